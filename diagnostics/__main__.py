@@ -1,0 +1,3 @@
+from diagnostics.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,61 @@
+"""Users' arrays as NumPy arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from diagnostics.errors import InputError
+
+Array = NDArray[Any]
+
+
+def as_array(values: Any, name: str) -> Array:
+    """A list, pandas object or CPU tensor as an array, without a copy where that is possible."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        if "bfloat16" in str(values.dtype):  # NumPy has no such type
+            values = values.float()
+    try:
+        return np.asarray(values)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {name} must be an array whose rows have one length.") from error
+
+
+def as_floats(values: Any, name: str) -> Array:
+    array = as_array(values, name)
+    if array.dtype.kind == "f" and array.dtype.isnative and array.itemsize <= 8:
+        return array
+    if array.dtype.kind not in "fiubOU":
+        raise InputError(f"The {name} must be real numbers, not {array.dtype}.")
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {name} must be numbers: {error}.") from error
+
+
+def row_sums(block: Array) -> Array:
+    # On short rows, einsum is several times faster than sum(axis=1).
+    sums: Array = np.einsum("ij->i", block)
+    return sums
+
+
+def row_dots(left: Array, right: Array) -> Array:
+    dots: Array = np.einsum("ij,ij->i", left, right)
+    return dots
+
+
+def dot(left: Array, right: Array) -> float:
+    # Not BLAS: its threads fight with ours.
+    return float(np.einsum("i,i->", left, right))
+
+
+def ratio(top: Array, bottom: Array) -> Array:
+    """The quotient, with NaN for 0 / 0."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        quotient: Array = top / bottom
+    return quotient
+
+
+def first(mask: Array) -> int:
+    return int(np.argmax(mask))

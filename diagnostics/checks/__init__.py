@@ -1,0 +1,1 @@
+"""The checks. Each turns a run into numbers and findings, and draws nothing."""

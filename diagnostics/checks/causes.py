@@ -1,0 +1,237 @@
+"""Why a trained model's loss is bad. Each rule stands beside the sentence that reports it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagnostics.arrays import Array
+from diagnostics.checks.activations import softmax_on_logits
+from diagnostics.checks.loss_totals import LossTotals, prior_loss, softmax_cap
+from diagnostics.errors import counted, quoted
+from diagnostics.findings import Finding, number, percent
+from diagnostics.information import Unit, per_nat
+from diagnostics.run import Run
+
+_ENOUGH_ROWS = 20
+_MOST_REMAPPED = 3_000
+
+
+@dataclass(frozen=True)
+class Evidence:
+    run: Run
+    totals: LossTotals
+    unit: Unit
+
+    def amount(self, nats: float) -> str:
+        return f"{number(nats * per_nat(self.unit))} {self.unit}"
+
+    @property
+    def prior(self) -> float:
+        return prior_loss(self.run, self.totals.label_mass)
+
+    @property
+    def confusions(self) -> tuple[Array, Array, Array]:
+        """Label, predicted class and rows, for each pair that occurs."""
+        labels, predicted = np.divmod(self.totals.pairs.keys, len(self.run.classes))
+        return labels, predicted, self.totals.pairs.sums[0]
+
+
+def infinite_loss(evidence: Evidence) -> Finding | None:
+    rows = evidence.totals.rows
+    if not rows.infinite_rows:
+        return None
+    more = " and more" if rows.infinite_rows > len(rows.infinite_examples.rows) else ""
+    others = (
+        ""
+        if np.isnan(rows.finite.value)
+        else f" The others average {evidence.amount(rows.finite.value)}."
+    )
+    return Finding(
+        "infinite-loss",
+        "fail",
+        "The loss is infinite",
+        f"The true class has probability 0 in {counted(rows.infinite_rows, 'row')} "
+        f"({rows.infinite_examples}{more}).{others} Clipped at 2.2e-16, as scikit-learn does it, "
+        f"the mean is {evidence.amount(rows.clipped / evidence.run.census.weight)}.",
+        "Export more decimals or logits. If the model itself gives exact zeros, as trees and "
+        "neighbours do, recalibrate it.",
+    )
+
+
+def trained_causes(evidence: Evidence, mapping: dict[int, int]) -> list[Finding | None]:
+    """The particular causes come first, and the bare symptom last."""
+    constant = _constant_output(evidence)
+    named = (
+        [constant]
+        if constant
+        else [
+            softmax_on_logits(evidence.totals.signs)
+            or _sigmoid_twice(evidence)
+            or _capped(evidence),
+            _permuted(evidence, mapping) if mapping else _misaligned(evidence),
+        ]
+    )
+    return [*named, _against_prior(evidence, explained=any(named))]
+
+
+def _constant_output(evidence: Evidence) -> Finding | None:
+    totals, rows = evidence.totals, evidence.run.census.rows
+    if totals.column_ranges is not None:
+        constant = (
+            totals.column_ranges.high - totals.column_ranges.low <= 1e-6 * totals.column_ranges.high
+        ).all()
+    else:
+        span = totals.rows.confidence_range
+        constant = (
+            span.high - span.low <= 1e-6 * span.high and len(set(evidence.confusions[1])) == 1
+        )
+    if not constant or rows < 5:
+        return None
+    return Finding(
+        "constant-output",
+        "fail",
+        "The scores do not depend on the row",
+        f"All {rows:,} rows get the same probabilities.",
+        "Unless this is a baseline, look for dead units, constant inputs or a diverged training run.",
+    )
+
+
+def _sigmoid_twice(evidence: Evidence) -> Finding | None:
+    ranges = evidence.totals.column_ranges
+    if ranges is None or evidence.run.census.rows < _ENOUGH_ROWS:
+        return None
+    low, high = ranges.low.min(), ranges.high.max()
+    if not (0.4995 <= low < 0.52 and 0.69 < high <= softmax_cap(2) + 5e-4):
+        return None
+    return Finding(
+        "sigmoid-twice",
+        "fail",
+        "Sigmoid is applied twice",
+        f"The probabilities run from {low:.3f} to {high:.3f}. They fill, and never leave, the "
+        "range from 0.5 to 0.731 to which a second sigmoid confines them.",
+        "Remove one sigmoid. If the column holds probabilities under a logit's name, pass "
+        "--kind probabilities.",
+    )
+
+
+def _capped(evidence: Evidence) -> Finding | None:
+    totals, run = evidence.totals.rows, evidence.run
+    cap, share = softmax_cap(len(run.classes)), totals.at_softmax_cap / run.census.rows
+    piled = share > 0.25 and totals.at_softmax_cap >= 10
+    top = totals.confidence_range.high
+    if (
+        run.head.task == "multilabel"
+        or not piled
+        or not cap * 0.99 < top <= cap + min(6e-4, cap / 50)
+    ):
+        return None
+    return Finding(
+        "softmax-twice",
+        "fail",
+        "Softmax is applied twice",
+        f"No probability exceeds {number(cap, 3)}, the most that a second softmax can give, and "
+        f"{percent(share)} of the rows sit at that cap. So no loss can fall below "
+        f"{evidence.amount(-np.log(cap))}.",
+        "Remove the softmax after the last layer, or the one in the export.",
+    )
+
+
+def class_mapping(evidence: Evidence) -> dict[int, int]:
+    """For each label, the output that really predicts it, if that lifts chance to high accuracy."""
+    if evidence.run.head.task == "multilabel":
+        return {}
+    labels, predicted, rows = evidence.confusions
+    sizes = np.bincount(labels, rows)
+    taken_for_another = (labels != predicted) & (rows > 0.4 * sizes[labels]) & (rows > 1)
+    used = np.union1d(labels, predicted)
+    if taken_for_another.sum() < 2 or len(used) > _MOST_REMAPPED:
+        return {}
+    from scipy.optimize import linear_sum_assignment
+
+    counts = np.zeros((len(used), len(used)))
+    counts[np.searchsorted(used, labels), np.searchsorted(used, predicted)] = rows
+    own, output = linear_sum_assignment(counts + 1e-3 * np.eye(len(used)), maximize=True)
+    moved = (own != output) & (counts.sum(axis=1) > 1)
+    size, before, after = (
+        counts.sum(axis=1)[moved],
+        counts.diagonal()[moved],
+        counts[own, output][moved],
+    )
+    if size.sum() < _ENOUGH_ROWS:
+        return {}
+    # One row of each class is spent on choosing its output, or any mapping would look good.
+    recall, chance = np.mean((after - 1) / (size - 1)), 1 / len(used)
+    if recall < max(0.5, 0.6 * chance + 0.4) or np.mean(before / size) > max(recall / 2.3, 0):
+        return {}
+    return {int(used[a]): int(used[b]) for a, b in zip(own, output, strict=True) if a != b}
+
+
+def _permuted(evidence: Evidence, mapping: dict[int, int]) -> Finding:
+    labels, predicted, rows = evidence.confusions
+    classes = evidence.run.classes
+    remapped = np.array([mapping.get(label, label) for label in labels.tolist()])
+    before, after = (rows[own == predicted].sum() / rows.sum() for own in (labels, remapped))
+    pairs = [f"{quoted(classes[a])} as {quoted(classes[b])}" for a, b in list(mapping.items())[:3]]
+    return Finding(
+        "classes-permuted",
+        "fail",
+        "The classes are mixed up",
+        f"The model steadily predicts {', '.join(pairs)}{' and so on' * (len(mapping) > 3)}. "
+        f"Renaming {len(mapping):,} outputs lifts accuracy from {percent(before)} to {percent(after)}.",
+        "Use one class order in training and in the export, or name the columns with --classes.",
+    )
+
+
+def _misaligned(evidence: Evidence) -> Finding | None:
+    run, totals = evidence.run, evidence.totals.rows
+    if run.head.task == "multilabel" or run.census.rows < 2 * _ENOUGH_ROWS:
+        return None
+    labels, predicted, rows = evidence.confusions
+    true, said = (np.bincount(c, rows, len(run.classes)) / rows.sum() for c in (labels, predicted))
+    accuracy, chance = rows[labels == predicted].sum() / rows.sum(), float((true * said).sum())
+    noise = 3 * np.sqrt(chance * (1 - chance) / rows.sum())
+    confidence = totals.confidence / run.census.weight
+    independent = abs(accuracy - chance) < max(noise, 0.05 * (1 - chance))
+    sure = confidence - accuracy > max(noise, 0.3 * (1 - accuracy))
+    # Shuffled rows keep the mix of classes. An untrained network favours a few of them.
+    same_mix = abs(true - said).sum() / 2 < 0.12 + 0.6 * np.sqrt(true).sum() / np.sqrt(rows.sum())
+    if not (independent and sure and same_mix and said.max() < 1):
+        return None
+    return Finding(
+        "rows-misaligned",
+        "fail",
+        "The labels seem to belong to other rows",
+        f"The model is {percent(confidence)} sure on average and predicts the right mix of classes, "
+        f"yet its accuracy of {percent(accuracy)} is what chance gives ({percent(chance)}). No "
+        "renaming of the classes helps. A model that memorised noise would look the same.",
+        "Look for a shuffled data loader, or a sort or join between predicting and saving.",
+    )
+
+
+def _against_prior(evidence: Evidence, explained: bool) -> Finding | None:
+    finite, prior = evidence.totals.rows.finite, evidence.prior
+    rows, seen = finite.effective_rows, np.count_nonzero(evidence.totals.label_mass)
+    if rows < 10 or prior < 1e-12:
+        return None
+    # The frequencies are fitted to these very rows, which flatters them by about this much.
+    flattery = (1 if evidence.run.head.task == "multilabel" else seen - 1) / rows
+    compared = (
+        f"The loss is {evidence.amount(finite.value)}, and always predicting the class frequencies "
+        f"scores {evidence.amount(prior)}."
+    )
+    if finite.value - 2 * finite.error > prior * (1 + 1e-3) + flattery:
+        advice = (
+            ""
+            if explained
+            else (
+                "If accuracy is fair, the probabilities are off: check the calibration. If the model "
+                "is untrained, check the loss at init instead."
+            )
+        )
+        return Finding(
+            "worse-than-prior", "fail", "Worse than the class frequencies", compared, advice
+        )
+    if not explained and rows >= 2 * _ENOUGH_ROWS and finite.value > 0.99 * prior:
+        advice = "Check the calibration, or, for an untrained model, the loss at init."
+        return Finding("no-skill", "warn", "No better than the class frequencies", compared, advice)
+    return None

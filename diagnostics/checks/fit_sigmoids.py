@@ -1,0 +1,83 @@
+"""Fit a temperature, Platt scaling or an isotonic curve to each sigmoid of a run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagnostics.arrays import Array
+from diagnostics.checks.calibrators import Calibrator, Curve, margins
+from diagnostics.checks.fit_softmax import SLOPES
+from diagnostics.checks.inference import fit_logistic, isotonic
+from diagnostics.head import Head
+from diagnostics.predictions import Predictions
+from diagnostics.totals import Tally
+
+_CELLS_PER_UNIT = 256  # of asinh(logit): fine enough to move a fit by under 1e-5
+
+
+def outcomes(run: Predictions) -> Array:
+    """What each sigmoid predicts, a column each."""
+    if run.head.task == "multilabel":
+        return run.labels
+    return (run.hits if run.head.task == "top-label" else run.label_share(1))[:, None]
+
+
+@dataclass(frozen=True)
+class SigmoidFit:
+    """Each column's logits pooled by fold, so that no fit touches the rows again."""
+
+    head: Head
+    folds: int
+    tallies: tuple[Tally, ...]
+
+    @staticmethod
+    def pool(run: Predictions, fold: Array, folds: int) -> tuple[Tally, ...]:
+        truth, weights = outcomes(run), run.weights / run.weights.mean()
+
+        def block(rows: slice) -> tuple[Tally, ...]:
+            x, w = margins(run.scores, rows).T, weights[rows]
+            cells = (np.arcsinh(x).clip(-16, 16) * _CELLS_PER_UNIT + 16.5 * _CELLS_PER_UNIT).astype(
+                np.intp
+            )
+            keys = cells * folds + fold[rows]
+            return tuple(
+                Tally.of(k, w, w * z, w * y) for k, z, y in zip(keys, x, truth[rows].T, strict=True)
+            )
+
+        return run.scores.total(block, 2**21)
+
+    def calibrator(
+        self, method: str, held_out: int = -1, _start: Calibrator | None = None
+    ) -> Calibrator:
+        columns = [self._cells(tally, held_out) for tally in self.tallies]
+        slope, bias = np.ones(1), np.zeros(1)
+        if method == "temperature":
+            slope = np.clip([fit_logistic(*np.hstack(columns), intercept=False)[0]], *SLOPES)
+        elif method == "platt":
+            slope, bias = np.array([_platt(*column) for column in columns]).T
+        else:
+            return Calibrator(method, self.head, slope, bias, tuple(_curve(*c) for c in columns))
+        return Calibrator(method, self.head, slope, bias)
+
+    def _cells(self, tally: Tally, held_out: int) -> Array:
+        """Mean logit, weight and outcomes by cell, without one fold."""
+        cells, fold = np.divmod(tally.keys, self.folds)
+        kept = (fold != held_out) & (tally.sums[0] > 0)
+        weight, logits, successes = Tally.of(cells[kept], *tally.sums[:, kept]).sums
+        return np.array([logits / weight, weight, successes])
+
+
+def _platt(x: Array, weight: Array, successes: Array) -> tuple[float, float]:
+    # Platt's softened targets keep the fit finite where the classes do not overlap.
+    yes, no = successes.sum(), (weight - successes).sum()
+    softened = successes * (yes + 1) / (yes + 2) + (weight - successes) / (no + 2)
+    return fit_logistic(x, weight, softened)[:2]
+
+
+def _curve(x: Array, weight: Array, successes: Array) -> Curve:
+    """Through the middles of the isotonic steps. Half a row each way keeps it off 0 and 1."""
+    if not len(x):
+        return np.zeros(1), np.full(1, 0.5)
+    starts, _ = isotonic(successes / weight, weight)
+    total, logits, hits = (np.add.reduceat(v, starts) for v in (weight, x * weight, successes))
+    return logits / total, isotonic((hits + 0.5) / (total + 1), total + 1)[1]

@@ -1,0 +1,72 @@
+"""Several runs on the same rows, ranked by loss."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from diagnostics.checks.calibration import check_calibration
+from diagnostics.checks.compare import compare, distinct_names
+from diagnostics.checks.loss import check_loss
+from diagnostics.errors import InputError, counted, listing, quoted
+from diagnostics.findings import Finding, Record, Result
+from diagnostics.information import Unit
+from diagnostics.run import Run
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Leaderboard(Result):
+    """`runs` and `ranking` are in the same order, best first."""
+
+    KEYS: ClassVar[tuple[str, ...]] = ("rows", "ranking")
+
+    runs: tuple[Run, ...]
+    rows: int
+    ranking: list[Record]
+
+
+def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
+    """Rank runs by loss. Each p-value is against the best run, times the number of pairs."""
+    if len(runs) < 2:
+        raise InputError("A comparison needs two runs: pass another file, or --other-scores.")
+    for run in runs:
+        run.require_losses("A comparison of losses")
+    results = [check_loss(run, unit=unit, trained=False) for run in runs]
+    entries = sorted(
+        zip(distinct_names(runs), results, strict=True),
+        key=lambda e: (e[1].loss, e[1].clipped_loss),
+    )
+    best, pairs, ranking = entries[0][1].run, len(runs) * (len(runs) - 1) / 2, []
+    for name, result in entries:
+        p_value = None if result.run is best else compare(best, result.run).p_value
+        ranking.append(
+            Record(
+                run=name,
+                loss=result.loss,
+                clipped_loss=result.clipped_loss,
+                infinite_rows=result.infinite_rows,
+                accuracy=result.accuracy,
+                ece=check_calibration(result.run).ece,
+                p_value=None if p_value is None else min(p_value * pairs, 1.0),
+                reading=result.reading,
+            )
+        )
+    infinite = [entry.run for entry in ranking if entry.infinite_rows]
+    tied = [
+        e.run
+        for e in ranking[1:]
+        if (e.p_value or 0) >= 0.05 or e.p_value is None
+        if bool(e.infinite_rows) == bool(ranking[0].infinite_rows)
+    ]
+    ending = f", but {listing(tied, 3)} may be as good." if tied else ", and beats every other run."
+    message = f"{listing(infinite)} gave the true class probability 0 somewhere. They rank last, by their clipped loss."
+    note = Finding(
+        "infinite-loss", "note", f"{counted(len(infinite), 'run')} with an infinite loss", message
+    )
+    return Leaderboard(
+        headline=f"{quoted(ranking[0].run)} has the lowest loss{ending}",
+        findings=(note,) if infinite else (),
+        unit=unit,
+        runs=tuple(result.run for _, result in entries),
+        rows=best.census.rows,
+        ranking=ranking,
+    )

@@ -1,0 +1,79 @@
+"""Run a command, print its result, and turn every failure into one message and a status."""
+
+import io
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from diagnostics.cli.arguments import parser
+from diagnostics.cli.commands import COMMANDS, reading_options, refuse_to_overwrite_inputs
+from diagnostics.errors import InputError
+from diagnostics.progress import listening
+from diagnostics.views.terminal import printable
+
+_BAR = 30
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        return _run(sys.argv[1:] if arguments is None else arguments)
+    except InputError as error:
+        return _refuse(str(error))
+    except MemoryError:
+        return _refuse("This machine's memory ran out. Pass a part of the rows.")
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _refuse(message: str) -> int:
+    print(f"error: {printable(message)}", file=sys.stderr)
+    return 2
+
+
+def _run(arguments: Sequence[str]) -> int:
+    args = parser().parse_args(arguments or ["--help"])
+    if args.command == "serve":
+        from diagnostics.ui.launch import Launch, serve
+
+        launch = Launch(args.file, reading_options(args), args.unit)
+        return serve(
+            launch, args.address, args.port, args.allow_host, open_browser=not args.no_browser
+        )
+    refuse_to_overwrite_inputs(args)
+    with _progress_bar():
+        result = COMMANDS[args.command](args)
+        text = json.dumps(result.to_dict(), allow_nan=False) if args.json else str(result)
+    print(text, flush=True)
+    return int(args.command == "check" and result.verdict == "fail")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[None]:
+    shown_from, drawn = time.monotonic() + 0.5, False
+
+    def draw(task: str, done: float) -> None:
+        nonlocal drawn
+        if sys.stderr.isatty() and time.monotonic() > shown_from:
+            drawn = True
+            print(
+                f"\r\x1b[K{task} [{'#' * round(done * _BAR):<{_BAR}}] {done:.0%}",
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    try:
+        with listening(draw):
+            yield
+    finally:
+        if drawn:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

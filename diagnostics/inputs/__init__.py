@@ -1,0 +1,1 @@
+"""From files, tables and saved models to a run."""

@@ -1,0 +1,159 @@
+"""Labels from a second file: joined by id where both files have one, else by position."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from diagnostics.arrays import Array
+from diagnostics.errors import AmbiguousInputError, InputError, listing, quoted
+from diagnostics.inputs import cells
+from diagnostics.inputs import words as w
+from diagnostics.inputs.options import Options
+from diagnostics.inputs.plan import select_rows
+from diagnostics.inputs.sample import RENAMED, resolve
+from diagnostics.inputs.source import Piece, Source, column_names
+
+
+class JoinedSource(Source):
+    def __init__(self, scores: Source, labels: Source, options: Options) -> None:
+        self.scores, self.labels, self.name = scores, labels, scores.name
+        self.size, self.classes = scores.size + labels.size, scores.classes or labels.classes
+        ours, theirs = first_rows(scores), first_rows(labels)
+        self.keys = _id_columns(ours, theirs, options.id)
+        self.order: Array | None = None
+        if self.keys:
+            self.order = self._match(*self.keys, options)
+        elif scores.rows != labels.rows:
+            raise InputError(
+                f"It has {scores.rows:,} rows, but {labels.name} has {labels.rows:,} labels. "
+                "Give one label a row, or an id column in both files (--id)."
+            )
+        self.label_columns = tuple(
+            n
+            for n in theirs.column_names
+            if n not in self.keys[1:]
+            and not (w.is_unnamed(n) and n in ours.column_names and theirs.num_columns > 1)
+        )
+        how = f"by {quoted(self.keys[0])}" if self.keys else "by position"
+        self.notes = (*scores.notes, f"labels joined from {labels.name} {how}")
+
+    def _match(self, ours: str, theirs: str, options: Options) -> Array:
+        table = self.scores.table
+        where = [(resolve(table.column_names, c, "where")[0], v) for c, v in options.conditions]
+        chosen, positions = select_rows(table, where)
+        order = np.zeros(table.num_rows, np.int64)
+        order[positions] = match_ids(
+            chosen[ours], self.labels.table[theirs], self.name, self.labels.name
+        )
+        return order
+
+    def _beside(self, table: pa.Table, start: int) -> pa.Table:
+        if self.order is None:
+            labels = self.labels.slice(start, table.num_rows)
+        else:
+            labels = self.labels.table.take(self.order[start : start + table.num_rows])
+        labels = labels.select(self.label_columns)
+        ours = [name + RENAMED * (name in self.label_columns) for name in table.column_names]
+        return pa.table(
+            [*table.columns, *labels.columns], column_names([*ours, *self.label_columns])
+        )
+
+    def _load(self) -> pa.Table:
+        return self._beside(self.scores.table, 0)
+
+    def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
+        if columns and self.order is None and set(columns) <= set(self.label_columns):
+            yield from self.labels.pieces(columns)
+            return
+        for piece in self.scores.pieces():
+            yield Piece(piece.start, partial(_joined, piece, self._beside), piece.done)
+
+    def place(self, row: int, column: str | None = None) -> str:
+        if column not in self.label_columns:
+            return self.scores.place(row)
+        return self.labels.place(row if self.order is None else int(self.order[row]))
+
+
+def _joined(piece: Piece, beside: Callable[[pa.Table, int], pa.Table]) -> Iterable[pa.Table]:
+    return (beside(table, start) for start, table in piece.tables())
+
+
+def first_rows(source: Source) -> pa.Table:
+    return next(source.tables(), None) if source.is_large else source.table
+
+
+def _id_columns(ours: pa.Table, theirs: pa.Table, given: str | None) -> tuple[str, ...]:
+    if given == "none":
+        return ()
+    if given is not None:
+        return tuple(resolve(table.column_names, given, "id")[0] for table in (ours, theirs))
+    pairs = [
+        (a, b)
+        for a in ours.column_names[:200]
+        for b in theirs.column_names[:200]
+        if not (w.is_unnamed(a) or w.is_unnamed(b))
+        if (w.is_id(a) and w.is_id(b))
+        or (a.casefold() == b.casefold() and _tells_rows_apart(a, ours[a]))
+    ]
+    same_name = [(a, b) for a, b in pairs if w.words(a) == w.words(b)]
+    if found := same_name or [(a, b) for a, b in pairs if _overlap(ours[a], theirs[b]) > 0.5]:
+        return max(
+            found, key=lambda pair: (pc.count_distinct(ours[pair[0]]).as_py(), w.is_id(pair[0]))
+        )
+    a, b = ours.column_names[0], theirs.column_names[0]
+    indexed = w.is_unnamed(a) and w.is_unnamed(b) and min(ours.num_columns, theirs.num_columns) > 1
+    if (
+        indexed
+        and _tells_rows_apart(a, ours[a])
+        and _overlap(ours[a], theirs[b]) == 1
+        and not _as_ids(ours[a]).equals(_as_ids(theirs[b]))
+    ):
+        question = "Both files have an unnamed index, in different orders. Join on it, or by position (none)?"
+        raise AmbiguousInputError(question, "id", [a, "none"])
+    return ()
+
+
+def _tells_rows_apart(name: str, column: cells.Column) -> bool:
+    if w.truth_rank(name) or not (cells.is_text(column) or pa.types.is_integer(column.type)):
+        return False
+    if (
+        cells.is_text(column)
+        and cells.matches(column.slice(0, 100), r"^\s*-?\d*[.,]\d+(e-?\d+)?\s*$").any()
+    ):
+        return False
+    return bool(pc.count_distinct(column).as_py() > max(0.9 * len(column), 2))
+
+
+def _as_ids(column: cells.Column) -> cells.Column:
+    return pc.utf8_trim_whitespace(cells.as_text(column).cast(pa.large_string())).fill_null("")
+
+
+def _overlap(ours: cells.Column, theirs: cells.Column) -> float:
+    return float(np.mean(np.asarray(pc.is_in(_as_ids(ours), _as_ids(theirs)))))
+
+
+def match_ids(ours: cells.Column, theirs: cells.Column, our_name: str, their_name: str) -> Array:
+    """For each of our ids, its position among theirs. Both must hold the same ids, once each."""
+    ours, theirs = _as_ids(ours), _as_ids(theirs)
+    order = np.asarray(pc.index_in(ours, theirs).fill_null(-1))
+    if len(ours) == len(theirs) and order.min() >= 0 and np.bincount(order).max() == 1:
+        return order
+    for ids, name in ((ours, our_name), (theirs, their_name)):
+        counts = pc.value_counts(ids)
+        if len(repeated := counts.field("values").filter(pc.greater(counts.field("counts"), 1))):
+            raise InputError(
+                f"Ids are repeated in {name}: {_some(repeated)}. Keep one row for each id, choose "
+                "another column with --id, or pair the rows by position with --id none."
+            )
+    lacking, name = (ours.filter(order < 0), their_name)
+    if not len(lacking):
+        lacking, name = theirs.filter(pc.invert(pc.is_in(theirs, ours))), our_name
+    raise InputError(f"Ids are missing from {name}: {_some(lacking)}. Give both the same rows.")
+
+
+def _some(ids: cells.Column) -> str:
+    more = f" and {len(ids) - 5:,} more" if len(ids) > 5 else ""
+    return listing(ids.slice(0, 5).to_pylist()) + more

@@ -1,0 +1,137 @@
+"""A single score column belongs either to one fixed class or to each row's predicted label."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from diagnostics import classes as names
+from diagnostics.errors import AmbiguousInputError, InputError, listing, quoted
+from diagnostics.from_arrays import text_or_none
+from diagnostics.head import Head, require_distinct
+from diagnostics.inputs import words as w
+from diagnostics.inputs.label_columns import predicted_columns
+from diagnostics.inputs.options import Options
+from diagnostics.inputs.plan import Plan
+from diagnostics.inputs.sample import Sample
+from diagnostics.inputs.score_columns import as_probabilities
+
+
+def plan_for_one_score(
+    plan: Plan,
+    sample: Sample,
+    vocabulary: Callable[[str], list[str]],
+    given: Sequence[str] | None,
+    options: Options,
+) -> Plan:
+    label, score, ignore = plan.labels[0], plan.scores[0], sample.ignore_label
+    soft = names.are_shares(sample.labels(label))
+    values = [] if soft else vocabulary(label)
+    real = names.real_labels(values, ignore)
+    if soft or names.are_shares(real):
+        return replace(
+            plan, head=Head("binary", plan.head.kind, require_distinct(given or ("0", "1"), 2))
+        )
+    spelled = names.distinct_classes(real)
+    positive = text_or_none(options.positive) or _class_in_name(score, spelled)
+    predicted = next(iter(sample.resolve(options.predicted, "predicted")), None)
+    if predicted is None and positive is None:
+        predicted, positive = _from_predictions(plan, sample, spelled, options)
+    if predicted is not None:
+        return _confidence_plan(plan, sample, predicted, values, vocabulary(predicted))
+    if given:
+        classes = require_distinct(given, 2)
+        classes = (
+            classes if positive is None or names.class_index(classes, positive) else classes[::-1]
+        )
+    else:
+        classes = names.classes_of_one_column(values, positive, ignore)
+    head = Head("binary", plan.head.kind, classes)
+    return replace(plan, head=head, codes=names.encode(values, classes, ignore))
+
+
+def _class_in_name(score: str, labels: Sequence[str]) -> str | None:
+    """The class that a name such as `p_spam` or `prob_0` speaks for."""
+    if len(labels) > 2 or w.is_unnamed(score):
+        return None
+    rests = w.remainders(score)
+    if found := names.match_names(rests, labels):
+        return labels[next(iter(found.values()))]
+    unseen = [rest for rest in rests if names.truth_value(rest) is not None]
+    return (
+        unseen[0]
+        if unseen
+        and len(labels) == 1
+        and names.truth_value(labels[0]) is not None
+        and names.truth_value(labels[0]) != names.truth_value(unseen[0])
+        else None
+    )
+
+
+def _from_predictions(
+    plan: Plan, sample: Sample, labels: Sequence[str], options: Options
+) -> tuple[str | None, str | None]:
+    """The column whose label the score belongs to, or else the class that high scores predict."""
+    score = plan.scores[0]
+    p = as_probabilities(sample, plan.scores, options.kind)[:, 0]
+    called_confidence = bool(w.words(score) & (w.CONFIDENCE | {"max", "top"}))
+    never_low = not (p < 0.5 - 1e-3).any()
+    column = next(
+        (
+            c
+            for c in predicted_columns(sample, plan.labels)
+            if names.match_names(sample.labels(c), labels)
+        ),
+        None,
+    )
+    if column is None:
+        if called_confidence and never_low and len(labels) == 2 and sample.rows >= 4:
+            question = (
+                f"{quoted(score)} is never below 0.5, so it may belong to each row's predicted "
+                "label; if so, name that column with --predicted and the truth with --label. "
+                "Otherwise, which class does it speak for?"
+            )
+            raise AmbiguousInputError(question, "positive", sorted(labels))
+        return None, None
+    guesses = np.array([names.loose(text) for text in sample.texts(column)], object)
+    spans = {
+        guess: (np.nanmin(p[rows]), np.nanmax(p[rows]))
+        for guess in map(names.loose, sample.labels(column))
+        if not np.isnan(p[rows := guesses == guess]).all()
+    }
+    if len(labels) > 2 or len(spans) > 2:
+        many = len(spans) > 2 or never_low or called_confidence
+        return (column if many else None), None
+    order = sorted(spans, key=spans.__getitem__)
+    if len(order) < 2:
+        return (column if never_low else None), None
+    thresholded = spans[order[0]][1] <= spans[order[1]][0] and spans[order[0]] != spans[order[1]]
+    if never_low and (called_confidence or not thresholded):
+        return column, None
+    if never_low:
+        question = (
+            f"Does {quoted(score)} belong to the label in {quoted(column)} (pass --predicted "
+            f"{column}), or always to one class?"
+        )
+        raise AmbiguousInputError(question, "positive", sorted(labels))
+    return None, (order[1] if thresholded and names.match_names(order[1:], labels) else None)
+
+
+def _confidence_plan(
+    plan: Plan, sample: Sample, predicted: str, truths: list[str], guesses: list[str]
+) -> Plan:
+    ignore = sample.ignore_label
+    classes = names.distinct_classes(names.real_labels(truths, ignore))
+    real_guesses = names.real_labels(guesses, ignore)
+    matched = names.match_names(real_guesses, classes)
+    if not matched and len(classes) > 1:
+        raise InputError(
+            f"The predicted labels ({listing(real_guesses)}) are spelled unlike the true ones "
+            f"({listing(classes)}). Write both the same way."
+        )
+    classes = names.distinct_classes(classes + [v for v in real_guesses if v not in matched])
+    p = as_probabilities(sample, plan.scores, plan.head.kind)
+    two = len(classes) == 2 and not (p < 0.5 - 1e-3).any()
+    head = Head("binary" if two else "top-label", plan.head.kind, tuple(classes))
+    codes = names.encode(truths, classes, ignore) | names.encode(guesses, classes, ignore)
+    return replace(plan, head=head, predicted=predicted, codes=codes)

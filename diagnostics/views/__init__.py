@@ -1,0 +1,1 @@
+"""How results look. Each number, sentence and chart is defined once, for every front end."""

@@ -1,0 +1,116 @@
+"""Sections as HTML with no script in it. Every piece of text is escaped here."""
+
+from functools import cache
+from html import escape
+from pathlib import Path
+
+from diagnostics.errors import shorten
+from diagnostics.findings import Finding, Result
+from diagnostics.views.charts import GREY
+from diagnostics.views.lazy_altair import Chart
+from diagnostics.views.section import VERDICT_WORDS, Figure, Panel, Section, Table
+from diagnostics.views.terminal import printable, readings
+
+_LINE = "#848a9440"
+_THEME = {
+    "background": "transparent",
+    "view": {"stroke": None},
+    "axis": {
+        "labelColor": GREY,
+        "titleColor": GREY,
+        "gridColor": _LINE,
+        "domainColor": _LINE,
+        "tickColor": _LINE,
+        "labelFontSize": 12,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+    },
+    "legend": {"labelColor": GREY, "labelFontSize": 12},
+}
+
+
+def _text(text: str) -> str:
+    return escape(printable(text))
+
+
+@cache
+def styles() -> str:
+    return f"<style>{Path(__file__).with_name('style.css').read_text(encoding='utf-8')}</style>"
+
+
+def badge(level: str) -> str:
+    return f'<span class="dx-badge dx-{level}">{VERDICT_WORDS[level]}</span>'
+
+
+def banner(level: str, text: str, word: bool = True) -> str:
+    return f'<div class="dx-verdict dx-{level}" role="status">{badge(level) * word}<span>{_text(text)}</span></div>'
+
+
+def finding_html(finding: Finding) -> str:
+    tag = f"<small>{VERDICT_WORDS[finding.severity].lower()}</small>"
+    body = "".join(
+        f"<div>{_text(text)}</div>" for text in (finding.message, finding.advice) if text
+    )
+    return f'<div class="dx-finding dx-{finding.severity}"><b>{_text(finding.title)}</b>{tag}{body}</div>'
+
+
+def verdict_html(result: Result, level: str | None = None) -> str:
+    return banner(level or result.verdict, result.headline) + "".join(
+        map(finding_html, result.findings)
+    )
+
+
+def figures_html(section: Section) -> str:
+    def one(figure: Figure) -> str:
+        meaning = f' title="{_text(figure.meaning)}"' if figure.meaning else ""
+        return f'<div class="dx-figure"><span{meaning}>{_text(figure.label)}</span><b>{_text(figure.value)}</b><small>{_text(figure.detail)}</small></div>'
+
+    return f'<div class="dx-figures">{"".join(map(one, section.figures))}</div>'
+
+
+def quiet(text: str) -> str:
+    return f'<div class="dx-quiet">{_text(text)}</div>'
+
+
+def heading(title: str, caption: str = "") -> str:
+    return f'<div class="dx-heading" role="heading" aria-level="3">{_text(title)}</div>{quiet(caption) if caption else ""}'
+
+
+def section_html(section: Section, *, with_reading: bool = True) -> str:
+    panels = "".join(map(_panel, section.some_panels(section.panels)))
+    read = "".join(quiet(f"Read {line}") for line in readings(section.result)) * with_reading
+    return (
+        f"<section><h2>{_text(section.title)}</h2>{verdict_html(section.result)}"
+        f'{figures_html(section)}<div class="dx-panels">{panels}</div>{read}</section>'
+    )
+
+
+def _panel(panel: Panel) -> str:
+    body = "".join(_svg(build(), 920 if panel.wide else 450) for build in panel.charts)
+    if panel.table and not panel.charts:
+        body += _table(panel.table())
+    if panel.code:
+        body += f"<pre>{escape(panel.code)}</pre>"
+    return (
+        f'<div class="{"dx-wide" * panel.wide}">{heading(panel.title, panel.caption)}{body}</div>'
+    )
+
+
+def _svg(chart: Chart, width: int) -> str:
+    import vl_convert
+
+    spec = chart.properties(width=width).to_dict(validate=False)
+    spec |= {"config": _THEME, "autosize": {"type": "fit", "contains": "padding"}}
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+
+
+def _table(table: Table) -> str:
+    columns = [
+        [
+            f'<{"td" if row else "th"} class="{"dx-number" * table.is_numeric(name)}">{_text(shorten(text, 120))}</{"td" if row else "th"}>'
+            for row, text in enumerate((name, *values))
+        ]
+        for name, values in table.as_text(15, 12).items()
+    ]
+    rows = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
+    return f"<table>{rows}</table>" + quiet("The top 15 are shown.") * (len(table.frame) > 15)

@@ -1,0 +1,189 @@
+"""Charts of the loss."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from diagnostics.checks.loss import LossResult
+from diagnostics.checks.rows import RowFilter
+from diagnostics.findings import number, percent
+from diagnostics.views.charts import (
+    BLUE,
+    GREY,
+    HEIGHT,
+    ORANGE,
+    colours,
+    loss_axis,
+    ranked_bars,
+    reference_lines,
+)
+from diagnostics.views.lazy_altair import Chart, alt
+
+MOST_BARS = 12
+_INFINITE = "#c4501b"
+
+
+def _layout(
+    result: LossResult, log: bool
+) -> tuple[pd.DataFrame, float, float, tuple[float, float]]:
+    """The finite bars, where the axis starts, where they end, and the place of the infinite bar."""
+    bars = result.histogram(log=log)
+    low, high = (bars.low.iloc[0], bars.high.iloc[-1]) if len(bars) else (0.1, 10.0)
+    for baseline in (result.uniform_loss, result.prior_loss):
+        if low / 1.5 < baseline < high * 30:
+            low, high = min(low, baseline * 0.99), max(high, baseline * 1.01)
+    start, end = (
+        high * (high / low) ** share if log else high + (high - low) * share
+        for share in (0.04, 0.075)
+    )
+    return bars, low, high, (start, end)
+
+
+def distribution(result: LossResult, log: bool = True) -> Chart:
+    bars, low, high, (start, end) = _layout(result, log)
+    right, wrong = (
+        ("all labels right", "some label wrong")
+        if result.task == "multilabel"
+        else ("right", "wrong")
+    )
+    bars["range"] = [
+        f"{number(a, 3)} to {number(b, 3)}" for a, b in zip(bars.low, bars.high, strict=True)
+    ]
+    if len(bars):
+        bars.loc[0, "range"] = f"up to {number(bars.high[0], 3)}"
+    parts = [
+        bars.assign(outcome=wrong, rows=bars.wrong, bottom=0),
+        bars.assign(outcome=right, rows=bars.right, bottom=bars.wrong),
+    ]
+    palette, tallest = (
+        {right: BLUE, wrong: ORANGE},
+        max([*(bars.right + bars.wrong), result.infinite_rows]),
+    )
+    if result.infinite_rows:
+        palette["infinite"] = _INFINITE
+        parts.append(
+            pd.DataFrame(
+                [
+                    {
+                        "low": start,
+                        "high": end,
+                        "outcome": "infinite",
+                        "rows": result.infinite_rows,
+                        "bottom": 0,
+                        "range": "∞",
+                    }
+                ]
+            )
+        )
+    frame = (
+        pd.concat(parts)
+        .query("rows > 0")
+        .filter(["low", "high", "outcome", "rows", "bottom", "range"])
+    )
+    frame["top"] = np.maximum(frame.bottom + frame.rows, tallest / 150)  # one row still shows
+    brush = alt.selection_interval("brush", encodings=["x"])
+    axis_end = end if result.infinite_rows else high
+    layers = [
+        alt.Chart(frame)
+        .mark_rect(x2Offset=-1)
+        .encode(
+            x=loss_axis("low", result.unit, low, axis_end, log=log, most=high),
+            x2="high:Q",
+            y=alt.Y("top:Q", title="Rows", axis=alt.Axis(format="~s", tickCount=4, tickMinStep=1)),
+            y2="bottom:Q",
+            color=colours("outcome", palette),
+            tooltip=[
+                alt.Tooltip("range:N", title="loss"),
+                "outcome:N",
+                alt.Tooltip("rows:Q", format=","),
+            ],
+        )
+        .add_params(brush)
+    ]
+    if result.infinite_rows:
+        label = frame.tail(1).assign(text=f"∞: {result.infinite_rows:,}")
+        text = alt.Chart(label).mark_text(
+            align="right", dy=-9, color=_INFINITE, fontWeight="bold", fontSize=12
+        )
+        layers.append(text.encode(x="high:Q", y="top:Q", text="text:N"))
+    mean = {"finite mean" if result.infinite_rows else "mean": result.finite_loss or math.nan}
+    lines = mean | {"class prior": result.prior_loss, "uniform guess": result.uniform_loss}
+    return alt.layer(*layers, *reference_lines(lines, "low", low, high, log)).properties(
+        height=HEIGHT + 70
+    )
+
+
+def brushed(result: LossResult, log: bool, start: float, end: float) -> RowFilter:
+    """The losses of the bars that a brush touches."""
+    _, _, high, infinite = _layout(result, log)
+    shown, nats = result.histogram(log=log), result.totals.rows.grid.histogram(log)
+    touched = nats[(shown.high > start) & (shown.low < end)]
+    reaches_infinite = bool(result.infinite_rows) and end > infinite[0]
+    if touched.empty:
+        return RowFilter(math.inf, math.inf) if reaches_infinite else RowFilter(1.0, 0.0)
+    low = -math.inf if touched.index[0] == 0 else float(touched.low.iloc[0])
+    return RowFilter(low, math.inf if reaches_infinite else float(touched.high.iloc[-1]))
+
+
+def concentration(result: LossResult) -> Chart:
+    least = min(max(1 / result.rows, 1e-4), 0.1)
+    shares = np.unique(
+        np.append(np.geomspace(least, 1, 60), [s for s in (0.01, 0.1) if s >= least])
+    )
+    frame = pd.DataFrame(
+        {"rows": shares, "loss": result.totals.rows.grid.share_of_worst(shares)}
+    ).fillna(0)
+    ticks = [10.0**power for power in range(-4, 1) if 10.0**power >= least]
+    base = alt.Chart(frame).encode(
+        x=alt.X(
+            "rows:Q",
+            title="Worst share of rows (log scale)",
+            scale=alt.Scale(type="log", nice=False),
+            axis=alt.Axis(format="~%", values=ticks, grid=False),
+        ),
+        y=alt.Y(
+            "loss:Q",
+            title="Share of the loss",
+            scale=alt.Scale(domain=[0, 1]),
+            axis=alt.Axis(format="%", tickCount=4),
+        ),
+    )
+    marks = frame[frame.rows.isin([0.01, 0.1])]
+    marked = base.properties(data=marks.assign(text=[percent(share) for share in marks.loss]))
+    return alt.layer(
+        base.mark_line(color=BLUE),
+        marked.mark_point(color=BLUE, filled=True, size=60, opacity=1),
+        marked.mark_text(color=GREY, align="left", dx=8, dy=9, fontSize=12).encode(text="text:N"),
+    ).properties(height=HEIGHT - 40)
+
+
+def by_class(result: LossResult) -> Chart:
+    top = result.by_class.head(MOST_BARS).sort_values("loss", ascending=False)
+    noun = "positive" if result.task == "multilabel" else "rows"
+    text = [
+        f"{number(loss, 3)} · {rows:,} {noun}"
+        for loss, rows in zip(top.loss, top.rows, strict=True)
+    ]
+    frame = pd.DataFrame({"key": top.index, "name": top["class"], "value": top.loss, "text": text})
+    return ranked_bars(frame, f"Mean loss ({result.unit})")
+
+
+def confusions(result: LossResult) -> Chart:
+    top = result.confusions.head(min(max(len(result.by_class), 6), MOST_BARS))
+    text = [
+        f"{percent(share)} · {rows:,} rows" for share, rows in zip(top.share, top.rows, strict=True)
+    ]
+    frame = pd.DataFrame(
+        {
+            "key": top.index,
+            "name": pair_names(top.label, top.predicted),
+            "value": top.share,
+            "text": text,
+        }
+    )
+    return ranked_bars(frame, "Share of the loss", "~%", ORANGE)
+
+
+def pair_names(left: pd.Series, right: pd.Series) -> list[str]:
+    return [f"{a} → {b}" for a, b in zip(left, right, strict=True)]

@@ -1,0 +1,86 @@
+"""Sections as plain text."""
+
+import re
+import textwrap
+
+from diagnostics.checks.gate import GateResult
+from diagnostics.errors import shorten
+from diagnostics.findings import Result, RunResult
+from diagnostics.views.section import Panel, Section, Table
+
+_WIDTH, _ROWS, _COLUMNS = 100, 10, 9
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelled out, so that it cannot drive a terminal."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _wrapped(text: str, first: str = "", rest: str = "") -> str:
+    return textwrap.fill(
+        printable(text),
+        _WIDTH,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+
+
+def readings(result: Result) -> list[str]:
+    """A line for each run on how it was read."""
+    if isinstance(result, RunResult):
+        skipped = f" ({result.skipped_rows:,} more skipped)" if result.skipped_rows else ""
+        return [
+            f"{result.source}: {result.rows:,} row{'s' * (result.rows != 1)}{skipped}; {result.reading}"
+        ]
+    return [f"{run.origin.name}: {run.origin.reading}" for run in getattr(result, "runs", ())]
+
+
+def section_text(section: Section) -> str:
+    result = section.result
+    blocks = [_wrapped(result.headline, f"{result.verdict.upper()}  ", "      ")]
+    blocks += [_wrapped(str(f), f"  {f.severity} [{f.code}] ", "    ") for f in result.findings]
+    if section.figures:
+        label, value = (
+            max(len(getattr(f, part)) for f in section.figures) for part in ("label", "value")
+        )
+        blocks.append(
+            "\n".join(
+                printable(f"  {f.label:<{label}}  {f.value:>{value}}  {f.detail}".rstrip())
+                for f in section.figures
+            )
+        )
+    blocks += map(_panel_text, section.some_panels(section.in_text))
+    blocks.append("\n".join(printable(f"Read {line}") for line in readings(result)))
+    return "\n\n".join(filter(None, blocks))
+
+
+def gates_text(result: GateResult) -> str:
+    lines = [
+        f"{'PASS' if gate.passed else 'FAIL'}  {gate.gate}: {gate.message}" for gate in result.gates
+    ]
+    return "\n".join(map(printable, [*lines, f"Read {readings(result)[0]}"]))
+
+
+def _panel_text(panel: Panel) -> str:
+    lines = [
+        printable(panel.title),
+        *(_wrapped(text, "  ", "  ") for text in (panel.caption, panel.sketch) if text),
+    ]
+    if panel.table:
+        lines += _table_lines(panel.table(), 3 * _ROWS if panel.charts else _ROWS)
+    return "\n".join(lines + [f"    {line}".rstrip() for line in panel.code.splitlines()])
+
+
+def _table_lines(table: Table, most: int) -> list[str]:
+    columns = []
+    for name, values in table.as_text(most, _COLUMNS).items():
+        cells = [shorten(printable(text), 44) for text in (name, *values)]
+        width = max(map(len, cells))
+        columns.append(
+            [c.rjust(width) if table.is_numeric(name) else c.ljust(width) for c in cells]
+        )
+    lines = [f"  {'  '.join(row)}".rstrip() for row in zip(*columns, strict=True)]
+    return lines + ["  …"] * (len(table.frame) > most)
