@@ -71,9 +71,13 @@ class LabelResult(RunResult):
     estimated_wrong: int
     listed: int
 
-    def table(self, count: int | None = None) -> pa.Table:
-        """The suspects, likeliest first, with the user's own columns."""
-        doubts, top = self.doubts, slice(min(self.listed, count or self.listed))
+    def table(self, count: int | None = None, swap: Record | None = None) -> pa.Table:
+        """The suspects, likeliest first, with the user's own columns: all, or those of one swap."""
+        doubts, top = self.doubts, np.arange(self.listed)
+        if swap is not None:
+            own, other = doubts.names.index(swap.label), doubts.names.index(swap.suggested)
+            top = top[(doubts.label[top] == own) & (doubts.suggested[top] == other)]
+        top = top[:count]
         rows, slots = np.unique(doubts.positions[top], return_inverse=True)
         names = pa.array(doubts.names, pa.string())
         ours = {
@@ -132,31 +136,27 @@ def find_suspect_labels(run: Run, *, top: int | None = None, unit: Unit = "nats"
 def _judge(run: Predictions, doubts: _Doubts, cells: int) -> tuple[str, Finding | None]:
     if not doubts.flagged:
         return "No label looks wrong.", None
-    amount = f"{counted(round(doubts.estimate), 'label')} ({percent(doubts.estimate / cells)})"
     if run.head.task != "multilabel" and _knows_too_little(run):
-        message = "It is hardly more often right than chance, so its disagreement says nothing of a label."
-        finding = Finding(
-            "weak-model",
-            "note",
-            "The model is too weak to judge the labels",
-            message,
-            "Check the loss first.",
-        )
-        return "The model is too weak to tell which labels are wrong.", finding
-    if doubts.by_flips:
-        headline = f"About {amount} look wrong."
-        why = "There are more such rows than the model's own uncertainty explains."
-    else:
-        headline = f"Up to {amount} may be wrong."
-        why = "Its own confident mistakes would look the same."
+        title = "The model is too weak to judge the labels"
+        message = "It is hardly more often right than chance, so its disagreement says little."
+        return f"{title}.", Finding("weak-model", "note", title, message, "Check the loss first.")
     top = _swaps(doubts)[0]
-    message = (
+    seen = (
         f"The model firmly disagrees with {counted(doubts.flagged, 'label')}, most often "
-        f"{quoted(top.label)} where it suggests {quoted(top.suggested)}. {why}"
+        f"{quoted(top.label)} where it suggests {quoted(top.suggested)}."
     )
-    many = doubts.flagged >= 10 and doubts.estimate >= _WORTH_A_WARNING * cells
     advice = "Review them from the top, and stop when they turn out right."
-    return headline, Finding(
+    if not doubts.by_flips:
+        message = (
+            f"{seen} Its own uncertainty explains that many, so they may be its mistakes, or "
+            "labelling habits that it has learned."
+        )
+        finding = Finding("suspect-labels", "note", "Some rows are worth a look", message, advice)
+        return "There is no sign of randomly wrong labels.", finding
+    many = doubts.flagged >= 10 and doubts.estimate >= _WORTH_A_WARNING * cells
+    message = f"{seen} That is more than its own uncertainty explains."
+    amount = f"{counted(round(doubts.estimate), 'label')} ({percent(doubts.estimate / cells)})"
+    return f"About {amount} may be wrong.", Finding(
         "suspect-labels", "warn" if many else "note", "Some labels look wrong", message, advice
     )
 

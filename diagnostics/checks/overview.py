@@ -85,7 +85,9 @@ def overview(run: Run, *, trained: bool | None = None, unit: Unit = "nats") -> O
     lead = next(iter(results.values()))
     headline = lead.headline
     if lead.verdict == "pass" and findings:
-        headline += f" But {'one thing deserves' if len(findings) == 1 else f'{len(findings)} things deserve'} a look."
+        gravest = findings[0]
+        short = "some groups do much worse" if gravest.code == "weak-slice" else gravest.title.lower()
+        headline += f" But {short}."
     return Overview(
         headline=headline,
         findings=findings,

@@ -83,6 +83,14 @@ class Reader:
         with naming(self.name):
             return JoinedSource(source, labels, options)
 
+    @property
+    def columns(self) -> list[str]:
+        """The names to choose roles from. A source that could not be loaded has none."""
+        source = vars(self).get("source")
+        loaded = source is not None and (source.is_large or "table" in vars(source))
+        with naming(self.name):
+            return list(first_rows(self.source).column_names) if loaded else []
+
     @cached_property
     def where(self) -> Conditions:
         if not self.options.conditions:

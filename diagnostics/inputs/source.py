@@ -59,7 +59,8 @@ class Source(ABC):
     def table(self) -> pa.Table:
         """All rows at once."""
         remedy = "Pass a part of it. The loss, init and check commands take any size."
-        limits.require_size(self.size, limits.MAX_BYTES_AT_ONCE, "Held at once, it", remedy)
+        if self.is_large:
+            limits.require_size(self.size, limits.MAX_BYTES_AT_ONCE, "Held at once, it", remedy)
         table = self._load()
         if table is None or not table.num_rows:
             raise InputError("It is empty: there are no rows of data.")
@@ -79,8 +80,15 @@ class Source(ABC):
 class TableSource(Source):
     """A table that is in memory already."""
 
+    is_large = False
+
     def __init__(self, name: str, table: pa.Table, lines: Sequence[int] | None = None) -> None:
-        self.name, self.size, self._table, self._lines = name, 0, tidy_table(table), lines
+        self.name, self.size, self._table, self._lines = (
+            name,
+            table.nbytes,
+            tidy_table(table),
+            lines,
+        )
 
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
         yield Piece.holding(self._table)

@@ -37,13 +37,13 @@ def loss_axis(
     field: str, unit: str, low: float, high: float, *, log: bool, most: float = math.inf
 ) -> Chart:
     """No tick is drawn past `most`."""
-    axis = alt.Axis(format=".4~g", tickCount=6, grid=False, labelFlush=True)
+    axis = alt.Axis(format=".4~g", tickCount=6, grid=False, labelOverlap="greedy")
     if log and high / low > 30:
         powers = range(math.ceil(math.log10(low)), math.floor(math.log10(min(high, most))) + 1)
         axis.values = [10.0**power for power in powers]
     elif most < high:
         axis.labelExpr = f"datum.value > {most} ? '' : datum.label"
-    scale = alt.Scale(type="log" if log else "linear", domain=[low, high], nice=False, zero=False)
+    scale = alt.Scale(domain=[low, high], nice=False, **{"type": "log"} if log else {"zero": False})
     return alt.X(f"{field}:Q", scale=scale, axis=axis, title=f"Loss ({unit}{', log scale' * log})")
 
 

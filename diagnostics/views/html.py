@@ -1,5 +1,6 @@
 """Sections as HTML with no script in it. Every piece of text is escaped here."""
 
+from collections.abc import Iterable
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -42,30 +43,39 @@ def badge(level: str) -> str:
     return f'<span class="dx-badge dx-{level}">{VERDICT_WORDS[level]}</span>'
 
 
-def banner(level: str, text: str, word: bool = True) -> str:
-    return f'<div class="dx-verdict dx-{level}" role="status">{badge(level) * word}<span>{_text(text)}</span></div>'
+def banner(level: str, text: str) -> str:
+    return f'<div class="dx-verdict dx-{level}" role="status">{badge(level)}<span>{_text(text)}</span></div>'
 
 
-def finding_html(finding: Finding) -> str:
-    tag = f"<small>{VERDICT_WORDS[finding.severity].lower()}</small>"
-    body = "".join(
-        f"<div>{_text(text)}</div>" for text in (finding.message, finding.advice) if text
+def verdict_line(result: Result) -> str:
+    return (
+        f'<div class="dx-line">{badge(result.verdict)}<span>{_text(result.headline)}</span></div>'
     )
-    return f'<div class="dx-finding dx-{finding.severity}"><b>{_text(finding.title)}</b>{tag}{body}</div>'
+
+
+def message(level: str, text: str) -> str:
+    return f'<div class="dx-verdict dx-message dx-{level}" role="alert">{_text(text)}</div>'
+
+
+def finding_html(finding: Finding, headline: str = "") -> str:
+    """Without its title, if the headline above has just said it."""
+    title = f"<b>{_text(finding.title)}</b><small>{VERDICT_WORDS[finding.severity].lower()}</small>"
+    body = "".join(f"<div>{_text(text)}</div>" for text in (finding.message, finding.advice) if text)
+    said = headline.startswith(finding.title)
+    return f'<div class="dx-finding dx-{finding.severity}">{"" if said else title}{body}</div>'
 
 
 def verdict_html(result: Result, level: str | None = None) -> str:
-    return banner(level or result.verdict, result.headline) + "".join(
-        map(finding_html, result.findings)
-    )
+    findings = "".join(finding_html(finding, result.headline) for finding in result.findings)
+    return banner(level or result.verdict, result.headline) + findings
 
 
-def figures_html(section: Section) -> str:
+def figures_html(figures: Iterable[Figure]) -> str:
     def one(figure: Figure) -> str:
         meaning = f' title="{_text(figure.meaning)}"' if figure.meaning else ""
         return f'<div class="dx-figure"><span{meaning}>{_text(figure.label)}</span><b>{_text(figure.value)}</b><small>{_text(figure.detail)}</small></div>'
 
-    return f'<div class="dx-figures">{"".join(map(one, section.figures))}</div>'
+    return f'<div class="dx-figures">{"".join(map(one, figures))}</div>'
 
 
 def quiet(text: str) -> str:
@@ -81,7 +91,7 @@ def section_html(section: Section, *, with_reading: bool = True) -> str:
     read = "".join(quiet(f"Read {line}") for line in readings(section.result)) * with_reading
     return (
         f"<section><h2>{_text(section.title)}</h2>{verdict_html(section.result)}"
-        f'{figures_html(section)}<div class="dx-panels">{panels}</div>{read}</section>'
+        f'{figures_html(section.figures)}<div class="dx-panels">{panels}</div>{read}</section>'
     )
 
 

@@ -1,11 +1,15 @@
 """The loss, as a section."""
 
+import math
 from functools import partial
 
 import pandas as pd
 
 from diagnostics.checks.loss import LossResult
+from diagnostics.checks.rows import RowFilter, WorstRows
+from diagnostics.errors import counted, quoted
 from diagnostics.findings import number, percent
+from diagnostics.information import per_nat
 from diagnostics.views import loss_charts as charts
 from diagnostics.views.section import Figure, Panel, Section, Table
 
@@ -161,3 +165,23 @@ def _mapping(result: LossResult) -> Panel:
 
 def _rows(result: LossResult) -> Panel:
     return Panel("Worst rows", table=lambda: Table(result.worst_rows()), wide=True)
+
+
+def describe_filter(result: LossResult, chosen: RowFilter, worst: WorstRows) -> str:
+    classes, scale = result.run.classes, per_nat(result.unit)
+    parts = [
+        f"{'label' if result.task == 'multilabel' else 'class'} {quoted(classes[i])}"
+        for i in chosen.labels
+    ]
+    parts += [
+        f"{quoted(classes[key // len(classes)])} taken for {quoted(classes[key % len(classes)])}"
+        for key in chosen.pairs
+    ]
+    if (chosen.low, chosen.high) != (-math.inf, math.inf):
+        parts.append(
+            f"a loss from {number(max(chosen.low, 0) * scale, 3)} to {number(chosen.high * scale, 3)}"
+        )
+    count = f"{len(worst.table):,} of {counted(worst.matched, 'row')}"
+    if not parts:
+        return f"{count}. To narrow them, drag across the histogram or click a bar."
+    return f"{count} with {' and '.join(parts)}. To clear a choice, double-click its chart."

@@ -4,8 +4,9 @@ import re
 import textwrap
 
 from diagnostics.checks.gate import GateResult
-from diagnostics.errors import shorten
+from diagnostics.errors import counted, shorten
 from diagnostics.findings import Result, RunResult
+from diagnostics.run import Run
 from diagnostics.views.section import Panel, Section, Table
 
 _WIDTH, _ROWS, _COLUMNS = 100, 10, 9
@@ -28,14 +29,15 @@ def _wrapped(text: str, first: str = "", rest: str = "") -> str:
     )
 
 
+def reading_line(run: Run) -> str:
+    census = run.census
+    skipped = f" ({census.skipped:,} more skipped)" if census.skipped else ""
+    return f"{run.origin.name}: {counted(census.rows, 'row')}{skipped}; {run.origin.reading}"
+
+
 def readings(result: Result) -> list[str]:
-    """A line for each run on how it was read."""
-    if isinstance(result, RunResult):
-        skipped = f" ({result.skipped_rows:,} more skipped)" if result.skipped_rows else ""
-        return [
-            f"{result.source}: {result.rows:,} row{'s' * (result.rows != 1)}{skipped}; {result.reading}"
-        ]
-    return [f"{run.origin.name}: {run.origin.reading}" for run in getattr(result, "runs", ())]
+    runs = [result.run] if isinstance(result, RunResult) else getattr(result, "runs", ())
+    return [reading_line(run) for run in runs]
 
 
 def section_text(section: Section) -> str:

@@ -1,0 +1,28 @@
+"""Run benchmarks by name, and print each as a Markdown table."""
+
+import argparse
+import warnings
+from importlib import import_module
+
+NAMES = {
+    "peers": "speed against other tools (needs the `peers` extra)",
+    "features": "every feature through Python, the command line and the dashboard",
+    "visitors": "the dashboard's latency, traffic and memory",
+    "large": "files larger than memory (writes 3 GB to a temporary folder)",
+    "init_rates": "false alarms and faults named at init",
+    "calibration_rates": "false alarms and power of the calibration verdict",
+    "explain_rates": "error rates of slices, comparisons and suspect labels",
+}
+
+parser = argparse.ArgumentParser(
+    "python -m benchmarks",
+    epilog="\n".join(f"{name:<18} {about}" for name, about in NAMES.items()),
+    formatter_class=argparse.RawDescriptionHelpFormatter,
+)
+parser.add_argument("names", nargs="*", metavar="NAME", help="default: all")
+parser.add_argument("--seed", type=int, default=0)
+arguments = parser.parse_args()
+warnings.simplefilter("ignore")
+for name in arguments.names or NAMES:
+    print(f"\n## {name}: {NAMES[name]}\n", flush=True)
+    import_module(f"benchmarks.{name}").main(arguments.seed)

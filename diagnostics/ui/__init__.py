@@ -1,0 +1,1 @@
+"""The dashboard's shared parts: the only Streamlit code in the package."""

@@ -1,0 +1,72 @@
+"""What the server does around the pages: headers, warming up, and giving memory back."""
+
+import asyncio
+import gc
+import threading
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+
+import pyarrow as pa
+import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit import runtime
+
+from diagnostics.ui.workspace import WORKSPACES
+
+_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
+_SLOW_IMPORTS = ("altair", "bs4", "scipy.optimize", "scipy.special")
+_SWEEP_SECONDS = 2
+
+
+class _NoOtherHosts:
+    """Whatever a page holds, the browser may fetch nothing from anywhere else."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Content-Security-Policy"] = _POLICY
+            await send(message)
+
+        await self.app(scope, receive, with_policy)
+
+
+MIDDLEWARE = [Middleware(_NoOtherHosts)]
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    pa.set_memory_pool(pa.system_memory_pool())  # the default one keeps what is freed
+    threading.Thread(target=lambda: list(map(import_module, _SLOW_IMPORTS)), daemon=True).start()
+    sweeper = asyncio.create_task(_sweep())
+    yield
+    sweeper.cancel()
+    for workspace in list(WORKSPACES.values()):
+        workspace.clear()
+
+
+async def _sweep() -> None:
+    """Streamlit drops a departed visitor's state only when another one leaves. This does not wait."""
+    held: set[int] = set()
+    while True:
+        await asyncio.sleep(_SWEEP_SECONDS)
+        for session, workspace in list(WORKSPACES.items()):
+            if runtime.get_instance().is_active_session(session):
+                workspace.seen = time.monotonic()
+            elif time.monotonic() - workspace.seen > st.get_option("server.disconnectedSessionTTL"):
+                workspace.clear()
+        now = {
+            file.serial
+            for space in list(WORKSPACES.values())
+            for file in list(space.files.values())
+        }
+        if now != held:
+            gc.collect()
+            pa.system_memory_pool().release_unused()
+        held = now

@@ -1,0 +1,151 @@
+"""Sections and their parts, in Streamlit.
+
+Streamlit renders Markdown in nearly every label, so users' text goes through escaped HTML.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import streamlit as st
+
+from diagnostics.errors import InputError
+from diagnostics.from_arrays import frame_as_table
+from diagnostics.progress import listening
+from diagnostics.views import html
+from diagnostics.views.export import csv_bytes, spreadsheet_safe
+from diagnostics.views.section import Figure, Panel, Section, Table
+
+_MOST_COLUMNS, _LONGEST_CELL = 40, 300
+_NAMES = ("label", "predicted", "suggested", "class", "worst_label")
+
+
+def quiet(text: str) -> None:
+    st.html(html.quiet(text))
+
+
+def heading(title: str, caption: str = "") -> None:
+    st.html(html.heading(title, caption))
+
+
+def problem(error: InputError | str, level: str = "fail") -> None:
+    st.html(html.message(level, str(error)))
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Shows the progress of long work, and a refusal as a message."""
+    slot = st.empty()
+    try:
+        with listening(lambda task, done: (slot.progress(done, f"{task}…"), None)[1]):
+            yield
+    except InputError as error:
+        problem(error, "warn")
+    slot.empty()
+
+
+def answer(section: Section, level: str | None = None) -> None:
+    st.html(html.verdict_html(section.result, level))
+    figures(section.figures)
+
+
+def figures(shown: Sequence[Figure]) -> None:
+    if shown:
+        st.html(html.figures_html(shown))
+
+
+def panel(
+    shown: Panel | None, *, pick: str | None = None, titled: bool = True, downloadable: bool = True
+) -> Any:
+    """With `pick` as a key, returns what is selected on the chart."""
+    if shown is None:
+        return {}
+    if titled:
+        heading(shown.title, shown.caption)
+    selection = {}
+    for build in shown.charts:
+        spec = build().to_dict(validate=False)
+        if pick is None:
+            st.vega_lite_chart(spec=spec, width="stretch", alt=shown.title)
+        else:
+            event = st.vega_lite_chart(
+                spec=spec, width="stretch", alt=shown.title, key=pick, on_select="rerun"
+            )
+            selection = event.selection
+    if shown.table and not shown.charts:
+        table(shown.table(), shown.title, downloadable=downloadable)
+    if shown.code:
+        st.code(shown.code, "python", wrap_lines=True)
+    return selection
+
+
+def side_by_side(section: Section, *keys: str) -> None:
+    panels = section.some_panels(keys)
+    for column, shown in zip(st.columns(len(panels) or 1, gap="large"), panels, strict=False):
+        with column:
+            panel(shown)
+
+
+def picked(selection: Any) -> tuple[int, ...]:
+    """The keys of the bars that were clicked."""
+    return tuple(int(point["key"]) for point in selection.get("pick") or () if "key" in point)
+
+
+def table(
+    shown: Table, name: str, *, select: str | None = None, downloadable: bool = True
+) -> list[int]:
+    """With `select` as a key, returns the selected row."""
+    frame = inert(shown.frame.iloc[:, :_MOST_COLUMNS])
+    frame = pd.DataFrame({column: _readable(frame[column]) for column in frame})
+    formats = {
+        str(column): st.column_config.NumberColumn(
+            format="percent" if column in shown.shares else "%.4g"
+        )
+        for column in frame
+        if frame[column].dtype.kind == "f"
+        and (column in shown.shares or not (frame[column].abs() >= 1e4).any())
+    }
+    options: dict[str, Any] = {"hide_index": True, "column_config": formats, "placeholder": ""}
+    rows = []
+    if select is None:
+        st.dataframe(frame, **options)
+    else:
+        rows = st.dataframe(
+            frame, key=select, on_select="rerun", selection_mode="single-row", **options
+        ).selection.rows
+    if downloadable:
+        download("Download", lambda: [frame_as_table(shown.frame)], name, quietly=True)
+    return list(rows)
+
+
+def inert(frame: pd.DataFrame) -> pd.DataFrame:
+    """Streamlit's grids have a download of their own, so they get the spreadsheet-safe spelling."""
+    return pd.DataFrame(spreadsheet_safe(frame_as_table(frame)).to_pandas())
+
+
+def _readable(column: pd.Series) -> pd.Series:
+    """Text that is plainly numbers sorts as numbers. Long text is cut."""
+    if not pd.api.types.is_string_dtype(column):
+        return column
+    if column.name not in _NAMES and column.str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?").all():
+        return pd.Series(pd.to_numeric(column))
+    return column.str.slice(0, _LONGEST_CELL)
+
+
+def download(
+    label: str, tables: Callable[[], Iterable[pa.Table]], name: str, *, quietly: bool = False
+) -> None:
+    """The file is only made on a click."""
+    stem = "".join(c if c.isalnum() else "-" for c in name.lower())
+    st.download_button(
+        label,
+        lambda: csv_bytes(tables()),
+        f"{stem}.csv",
+        "text/csv",
+        key=f"download {stem}",
+        on_click="ignore",
+        icon=":material/download:",
+        type="tertiary" if quietly else "secondary",
+    )
