@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 _MEASURE = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
-status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+status = subprocess.run(sys.argv[1:], capture_output=True).returncode
 print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 

@@ -1,40 +1,57 @@
 """Is my classifier's loss what it should be, and if not, why?"""
 
-from diagnostics.checks.calibration import check_calibration
-from diagnostics.checks.compare import compare
-from diagnostics.checks.first_loss import expected_init_loss
-from diagnostics.checks.gate import check_gates
-from diagnostics.checks.init import assert_init_loss, check_init
-from diagnostics.checks.labels import find_suspect_labels
-from diagnostics.checks.leaderboard import rank_runs
-from diagnostics.checks.loss import check_loss
-from diagnostics.checks.slices import find_slices
-from diagnostics.errors import InputError
-from diagnostics.information import cross_entropy, entropy, kl_divergence, surprise
-from diagnostics.inputs.reader import read, read_all
-from diagnostics.predictions import Predictions, sample_losses
-from diagnostics.views.report import write_report
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = [
-    "InputError",
-    "Predictions",
-    "assert_init_loss",
-    "check_calibration",
-    "check_gates",
-    "check_init",
-    "check_loss",
-    "compare",
-    "cross_entropy",
-    "entropy",
-    "expected_init_loss",
-    "find_slices",
-    "find_suspect_labels",
-    "kl_divergence",
-    "rank_runs",
-    "read",
-    "read_all",
-    "sample_losses",
-    "surprise",
-    "write_report",
-]
+
+# Each name is imported on first use, so that a command loads only the check that it runs.
+_HOMES = {
+    "checks.calibration": "check_calibration",
+    "checks.compare": "compare",
+    "checks.first_loss": "expected_init_loss",
+    "checks.gate": "check_gates",
+    "checks.init": "assert_init_loss check_init",
+    "checks.labels": "find_suspect_labels",
+    "checks.leaderboard": "rank_runs",
+    "checks.loss": "check_loss",
+    "checks.slices": "find_slices",
+    "errors": "InputError",
+    "information": "cross_entropy entropy kl_divergence surprise",
+    "inputs.reader": "read read_all",
+    "predictions": "Predictions sample_losses",
+    "views.report": "write_report",
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+
+if TYPE_CHECKING:
+    from diagnostics.checks.calibration import check_calibration as check_calibration
+    from diagnostics.checks.compare import compare as compare
+    from diagnostics.checks.first_loss import expected_init_loss as expected_init_loss
+    from diagnostics.checks.gate import check_gates as check_gates
+    from diagnostics.checks.init import assert_init_loss as assert_init_loss
+    from diagnostics.checks.init import check_init as check_init
+    from diagnostics.checks.labels import find_suspect_labels as find_suspect_labels
+    from diagnostics.checks.leaderboard import rank_runs as rank_runs
+    from diagnostics.checks.loss import check_loss as check_loss
+    from diagnostics.checks.slices import find_slices as find_slices
+    from diagnostics.errors import InputError as InputError
+    from diagnostics.information import cross_entropy as cross_entropy
+    from diagnostics.information import entropy as entropy
+    from diagnostics.information import kl_divergence as kl_divergence
+    from diagnostics.information import surprise as surprise
+    from diagnostics.inputs.reader import read as read
+    from diagnostics.inputs.reader import read_all as read_all
+    from diagnostics.predictions import Predictions as Predictions
+    from diagnostics.predictions import sample_losses as sample_losses
+    from diagnostics.views.report import write_report as write_report
+else:
+    __all__ = sorted(_HOME_OF)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOME_OF:
+            raise AttributeError(f"module 'diagnostics' has no attribute {name!r}")
+        return getattr(import_module(f"diagnostics.{_HOME_OF[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,3 +1,3 @@
-from diagnostics.cli.main import main
+from diagnostics.cli.main import program
 
-raise SystemExit(main())
+raise SystemExit(program())

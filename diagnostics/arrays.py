@@ -35,9 +35,13 @@ def as_floats(values: Any, name: str) -> Array:
 
 
 def row_sums(block: Array) -> Array:
-    # On short rows, einsum is several times faster than sum(axis=1).
-    sums: Array = np.einsum("ij->i", block)
-    return sums
+    # sum(axis=1) is slow on short rows, and on the very shortest so is einsum.
+    if 1 < block.shape[1] <= 6:
+        sums: Array = block[:, 0] + block[:, 1]
+        for column in block.T[2:]:
+            sums += column
+        return sums
+    return np.asarray(np.einsum("ij->i", block))
 
 
 def row_dots(left: Array, right: Array) -> Array:

@@ -1,6 +1,9 @@
-"""What bad input raises."""
+"""What bad input raises, and how users' text is put into a message."""
 
+import re
 from collections.abc import Iterable, Sequence
+
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class InputError(ValueError):
@@ -32,6 +35,11 @@ class AmbiguousInputError(InputError):
     def __str__(self) -> str:
         candidates = f" Candidates: {listing(self.choices, 12)}." if self.choices else ""
         return f"{self.question}{candidates} Choose with --{self.option.replace('_', '-')}."
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelled out, so that it cannot drive a terminal."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def shorten(text: str, most: int = 60) -> str:

@@ -146,7 +146,7 @@ class Scores:
         block = self.given(rows)
         if self.kind == "probabilities":
             p = np.clip(block, 0, 1)
-            block = log_odds(p) if self.sigmoids else np.log(p)
+            block = log_odds(p) if self.sigmoids else np.log(p, out=p)
         if self.sigmoids:
             return np.nan_to_num(block, posinf=CLIPPED_LOSS, neginf=-CLIPPED_LOSS)
         return block if block.min() > MASKED_BELOW else unmasked(block)

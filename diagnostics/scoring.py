@@ -8,7 +8,7 @@ from diagnostics.information import weigh
 from diagnostics.scores import Kind, Scores, log_sum_exp, softplus
 
 ROUNDING = 1.5e-3  # covers float16, and three printed decimals in a row of three
-_SAFE_LOGIT = 30.0
+_SAFE_LOGIT, _LEAST_ODDS = 25.0, 1e-26  # within these, float32 neither overflows nor loses digits
 _NOT_PROBABILITIES = "If these are logits, pass --kind logits."
 
 
@@ -29,7 +29,7 @@ def row_losses(scores: Scores, labels: Array) -> Array:
         elif scores.kind == "logits":
             losses[rows] = _from_logits(block, truth)
         else:
-            own = block.reshape(-1)[_flat_positions(block, truth)]
+            own = block.take(_flat_positions(block, truth))
             losses[rows] = 0.0 - np.log(np.maximum(own, 0), dtype=np.float64)
         if incomplete is not None:
             losses[rows][incomplete] = np.nan
@@ -74,22 +74,31 @@ def _flat_positions(block: Array, columns: Array) -> Array:
 
 def _from_logits(block: Array, labels: Array) -> Array:
     """log1p(the other classes' share over the label's): one exp, and tiny losses keep digits."""
+    odds = _odds_of_two(block, labels) if block.shape[1] == 2 else _odds_against(block, labels)
+    losses: Array = np.log1p(odds, dtype=np.float64)
+    if not (odds.min() > _LEAST_ODDS and odds.max() < 1 / _LEAST_ODDS):
+        extreme = ~((odds > _LEAST_ODDS) & (odds < 1 / _LEAST_ODDS))
+        losses[extreme] = _from_extreme_logits(block[extreme].astype(np.float64), labels[extreme])
+    return losses
+
+
+def _odds_of_two(block: Array, labels: Array) -> Array:
+    gaps: Array = block[:, 1] - block[:, 0]
+    gaps *= 1 - 2 * labels.astype(np.int8)
+    return np.asarray(np.exp(gaps, out=gaps))
+
+
+def _odds_against(block: Array, labels: Array) -> Array:
     at = _flat_positions(block, labels)
-    own = block.reshape(-1)[at]
+    own = block.take(at)
     if abs(own).max() < _SAFE_LOGIT:
         shares = np.exp(block)
-        own_share = shares.reshape(-1)[at]
     else:
         shares = block - own[:, None]
         np.exp(shares, out=shares)
-        own_share = np.where(np.isfinite(own), 1.0, np.nan)
+    own_share = shares.take(at)
     shares.reshape(-1)[at] = 0
-    others = row_sums(shares)
-    losses: Array = np.log1p(np.divide(others, own_share, dtype=np.float64))
-    if not (others.min() > 1e-30 and losses.max() < 60):
-        extreme = ~((others > 1e-30) & (losses < 60))
-        losses[extreme] = _from_extreme_logits(block[extreme].astype(np.float64), labels[extreme])
-    return losses
+    return np.asarray(row_sums(shares) / own_share)
 
 
 def _from_extreme_logits(block: Array, labels: Array) -> Array:

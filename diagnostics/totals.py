@@ -108,7 +108,7 @@ class Tally:
     @classmethod
     def of(cls, keys: Array, *quantities: Array | None) -> Self:
         """A quantity of None counts the rows."""
-        if keys.size and keys.max() < max(4 * len(keys), 2**12):
+        if keys.size and keys.max() < max(16 * len(keys), 2**12):
             distinct = found = np.flatnonzero(np.bincount(keys))
         else:
             distinct, keys = np.unique(keys, return_inverse=True)

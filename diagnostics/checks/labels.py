@@ -256,29 +256,29 @@ def _chances_of_a_flip(fit: SoftmaxFit, classes: int) -> Array:
     """For each row, the chance that its label was swapped at random.
 
     The true class is taken to follow the model's softmax at some temperature. That temperature
-    and the rate of swaps are fitted together.
+    and the rate of swaps are fitted together: roughly on some rows, then on all.
     """
     from scipy.optimize import minimize_scalar
 
-    best: list[tuple[float, float, Array]] = []
-
-    def misfit(log_slope: float) -> float:
-        losses = fit.losses(math.exp(log_slope), None).clip(0, 40)
-        rows, summed = Tally.of((np.sqrt(losses) * 300).astype(np.intp), None, losses).sums
-        kept = np.exp(-summed / rows)
-        swapped = (1 - kept) / (classes - 1)
+    def fitted(rows: SoftmaxFit, log_slope: float) -> tuple[float, float, Array]:
+        losses = rows.losses(math.exp(log_slope), None).clip(0, 40)
+        counts, summed = Tally.of((np.sqrt(losses) * 300).astype(np.intp), None, losses).sums
+        kept = np.exp(-summed / counts)
         found = minimize_scalar(
-            lambda rate: -dot(rows, np.log(rate * swapped + (1 - rate) * kept)),
+            lambda rate: -dot(counts, np.log(rate * (1 - kept) / (classes - 1) + (1 - rate) * kept)),
             bounds=(0, 0.49 if classes == 2 else 0.6),
             method="bounded",
             options={"xatol": 1e-6},
         )
-        if not best or found.fun < best[0][0]:
-            best[:] = [(float(found.fun), float(found.x), losses)]
-        return float(found.fun)
+        return float(found.fun), float(found.x), losses
 
-    minimize_scalar(misfit, bounds=(-3, 3), method="bounded", options={"xatol": 0.1})
-    _, rate, losses = best[0]
+    count = len(fit.labels)
+    some = fit.rows(np.arange(0, count, max(count // max(2**18 // classes, 5000), 1)))
+    rough = minimize_scalar(
+        lambda x: fitted(some, x)[0], bounds=(-3, 3), method="bounded", options={"xatol": 0.05}
+    ).x
+    trials = (fitted(fit, float(rough) + step) for step in (-0.06, 0, 0.06))
+    _, rate, losses = min(trials, key=lambda trial: trial[0])
     kept = np.exp(-losses)
     swapped = rate * (1 - kept) / (classes - 1)
     return np.asarray(swapped / (swapped + (1 - rate) * kept))

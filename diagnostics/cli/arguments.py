@@ -6,9 +6,7 @@ import textwrap
 from typing import NoReturn
 
 from diagnostics import __version__
-from diagnostics.checks.recalibration import METHODS
 from diagnostics.errors import InputError
-from diagnostics.inputs.stock import STOCK_MODELS
 
 _EXAMPLES = {
     "serve": ("open the dashboard", ["serve", "serve predictions.csv other.csv"]),
@@ -136,7 +134,7 @@ def _own_options(made: dict[str, argparse.ArgumentParser]) -> None:
     add("--target", metavar="CLASS", help="a class, a label or 'top'")
     add("--recalibrated", metavar="FILE", help="write recalibrated predictions (.csv or .parquet)")
     add(
-        "--method", choices=tuple(METHODS), help="for --recalibrated (default: the recommended one)"
+        "--method", choices=("temperature", "temperature_bias", "platt", "isotonic"), help="for --recalibrated (default: the recommended one)"
     )
     made["slices"].add_argument("--by", metavar="COL", help="also show the loss by this column")
     made["labels"].add_argument(
@@ -210,5 +208,5 @@ def _reading_options(command: argparse.ArgumentParser) -> None:
         default=None,
         help="let --model be a pickle or joblib file, which runs code",
     )
-    add("--fit", choices=tuple(STOCK_MODELS), help="score a stock model out of fold")
+    add("--fit", choices=("logistic", "forest", "boosting"), help="score a stock model out of fold")
     add("--scheduler", metavar="ADDRESS", help="score on this Dask cluster")

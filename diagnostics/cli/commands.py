@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import diagnostics as dx
-from diagnostics.checks.recalibration import METHODS, recalibrated_tables
 from diagnostics.checks.rows import all_rows
 from diagnostics.findings import Finding, Result
 from diagnostics.inputs.options import Options
@@ -63,6 +62,8 @@ def init(args: Namespace) -> Result:
 
 
 def calibration(args: Namespace) -> Result:
+    from diagnostics.checks.recalibration import METHODS, recalibrated_tables
+
     run = _read(args)
     run = run.whole("Recalibration") if args.recalibrated else run
     result = dx.check_calibration(

@@ -1,5 +1,6 @@
 """Run a command, print its result, and turn every failure into one message and a status."""
 
+import gc
 import io
 import json
 import os
@@ -9,12 +10,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from diagnostics.cli.arguments import parser
-from diagnostics.cli.commands import COMMANDS, reading_options, refuse_to_overwrite_inputs
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, printable
 from diagnostics.progress import listening
-from diagnostics.views.terminal import printable
 
 _BAR = 30
+
+
+def program() -> int:
+    """`main` for a process of its own. Collecting cycles would slow its start and its exit."""
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -41,6 +49,9 @@ def _refuse(message: str) -> int:
 
 def _run(arguments: Sequence[str]) -> int:
     args = parser().parse_args(arguments or ["--help"])
+    # Only now, so that --help is instant and Ctrl-C is caught from the start.
+    from diagnostics.cli.commands import COMMANDS, reading_options, refuse_to_overwrite_inputs
+
     if args.command == "serve":
         from diagnostics.ui.launch import Launch, serve
 

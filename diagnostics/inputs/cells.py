@@ -118,9 +118,7 @@ def as_lists(column: Column) -> pa.Array:
         text = pc.utf8_trim(text, " ,\t\r\n")
         text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(_MISSING, text.type)), None, text)
         column = pc.split_pattern_regex(text, r"[,;|\s]+")
-    if isinstance(column, pa.ChunkedArray):
-        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    return column
+    return _one_array(column)
 
 
 def list_numbers(column: Column, name: str, width: int) -> Array:
@@ -161,20 +159,28 @@ def matrix(table: pa.Table, names: Sequence[str], width: int) -> Array:
 
     def fill(index: int) -> None:
         if len(batches[index]):
-            tensor = batches[index].to_tensor(null_to_nan=True, row_major=True)
+            tensor = batches[index].to_tensor(null_to_nan=True, row_major=False)
             values[starts[index] : starts[index + 1]] = tensor.to_numpy()
 
     in_threads(fill, range(len(batches)))
     return values
 
 
-def factorize(column: Column) -> tuple[Array, list[str]]:
-    """The distinct values as text, with "" for null, and each row's place among them."""
-    if isinstance(column, pa.ChunkedArray):
-        column = column.combine_chunks()
+def dictionary_encoded(column: Column) -> pa.DictionaryArray:
     if pa.types.is_nested(column.type) or column.type in (pa.float16(), pa.null()):
         column = as_text(column)
-    encoded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
+    return _one_array(column if pa.types.is_dictionary(column.type) else column.dictionary_encode())
+
+
+def _one_array(column: Column) -> pa.Array:
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def factorize(column: Column) -> tuple[Array, list[str]]:
+    """Each row's place among the distinct values, and those as text, with "" for null."""
+    encoded = dictionary_encoded(column)
     values = [value or "" for value in as_text(encoded.dictionary).to_pylist()]
     slots = encoded.indices
     if slots.null_count:

@@ -9,6 +9,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ from diagnostics.inputs.source import PIECE_BYTES, Piece, Source, concatenate
 from diagnostics.inputs.words import is_id
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "", " ": "spaces"}
-_HEAD_ROWS, _HEAD_CHARACTERS = 100, 2**18
+_HEAD_ROWS, _HEAD_CHARACTERS, _ENCODING_BYTES = 100, 2**18, 2**23
 _PLAIN_NUMBER = r"\s*([+-]?(\d+{0}?\d*|{0}\d+)([eE][+-]?\d+)?|-?inf|nan|NaN|NA|)\s*"
 
 
@@ -34,8 +35,8 @@ def text_encoding(path: Path) -> str:
     from bs4 import UnicodeDammit
 
     with path.open("rb") as file:
-        start = file.read(limits.MAX_LINE_BYTES)
-    if len(start) == limits.MAX_LINE_BYTES:
+        start = file.read(_ENCODING_BYTES)
+    if len(start) == _ENCODING_BYTES:
         end = max(start.rfind(b"\n"), start.rfind(b"\r"), 0)
         start = start[: end + end % 2]  # whole characters, in UTF-16 too
     return UnicodeDammit(start, user_encodings=["utf-8", "cp1252"]).original_encoding or "utf-8"
@@ -197,6 +198,12 @@ class TextSource(Source):
         except (pa.ArrowInvalid, UnicodeError, _NeedsCareError):
             yield from self._careful_tables(done)
 
+    @cached_property
+    def _has_quotes(self) -> bool:
+        """Without any, Arrow can cut the file at every line break, which is faster."""
+        with self.path.open("rb") as file:
+            return any(b'"' in chunk for chunk in iter(partial(file.read, 2**18), b""))
+
     @property
     def _block_bytes(self) -> int:
         return min(max(2**20, 2**14 * len(self.names)), limits.MAX_LINE_BYTES)
@@ -212,9 +219,7 @@ class TextSource(Source):
             "read_options": pyarrow.csv.ReadOptions(
                 column_names=self.names, block_size=self._block_bytes
             ),
-            "parse_options": pyarrow.csv.ParseOptions(
-                delimiter=self.separator, newlines_in_values=True
-            ),
+            "parse_options": pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=self._has_quotes),
             "convert_options": pyarrow.csv.ConvertOptions(
                 column_types=types, decimal_point=self.point, include_columns=columns or []
             ),
@@ -223,7 +228,7 @@ class TextSource(Source):
     def _vetted(self, table: pa.Table) -> pa.Table:
         """The table without its blank rows. A stray quote may have swallowed rows into a cell."""
         texts = [column for column in table.columns if cells.is_text(column)]
-        if any(_holds_line_break(column) for column in texts):
+        if self._has_quotes and any(_holds_line_break(column) for column in texts):
             self._check_quotes()
         fractions = [column for column in table.columns if not cells.is_text(column)]
         if not all(column.null_count for column in fractions):

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from diagnostics.errors import AmbiguousInputError, InputError, RowError, listing, quoted
 from diagnostics.from_arrays import text_or_none
@@ -124,19 +125,22 @@ class Reader:
 
         return partial(on_cluster, self.options.scheduler)
 
+    @cached_property
+    def _table(self) -> pa.Table:
+        return self.source.table
+
     def _vocabulary(self, column: str) -> list[str]:
-        if column not in self._vocabularies:
-            needed = list({column, *(name for name, _ in self.where)})
-            pieces = (
-                self.source.pieces(needed) if self._streams else [Piece.holding(self.source.table)]
-            )
-            work = partial(_count_values, column, self.where)
-            counts = (
-                over_pieces(work, pieces, self._mapper, "Reading the labels")
-                if self._streams
-                else work(*pieces)
-            )
-            self._vocabularies[column] = sorted(counts, key=lambda v: (-counts[v], v))
+        if column in self._vocabularies:
+            return self._vocabularies[column]
+        work = partial(_count_values, column, self.where)
+        if self._streams:
+            pieces = self.source.pieces(list({column, *(name for name, _ in self.where)}))
+            counts = over_pieces(work, pieces, self._mapper, "Reading the labels")
+        else:  # encoded once, for this count and for the plan
+            encoded = cells.dictionary_encoded(self._table[column])
+            self._table = self._table.set_column(self._table.column_names.index(column), column, encoded)
+            counts = work(Piece.holding(self._table))
+        self._vocabularies[column] = sorted(counts, key=lambda value: (-counts[value], value))
         return self._vocabularies[column]
 
     def plan(self, scores: Sequence[str] | None = None) -> Plan:
@@ -157,7 +161,7 @@ class Reader:
         if self._streams:
             return Stream(plan.head, plan.origin, self.source, plan, self._mapper, located)
         with located():
-            run = plan.apply(self.source.table)
+            run = plan.apply(self._table)
             run.census.require_rows(plan.origin.ignore_label)
         return run
 

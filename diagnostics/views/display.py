@@ -1,49 +1,38 @@
 """The section for any result, and its display in a terminal or a notebook."""
 
-from collections.abc import Callable
-from typing import Any
+from importlib import import_module
 
-from diagnostics.checks.calibration import CalibrationResult
-from diagnostics.checks.compare import Comparison
-from diagnostics.checks.first_loss import Expectation
-from diagnostics.checks.gate import GateResult
-from diagnostics.checks.init import InitResult
-from diagnostics.checks.labels import LabelResult
-from diagnostics.checks.leaderboard import Leaderboard
-from diagnostics.checks.loss import LossResult
-from diagnostics.checks.slices import SliceResult
 from diagnostics.findings import Result
-from diagnostics.views.calibration import calibration_section
-from diagnostics.views.compare import comparison_section, leaderboard_section
-from diagnostics.views.explain import label_section, slice_section
-from diagnostics.views.html import section_html, styles
-from diagnostics.views.init import expectation_section, init_section
-from diagnostics.views.loss import loss_section
 from diagnostics.views.section import Section
 from diagnostics.views.terminal import gates_text, section_text
 
-_SECTIONS: dict[type, Callable[[Any], Section]] = {
-    LossResult: loss_section,
-    InitResult: init_section,
-    Expectation: expectation_section,
-    CalibrationResult: calibration_section,
-    SliceResult: slice_section,
-    LabelResult: label_section,
-    Comparison: comparison_section,
-    Leaderboard: leaderboard_section,
+# By name, so that showing one result does not import every check.
+_BUILDERS = {
+    "LossResult": ("loss", "loss_section"),
+    "InitResult": ("init", "init_section"),
+    "Expectation": ("init", "expectation_section"),
+    "CalibrationResult": ("calibration", "calibration_section"),
+    "SliceResult": ("explain", "slice_section"),
+    "LabelResult": ("explain", "label_section"),
+    "Comparison": ("compare", "comparison_section"),
+    "Leaderboard": ("compare", "leaderboard_section"),
 }
 
 
 def section_of(result: Result) -> Section:
-    build = _SECTIONS.get(type(result))
-    return build(result) if build else Section("Overview", result)
+    if type(result).__name__ not in _BUILDERS:
+        return Section("Overview", result)
+    module, builder = _BUILDERS[type(result).__name__]
+    section: Section = getattr(import_module(f"diagnostics.views.{module}"), builder)(result)
+    return section
 
 
 def as_text(result: Result) -> str:
-    return (
-        gates_text(result) if isinstance(result, GateResult) else section_text(section_of(result))
-    )
+    gates = getattr(result, "gates", None)
+    return gates_text(gates, result) if gates else section_text(section_of(result))
 
 
 def as_html(result: Result) -> str:
+    from diagnostics.views.html import section_html, styles
+
     return f'{styles()}<div class="dx-page">{section_html(section_of(result))}</div>'

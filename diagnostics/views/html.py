@@ -5,12 +5,12 @@ from functools import cache
 from html import escape
 from pathlib import Path
 
-from diagnostics.errors import shorten
+from diagnostics.errors import printable, shorten
 from diagnostics.findings import Finding, Result
 from diagnostics.views.charts import GREY
 from diagnostics.views.lazy_altair import Chart
 from diagnostics.views.section import VERDICT_WORDS, Figure, Panel, Section, Table
-from diagnostics.views.terminal import printable, readings
+from diagnostics.views.terminal import readings
 
 _LINE = "#848a9440"
 _THEME = {

@@ -4,13 +4,14 @@ import os
 from html import escape
 
 from diagnostics.checks.overview import Overview, overview
+from diagnostics.errors import printable
 from diagnostics.information import Unit
 from diagnostics.progress import report
 from diagnostics.run import Run
 from diagnostics.views.display import section_of
 from diagnostics.views.export import replacing
 from diagnostics.views.html import quiet, section_html, styles, verdict_html
-from diagnostics.views.terminal import printable, readings
+from diagnostics.views.terminal import readings
 
 _PAGE = """<!doctype html>
 <html lang="en">

@@ -1,21 +1,13 @@
 """Sections as plain text."""
 
-import re
 import textwrap
 
-from diagnostics.checks.gate import GateResult
-from diagnostics.errors import counted, shorten
-from diagnostics.findings import Result, RunResult
+from diagnostics.errors import counted, printable, shorten
+from diagnostics.findings import Record, Result, RunResult
 from diagnostics.run import Run
 from diagnostics.views.section import Panel, Section, Table
 
 _WIDTH, _ROWS, _COLUMNS = 100, 10, 9
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """Users' text with its control characters spelled out, so that it cannot drive a terminal."""
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def _wrapped(text: str, first: str = "", rest: str = "") -> str:
@@ -59,9 +51,9 @@ def section_text(section: Section) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def gates_text(result: GateResult) -> str:
+def gates_text(gates: list[Record], result: Result) -> str:
     lines = [
-        f"{'PASS' if gate.passed else 'FAIL'}  {gate.gate}: {gate.message}" for gate in result.gates
+        f"{'PASS' if gate.passed else 'FAIL'}  {gate.gate}: {gate.message}" for gate in gates
     ]
     return "\n".join(map(printable, [*lines, f"Read {readings(result)[0]}"]))
 
