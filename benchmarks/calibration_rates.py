@@ -8,7 +8,14 @@ import diagnostics as dx
 from benchmarks import data
 from benchmarks.measure import print_table
 
-TASKS = ("binary", "binary, weak", "binary, 2% positive", "binary, weighted", "10 classes", "5 labels")
+TASKS = (
+    "binary",
+    "binary, weak",
+    "binary, 2% positive",
+    "binary, weighted",
+    "10 classes",
+    "5 labels",
+)
 
 
 def simulated(random: Generator, task: str, rows: int, scale: float) -> dx.Predictions:
@@ -19,7 +26,9 @@ def simulated(random: Generator, task: str, rows: int, scale: float) -> dx.Predi
         logits = random.normal(-1, 2, (rows, 5))
         labels = random.random((rows, 1)) < expit(logits)  # one draw a row ties the labels together
     else:
-        spread, shift = {"binary, weak": (0.7, 0), "binary, 2% positive": (1.2, -4.5)}.get(task, (2, 0))
+        spread, shift = {"binary, weak": (0.7, 0), "binary, 2% positive": (1.2, -4.5)}.get(
+            task, (2, 0)
+        )
         labels, logits = data.binary(random, rows, spread, shift)
     return dx.Predictions.from_logits(labels, scale * logits, weights=weights)
 
@@ -31,8 +40,14 @@ def flagged(random: Generator, task: str, rows: int, scale: float, runs: int) ->
 
 def main(seed: int) -> None:
     random = np.random.default_rng(seed)
-    cases = [(rows, 1.0, 1000) for rows in (60, 150, 500, 1500, 5000)] + [(50_000, 1.0, 200), (1500, 1.5, 500)]
+    cases = [(rows, 1.0, 1000) for rows in (60, 150, 500, 1500, 5000)] + [
+        (50_000, 1.0, 200),
+        (1500, 1.5, 500),
+    ]
     print_table(
-        ("task", *(f"{rows:,} rows" + f", logits x {scale}" * (scale != 1) for rows, scale, _ in cases)),
+        (
+            "task",
+            *(f"{rows:,} rows" + f", logits x {scale}" * (scale != 1) for rows, scale, _ in cases),
+        ),
         ((task, *(f"{flagged(random, task, *case):.1%}" for case in cases)) for task in TASKS),
     )

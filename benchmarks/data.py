@@ -8,7 +8,9 @@ from scipy.special import expit, softmax
 from diagnostics.arrays import Array
 
 
-def calibrated(random: Generator, rows: int, classes: int, spread: float = 2.0) -> tuple[Array, Array]:
+def calibrated(
+    random: Generator, rows: int, classes: int, spread: float = 2.0
+) -> tuple[Array, Array]:
     """Labels, and the float32 logits that they were drawn from."""
     logits = random.standard_normal((rows, classes), np.float32) * np.float32(spread)
     parts = np.array_split(logits, max(logits.size // 2**22, 1))
@@ -16,7 +18,9 @@ def calibrated(random: Generator, rows: int, classes: int, spread: float = 2.0) 
     return np.concatenate(drawn), logits
 
 
-def binary(random: Generator, rows: int, spread: float = 2.0, shift: float = 0.0) -> tuple[Array, Array]:
+def binary(
+    random: Generator, rows: int, spread: float = 2.0, shift: float = 0.0
+) -> tuple[Array, Array]:
     logits = random.normal(shift, spread, rows)
     return (random.random(rows) < expit(logits)).astype(np.int64), logits
 
@@ -43,7 +47,9 @@ def features(random: Generator, rows: int, columns: int) -> pd.DataFrame:
     }
     for index in range(len(table), columns):
         levels = [f"kind {level}" for level in range(2 + index)]
-        table[f"x{index}"] = random.choice(levels, rows) if index % 2 else random.lognormal(size=rows).round(3)
+        table[f"x{index}"] = (
+            random.choice(levels, rows) if index % 2 else random.lognormal(size=rows).round(3)
+        )
     return pd.DataFrame(table)
 
 

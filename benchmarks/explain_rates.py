@@ -26,7 +26,9 @@ def planted_pair_first(random: Generator, rows: int, runs: int) -> float:
     for _ in range(runs):
         table = data.features(random, rows, 8)
         run = dx.Predictions.from_probabilities(*data.with_weak_slice(random, table), extra=table)
-        found += any(s.rule.startswith("region = north and age > 6") for s in dx.find_slices(run).slices[:1])
+        found += any(
+            s.rule.startswith("region = north and age > 6") for s in dx.find_slices(run).slices[:1]
+        )
     return found / runs
 
 
@@ -34,7 +36,9 @@ def false_winners(random: Generator, rows: int, runs: int) -> float:
     found = 0
     for _ in range(runs):
         labels, logits = data.binary(random, rows)
-        pair = (dx.Predictions.from_logits(labels, logits + random.normal(size=rows)) for _ in range(2))
+        pair = (
+            dx.Predictions.from_logits(labels, logits + random.normal(size=rows)) for _ in range(2)
+        )
         found += dx.compare(*pair).winner is not None
     return found / runs
 
@@ -55,11 +59,21 @@ def _noisy_runs(random: Generator, rate: float) -> Iterator[tuple[str, Array, Ar
 
     for classes, margin in ((2, 2.5), (10, 3.3), (100, 4.2)):
         clean, p = data.separated(random, 10_000, classes, margin)
-        yield f"{classes} classes, random swaps", clean, data.flipped(random, clean, classes, rate), p
+        yield (
+            f"{classes} classes, random swaps",
+            clean,
+            data.flipped(random, clean, classes, rate),
+            p,
+        )
     pixels, clean = load_digits(return_X_y=True)
     to_next = np.where(random.random(len(clean)) < rate, (clean + 1) % 10, clean)
-    for noise, labels in (("random swaps", data.flipped(random, clean, 10, rate)), ("swaps to the next class", to_next)):
-        p = cross_val_predict(LogisticRegression(max_iter=300), pixels / 16, labels, method="predict_proba")
+    for noise, labels in (
+        ("random swaps", data.flipped(random, clean, 10, rate)),
+        ("swaps to the next class", to_next),
+    ):
+        p = cross_val_predict(
+            LogisticRegression(max_iter=300), pixels / 16, labels, method="predict_proba"
+        )
         yield f"digits, fitted on {noise}", clean, labels, p
 
 
@@ -70,9 +84,14 @@ def _label_rows(random: Generator) -> Iterator[list[str]]:
     for rate in (0.02, 0.05, 0.1, 0.3) * 5:
         for name, clean, labels, p in _noisy_runs(random, rate):
             theirs, wrong = np.flatnonzero(find_label_issues(labels, p, n_jobs=1)), labels != clean
-            scores.setdefault(name, {}).setdefault(rate, []).append((f1(suspect_rows(labels, p), wrong), f1(theirs, wrong)))
+            scores.setdefault(name, {}).setdefault(rate, []).append(
+                (f1(suspect_rows(labels, p), wrong), f1(theirs, wrong))
+            )
     for name, by_rate in scores.items():
-        yield [name, *("{:.3f} / {:.3f}".format(*np.mean(pairs, axis=0)) for pairs in by_rate.values())]
+        yield [
+            name,
+            *("{:.3f} / {:.3f}".format(*np.mean(pairs, axis=0)) for pairs in by_rate.values()),
+        ]
 
 
 def main(seed: int) -> None:
@@ -84,6 +103,9 @@ def main(seed: int) -> None:
     )
     print_table(
         ("outcome", "runs", *(f"{rows:,} rows" for rows in sizes)),
-        ((name, runs, *(f"{rate(random, rows, runs):.1%}" for rows in sizes)) for name, rate, runs in cases),
+        (
+            (name, runs, *(f"{rate(random, rows, runs):.1%}" for rows in sizes))
+            for name, rate, runs in cases
+        ),
     )
     print_table(("F1, ours / cleanlab's", "2% wrong", "5%", "10%", "30%"), _label_rows(random))

@@ -24,5 +24,8 @@ def main(seed: int) -> None:
     cases = {None: 3000} | dict.fromkeys(FAULTS, 400)
     print_table(
         ("network", "built", "flagged and named", "flagged by 10% of ln K"),
-        ((fault or "healthy", count, *(f"{r:.1%}" for r in rates(random, fault, count))) for fault, count in cases.items()),
+        (
+            (fault or "healthy", count, *(f"{r:.1%}" for r in rates(random, fault, count)))
+            for fault, count in cases.items()
+        ),
     )

@@ -71,8 +71,23 @@ FAULTS = {
     "sigmoid on the logits": {"sigmoid-on-logits"},
     "twice too many outputs": {"unused-outputs"},
     "prior bias of the wrong sign": {"bias-mismatch", "too-confident"},
-    "last layer already trained": {"knows-labels"},
+    "last layer trained": {"knows-labels"},
+    "last layer barely trained": {"knows-labels"},
 }
+
+
+def _trained(features: Array, labels: Array, classes: int, goal: float) -> Array:
+    """Logits after gradient steps that bring the loss down to `goal` times the prior's."""
+    truth = np.eye(classes, dtype=np.float32)[labels]
+    shares, features = truth.mean(axis=0), features.astype(np.float32)
+    logits = np.tile(np.log(shares + 1e-4), (len(labels), 1))
+    for _ in range(300):
+        p = softmax(logits, axis=1)
+        if np.log((p * truth).sum(axis=1)).mean() >= goal * np.log(shares[labels]).mean():
+            break
+        step = features @ (features.T @ (truth - p))
+        logits += 0.3 * step / (abs(step).max(axis=1).mean() + 1e-9)
+    return logits
 
 
 def step_zero(random: Generator, fault: str | None = None) -> tuple[Array, Array]:
@@ -80,7 +95,9 @@ def step_zero(random: Generator, fault: str | None = None) -> tuple[Array, Array
     classes, rows = int(2 * 500 ** random.random() ** 2), int(32 * 62.5 ** random.random())
     if fault == "twice too many outputs":  # unseen classes only mean something with rows to spare
         classes = min(classes, rows // 8)
-    skewed = fault == "prior bias of the wrong sign" or (fault != "twice too many outputs" and random.random() < 0.3)
+    skewed = fault == "prior bias of the wrong sign" or (
+        fault != "twice too many outputs" and random.random() < 0.3
+    )
     shares = softmax(-np.linspace(0, random.uniform(3, 5), classes) * skewed)
     labels = random.choice(classes, rows, p=shares)
     centres = random.normal(0, random.uniform(0.3, 0.8), (classes, 64))
@@ -98,10 +115,10 @@ def step_zero(random: Generator, fault: str | None = None) -> tuple[Array, Array
         logits *= random.uniform(2, 10) / np.sqrt(logits.var(axis=1).mean())
     elif fault == "prior bias of the wrong sign":
         logits -= np.log(shares)
-    elif fault == "last layer already trained":
-        features = standardised(hidden, 0)
-        means = np.array([features[labels == k].sum(axis=0) / max((labels == k).sum(), 1) for k in range(classes)])
-        logits = (features @ means.T - (means**2).sum(axis=1) / 2) * 8 / features.shape[1] + np.log(shares)
+    elif fault in ("last layer trained", "last layer barely trained"):
+        logits = _trained(
+            standardised(hidden, 0), labels, classes, 0.9 if "barely" in fault else 0.4
+        )
     elif fault is None and skewed and random.random() < 0.5:
         logits += np.log(shares)
     elif fault is None and classes == 2 and random.random() < 0.5:

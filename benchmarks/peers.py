@@ -36,9 +36,19 @@ def losses(random: Generator) -> Iterator[Row]:
         p, shape = softmax(logits, axis=1), f"{rows:,} x {classes:,}"
         tensors = torch.from_numpy(logits), torch.from_numpy(labels)
         cross_entropy = partial(torch.nn.functional.cross_entropy, *tensors, reduction="none")
-        yield race(f"losses from logits, {shape}", partial(dx.sample_losses, labels, logits=logits), "torch", cross_entropy)
+        yield race(
+            f"losses from logits, {shape}",
+            partial(dx.sample_losses, labels, logits=logits),
+            "torch",
+            cross_entropy,
+        )
         peer = partial(log_loss, labels, p, labels=np.arange(classes))
-        yield race(f"losses from probabilities, {shape}", partial(dx.sample_losses, labels, probabilities=p), "scikit-learn", peer)
+        yield race(
+            f"losses from probabilities, {shape}",
+            partial(dx.sample_losses, labels, probabilities=p),
+            "scikit-learn",
+            peer,
+        )
 
 
 def command(random: Generator) -> Iterator[Row]:
@@ -46,7 +56,10 @@ def command(random: Generator) -> Iterator[Row]:
         for rows in (1000, 10**6):
             path = Path(folder, "predictions.csv")
             data.predictions_table(*data.calibrated(random, rows, 10)).to_csv(path, index=False)
-            ours, theirs = process("-m", "diagnostics", "loss", path, repeats=7), process(SCRIPT, path, repeats=7)
+            ours, theirs = (
+                process("-m", "diagnostics", "loss", path, repeats=7),
+                process(SCRIPT, path, repeats=7),
+            )
             work = f"`diagnostics loss`, CSV of {rows:,} x 10 ({ours[1]:.0f} MB)"
             yield row(work, ours[0], f"pandas and scikit-learn ({theirs[1]:.0f} MB)", theirs[0])
 
@@ -54,7 +67,9 @@ def command(random: Generator) -> Iterator[Row]:
 def init(random: Generator) -> Iterator[Row]:
     import torch
 
-    logits = torch.from_numpy(random.standard_normal((8, 512, 50_257), np.float32) * np.float32(0.55))
+    logits = torch.from_numpy(
+        random.standard_normal((8, 512, 50_257), np.float32) * np.float32(0.55)
+    )
     labels = np.minimum(random.zipf(1.2, (8, 512)), 50_257) - 1
     labels[np.arange(512) >= random.integers(350, 512, (8, 1))] = -100
     yield race(
@@ -78,7 +93,11 @@ def calibration(random: Generator) -> Iterator[Row]:
         from diagnostics.views.reliability_charts import reliability
 
         result = dx.check_calibration(dx.Predictions.from_probabilities(labels, p))
-        return result.decomposition, result.smooth_ece, reliability(result.diagram("isotonic")).to_dict(validate=False)
+        return (
+            result.decomposition,
+            result.smooth_ece,
+            reliability(result.diagram("isotonic")).to_dict(validate=False),
+        )
 
     def theirs(labels: Any, p: Any) -> None:
         decompose(labels, p, scoring_function=LogLoss())
@@ -89,8 +108,18 @@ def calibration(random: Generator) -> Iterator[Row]:
     for rows in (10**5, 10**6):
         labels, logits = data.binary(random, rows)
         p = expit(1.2 * logits)
-        yield race(f"split, smooth ECE and diagram, {rows:,}", partial(ours, labels, p), "model-diagnostics and relplot", partial(theirs, labels, p))
-    yield race("CORP split, 1,000,000", partial(split, labels, p), "model-diagnostics", partial(decompose, labels, p, scoring_function=LogLoss()))
+        yield race(
+            f"split, smooth ECE and diagram, {rows:,}",
+            partial(ours, labels, p),
+            "model-diagnostics and relplot",
+            partial(theirs, labels, p),
+        )
+    yield race(
+        "CORP split, 1,000,000",
+        partial(split, labels, p),
+        "model-diagnostics",
+        partial(decompose, labels, p, scoring_function=LogLoss()),
+    )
 
 
 def temperature(random: Generator) -> Iterator[Row]:
@@ -103,7 +132,12 @@ def temperature(random: Generator) -> Iterator[Row]:
         labels, logits = data.calibrated(random, rows, classes)
         logits *= 1.5
         peer = partial(_TemperatureScaling().fit, logits, labels)
-        yield race(f"verdict and temperature, {rows:,} x {classes:,}", partial(ours, labels, logits), "scikit-learn", peer)
+        yield race(
+            f"verdict and temperature, {rows:,} x {classes:,}",
+            partial(ours, labels, logits),
+            "scikit-learn",
+            peer,
+        )
 
 
 def slices(random: Generator) -> Iterator[Row]:
@@ -112,10 +146,17 @@ def slices(random: Generator) -> Iterator[Row]:
     table = data.features(random, 10**6, 20)
     labels, p = data.with_weak_slice(random, table)
     with tempfile.TemporaryDirectory() as folder:
-        table.assign(label=labels, probability=p).to_csv(path := Path(folder, "rows.csv"), index=False)
+        table.assign(label=labels, probability=p).to_csv(
+            path := Path(folder, "rows.csv"), index=False
+        )
         runs = [dx.read(path) for _ in range(3)]
         search = seconds(lambda: dx.find_slices(runs.pop()), 3)
-        yield row("slices, 1,000,000 x 20 columns", search, "our `read` of that CSV", seconds(lambda: dx.read(path)))
+        yield row(
+            "slices, 1,000,000 x 20 columns",
+            search,
+            "our `read` of that CSV",
+            seconds(lambda: dx.read(path)),
+        )
     table, labels, p = table.head(20_000), labels[:20_000], p[:20_000]
     binned = table.apply(lambda c: pd.factorize(c if c.nunique() < 30 else pd.qcut(c, 8))[0])
     finder = Slicefinder(alpha=0.95, k=5, max_l=2, min_sup=10, verbose=False)
@@ -143,4 +184,6 @@ def suspects(random: Generator) -> Iterator[Row]:
 def main(seed: int) -> None:
     random = np.random.default_rng(seed)
     races = (command, losses, init, calibration, temperature, slices, suspects)
-    print_table(("work", "ours", "peer", "theirs", "ratio"), (row for each in races for row in each(random)))
+    print_table(
+        ("work", "ours", "peer", "theirs", "ratio"), (row for each in races for row in each(random))
+    )

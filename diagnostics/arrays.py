@@ -54,7 +54,7 @@ def dot(left: Array, right: Array) -> float:
     return float(np.einsum("i,i->", left, right))
 
 
-def ratio(top: Array, bottom: Array) -> Array:
+def ratio(top: Array | float, bottom: Array) -> Array:
     """The quotient, with NaN for 0 / 0."""
     with np.errstate(invalid="ignore", divide="ignore"):
         quotient: Array = top / bottom

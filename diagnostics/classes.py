@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 
 def tidy(value: object) -> str:
     """A label's text, without stray spaces or a wrapper such as tensor(...)."""
-    text = "" if value is None or value != value else str(value).strip()  # noqa: PLR0124
+    text = "" if value is None or value != value else str(value).strip()
     wrapped = _WRAPPED.fullmatch(text)
     return (wrapped[1] or wrapped[2]).strip("'\"") if wrapped else text
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from diagnostics.arrays import Array, first, row_sums
+from diagnostics.arrays import Array, row_sums
 from diagnostics.classes import IGNORED, UNLABELLED, loose
 from diagnostics.errors import AmbiguousInputError, InputError, RowError, listing
 from diagnostics.limits import MAX_CLASSES, require_at_most
@@ -98,7 +98,7 @@ def matrix_labels(labels: Array, multilabel: bool, ignore: float) -> tuple[Array
         status[(labels == ignore).any(axis=1)] = IGNORED
         labels = np.where(status[:, None] < 0, 0, labels)
         if (outside := (labels < 0) | (labels > most)).any():
-            row = first(outside.any(axis=1))
+            row = int(np.argwhere(outside)[0, 0])
             allowed = "between 0 and 1" if multilabel else "a share or a count of votes"
             value = labels[row][outside[row]][0]
             raise RowError(row, "labels", f"the label {value:g} is not {allowed}. Correct it.")

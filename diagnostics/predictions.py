@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar, Unpack
 import numpy as np
 import pyarrow as pa
 
-from diagnostics.arrays import Array, first, row_dots, row_sums
+from diagnostics.arrays import Array, first, row_dots
 from diagnostics.classes import IGNORED, UNLABELLED
 from diagnostics.errors import InputError, RowError
 from diagnostics.estimators import estimator_probabilities
@@ -179,9 +179,10 @@ class Predictions(Run):
             return self.label_share(self.details.predicted)
 
         def agreeing(rows: slice) -> Array:
-            return row_sums(1.0 - abs((self.scores.probabilities(rows) > 0.5) - self.labels[rows]))
+            said = self.scores.probabilities(rows) > 0.5
+            return np.asarray(1 - np.abs(said - self.labels[rows]).mean(axis=1))
 
-        return np.concatenate(list(self.scores.map(agreeing))) / self.scores.width
+        return np.concatenate(list(self.scores.map(agreeing)))
 
     @cached_property
     def label_mass(self) -> Array:

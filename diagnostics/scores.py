@@ -19,7 +19,7 @@ CLIP = float(np.finfo(np.float64).eps)
 CLIPPED_LOSS = float(-np.log(CLIP))
 MASKED_BELOW = -6e4  # masks are written as -inf, -1e9 or the least float16
 BLOCK_CELLS = 2**19
-BLOCK_ROWS = 2**16
+BLOCK_ROWS = 2**17
 THREADS = min(
     len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16
 )

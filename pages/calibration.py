@@ -110,7 +110,8 @@ if run := frame.open_page("Calibration", "When the model says 80%, is it right 8
         show.answer(section)
     else:
         show.problem(
-            "This run counts as untrained, and calibration says nothing of its health: a dead network looks well calibrated. Change that on the overview if it is trained.",
+            "This run counts as untrained, and calibration says nothing of its health: a dead "
+            "network looks well calibrated. Change that on the overview if it is trained.",
             "note",
         )
         show.figures(section.figures)
@@ -129,7 +130,8 @@ if run := frame.open_page("Calibration", "When the model says 80%, is it right 8
     with tabs[1]:
         if tabs[1].open:
             show.quiet(
-                "Start from the uncertainty of the labels. Telling rows apart takes some away, and miscalibration adds some back."
+                "Start from the uncertainty of the labels. Telling rows apart takes some away, "
+                "and miscalibration adds some back."
             )
             show.side_by_side(section, "log", "brier")
     with tabs[2]:

@@ -87,7 +87,8 @@ def loaded_run(run: Run) -> None:
     home.stage_control()
     if workspace().trained:
         show.problem(
-            "This check is for the outputs of step 0, and this run counts as a trained model. If it is untrained, say so above.",
+            "This check is for the outputs of step 0, and this run counts as a trained model. If "
+            "it is untrained, say so above.",
             "note",
         )
         st.page_link(st.session_state.pages["loss"], label="See its loss instead")

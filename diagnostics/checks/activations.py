@@ -51,7 +51,8 @@ def softmax_on_logits(signs: LogitSigns) -> Finding | None:
         "fail",
         "Softmax is applied twice",
         "These logits are never negative and each row sums to 1, so they are probabilities "
-        "already. The file cannot tell whether the loss was fed the same values, or only the export.",
+        "already. The file cannot tell whether the loss was fed the same values, or only the "
+        "export.",
         "Remove the softmax after the last layer: the loss applies its own. If just the export "
         "is misnamed, pass --kind probabilities.",
     )

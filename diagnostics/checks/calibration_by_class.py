@@ -18,7 +18,7 @@ _EDGES = np.unique(np.concatenate([even_edges(DEFAULT_BINS), sigmoid(-_TAILS), s
 
 
 def class_table(run: Run) -> pd.DataFrame:
-    """Indexed by class number. `cost` is in nats, and `p_value` allows for the number of classes."""
+    """Indexed by class number. `cost` is in nats. `p_value` allows for their number."""
     mass = run.total(label_mass)
     chosen = np.sort(np.argsort(-mass, kind="stable")[:MOST_CLASSES])
     sums = run.add_up(_class_cells, chosen)

@@ -117,7 +117,10 @@ def judge(
     if found.flagged:
         return _flag(found, target, evidence, cost_text)
     if found.few:
-        message = f"{evidence} There are too few rows, or too few uncertain ones, to see any but a gross fault."
+        message = (
+            f"{evidence} There are too few rows, or too few uncertain ones, to see any but a "
+            "gross fault."
+        )
         finding = Finding("too-few-rows", "note", "Too few to tell", message, "Score more rows.")
         return "Too few rows to tell whether the probabilities can be trusted.", finding
     if found.significant:
@@ -130,13 +133,19 @@ def judge(
 def _flag(found: Assessment, target: Target, evidence: str, cost_text: str) -> tuple[str, Finding]:
     severity: Severity = "fail" if found.exceeds(_GRAVE) else "warn"
     if target.kind == "top label":
-        pattern = f"it is {percent(found.predicted)} sure on average, and right {percent(found.observed)} of the time"
+        pattern = (
+            f"it is {percent(found.predicted)} sure on average, and right "
+            f"{percent(found.observed)} of the time"
+        )
     elif found.direction != "miscalibrated":
         pattern = "its probabilities are too " + (
             "extreme" if found.direction == "overconfident" else "timid"
         )
     elif abs(found.predicted - found.observed) > found.gap / 2:
-        pattern = f"it predicts {percent(found.predicted)} on average, where {percent(found.observed)} occur"
+        pattern = (
+            f"it predicts {percent(found.predicted)} on average, where {percent(found.observed)} "
+            "occur"
+        )
     else:
         pattern = "its probabilities are too high in places and too low in others"
     slope = (

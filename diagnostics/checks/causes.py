@@ -76,15 +76,11 @@ def trained_causes(evidence: Evidence, mapping: dict[int, int]) -> list[Finding 
 
 def _constant_output(evidence: Evidence) -> Finding | None:
     totals, rows = evidence.totals, evidence.run.census.rows
-    if totals.column_ranges is not None:
-        constant = (
-            totals.column_ranges.high - totals.column_ranges.low <= 1e-6 * totals.column_ranges.high
-        ).all()
+    if (ranges := totals.column_ranges) is not None:
+        constant = np.allclose(ranges.low, ranges.high, rtol=1e-6, atol=0)
     else:
-        span = totals.rows.confidence_range
-        constant = (
-            span.high - span.low <= 1e-6 * span.high and len(set(evidence.confusions[1])) == 1
-        )
+        span, said = totals.rows.confidence_range, evidence.confusions[1]
+        constant = span.high - span.low <= 1e-6 * span.high and said.min() == said.max()
     if not constant or rows < 5:
         return None
     return Finding(
@@ -92,7 +88,8 @@ def _constant_output(evidence: Evidence) -> Finding | None:
         "fail",
         "The scores do not depend on the row",
         f"All {rows:,} rows get the same probabilities.",
-        "Unless this is a baseline, look for dead units, constant inputs or a diverged training run.",
+        "Unless this is a baseline, look for dead units, constant inputs or a diverged training "
+        "run.",
     )
 
 
@@ -177,7 +174,8 @@ def _permuted(evidence: Evidence, mapping: dict[int, int]) -> Finding:
         "fail",
         "The classes are mixed up",
         f"The model steadily predicts {', '.join(pairs)}{' and so on' * (len(mapping) > 3)}. "
-        f"Renaming {len(mapping):,} outputs lifts accuracy from {percent(before)} to {percent(after)}.",
+        f"Renaming {len(mapping):,} outputs lifts accuracy from {percent(before)} to "
+        f"{percent(after)}.",
         "Use one class order in training and in the export, or name the columns with --classes.",
     )
 
@@ -201,8 +199,9 @@ def _misaligned(evidence: Evidence) -> Finding | None:
         "rows-misaligned",
         "fail",
         "The labels seem to belong to other rows",
-        f"The model is {percent(confidence)} sure on average and predicts the right mix of classes, "
-        f"yet its accuracy of {percent(accuracy)} is what chance gives ({percent(chance)}). No "
+        f"The model is {percent(confidence)} sure on average and predicts the right mix of "
+        f"classes, yet its accuracy of {percent(accuracy)} is what chance gives "
+        f"({percent(chance)}). No "
         "renaming of the classes helps. A model that memorised noise would look the same.",
         "Look for a shuffled data loader, or a sort or join between predicting and saving.",
     )
@@ -224,8 +223,8 @@ def _against_prior(evidence: Evidence, explained: bool) -> Finding | None:
             ""
             if explained
             else (
-                "If accuracy is fair, the probabilities are off: check the calibration. If the model "
-                "is untrained, check the loss at init instead."
+                "If accuracy is fair, the probabilities are off: check the calibration. If the "
+                "model is untrained, check the loss at init instead."
             )
         )
         return Finding(

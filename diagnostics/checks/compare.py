@@ -62,7 +62,7 @@ class Comparison(Result):
 
     @cached_property
     def by_class(self) -> pd.DataFrame:
-        """The mean change in each class's rows, and its part of the difference. Gains come first."""
+        """Each class's mean change, and its part of the difference. Gains come first."""
         run = self.runs[0]
         if run.head.task == "multilabel":
             ours, theirs = (
@@ -80,7 +80,8 @@ class Comparison(Result):
             seen = np.flatnonzero(rows)
             columns = {"rows": rows, "change": ratio(total, weight), "part": total / weight.sum()}
             table = pd.DataFrame(
-                {"class": [run.classes[i] for i in seen]} | {k: v[seen] for k, v in columns.items()}
+                {"class": [run.classes[i] for i in seen.tolist()]}
+                | {k: v[seen] for k, v in columns.items()}
             )
         return table.sort_values("part", ignore_index=True)
 
@@ -137,7 +138,10 @@ def compare(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
         headline = f"{quoted(names[winner])} is better: the other run's loss is infinite."
     elif p_value is not None and p_value < _LEVEL:
         winner = int(mean.value < 0)
-        headline = f"{quoted(names[winner])} is better, by {number(abs(mean.value) * scale, 3)} {unit}{' when clipped' * any(infinite)} ({p_text(p_value)})."
+        headline = (
+            f"{quoted(names[winner])} is better, by {number(abs(mean.value) * scale, 3)} "
+            f"{unit}{' when clipped' * any(infinite)} ({p_text(p_value)})."
+        )
     else:
         winner, headline = (
             None,
@@ -181,7 +185,10 @@ def _infinite(names: Sequence[str], counts: Sequence[int]) -> Finding | None:
         for name, count in zip(names, counts, strict=True)
         if count
     ]
-    message = f"The true class has probability 0 in {' and '.join(cases)}. The interval and the p-value count those as if it were 2.2e-16."
+    message = (
+        f"The true class has probability 0 in {' and '.join(cases)}. The interval and the p-value "
+        "count those as if it were 2.2e-16."
+    )
     return Finding("infinite-loss", "warn", "Some losses are infinite", message) if cases else None
 
 
@@ -194,16 +201,19 @@ def _pair(run: Predictions, other: Predictions) -> tuple[Array, str, Array, Mean
         run.census.skipped + other.census.skipped and not _same_gaps(run, other)
     ):
         raise InputError(
-            f"The runs differ in their rows: {names[0]} has {len(run):,} ({run.census.skipped:,} skipped) and {names[1]} has "
-            f"{len(other):,} ({other.census.skipped:,} skipped). Score both on the same rows."
+            f"The runs differ in their rows: {names[0]} has {len(run):,} ({run.census.skipped:,} "
+            f"skipped) and {names[1]} has {len(other):,} ({other.census.skipped:,} skipped). "
+            "Score both on the same rows."
         )
     else:
         order, paired_by = np.arange(len(run)), "position"
     differing = _labels_differ(run, other, order)
     if differing.any():
         raise InputError(
-            f"The labels of {names[0]} and {names[1]} differ in {counted(int(differing.sum()), 'row')}, "
-            f"starting with row {run.rows[first(differing)]}, when paired by {paired_by}. Score both on the same rows, with an id column if their order differs."
+            f"The labels of {names[0]} and {names[1]} differ in "
+            f"{counted(int(differing.sum()), 'row')}, starting with row "
+            f"{run.rows[first(differing)]}, when paired by {paired_by}. Score "
+            "both on the same rows, with an id column if their order differs."
         )
     if not np.allclose(
         run.weights / run.census.weight,
@@ -236,7 +246,8 @@ def _labels_differ(run: Predictions, other: Predictions, order: Array) -> Array:
         return np.asarray(run.labels != ours_of[other.labels[order]])
     if run.labels.shape != other.labels.shape or ours_of.min() < 0:
         raise InputError(
-            f"The runs have different labels: {listing(run.classes)} against {listing(other.classes)}."
+            f"The runs have different labels: {listing(run.classes)} against "
+            f"{listing(other.classes)}."
         )
     return np.asarray(abs(run.labels[:, ours_of] - other.labels[order]).max(axis=1) > 1e-6)
 

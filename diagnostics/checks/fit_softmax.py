@@ -30,7 +30,7 @@ class SoftmaxFit:
     def _scaled(
         self, rows: slice, slope: float, bias: Array | None
     ) -> tuple[Array, Array, Array, Array, Array]:
-        """Logits below their row's top, their unnormalised shares and sums, the label's logit, the loss."""
+        """Logits less their row's top, their exponentials and sums, the label's logit, the loss."""
         given, truth = self.scores.class_logits(rows), self.labels[rows]
         z = given - row_max(given)[:, None]
         shares = z * z.dtype.type(slope)

@@ -40,7 +40,8 @@ def check_gates(
         holds = math.isfinite(loss) and loss <= max_loss
         gates["max-loss"] = (
             holds,
-            f"The loss is {loss:.6g} {unit}, {'within' if holds else 'over'} the limit of {max_loss:g}.",
+            f"The loss is {loss:.6g} {unit}, {'within' if holds else 'over'} the limit of "
+            f"{max_loss:g}.",
         )
     if init:
         gates["init"] = _by_verdict(check_init(run, unit=unit))

@@ -34,6 +34,7 @@ from diagnostics.run import Run
 from diagnostics.totals import Extent
 
 _BARS = 60
+_BY_CHANCE = ("knows-labels", "luck-or-leak", "vanishing-signal")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -162,9 +163,7 @@ def _across_labels(by_label: Sequence[Sequence[Finding]], names: Sequence[str]) 
     for code, own in labels.items():
         name, gravest = min(own.items(), key=lambda item: item[1].severity != "fail")
         # Among many random outputs, one will lean the right way or be large by chance.
-        by_chance = (
-            code == "knows-labels" or gravest.severity == "warn" or code == "vanishing-signal"
-        )
+        by_chance = code in _BY_CHANCE or gravest.severity == "warn"
         if not by_chance or len(own) >= len(names) / 3:
             where = (
                 f"In {len(own):,} of {len(names):,} labels ({listing(own, 4)}). For {quoted(name)}:"

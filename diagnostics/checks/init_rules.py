@@ -10,6 +10,7 @@ from diagnostics.checks.init_statistics import HeadStatistics
 from diagnostics.findings import Finding, Severity, number
 from diagnostics.information import Unit, per_nat
 
+FEW_CLASSES = 5  # up to here, z_class cannot reach its bar
 _FAILING_EXCESS = 1.0
 
 
@@ -32,18 +33,24 @@ class Rules:
             unused,
             None if costly or unused else self._prior_unused(),
         ]
-        return [finding for finding in found if finding]
+        return [finding for finding in (*found, self._luck_or_leak()) if finding]
 
     def _no_signal(self) -> Finding | None:
         head = self.head
         if head.rows < 2:
             return None
         if head.sigma < 1e-6:
-            message = "All logits of a row are equal. That is a sound start, but it hides the layers below."
+            message = (
+                "All logits of a row are equal. That is a sound start, but it hides the layers "
+                "below."
+            )
             return Finding("zero-head", "note", "The last layer is zero", message)
         if head.sigma_rows < 1e-6:
             if head.imbalanced and head.real_mismatch < 1e-3 and head.sigma > 0.2:
-                message = "Every row gets the class frequencies. That is a sound start, but it hides the layers below."
+                message = (
+                    "Every row gets the class frequencies. That is a sound start, but it hides "
+                    "the layers below."
+                )
                 return Finding("zero-head", "note", "The last layer is a bias alone", message)
             return Finding(
                 "constant-output",
@@ -78,10 +85,27 @@ class Rules:
             "fail" if head.loss < 0.6 * head.prior else "warn",
             "The model already knows the labels",
             f"The true class's logit stands out by {head.z_row:.0f} standard errors, and the loss "
-            f"is {self.amount(head.loss)} where the class frequencies give {self.amount(head.prior)}. "
-            "The file cannot tell training from a leak.",
+            f"is {self.amount(head.loss)} where the class frequencies give "
+            f"{self.amount(head.prior)}. The file cannot tell training from a leak.",
             "If these are not the outputs of step 0, check the loss instead. If they are, look for "
             "a loaded checkpoint, the label among the inputs, or unshifted targets.",
+        )
+
+    def _luck_or_leak(self) -> Finding | None:
+        head = self.head
+        if (
+            np.count_nonzero(head.shares) > FEW_CLASSES
+            or head.z_row <= 3
+            or head.loss >= head.prior
+        ):
+            return None
+        return Finding(
+            "luck-or-leak",
+            "note",
+            "A small leak cannot be ruled out",
+            "The logits lean towards the labels. With so few classes, random weights often do "
+            "that, so luck cannot be told from a little training or a small leak.",
+            "Initialise again with other seeds: luck goes both ways, a leak does not.",
         )
 
     def _costly_logits(self) -> Finding | None:
@@ -89,7 +113,10 @@ class Rules:
         if head.excess <= HEALTHY_EXCESS:
             return None
         severity: Severity = "fail" if head.excess > _FAILING_EXCESS else "warn"
-        cost = f"costs about {self.amount(head.excess)}; a healthy start stays under {self.amount(HEALTHY_EXCESS)}."
+        cost = (
+            f"costs about {self.amount(head.excess)}; a healthy start stays under "
+            f"{self.amount(HEALTHY_EXCESS)}."
+        )
         if head.sigma_rows >= 0.5:
             return Finding(
                 "too-confident",

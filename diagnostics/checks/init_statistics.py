@@ -97,7 +97,7 @@ def chance_kl(p: Array, rows: float, copies: int = 1) -> float:
 
 @cache
 def _poisson_deviance() -> tuple[Array, Array]:
-    """By log rate: the mean and variance of a count's deviance, and its covariance with the count."""
+    """By log rate: a count's deviance's mean, variance, and covariance with the count."""
     grid = np.linspace(-20, 3, 1151)
     rates, counts = np.exp(grid)[:, None], np.arange(64.0)
     log_factorials = np.cumsum(np.log(np.maximum(counts, 1)))

@@ -58,7 +58,10 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
         if bool(e.infinite_rows) == bool(ranking[0].infinite_rows)
     ]
     ending = f", but {listing(tied, 3)} may be as good." if tied else ", and beats every other run."
-    message = f"{listing(infinite)} gave the true class probability 0 somewhere. They rank last, by their clipped loss."
+    message = (
+        f"{listing(infinite)} gave the true class probability 0 somewhere. They rank last, by "
+        "their clipped loss."
+    )
     note = Finding(
         "infinite-loss", "note", f"{counted(len(infinite), 'run')} with an infinite loss", message
     )

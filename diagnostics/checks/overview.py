@@ -86,7 +86,9 @@ def overview(run: Run, *, trained: bool | None = None, unit: Unit = "nats") -> O
     headline = lead.headline
     if lead.verdict == "pass" and findings:
         gravest = findings[0]
-        short = "some groups do much worse" if gravest.code == "weak-slice" else gravest.title.lower()
+        short = (
+            "some groups do much worse" if gravest.code == "weak-slice" else gravest.title.lower()
+        )
         headline += f" But {short}."
     return Overview(
         headline=headline,

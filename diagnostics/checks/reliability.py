@@ -111,9 +111,8 @@ def _smooth(cells: Cells, edges: Array, logit_axis: bool) -> tuple[pd.DataFrame,
     else:
         place, width = coarse.p, max(smooth_ece(coarse), 0.03)
     points = np.linspace(place.min(), place.max(), 100)[:, None]
-    kernel = sum(
-        np.exp(-(((points - image) / width) ** 2) / 2) for image in (place, -place, 2 - place)
-    )
+    images = np.stack([place, -place, 2 - place])[:, None]
+    kernel = np.exp(-(((points - images) / width) ** 2) / 2).sum(axis=0)
     kernel = kernel[(kernel * coarse.rows).sum(axis=1) > 0.3]
     kernel /= (kernel * coarse.weight).sum(axis=1, keepdims=True)
     x, observed = (kernel * coarse.predicted).sum(axis=1), (kernel * coarse.observed).sum(axis=1)

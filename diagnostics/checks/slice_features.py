@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -15,8 +15,6 @@ from diagnostics.errors import InputError, quoted, shorten
 from diagnostics.inputs import cells
 from diagnostics.inputs import words as w
 from diagnostics.inputs.sample import Sample
-from diagnostics.predictions import Predictions
-from diagnostics.scores import in_threads
 
 _QUANTILES = (0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99)
 _MOST_LEVELS = 1000
@@ -37,12 +35,12 @@ class Feature:
     kind: Literal["category", "number", "date"]
     codes: Array
     levels: Sequence[str] = ()
-    values: Array | None = None
-    cuts: Array | None = None
+    values: Array = field(default_factory=lambda: np.empty(0))
+    cuts: Array = field(default_factory=lambda: np.empty(0))
 
     @property
     def size(self) -> int:
-        return (len(self.levels) if self.cuts is None else len(self.cuts) + 1) + 1
+        return (len(self.levels) if self.kind == "category" else len(self.cuts) + 1) + 1
 
     def show(self, value: float) -> str:
         if self.kind == "date":
@@ -61,7 +59,7 @@ class Condition:
 
     def holds(self) -> Array:
         values = self.feature.values
-        if self.code is not None or values is None:
+        if self.code is not None:
             return np.asarray(self.feature.codes == self.code)
         return np.asarray((values > self.low) & (values <= self.high))
 
@@ -98,73 +96,15 @@ def roundest(low: float, high: float) -> float:
     return low
 
 
-def users_columns(run: Predictions) -> pa.Table:
-    table = pa.table({}) if run.extra is None else run.extra
-    return table if run.scores.kept is None else cells.take_rows(table, run.scores.kept)
-
-
-def candidate_features(run: Predictions) -> tuple[list[Feature], dict[str, str]]:
-    """The features worth searching, and why each other column is not one."""
-    table = users_columns(run)
-    if not table.num_columns:
-        return [], {}
-    sample, some = Sample(table, None), np.arange(0, len(run), max(len(run) // 4000, 1))
-
-    def prepare(name: str) -> Feature | str:
-        if reason := _unfit(run, sample, name):
-            return reason
-        try:
-            feature = build_feature(name, table[name], sample)
-        except InputError:
-            return "ambiguous dates"
-        return "restates the label or the prediction" if _restates(run, feature, some) else feature
-
-    made = dict(zip(table.column_names, in_threads(prepare, table.column_names), strict=True))
-    return [f for f in made.values() if isinstance(f, Feature)], {
-        n: f for n, f in made.items() if isinstance(f, str)
-    }
-
-
-def _unfit(run: Predictions, sample: Sample, name: str) -> str | None:
-    column, texts = sample.columns[name], sample.texts(name)
-    distinct, numbers = len(set(texts)), sample.numbers(name)
-    mostly_unique = distinct > max(0.7 * sample.rows, 8)
-    if (
-        name in run.origin.other_outputs
-        or (w.words(name) & w.OUTPUT and w.is_plain(name) and w.words(name) != {"score"})
-        or w.words(name) == {"loss"}
-    ):
-        return "a model's output"
-    if sample.is_list(name) or pa.types.is_nested(column.type):
-        return "lists"
-    if distinct < 2 and sample.rows == len(run):
-        return "one value"
-    if numbers is not None:
-        counts_rows = (
-            not sample.has_fractions(name)
-            and distinct == sample.rows
-            and np.ptp(numbers) < len(run) + run.census.skipped
-        )
-        return "an id" if mostly_unique and (w.is_id(name) or counts_rows) else None
-    if _looks_like_dates(column):
-        return None
-    if mostly_unique or np.mean([len(text) for text in texts]) > 80:
-        return "an id" if w.is_id(name) else "free text or an id"
-    return None
-
-
-def _looks_like_dates(column: cells.Column) -> bool:
-    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        return True
-    return (
-        cells.is_text(column)
-        and cells.matches(column, _DATE).sum() > 0.9 * cells.matches(column, r"\d").sum() > 0
-        and cells.matches(column, _DATE).mean() > 0.2
-    )
+def looks_like_dates(column: cells.Column) -> bool:
+    if not cells.is_text(column):
+        return bool(pa.types.is_timestamp(column.type) or pa.types.is_date(column.type))
+    dates = cells.matches(column, _DATE)
+    return bool(dates.mean() > 0.2 and dates.sum() > 0.9 * cells.matches(column, r"\d").sum())
 
 
 def build_feature(name: str, column: cells.Column, sample: Sample) -> Feature:
-    if _looks_like_dates(sample.columns[name]):
+    if looks_like_dates(sample.columns[name]):
         return _binned(name, "date", _days(name, column))
     numbers = sample.numbers(name)
     coded = w.is_id(name) or any(
@@ -193,13 +133,15 @@ def build_feature(name: str, column: cells.Column, sample: Sample) -> Feature:
 
 
 def _days(name: str, column: cells.Column) -> Array:
+    def days(dates: pd.DatetimeIndex) -> Array:
+        return np.asarray((dates.tz_localize(None) - pd.Timestamp(0)).total_seconds() // _DAY)
+
     try:
         stamps = column if pa.types.is_timestamp(column.type) else column.cast(pa.timestamp("us"))
-        parsed, slots = pd.DatetimeIndex(stamps.to_pandas()).tz_localize(None), slice(None)
     except pa.ArrowException:
         slots, texts = cells.factorize(column)
-        parsed = _parse_dates(name, [text.strip() for text in texts])
-    return np.asarray(np.floor((parsed - pd.Timestamp(0)).total_seconds().to_numpy() / _DAY)[slots])
+        return np.asarray(days(_parse_dates(name, [text.strip() for text in texts]))[slots])
+    return days(pd.DatetimeIndex(stamps.to_pandas()))
 
 
 def _parse_dates(name: str, texts: list[str]) -> pd.DatetimeIndex:
@@ -214,8 +156,8 @@ def _parse_dates(name: str, texts: list[str]) -> pd.DatetimeIndex:
             pd.to_datetime(texts, format=f or "mixed", errors="coerce", utc=True).tz_localize(None)
             for f in formats
         ]
-    readings.sort(key=lambda dates: int(dates.isna().sum()))
-    if readings[0].isna().sum() == readings[-1].isna().sum() and not readings[0].equals(
+    readings.sort(key=lambda dates: -len(dates.dropna()))
+    if len(readings[0].dropna()) == len(readings[-1].dropna()) and not readings[0].equals(
         readings[-1]
     ):
         raise InputError(
@@ -249,38 +191,4 @@ def _round_cut(ordered: Array, share: float, kind: str) -> float:
         float(ordered[int(share * (len(ordered) - 1))])
         if kind == "date"
         else roundest(float(low), float(high))
-    )
-
-
-def _restates(run: Predictions, feature: Feature, some: Array) -> bool:
-    details, codes = run.details, feature.codes[some].astype(np.intp)
-    if run.head.task == "multilabel":
-        outcomes = [run.hits[some] == 1, *(run.labels[some, :50] > 0.5).T]
-    else:
-        outcomes = [run.label_class[some], details.predicted[some], run.hits[some] > 0.5]
-    if any(_determines(outcome.astype(np.intp), codes) for outcome in outcomes):
-        return True
-    if feature.values is None:
-        return False
-    positive = np.where(
-        details.predicted[some] == 1, details.confidence[some], 1 - details.confidence[some]
-    )
-    ranks = pd.DataFrame(
-        {
-            "own": feature.values[some],
-            "loss": run.losses[some],
-            "top": details.confidence[some],
-            "p": positive,
-        }
-    )
-    return len(some) >= 20 and bool(ranks.rank().corr()["own"].iloc[1:].abs().max() > 0.97)
-
-
-def _determines(cause: Array, effect: Array) -> bool:
-    """Whether knowing `cause` leaves almost none of the errors made by guessing `effect` blind."""
-    table = pd.Series(cause * (effect.max() + 1) + effect).value_counts()
-    best = table.groupby(table.index // (effect.max() + 1)).max()
-    blind = len(effect) - np.bincount(effect).max()
-    return bool(
-        2 * len(best) < len(cause) and blind > 0 and len(effect) - best.sum() <= 0.03 * blind
     )

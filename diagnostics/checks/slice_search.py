@@ -24,7 +24,7 @@ _MOST_PAIRED = 24  # features: those with the strongest single conditions
 _MOST_CELLS = 25_000
 _SHORTLIST = 6
 _LEAST_LIFT = 1.15
-_COUNT = 2.0**17  # above any block's sum of values, so that one bincount gives sums and counts
+_COUNT = 2.0 * BLOCK_ROWS  # above any block's sum, so one bincount gives sums and counts
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class _Menu:
     def __init__(self, feature: Feature, intervals: bool) -> None:
         self.feature, last = feature, feature.size - 1
         spans = [(code, code + 1) for code in range(feature.size)]
-        if feature.cuts is not None:
+        if feature.kind != "category":
             ends = range(last + 1)
             spans = [
                 (a, b)
@@ -58,7 +58,7 @@ class _Menu:
 
     def condition(self, index: int) -> Condition:
         feature, start, end = self.feature, int(self.starts[index]), int(self.ends[index])
-        if feature.cuts is None or end == feature.size:
+        if feature.kind == "category" or end == feature.size:
             return Condition(feature, start)
         bounds = [-math.inf, *feature.cuts.tolist(), math.inf]
         return Condition(feature, None, bounds[start], bounds[end])
@@ -71,7 +71,9 @@ class _Search:
         self.values, self.left = values, np.ones(len(values), bool)
         self.least = max(10, len(values) // 2000)
         self._describe()
-        self.menus = [(_Menu(feature, intervals=True),) for feature in features]
+        self.menus: list[tuple[_Menu, ...]] = [
+            (_Menu(feature, intervals=True),) for feature in features
+        ]
         self.tables = self._count(self.menus, None)
         strength = [
             self._scores(m, t)[0].max() for m, t in zip(self.menus, self.tables, strict=True)
@@ -90,7 +92,7 @@ class _Search:
 
     def _describe(self) -> None:
         values = self.values[self.left]
-        self.rows, self.mean = len(values), float(values.mean())
+        self.rows, self.mean, self.variance = len(values), values.mean(), values.var()
         levels = (np.sqrt(values) * 255).astype(np.intp)
         counts = np.bincount(levels)
         self.level_rows = counts[counts > 0].astype(float)
@@ -130,7 +132,7 @@ class _Search:
     def _scores(self, group: tuple[_Menu, ...], table: Array) -> tuple[Array, Array, Array]:
         for axis, menu in enumerate(group, 1):
             table = menu.sums(table, axis)
-        return self._standing_out(*table), *table
+        return self._standing_out(table[0], table[1]), table[0], table[1]
 
     def _standing_out(self, rows: Array, sums: Array) -> Array:
         """Proportional to the z-score of each group's mean, and 0 for one that cannot count."""
@@ -149,86 +151,60 @@ class _Search:
         blind = -rows * math.log(share) - (self.rows - rows) * math.log1p(-share)
         return blind - max(loss, 0)
 
-    def best(self) -> Found | None:
-        shortlists: dict[int, list[tuple[float, float, float, tuple[Condition, ...]]]] = {
-            1: [],
-            2: [],
-        }
+    def _best_of(self, size: int) -> tuple[float, tuple[Condition, ...]]:
+        """The most surprising group with this many conditions. A z-score makes the shortlist."""
+        leaders = []
         for group, table in zip(self.menus, self.tables, strict=True):
-            scores, rows, sums = self._scores(group, table)
-            at = np.unravel_index(scores.argmax(), scores.shape)
-            if scores[at] > 0:
-                conditions = tuple(
-                    menu.condition(int(i)) for menu, i in zip(group, at, strict=True)
-                )
-                shortlists[len(group)].append((scores[at], rows[at], sums[at], conditions))
-        single, pair = (
-            max(
-                (
-                    (self._surprise(n, s), c)
-                    for _, n, s, c in sorted(found, key=lambda f: -f[0])[:_SHORTLIST]
-                ),
-                key=lambda f: f[0],
-                default=(0.0, ()),
-            )
-            for found in shortlists.values()
-        )
-        p_single, p_pair = (
-            2 * self.singles * math.exp(-single[0]),
-            2 * self.pairs * math.exp(-pair[0]),
-        )
+            if len(group) == size:
+                scores, rows, sums = self._scores(group, table)
+                at = np.unravel_index(scores.argmax(), scores.shape)
+                rule = tuple(menu.condition(int(i)) for menu, i in zip(group, at, strict=True))
+                leaders.append((scores[at], rows[at], sums[at], rule))
+        shortlist = sorted(leaders, key=lambda leader: -leader[0])[:_SHORTLIST]
+        rated = [(self._surprise(n, total), rule) for z, n, total, rule in shortlist if z > 0]
+        return max(rated, key=lambda pair: pair[0], default=(0.0, ()))
+
+    def best(self) -> Found | None:
+        (one, single), (two, pair) = self._best_of(1), self._best_of(2)
+        p_single, p_pair = 2 * self.singles * math.exp(-one), 2 * self.pairs * math.exp(-two)
         # A second condition must earn its place, or noise would trim every true single slice.
-        if p_pair < LEVEL and (
-            p_single >= LEVEL or pair[0] - single[0] > math.log(self.singles) + 1
-        ):
-            return Found(self._refined(pair[1]), p_pair)
-        return Found(self._refined(single[1]), p_single) if p_single < LEVEL else None
+        if p_pair < LEVEL and (p_single >= LEVEL or two - one > math.log(self.singles) + 1):
+            return Found(self._refined(pair), p_pair)
+        return Found(self._refined(single), p_single) if p_single < LEVEL else None
 
     def _refined(self, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
-        """Each bound moved, between its neighbouring cuts, to the roundest value that fits as well."""
-        refined = list(conditions)
+        rule = list(conditions)
         for index, condition in enumerate(conditions):
-            for side in ("low", "high"):
-                if math.isfinite(getattr(condition, side)):
-                    opened = replace(
-                        refined[index], **{side: -math.inf if side == "low" else math.inf}
-                    )
-                    rest = Found((*refined[:index], opened, *refined[index + 1 :]), 0)
-                    refined[index] = replace(
-                        opened,
-                        **{side: self._best_bound(condition, side, rest.holds() & self.left)},
-                    )
-        return tuple(refined)
+            if math.isfinite(condition.low):
+                rule[index] = replace(condition, low=-math.inf)
+                low = self._best_bound(condition.feature, condition.low, rule, above=True)
+                rule[index] = condition = replace(condition, low=low)
+            if math.isfinite(condition.high):
+                rule[index] = replace(condition, high=math.inf)
+                high = self._best_bound(condition.feature, condition.high, rule, above=False)
+                rule[index] = replace(condition, high=high)
+        return tuple(rule)
 
-    def _best_bound(self, condition: Condition, side: str, within: Array) -> float:
-        feature, bound = condition.feature, getattr(condition, side)
-        assert feature.values is not None and feature.cuts is not None
+    def _best_bound(
+        self, feature: Feature, cut: float, rest: Sequence[Condition], *, above: bool
+    ) -> float:
+        """The roundest bound, between the neighbouring cuts, that fits about as well as any."""
+        within = Found(tuple(rest), 0).holds() & self.left
         x, values = feature.values[within], self.values[within]
         cuts = np.concatenate([[-np.inf], feature.cuts, [np.inf]])
-        place = int(np.searchsorted(cuts, bound))
-        near = (x > cuts[place - 1]) & (x <= cuts[place + 1])
-        below = x <= cuts[place - 1]
-        points, slots = np.unique(
-            np.append(x[near], [bound, *x[below].max(initial=-np.inf, keepdims=True)]),
-            return_inverse=True,
-        )
-        rows, sums = (
-            start + np.cumsum(np.bincount(slots[:-2], v, len(points)))
-            for start, v in ((below.sum(), None), (values[below].sum(), values[near]))
-        )
-        if side == "low":
+        before, _, after = cuts[np.searchsorted(cuts, cut) + np.array([-1, 0, 1])]
+        # Rows beyond the neighbours count as lying on them.
+        points, slots = np.unique(x.clip(before, np.nextafter(after, np.inf)), return_inverse=True)
+        rows, sums = (np.cumsum(np.bincount(slots, v))[:-1] for v in (None, values))
+        if above:
             rows, sums = len(x) - rows, values.sum() - sums
-        squares = (
-            self._standing_out(rows, sums) ** 2
-            * self.rows
-            / max(float(self.values[self.left].var()), 1e-12)
-        )
-        squares[~np.isfinite(points)] = 0
+        squares = self._standing_out(rows, sums) ** 2 * self.rows / max(self.variance, 1e-12)
+        if not squares.any():
+            return cut
+        if feature.kind == "date":
+            return float(points[squares.argmax()])
         close = np.flatnonzero(squares >= squares.max() - max(2, 0.004 * squares.max()))
-        low, high = float(points[close[0]]), float(points[min(close[-1] + 1, len(points) - 1)])
-        if not squares.max() or feature.kind == "date":
-            return float(points[squares.argmax()]) if squares.max() else float(bound)
-        return roundest(low, high)
+        return roundest(float(points[close[0]]), float(points[close[-1] + 1]))
 
     def remove(self, taken: Array) -> None:
         at = np.flatnonzero(taken & self.left)

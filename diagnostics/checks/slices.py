@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -11,12 +12,11 @@ from diagnostics.arrays import Array, dot, ratio
 from diagnostics.checks.inference import Z95
 from diagnostics.checks.loss_totals import bounded_losses
 from diagnostics.checks.rows import worst_among
+from diagnostics.checks.slice_candidates import candidate_features, users_columns
 from diagnostics.checks.slice_features import (
     Condition,
     Feature,
     build_feature,
-    candidate_features,
-    users_columns,
 )
 from diagnostics.checks.slice_search import Found, search
 from diagnostics.errors import counted
@@ -63,7 +63,8 @@ class SliceResult(RunResult):
         """The loss by the column `by`, if one was given."""
         if self.by is None:
             return None
-        return [Record(row) for row in self.by_column(self.by).to_dict("records")]
+        table = self.by_column(self.by)
+        return [Record(zip(table.columns, row, strict=True)) for row in table.to_numpy(object)]
 
     def by_column(self, column: str) -> pd.DataFrame:
         """The mean loss with its 95% interval, for each value or range of a column."""
@@ -96,7 +97,8 @@ def find_slices(run: Run, *, by: str | None = None, unit: Unit = "nats") -> Slic
     slices = [Record(r, loss=r.loss * scale, others_loss=r.others_loss * scale) for r in records]
     findings = [_finding(record, unit) for record in slices]
     if slices:
-        headline = f"{counted(len(slices), 'group')} of rows {'carries' if len(slices) == 1 else 'carry'} more loss than chance explains."
+        groups = counted(len(slices), "group of rows carries", "groups of rows carry")
+        headline = f"{groups} more loss than chance explains."
     elif searched:
         headline = f"No group of rows stands out, over {counted(len(searched), 'column')}."
     else:
@@ -207,14 +209,14 @@ def _groups(run: Predictions, column: str) -> tuple[pd.DataFrame, list[Condition
         }
     )[rows > 0]
     return (
-        table if feature.cuts is not None else table.sort_values("loss", ascending=False)
+        table if feature.kind != "category" else table.sort_values("loss", ascending=False)
     ), conditions
 
 
 def _conditions(feature: Feature) -> tuple[list[Condition], Array]:
     """The groups to show, and the group of each code. One past the last is not shown."""
     empty = Condition(feature, feature.size - 1)
-    if feature.cuts is None:
+    if feature.kind == "category":
         shown = min(feature.size - 1, _MOST_GROUPS)
         groups = np.append(
             np.where(np.arange(feature.size - 1) < shown, np.arange(feature.size - 1), shown + 1),
@@ -223,9 +225,7 @@ def _conditions(feature: Feature) -> tuple[list[Condition], Array]:
         return [*(Condition(feature, code) for code in range(shown)), empty], groups
     cuts = feature.cuts[3:-3] if len(feature.cuts) > 12 else feature.cuts
     bounds = [-math.inf, *cuts.tolist(), math.inf]
-    ranges = [
-        Condition(feature, None, low, high) for low, high in zip(bounds, bounds[1:], strict=False)
-    ]
+    ranges = [Condition(feature, None, low, high) for low, high in pairwise(bounds)]
     return [*ranges, empty], np.append(
         np.searchsorted(cuts, np.append(feature.cuts, np.inf)), len(ranges)
     )

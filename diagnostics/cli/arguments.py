@@ -108,7 +108,7 @@ def _epilog(examples: list[str]) -> str:
     return "examples:\n" + textwrap.indent("\n".join(examples), "  diagnostics ")
 
 
-def _own_options(made: dict[str, argparse.ArgumentParser]) -> None:
+def _own_options(made: dict[str, _Parser]) -> None:
     add = made["serve"].add_argument
     add("--port", type=int, help="default: 8501, or the next free one")
     add("--address", default="127.0.0.1", help="where to listen (default: this machine only)")
@@ -134,7 +134,9 @@ def _own_options(made: dict[str, argparse.ArgumentParser]) -> None:
     add("--target", metavar="CLASS", help="a class, a label or 'top'")
     add("--recalibrated", metavar="FILE", help="write recalibrated predictions (.csv or .parquet)")
     add(
-        "--method", choices=("temperature", "temperature_bias", "platt", "isotonic"), help="for --recalibrated (default: the recommended one)"
+        "--method",
+        choices=("temperature", "temperature_bias", "platt", "isotonic"),
+        help="for --recalibrated (default: the recommended one)",
     )
     made["slices"].add_argument("--by", metavar="COL", help="also show the loss by this column")
     made["labels"].add_argument(

@@ -1,6 +1,7 @@
 """Arrow columns as numbers, lists of numbers or labels, however their cells are spelled."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from diagnostics.classes import MISSING_WORDS
 from diagnostics.errors import RowError, quoted
 from diagnostics.scores import in_threads
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 LIST = (

@@ -219,7 +219,9 @@ class TextSource(Source):
             "read_options": pyarrow.csv.ReadOptions(
                 column_names=self.names, block_size=self._block_bytes
             ),
-            "parse_options": pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=self._has_quotes),
+            "parse_options": pyarrow.csv.ParseOptions(
+                delimiter=self.separator, newlines_in_values=self._has_quotes
+            ),
             "convert_options": pyarrow.csv.ConvertOptions(
                 column_types=types, decimal_point=self.point, include_columns=columns or []
             ),

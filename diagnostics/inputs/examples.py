@@ -10,7 +10,12 @@ import pandas as pd
 
 from diagnostics.arrays import Array
 
-TEMPLATE = "id,label,p_cat,p_dog,p_bird\na1,cat,0.80,0.15,0.05\na2,dog,0.30,0.60,0.10\na3,bird,0.50,0.10,0.40\n"
+TEMPLATE = """\
+id,label,p_cat,p_dog,p_bird
+a1,cat,0.80,0.15,0.05
+a2,dog,0.30,0.60,0.10
+a3,bird,0.50,0.10,0.40
+"""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -21,22 +22,22 @@ class JoinedSource(Source):
     def __init__(self, scores: Source, labels: Source, options: Options) -> None:
         self.scores, self.labels, self.name = scores, labels, scores.name
         self.size, self.classes = scores.size + labels.size, scores.classes or labels.classes
-        ours, theirs = first_rows(scores), first_rows(labels)
+        ours, theirs = scores.first_rows, labels.first_rows
         self.keys = _id_columns(ours, theirs, options.id)
-        self.order: Array | None = None
-        if self.keys:
-            self.order = self._match(*self.keys, options)
-        elif scores.rows != labels.rows:
+        self.order = self._match(self.keys[0], self.keys[1], options) if self.keys else None
+        if not self.keys and scores.rows != labels.rows:
             raise InputError(
                 f"It has {scores.rows:,} rows, but {labels.name} has {labels.rows:,} labels. "
                 "Give one label a row, or an id column in both files (--id)."
             )
-        self.label_columns = tuple(
-            n
-            for n in theirs.column_names
-            if n not in self.keys[1:]
-            and not (w.is_unnamed(n) and n in ours.column_names and theirs.num_columns > 1)
-        )
+        spare, first = set(self.keys[1:]), theirs.column_names[0]
+        if (
+            theirs.num_columns > 1
+            and w.is_unnamed(first)
+            and _tells_rows_apart(first, theirs[first])
+        ):
+            spare.add(first)  # a pandas index
+        self.label_columns = tuple(name for name in theirs.column_names if name not in spare)
         how = f"by {quoted(self.keys[0])}" if self.keys else "by position"
         self.notes = (*scores.notes, f"labels joined from {labels.name} {how}")
 
@@ -81,37 +82,26 @@ def _joined(piece: Piece, beside: Callable[[pa.Table, int], pa.Table]) -> Iterab
     return (beside(table, start) for start, table in piece.tables())
 
 
-def first_rows(source: Source) -> pa.Table:
-    return next(source.tables(), None) if source.is_large else source.table
-
-
 def _id_columns(ours: pa.Table, theirs: pa.Table, given: str | None) -> tuple[str, ...]:
+    """The column of each table to join on, or none."""
     if given == "none":
         return ()
     if given is not None:
         return tuple(resolve(table.column_names, given, "id")[0] for table in (ours, theirs))
+    named = [[n for n in t.column_names[:200] if not w.is_unnamed(n)] for t in (ours, theirs)]
     pairs = [
         (a, b)
-        for a in ours.column_names[:200]
-        for b in theirs.column_names[:200]
-        if not (w.is_unnamed(a) or w.is_unnamed(b))
-        if (w.is_id(a) and w.is_id(b))
-        or (a.casefold() == b.casefold() and _tells_rows_apart(a, ours[a]))
+        for a, b in product(*named)
+        if (w.is_id(a) and w.is_id(b)) or (a.lower() == b.lower() and _tells_rows_apart(a, ours[a]))
     ]
-    same_name = [(a, b) for a, b in pairs if w.words(a) == w.words(b)]
-    if found := same_name or [(a, b) for a, b in pairs if _overlap(ours[a], theirs[b]) > 0.5]:
-        return max(
-            found, key=lambda pair: (pc.count_distinct(ours[pair[0]]).as_py(), w.is_id(pair[0]))
-        )
+    alike = [(a, b) for a, b in pairs if w.words(a) == w.words(b)]
+    if found := alike or [(a, b) for a, b in pairs if _overlap(ours[a], theirs[b]) > 0.5]:
+        return max(found, key=lambda pair: (len(ours[pair[0]].unique()), w.is_id(pair[0])))
     a, b = ours.column_names[0], theirs.column_names[0]
     indexed = w.is_unnamed(a) and w.is_unnamed(b) and min(ours.num_columns, theirs.num_columns) > 1
-    if (
-        indexed
-        and _tells_rows_apart(a, ours[a])
-        and _overlap(ours[a], theirs[b]) == 1
-        and not _as_ids(ours[a]).equals(_as_ids(theirs[b]))
-    ):
-        question = "Both files have an unnamed index, in different orders. Join on it, or by position (none)?"
+    same_rows = indexed and _tells_rows_apart(a, ours[a]) and _overlap(ours[a], theirs[b]) == 1
+    if same_rows and not _as_ids(ours[a]).equals(_as_ids(theirs[b])):
+        question = "Both files have an unnamed index, in different orders. Join on it, or on none?"
         raise AmbiguousInputError(question, "id", [a, "none"])
     return ()
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from diagnostics.arrays import Array
-from diagnostics.classes import as_index, loose, match_names, truth_value
+from diagnostics.classes import as_index, distinct_classes, loose, match_names, truth_value
 from diagnostics.errors import AmbiguousInputError, InputError, listing
 from diagnostics.inputs import words as w
 from diagnostics.inputs.sample import Sample, spelled
 
 Group = tuple[str, ...]
-_QUESTION = "Which column holds the true labels?"
+_LABEL_WORDS = w.TRUTH | w.LABEL | {"vote", "votes", "soft"}
 
 
 def possible_labels(sample: Sample, among: Sequence[str]) -> list[str]:
@@ -20,8 +20,25 @@ def possible_labels(sample: Sample, among: Sequence[str]) -> list[str]:
     named = [name for name in among if w.truth_rank(name)]
     if any(w.truth_rank(name) > 1 for name in named):
         return named[:50]
-    others = [n for n in among if not (w.words(n) & w.OUTPUT or w.is_id(n) or n in named)]
+    others = [n for n in among if not (w.words(n) & w.OUTPUT or w.is_id(n) or w.truth_rank(n))]
     return (named + [name for name in others if not sample.has_fractions(name)])[:200]
+
+
+def predicted_columns(sample: Sample, labels: Sequence[str]) -> list[str]:
+    """Columns that may hold the predicted label: those named so, then one merely called label."""
+    named = [name for name in sample.columns if w.words(name) & w.PREDICTED]
+    named += [n for n in sample.columns if w.words(n) and w.words(n) <= w.LABEL - {"y"}]
+    return [n for n in named if not (n in labels or sample.has_fractions(n) or sample.is_list(n))]
+
+
+def names_classes(labels: Sequence[str], scores: Group) -> bool:
+    """Whether most of these labels are class names in the score columns' headers."""
+    namings = w.class_namings(scores)[:8] if 1 < len(scores) > len(labels) / 2 else []
+    return any(_mostly_among(labels, naming) for naming in namings)
+
+
+def _mostly_among(labels: Sequence[str], classes: Sequence[str]) -> bool:
+    return 2 * len(match_names(labels, classes)) > len(labels)
 
 
 def label_matrices(sample: Sample, scores: Group, among: Sequence[str] = ()) -> list[Group]:
@@ -30,176 +47,123 @@ def label_matrices(sample: Sample, scores: Group, among: Sequence[str] = ()) -> 
     free = [n for n in among or sample.columns if n not in own and not w.words(n) & w.OUTPUT]
     if not 1 < len(scores) <= len(free):
         return []
-    templates: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for name in free:
-        if sample.numbers(name) is not None and not sample.is_list(name):
-            for prefix, suffix in [("", ""), *w.affixes(name)]:
-                templates[prefix, suffix][loose(name[len(prefix) : len(name) - len(suffix)])] = name
-    found = {
-        tuple(columns[key] for key in keys): w.words("".join(affix))
-        for naming in w.class_namings(scores)[:8]
-        if (keys := [loose(name) for name in naming])
-        for affix, columns in templates.items()
-        if len(columns) >= len(keys) and all(key in columns for key in keys)
-    }
-    return [
-        group
-        for group, affix in found.items()
-        if affix & (w.TRUTH | w.LABEL | {"votes", "vote", "soft"}) or _are_flags(sample, group)
-    ]
-
-
-def _are_flags(sample: Sample, group: Sequence[str]) -> bool:
-    values = sample.matrix(group)
-    return bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
+    by_affix: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for name in filter(sample.is_scalar, free):
+        for affix in [("", ""), *w.affixes(name)]:
+            by_affix[affix][loose(w.without(name, affix))] = name
+    found = []
+    for naming in w.class_namings(scores)[:8]:
+        keys = [loose(name) for name in naming]
+        for affix, columns in by_affix.items():
+            if len(columns) >= len(keys) and all(key in columns for key in keys):
+                group = tuple(columns[key] for key in keys)
+                if w.words("".join(affix)) & _LABEL_WORDS or sample.are_flags(group):
+                    found.append(group)
+    return list(dict.fromkeys(found))
 
 
 def choose_label(
     sample: Sample, scores: Group, p: Array, among: Sequence[str], given_file: bool
 ) -> Group:
     """The truth for these scores, whose sampled probabilities are `p`."""
-    among = [name for name in among if name not in set(scores)]
-    width = p.shape[1]
+    own, width = set(scores), p.shape[1]
+    among = [name for name in among if name not in own]
+    matrices = label_matrices(sample, scores, among) or _by_count(sample, among, width, given_file)
+    taken = {name for group in matrices for name in group}
     ranks = {
-        (name,): w.truth_rank(name)
+        name: w.truth_rank(name)
         for name in among
-        if not w.words(name) & w.OUTPUT and not w.is_id(name)
+        if not (name in taken or w.words(name) & w.OUTPUT or w.is_id(name))
         if _fits(sample, name, scores, width)
     }
-    matrices = label_matrices(sample, scores, among) or _by_count(sample, among, width, given_file)
-    members = {name for group in matrices for name in group}
-    ranks = {group: rank for group, rank in ranks.items() if group[0] not in members}
-    if not (
-        matrices
-        and any(ranks.values())
-        and (sample.matrix(matrices[0]).sum(axis=1) == sample.matrix(matrices[0]).max(axis=1)).all()
-    ):
-        ranks |= dict.fromkeys(matrices, max([2, *ranks.values()]))
-    clearly_named = [(name,) for name in among if w.truth_rank(name) > 1 and w.is_plain(name)]
-    if clearly_named and not any(rank > 1 for rank in ranks.values()):
-        return max(clearly_named, key=lambda group: w.truth_rank(group[0]))  # fails with its line
-    if not ranks:
-        if given_file and len(among) == 1:
-            return (among[0],)
+    top = max(ranks.values(), default=0)
+    stated = [name for name in among if w.truth_rank(name) > 1 and w.is_plain(name)]
+    singles: list[Group] = [(name,) for name in _plausible(sample, ranks, scores, p)]
+    if matrices:
+        one_hot = (np.count_nonzero(sample.matrix(matrices[0]), axis=1) == 1).all()
+        best = matrices if top < 2 else singles if one_hot else singles + matrices
+    elif stated and top < 2:  # it does not fit, and scoring will say on which line
+        best = [(max(stated, key=w.truth_rank),)]
+    else:
+        best = singles or [(name,) for name in among if given_file and len(among) == 1]
+    if not best:
         raise InputError(
             f"No column holds labels that fit the scores in {listing(scores)}. Name the truth with "
             f"--label, or pass --labels-file. The columns are {listing(sample.columns, 20)}."
         )
-    best = _plausible(sample, ranks, scores, p)
     if len(best) > 1:
-        columns = list(sample.columns)
-        raise AmbiguousInputError(_QUESTION, "label", [spelled(g, columns) for g in best])
+        choices = [spelled(group, list(sample.columns)) for group in best]
+        raise AmbiguousInputError("Which column holds the true labels?", "label", choices)
     return best[0]
 
 
 def _by_count(sample: Sample, among: Sequence[str], width: int, given_file: bool) -> list[Group]:
     """Where names cannot pair them: as many label columns as there are scores."""
-    numeric = [n for n in among if sample.numbers(n) is not None and not sample.is_list(n)]
+    numeric = list(filter(sample.is_scalar, among)) if width > 1 else []
     worded = [name for name in numeric if w.truth_rank(name)]
-    if (
-        width > 1
-        and len(worded) == width
-        and all(w.class_namings(worded)[:1])
-        and _shares_affix(worded)
-    ):
-        return [tuple(worded)]
-    rest = [n for n in numeric if not w.is_id(n) and (sample.matrix([n]) <= 1).mean() > 0.9]
-    return [tuple(rest)] if given_file and len(rest) == width > 1 else []
-
-
-def _shares_affix(names: Sequence[str]) -> bool:
-    shared = set.intersection(*({affix for affix in w.affixes(name)} for name in names))
-    return any(w.words(prefix + suffix) & (w.TRUTH | w.LABEL) for prefix, suffix in shared)
+    if len(worded) == width:
+        shared = set.intersection(*(set(w.affixes(name)) for name in worded))
+        if any(w.words("".join(affix)) & _LABEL_WORDS for affix in shared):
+            return [tuple(worded)]
+    shares = [n for n in numeric if not w.is_id(n) and (sample.matrix([n]) <= 1).mean() > 0.9]
+    return [tuple(shares)] if given_file and len(shares) == width else []
 
 
 def _fits(sample: Sample, name: str, scores: Group, width: int) -> bool:
+    """Whether the column's values could be the labels for these scores."""
     named = w.truth_rank(name) > 0
     if sample.is_list(name):
-        return sample.matrix([name]).shape[1] == width and (named or _are_flags(sample, [name]))
+        return sample.matrix([name]).shape[1] == width and (named or sample.are_flags([name]))
     if sample.has_fractions(name) and width <= 2:
-        values = sample.matrix([name])
-        return named and bool(np.nanmin(values) >= 0 and np.nanmax(values) <= 1)
-    values = list({loose(value): value for value in sample.labels(name)}.values())
-    if not values or (len(values) < 2 and not named and sample.rows > 1):
+        shares = sample.matrix([name])
+        return named and bool(np.nanmin(shares) >= 0 and np.nanmax(shares) <= 1)
+    values = distinct_classes(sample.labels(name))
+    if len(values) < (1 if named else min(2, sample.rows)):
         return False
-    if _named_by(values, scores):
-        return True
     if width == 1:
-        top_label = any(
-            2 * len(match_names(values, sample.labels(p))) > len(values)
-            for p in predicted_columns(sample, [name])
-        )
-        return len(values) <= 2 or top_label
-    indices = [as_index(value) for value in values]
-    if all(index is not None and 0 <= index <= width for index in indices):
-        return len(values) <= width
-    if width == 2 and all(truth_value(value) is not None for value in values):
+        guesses = (sample.labels(column) for column in predicted_columns(sample, [name]))
+        return len(values) <= 2 or any(_mostly_among(values, guess) for guess in guesses)
+    if names_classes(values, scores):
         return True
-    return (
-        (named or len(values) == width)
-        and len(values) <= width
-        and (len(scores) == 1 or not w.class_namings(scores))
-    )
+    indices = all(as_index(value) in range(width + 1) for value in values)
+    yes_and_no = width == 2 and all(truth_value(value) is not None for value in values)
+    nameless = (named or len(values) == width) and not w.class_namings(scores)
+    return len(values) <= width and (indices or yes_and_no or nameless)
 
 
-def _named_by(values: Sequence[str], scores: Group) -> bool:
-    namings = w.class_namings(scores)[:8] if len(scores) > 1 else []
-    return any(2 * len(match_names(values, naming)) > len(values) for naming in namings)
-
-
-def predicted_columns(sample: Sample, labels: Sequence[str]) -> list[str]:
-    """Columns that may hold the predicted label: those named so, then one merely called label."""
-    others = [n for n in sample.columns if n not in labels and not sample.has_fractions(n)]
-    named = [name for name in others if w.words(name) & w.PREDICTED and not sample.is_list(name)]
-    return named + [n for n in others if w.words(n) and w.words(n) <= w.LABEL - {"y"}]
-
-
-def _plausible(sample: Sample, ranks: dict[Group, int], scores: Group, p: Array) -> list[Group]:
-    singles = [g for g in ranks if len(g) == 1 and not sample.is_list(g[0])]
-    echoes = [g for g in singles if ranks[g] < 3 and _echoes(sample, g[0], scores, p)]
-    top = max(ranks.values())
-    best = [group for group, rank in ranks.items() if rank == top]
-    if top == 3:  # beside y_true, `label` is the prediction only if it looks like one
-        plain = [g for g in singles if w.words(g[0]) <= {"label", "labels"} and g not in echoes]
-        best += [
-            g
-            for g in plain
-            if not any(w.words(b[0]) - {"target", "targets", "outcome"} for b in best)
-        ]
-    elif set(best) <= set(echoes):
-        rivals = [
-            g for g in singles if g not in echoes and any(_same_classes(sample, g, b) for b in best)
-        ]
-        best = [g for g in rivals if ranks[g]] or best + rivals
+def _plausible(sample: Sample, ranks: dict[str, int], scores: Group, p: Array) -> list[str]:
+    """The best named of the columns that fit, unless one of them is really the prediction."""
+    top = max(ranks.values(), default=0)
+    best = [name for name, rank in ranks.items() if rank == top]
+    free = [n for n in ranks if ranks[n] == 3 or not _echoes(sample, n, scores, p)]
+    if top == 3:  # beside y_true, `label` is the prediction; beside `target`, it may not be
+        vague = all(w.words(name) <= {"target", "targets", "outcome"} for name in best)
+        best += [name for name in free if vague and w.words(name) in ({"label"}, {"labels"})]
+    elif set(best) & set(free):
+        best = [name for name in best if name in free]
     else:
-        best = [group for group in best if group not in echoes]
-    by_name = [g for g in best if g in singles and _named_by(sample.labels(g[0]), scores)]
-    if top == 0 and by_name:
-        best = by_name
-    distinct: list[Group] = []
-    for group in sorted(
-        best,
-        key=lambda g: (g not in by_name, not all(map(_is_whole, g and sample.labels(g[0])[:5]))),
-    ):
-        if not any(
-            group in singles
-            and o in singles
-            and _one_to_one(sample.texts(group[0]), sample.texts(o[0]))
-            and not _same_classes(sample, group, o)
-            or sample.texts(group[0]) == sample.texts(o[0])
-            for o in distinct
-        ):
-            distinct.append(group)
+        rivals = [n for n in free if any(_same_classes(sample, n, echo) for echo in best)]
+        best = [name for name in rivals if ranks[name]] or best + rivals
+    by_name = [name for name in best if names_classes(sample.labels(name), scores)]
+    distinct: list[str] = []
+    for name in by_name if by_name and not top else best:
+        twin = next((other for other in distinct if _say_the_same(sample, name, other)), None)
+        if twin is None:
+            distinct.append(name)
+        elif twin not in by_name and (name in by_name or sample.is_scalar(name)):
+            distinct[distinct.index(twin)] = name
     return distinct
 
 
-def _is_whole(value: str) -> bool:
-    return as_index(value) is not None
+def _say_the_same(sample: Sample, one: str, other: str) -> bool:
+    """As a label's id and its name do. Two 0/1 columns that are opposites do not."""
+    left, right = sample.texts(one), sample.texts(other)
+    return left == right or (_one_to_one(left, right) and not _same_classes(sample, one, other))
 
 
-def _same_classes(sample: Sample, one: Group, other: Group) -> bool:
-    values = sample.labels(one[0])
-    return len(match_names(values, sample.labels(other[0]))) == len(values)
+def _same_classes(sample: Sample, one: str, other: str) -> bool:
+    values = sample.labels(one)
+    return len(match_names(values, sample.labels(other))) == len(values)
 
 
 def _one_to_one(left: Sequence[object], right: Sequence[object]) -> bool:
@@ -208,12 +172,12 @@ def _one_to_one(left: Sequence[object], right: Sequence[object]) -> bool:
 
 def _echoes(sample: Sample, name: str, scores: Group, p: Array) -> bool:
     """Whether the column is what the model predicted, so that every row would be right."""
-    if sample.rows < 4:
+    if sample.rows < 4 or sample.is_list(name):
         return False
     complete = np.flatnonzero(~np.isnan(p).any(axis=1))
     texts = [sample.texts(name)[row] for row in complete]
     if p.shape[1] > 1:
         return _one_to_one(texts, p[complete].argmax(axis=1).tolist())
-    if w.shared_words(scores) & w.CONFIDENCE and (np.nanmin(p) >= 0.5 or len(set(texts)) > 2):
-        return w.words(name) <= w.LABEL and bool(w.words(name))
+    if w.shared_words(scores) & w.CONFIDENCE and (len(set(texts)) > 2 or not (p < 0.5).any()):
+        return name in predicted_columns(sample, ())
     return _one_to_one(texts, (p[complete, 0] > 0.5).tolist())

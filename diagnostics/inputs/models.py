@@ -21,10 +21,11 @@ from diagnostics.from_arrays import text_or_none
 from diagnostics.head import Head, softmax_task
 from diagnostics.inputs import cells
 from diagnostics.inputs import words as w
+from diagnostics.inputs.description import weights_and_rows
 from diagnostics.inputs.formats import source_name
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.plan import Conditions, Plan, select_rows
-from diagnostics.inputs.roles import find_id, find_weight, weights_and_rows
+from diagnostics.inputs.roles import find_id, find_weight
 from diagnostics.inputs.sample import Sample
 from diagnostics.inputs.source import Source
 from diagnostics.inputs.stock import stock_probabilities
@@ -33,6 +34,12 @@ from diagnostics.progress import report
 from diagnostics.run import Origin
 
 _SCORES = "\0scores"  # no column of a user's has this name
+_START_CHILD = """
+import sys
+sys.path.append(sys.argv[1])
+from diagnostics.inputs.model_worker import main
+main(sys.argv[2])
+"""
 
 
 def run_from_model(
@@ -140,13 +147,13 @@ def _predict_in_child(
             writer.write_table(table.unify_dictionaries())
         job = {"model": str(model.resolve()), "trust": options.trust_pickle, "features": features}
         Path(folder, "job.json").write_text(json.dumps(job))
-        # The child finds this package where we did, and with -P nothing in the working folder.
-        start = "import sys; sys.path.append(sys.argv[1]); from diagnostics.inputs import model_worker; model_worker.main(sys.argv[2])"
+        # With -P, the child imports nothing from the working folder. A pickle may need to.
+        flags = [] if options.trust_pickle else ["-P"]
         command = [
             sys.executable,
-            *["-P"] * (not options.trust_pickle),
+            *flags,
             "-c",
-            start,
+            _START_CHILD,
             str(Path(__file__).parents[2]),
             folder,
         ]

@@ -14,7 +14,7 @@ from diagnostics.inputs.label_columns import predicted_columns
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.plan import Plan
 from diagnostics.inputs.sample import Sample
-from diagnostics.inputs.score_columns import as_probabilities
+from diagnostics.inputs.score_kind import as_probabilities
 
 
 def plan_for_one_score(
@@ -57,15 +57,9 @@ def _class_in_name(score: str, labels: Sequence[str]) -> str | None:
     rests = w.remainders(score)
     if found := names.match_names(rests, labels):
         return labels[next(iter(found.values()))]
-    unseen = [rest for rest in rests if names.truth_value(rest) is not None]
-    return (
-        unseen[0]
-        if unseen
-        and len(labels) == 1
-        and names.truth_value(labels[0]) is not None
-        and names.truth_value(labels[0]) != names.truth_value(unseen[0])
-        else None
-    )
+    # `p_0` beside labels that all happen to be 1
+    seen = names.truth_value(labels[0]) if len(labels) == 1 else None
+    return next((r for r in rests if {names.truth_value(r), seen} == {True, False}), None)
 
 
 def _from_predictions(

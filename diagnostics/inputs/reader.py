@@ -14,7 +14,7 @@ from diagnostics.errors import AmbiguousInputError, InputError, RowError, listin
 from diagnostics.from_arrays import text_or_none
 from diagnostics.inputs import cells
 from diagnostics.inputs.formats import damage_as_input_error, open_source, source_name
-from diagnostics.inputs.join import JoinedSource, first_rows
+from diagnostics.inputs.join import JoinedSource
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.plan import Conditions, Plan, select_rows
 from diagnostics.inputs.roles import find_scores, settle
@@ -80,7 +80,7 @@ class Reader:
             rows = source.rows
         with naming(name := source_name(options.labels_file)):
             labels = open_source(options.labels_file, name, replace(options, sheet=None), rows)
-            first_rows(labels)
+            _ = labels.first_rows  # so that a fault in it is reported under its own name
         with naming(self.name):
             return JoinedSource(source, labels, options)
 
@@ -90,13 +90,13 @@ class Reader:
         source = vars(self).get("source")
         loaded = source is not None and (source.is_large or "table" in vars(source))
         with naming(self.name):
-            return list(first_rows(self.source).column_names) if loaded else []
+            return list(self.source.first_rows.column_names) if loaded else []
 
     @cached_property
     def where(self) -> Conditions:
         if not self.options.conditions:
             return ()
-        columns = first_rows(self.source).column_names
+        columns = self.source.first_rows.column_names
         return [(resolve(columns, name, "where")[0], v) for name, v in self.options.conditions]
 
     @cached_property
@@ -138,7 +138,9 @@ class Reader:
             counts = over_pieces(work, pieces, self._mapper, "Reading the labels")
         else:  # encoded once, for this count and for the plan
             encoded = cells.dictionary_encoded(self._table[column])
-            self._table = self._table.set_column(self._table.column_names.index(column), column, encoded)
+            self._table = self._table.set_column(
+                self._table.column_names.index(column), column, encoded
+            )
             counts = work(Piece.holding(self._table))
         self._vocabularies[column] = sorted(counts, key=lambda value: (-counts[value], value))
         return self._vocabularies[column]

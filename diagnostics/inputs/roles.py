@@ -3,19 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from diagnostics import classes as names
-from diagnostics.errors import AmbiguousInputError, InputError, counted, listing, quoted
+from diagnostics.errors import AmbiguousInputError, InputError, counted, listing
 from diagnostics.from_arrays import text_or_none
 from diagnostics.head import Head, is_multilabel, require_distinct, softmax_task
 from diagnostics.inputs import words as w
-from diagnostics.inputs.label_columns import choose_label, label_matrices, possible_labels
+from diagnostics.inputs.description import describe
+from diagnostics.inputs.label_columns import Group, choose_label, label_matrices, possible_labels
 from diagnostics.inputs.one_score import plan_for_one_score
 from diagnostics.inputs.options import Options, split
 from diagnostics.inputs.plan import Plan
 from diagnostics.inputs.sample import Sample, spelled
-from diagnostics.inputs.score_columns import Group, as_probabilities, kind_of, score_candidates
+from diagnostics.inputs.score_columns import score_candidates
+from diagnostics.inputs.score_kind import as_probabilities, kind_of
 from diagnostics.inputs.source import Source
 from diagnostics.run import Origin
 
@@ -59,7 +59,7 @@ def settle(source: Source, sample: Sample, vocabulary: Vocabulary, options: Opti
         plan = _for_label_column(plan, sample, vocabulary, classes, options)
     origin = Origin(
         source.name,
-        _describe(plan, source, sample, options),
+        describe(plan, source, sample, options),
         find_id(sample, options),
         tuple(name for group in candidates for name in group),
         sample.ignore_label,
@@ -106,7 +106,7 @@ def _for_label_matrix(
             f"There are {counted(values.shape[1], 'label')} a row ({listing(labels)}) but "
             f"{counted(plan.width, 'score')}. Choose them with --label and --scores."
         )
-    named = [w.class_namings(group) for group in (plan.scores, labels) if len(group) > 1]
+    named = [w.class_namings(group) for group in (plan.scores, labels)]
     classes = given or next(
         (namings[0] for namings in named if namings), names.numbered(plan.width)
     )
@@ -125,30 +125,31 @@ def _for_label_column(
     given: Sequence[str] | None,
     options: Options,
 ) -> Plan:
-    namings = w.class_namings(plan.scores) if len(plan.scores) > 1 else []
     some = sample.labels(plan.labels[0])[:200]
-    own = max(namings, key=lambda naming: len(names.match_names(some, naming)), default=None)
-    soft = plan.width == 2 and not names.match_names(some, own or ()).keys() >= set(some)
-    values = [] if soft and sample.has_fractions(plan.labels[0]) else vocabulary(plan.labels[0])
+    own = max(
+        w.class_namings(plan.scores), key=lambda n: len(names.match_names(some, n)), default=()
+    )
+
+    def are_soft(labels: list[str]) -> bool:
+        named = len(names.match_names(labels, given or own)) == len(labels)
+        return plan.width == 2 and not named and names.are_shares(labels)
+
+    values = [] if are_soft(some) else vocabulary(plan.labels[0])
     real = names.real_labels(values, sample.ignore_label)
     if given:
         classes = require_distinct(given, plan.width)
-        order = names.match_names(classes, own or ())
-        if len(set(order.values())) == plan.width and not all(c.isdecimal() for c in classes):
+        order = names.match_names(classes, own)
+        if len(set(order.values())) == plan.width:  # the same names: only their order is new
             plan = replace(plan, scores=tuple(plan.scores[order[name]] for name in classes))
     elif own:
         spelling = {index: v for v, index in names.match_names(real[::-1], own).items()}
-        classes = require_distinct(
-            [_respelled(n, spelling.get(i)) for i, n in enumerate(own)], plan.width
-        )
+        respelled = [_respelled(name, spelling.get(index)) for index, name in enumerate(own)]
+        classes = require_distinct(respelled, plan.width)
     else:
-        classes = names.classes_of_unnamed_columns(real, plan.width)
-    plan = replace(plan, head=_head(plan, classes, options))
-    if plan.width == 2 and (
-        not values or (names.are_shares(real) and len(names.match_names(real, classes)) < len(real))
-    ):
-        return plan
-    return replace(plan, codes=names.encode(values, classes, sample.ignore_label))
+        classes = names.classes_of_unnamed_columns([] if are_soft(real) else real, plan.width)
+    soft = are_soft(some) or are_soft(real)
+    codes = None if soft else names.encode(values, classes, sample.ignore_label)
+    return replace(plan, head=_head(plan, classes, options), codes=codes)
 
 
 def _respelled(header: str, label: str | None) -> str:
@@ -163,45 +164,3 @@ def _head(plan: Plan, classes: Sequence[str], options: Options) -> Head:
         names.positive_index(classes, text_or_none(options.positive)) if len(classes) == 2 else 1
     )
     return Head(softmax_task(classes), plan.head.kind, classes, positive)
-
-
-def _describe(plan: Plan, source: Source, sample: Sample, options: Options) -> str:
-    head, columns = plan.head, list(sample.columns)
-    kind = "percentages" if plan.percent else head.kind
-    if plan.predicted:
-        scores = f"confidence in {quoted(plan.predicted)}"
-    elif plan.width == 1:
-        scores = f"{kind} of {quoted(head.classes[1])}"
-    else:
-        noun = ("label", "labels") if head.task == "multilabel" else ("class", "classes")
-        independent = "independent " * (head.task == "multilabel")
-        scores = f"{kind} of {plan.width:,} {independent}{noun[1]} ({listing(head.classes, 4)})"
-    soft = plan.codes is None and head.task != "multilabel" and _is_soft(plan, sample)
-    parts = [
-        f"{'soft labels' if soft else 'labels'} from {quoted(spelled(plan.labels, columns))}",
-        f"{scores} from {quoted(spelled(plan.scores, columns))}",
-        *_label_numbers(plan),
-        *(["rows rescaled to sum to 1"] if plan.normalize else []),
-        *weights_and_rows(plan.weight, sample, options),
-        *source.notes,
-    ]
-    return "; ".join(parts)
-
-
-def _is_soft(plan: Plan, sample: Sample) -> bool:
-    return plan.label_width == 1 or not np.isin(sample.matrix(plan.labels), (0, 1)).all()
-
-
-def _label_numbers(plan: Plan) -> list[str]:
-    for value, code in (plan.codes or {}).items():
-        if code >= 0 and not plan.predicted and not names.match_names([value], plan.head.classes):
-            return [f"labels count the columns, so {value} is {quoted(plan.head.classes[code])}"]
-    return []
-
-
-def weights_and_rows(weight: str | None, sample: Sample, options: Options) -> list[str]:
-    unused = [name for name in sample.columns if w.words(name) in ({"weight"}, {"weights"})]
-    notes = [f"only rows with {column} = {quoted(value)}" for column, value in options.conditions]
-    if weight is not None:
-        return [f"weights from {quoted(weight)}", *notes]
-    return [f"not weighted by {quoted(name)} (see --weight)" for name in unused[:1]] + notes

@@ -41,14 +41,19 @@ class Sample:
         found = [values if (values := self.numbers(n)) is not None else missing for n in names]
         return np.hstack(found).astype(np.float64)
 
+    def is_scalar(self, name: str) -> bool:
+        return self.numbers(name) is not None and not self.is_list(name)
+
+    def are_flags(self, names: Sequence[str]) -> bool:
+        values = self.matrix(names)
+        return bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
+
     def is_list(self, name: str) -> bool:
         return (values := self.numbers(name)) is not None and values.shape[1] > 1
 
     def has_fractions(self, name: str) -> bool:
         values = self.numbers(name)
-        return values is not None and bool(
-            (abs(values - np.round(values))[np.isfinite(values)] > 0).any()
-        )
+        return values is not None and bool((values[np.isfinite(values)] % 1).any())
 
     def texts(self, name: str) -> list[str]:
         if name not in self._texts:

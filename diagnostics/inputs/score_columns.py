@@ -1,7 +1,7 @@
-"""Which columns hold the scores, and what kind of score they are."""
+"""Which columns hold the scores."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -9,12 +9,16 @@ import numpy as np
 from diagnostics.arrays import Array
 from diagnostics.classes import match_names
 from diagnostics.inputs import words as w
-from diagnostics.inputs.label_columns import label_matrices
+from diagnostics.inputs.label_columns import Group, label_matrices, names_classes
 from diagnostics.inputs.sample import Sample
-from diagnostics.scores import Kind, sigmoid, softmax
+from diagnostics.inputs.score_kind import as_probabilities, kind_of, sums_to
+from diagnostics.scores import sigmoid
 
-Group = tuple[str, ...]
+# How strongly a candidate is marked as scores: by a kind word or its sums, by a vaguer word, by
+# its shape, or merely by lying between 0 and 1.
 _STATED, _HINTED, _SHAPED, _POSSIBLE = 3, 2, 1, 0
+_SUMMARIES = frozenset({"label", "class", "max", "id", "idx", "index", "score"})
+Vocabularies = Sequence[Sequence[str]]
 
 
 def score_candidates(
@@ -22,191 +26,124 @@ def score_candidates(
 ) -> list[Group]:
     """The equally likely sets of score columns among `free`. `labels` may hold the truth."""
     numeric = [name for name in free if sample.numbers(name) is not None]
-    scalars = [name for name in numeric if not sample.is_list(name)]
     vocabularies = [sample.labels(name) for name in labels if not sample.is_list(name)]
-    ranked = _groups(sample, scalars, vocabularies, normalize)
-    grouped = {name for group, rank in ranked.items() if rank > _SHAPED for name in group}
+    ranks = _groups(sample, list(filter(sample.is_scalar, numeric)), vocabularies, normalize)
+    grouped = {name for group, rank in ranks.items() if rank > _SHAPED for name in group}
     for name in numeric:
         if name not in grouped and (rank := _rank_alone(sample, name, vocabularies)) is not None:
-            ranked[name,] = rank
-    best = [group for group, rank in ranked.items() if rank == max(ranked.values())]
-    if len(best) <= 20:
-        best = [g for g in best if not any(_restates(sample, g, o, best) for o in best if o != g)]
-    return sorted(best, key=lambda group: numeric.index(group[0]))
-
-
-def sums_to(values: Array, total: float = 1.0) -> bool:
-    sums = values.sum(axis=1)[np.isfinite(values).all(axis=1)]
-    close = abs(sums / total - 1) <= min(0.002 + 0.005 * values.shape[1], 0.05)
-    return bool(sums.size and np.nanmin(values) > -0.01 and close.mean() > 0.6)
-
-
-def names_the_labels(group: Group, vocabularies: Iterable[Sequence[str]]) -> bool:
-    return any(
-        2 * len(match_names(vocabulary, naming)) > len(vocabulary)
-        for vocabulary in vocabularies
-        if len(vocabulary) < 2 * len(group)
-        for naming in w.class_namings(group)[:8]
-    )
+            ranks[name,] = rank
+    top = max(ranks.values(), default=0)
+    best = sorted((g for g in ranks if ranks[g] == top), key=lambda g: numeric.index(g[0]))
+    if not 1 < len(best) <= 20:
+        return best
+    kept: list[Group] = []
+    for group in sorted(best, key=lambda g: (kind_of(sample, g)[0] != "logits", -len(g))):
+        if not any(_restates(sample, group, other) for other in kept):
+            kept.append(group)
+    return [group for group in best if group in kept]
 
 
 def _groups(
-    sample: Sample, scalars: list[str], vocabularies: list[list[str]], normalize: bool
+    sample: Sample, scalars: list[str], vocabularies: Vocabularies, normalize: bool
 ) -> dict[Group, int]:
     """Sets of columns, one a class. Of sets that overlap, the one with the best evidence stays."""
-    evidence: dict[Group, tuple[int, int, int]] = {}
-    binary = not normalize and any(len(vocabulary) <= 2 for vocabulary in vocabularies)
+    judged = []
+    binary = any(len(vocabulary) <= 2 for vocabulary in vocabularies)
     for group in {*_worded_groups(sample, scalars), *_bare_groups(sample, scalars, vocabularies)}:
-        values, shared = sample.matrix(group), w.shared_words(group)
-        normalised = sums_to(values) or sums_to(values, 100)
-        named = names_the_labels(group, vocabularies)
-        worded = bool(shared & w.OUTPUT)
-        named = named or (worded and bool(label_matrices(sample, group)))
-        kind = w.named_kind(group)
-        if worded and not (normalised or named or kind == "logits") and binary:
-            continue  # the same class as several models see it
-        if worded:
-            rank = _STATED if kind or normalised else _HINTED
+        values, shared, kind = sample.matrix(group), w.shared_words(group), w.named_kind(group)
+        summing = sums_to(values) or sums_to(values, 100)
+        named = any(names_classes(vocabulary, group) for vocabulary in vocabularies)
+        if shared & w.OUTPUT:
+            named = named or bool(label_matrices(sample, group))
+            if binary and not (summing or named or normalize or kind == "logits"):
+                continue  # one class, as several models see it
+            rank = _STATED if kind or summing else _HINTED
         else:
-            rank = (
-                _STATED
-                if named and normalised and not shared & (w.TRUTH | w.LABEL - {"class"})
-                else _SHAPED
-            )
-        evidence[group] = rank, normalised + named, len(group)
+            like_labels = shared & (w.TRUTH | w.LABEL - {"class"})
+            rank = _STATED if named and summing and not like_labels else _SHAPED
+        judged.append((summing + named, len(group), group, rank))
     kept: dict[Group, int] = {}
-    for group in sorted(evidence, key=lambda g: (evidence[g][1:], g), reverse=True):
-        if not any(set(group) & set(other) for other in kept):
-            kept[group] = evidence[group][0]
+    used: set[str] = set()
+    for _, _, group, rank in sorted(judged, reverse=True):
+        if used.isdisjoint(group):
+            kept[group] = rank
+            used.update(group)
     return kept
 
 
 def _worded_groups(sample: Sample, scalars: list[str]) -> Iterator[Group]:
-    members: dict[tuple[str, str, object], list[str]] = defaultdict(list)
+    """Columns that share a prefix or a suffix with a word for a score in it."""
+    members: dict[tuple[str, str], list[str]] = defaultdict(list)
     for name in scalars:
-        if not w.words(name) & w.OUTPUT:
-            continue
-        for prefix, suffix in w.affixes(name):
-            rest = w.words(name[len(prefix) : len(name) - len(suffix)])
-            summary = rest and rest <= {"label", "class", "max", "id", "idx", "index", "score"}
-            is_class = any(map(str.isdigit, name)) or not summary
-            if is_class and w.words(prefix + suffix) & w.OUTPUT:
-                members[prefix, suffix, w.words(prefix + suffix) & w.OUTPUT].append(name)
+        for affix in w.affixes(name) if w.words(name) & w.OUTPUT else ():
+            rest = w.without(name, affix)
+            summary = w.words(rest) and w.words(rest) <= _SUMMARIES and not rest[-1].isdigit()
+            if w.words("".join(affix)) & w.OUTPUT and not summary:
+                members[affix].append(name)
     for group in members.values():
-        if len(group) > 1 and (any(map(sample.has_fractions, group)) or w.named_kind(group)):
+        if len(group) > 1 and (w.named_kind(group) or any(map(sample.has_fractions, group))):
             yield tuple(group)
 
 
-def _bare_groups(
-    sample: Sample, scalars: list[str], vocabularies: list[list[str]]
-) -> Iterator[Group]:
-    """Neighbouring columns that sum to 1, are named after the labels, or have no names."""
-    allowed = {n for n in scalars if w.truth_rank(n) < 2 or any(map(str.isdigit, n))}
-    for is_numeric, neighbours in groupby(sample.columns, allowed.__contains__):
-        if is_numeric:
-            yield from _summing_windows(sample, list(neighbours))
-    fractional = tuple(name for name in scalars if sample.has_fractions(name))
+def _bare_groups(sample: Sample, scalars: list[str], vocabularies: Vocabularies) -> Iterator[Group]:
+    """Neighbouring columns that sum to 1, and columns named after the labels or not at all."""
+    allowed = {name for name in scalars if w.truth_rank(name) < 2 or name[-1].isdigit()}
+    for is_allowed, neighbours in groupby(sample.columns, allowed.__contains__):
+        if is_allowed:
+            names = tuple(neighbours)
+            for total in (1, 100):
+                yield from (names[span] for span in _summing_spans(sample.matrix(names) / total))
+    fractional = tuple(filter(sample.has_fractions, scalars))
     if len(fractional) > 1 and all(map(w.is_unnamed, fractional)):
         yield fractional
     for vocabulary in vocabularies:
         named = {scalars[index] for index in match_names(vocabulary, scalars).values()}
-        if len(named) > 1 and any(name in named for name in fractional):
+        if len(named) > 1 and not named.isdisjoint(fractional):
             # A class that never occurs has a column too, so stray neighbours leave it open.
-            others = [name for name in fractional if name not in named]
-            if all(name.isdecimal() for name in others) or sums_to(sample.matrix(list(named))):
+            others = set(fractional) - named
+            if all(map(str.isdecimal, others)) or sums_to(sample.matrix(list(named))):
                 yield tuple(n for n in scalars if n in named or (n in others and n.isdecimal()))
 
 
-def _summing_windows(sample: Sample, names: list[str]) -> Iterator[Group]:
-    values = sample.matrix(names)
-    complete = values[np.isfinite(values).all(axis=1)]
-    if not len(complete):
-        return
-    reach = np.concatenate([[0], np.cumsum(abs(complete).mean(axis=0))])
-    for total in (1, 100):
-        start = 0
-        while start < len(names) - 1:
-            end = int(np.searchsorted(reach, reach[start] + 1.05 * total, "right")) - 1
-            while end > start + 1 and reach[end] - reach[start] > 0.95 * total:
-                window = complete[:, start:end]
-                spare = abs(reach[end - 1] - reach[start] - total) + 0.002 * total < abs(
-                    reach[end] - reach[start] - total
-                )
-                if not spare and sums_to(window, total) and not np.isin(window, (0, 1)).all():
-                    yield tuple(names[start:end])
-                    start = end - 1
-                    break
-                end -= 1
-            start += 1
+def _summing_spans(values: Array) -> Iterator[slice]:
+    """Runs of columns whose rows sum to 1. Their means, which add up, say where to look."""
+    rows = values[(abs(values) < 1e100).all(axis=1)]
+    reach = np.cumsum(np.append(0, np.minimum(abs(rows), 2).mean(axis=0))) if len(rows) else ()
+    start = 0
+    while start < len(reach) - 2:
+        gaps = abs(np.asarray(reach[start:]) - reach[start] - 1)
+        end = start + int(np.flatnonzero(gaps <= gaps.min() + 0.002)[-1])
+        span = rows[:, start:end]
+        if end - start > 1 and gaps.min() < 0.05 and sums_to(span) and (span % 1).any():
+            yield slice(start, end)
+            start = end - 1
+        start += 1
 
 
-def _rank_alone(sample: Sample, name: str, vocabularies: list[list[str]]) -> int | None:
-    values, found = sample.matrix([name]), w.words(name)
-    finite = values[np.isfinite(values)]
-    in_unit = bool(finite.size) and ((finite >= 0) & (finite <= 1)).mean() > 0.9
-    fractional = sample.has_fractions(name)
+def _rank_alone(sample: Sample, name: str, vocabularies: Vocabularies) -> int | None:
+    values, words, fractional = sample.matrix([name]), w.words(name), sample.has_fractions(name)
+    in_unit = ((values >= 0) & (values <= 1)).sum() > 0.9 * np.isfinite(values).sum()
     about_a_class = any(match_names(w.remainders(name), v) for v in vocabularies if len(v) <= 2)
     plain = w.is_plain(name) or about_a_class
-    if found & (w.PROBABILITY | w.LOGIT) and found != {"p", "value"}:
-        lone_letter = not found & (w.PROBABILITY | w.LOGIT) - {"p", "pr"}
-        if plain or (fractional and (in_unit or not lone_letter)):
-            return _STATED if plain or not lone_letter else _HINTED
+    kind_words = words & (w.PROBABILITY | w.LOGIT) if words != {"p", "value"} else frozenset()
+    if kind_words and (plain or (fractional and kind_words - {"p", "pr"})):
+        return _STATED
     if not fractional:
         return None
-    if found & w.OUTPUT and (plain or in_unit or sample.is_list(name)):
+    if words & w.OUTPUT and (plain or in_unit or sample.is_list(name)):
         return _HINTED
     if sample.is_list(name):
-        return _SHAPED if not w.truth_rank(name) else None
+        return None if w.truth_rank(name) else _SHAPED
     return _POSSIBLE if (in_unit or w.is_unnamed(name)) and not w.is_id(name) else None
 
 
-def _restates(sample: Sample, group: Group, other: Group, order: list[Group]) -> bool:
+def _restates(sample: Sample, group: Group, other: Group) -> bool:
     """Whether `group` adds nothing to `other`, as probabilities add nothing to their logits."""
     mine, theirs = as_probabilities(sample, group), as_probabilities(sample, other)
-
-    def same(a: Array, b: Array) -> bool:
-        return bool(np.allclose(a, b, atol=1e-3, equal_nan=True))
-
-    if mine.shape == theirs.shape:
-        logits = [kind_of(sample, g)[0] == "logits" for g in (group, other)]
-        equal = same(mine, theirs) or (logits[1] and same(mine, sigmoid(sample.matrix(other))))
-        return equal and (
-            logits[1] > logits[0]
-            or (
-                logits[0] == logits[1]
-                and np.array_equal(mine, theirs)
-                and order.index(other) < order.index(group)
-            )
-        )
-    columns = [theirs.max(axis=1), *theirs.T[:2]]
-    return mine.shape[1] == 1 and any(same(mine[:, 0], column) for column in columns)
-
-
-def as_probabilities(sample: Sample, group: Sequence[str], stated: Kind | None = None) -> Array:
-    kind, percent = kind_of(sample, group, stated)
-    values = sample.matrix(group)
-    if kind == "probabilities":
-        return values / 100 if percent else values
-    with np.errstate(all="ignore"):
-        return sigmoid(values) if values.shape[1] == 1 else softmax(values)
-
-
-def kind_of(sample: Sample, group: Sequence[str], stated: Kind | None = None) -> tuple[Kind, bool]:
-    """The kind of score, and whether it is in percent. A wrong value fails later, with its line."""
-    values = sample.matrix(group)
-    seen = values[~np.isnan(values)]
-    if not seen.size:
-        return stated or "probabilities", False
-    negative = (values < -0.01).any(axis=1).mean() > 0.05 and not sums_to(values)
-    barely = seen.min() > -0.2 and 0.5 < seen.max() < 1.2 and np.mean(seen < 0) < 0.25
-    kind = (
-        stated or w.named_kind(group) or ("logits" if negative and not barely else "probabilities")
-    )
-    if kind == "logits" or seen.max() <= 1.5 or seen.max() > 100.01:
-        return kind, False
-    if w.shared_words(group) & w.PERCENT or (values.shape[1] > 1 and sums_to(values, 100)):
-        return kind, True
-    called_probability = stated or w.shared_words(group) & (w.PROBABILITY | {"confidence"})
-    return kind, bool(
-        called_probability and values.shape[1] == 1 and np.mean(seen > 1) > 0.5 and seen.max() > 20
-    )
+    if mine.shape != theirs.shape:
+        derived = [theirs.max(axis=1, keepdims=True), theirs[:, :1], theirs[:, 1:2]]
+    elif kind_of(sample, other)[0] == "logits" != kind_of(sample, group)[0]:
+        derived = [theirs, sigmoid(sample.matrix(other))]
+    else:
+        return False
+    return any(d.shape == mine.shape and np.allclose(mine, d, 0, 1e-3, True) for d in derived)

@@ -66,6 +66,10 @@ class Source(ABC):
             raise InputError("It is empty: there are no rows of data.")
         return table
 
+    @property
+    def first_rows(self) -> pa.Table:
+        return next(self.tables()) if self.is_large and self.size else self.table
+
     def _load(self) -> pa.Table | None:
         return concatenate(list(self.tables()))
 

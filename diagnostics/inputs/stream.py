@@ -27,7 +27,8 @@ def over_pieces(
             yield piece
             report(task, piece.done)
 
-    return merged(mapper(work, reported()))
+    results: Iterator[T] = mapper(work, reported())
+    return merged(results)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

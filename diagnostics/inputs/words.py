@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from os.path import commonprefix
 
 from diagnostics.scores import Kind
 
@@ -77,28 +76,36 @@ def affixes(name: str) -> Iterator[tuple[str, str]]:
         yield "", name[cut:]
 
 
+def without(name: str, affix: tuple[str, str]) -> str:
+    return name.removeprefix(affix[0]).removesuffix(affix[1])
+
+
 def remainders(name: str) -> list[str]:
     """What is left of a score's name without its role words: `spam` of `p_spam` or `P(y=spam)`."""
-    rests = [name]
-    for prefix, suffix in affixes(name):
-        if words(prefix + suffix) & OUTPUT:
-            rests.append(name[len(prefix) : len(name) - len(suffix)].strip(" ()[]"))
+    cut = (without(name, affix) for affix in affixes(name) if words("".join(affix)) & OUTPUT)
+    rests = [name, *(rest.strip(" ()[]") for rest in cut)]
     return [rest for rest in rests if rest and words(rest) != {"y"}]
+
+
+def _shared_start(names: Sequence[str]) -> int:
+    low, high = min(names), max(names)
+    return next((i for i, (a, b) in enumerate(zip(low, high, strict=False)) if a != b), len(low))
 
 
 def _cuts(name: str) -> list[int]:
     return [m.start() for m in _CUT.finditer(name[:200]) if 0 < m.start() < len(name)]
 
 
-def class_namings(columns: Sequence[str]) -> list[tuple[str, ...]]:
+@lru_cache(maxsize=16)
+def class_namings(columns: tuple[str, ...]) -> list[tuple[str, ...]]:
     """The class names these headers may hold, once a shared start and end are cut off.
 
     The likeliest comes first: all role words cut, and nothing else.
     """
-    if any(map(is_unnamed, columns)):
+    if len(columns) < 2 or any(map(is_unnamed, columns)):
         return []
     model = min(columns, key=len)
-    lead, tail = len(commonprefix(list(columns))), len(commonprefix([c[::-1] for c in columns]))
+    lead, tail = _shared_start(columns), _shared_start([name[::-1] for name in columns])
     starts = [0, *(cut for cut in _cuts(model) if cut <= lead)]
     ends = [0, *(len(model) - cut for cut in _cuts(model) if len(model) - cut <= tail)]
 

@@ -27,7 +27,8 @@ _GROUPS = {
 # A chart's own menu exports its data without making it safe for a spreadsheet.
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { max-width: 72rem; padding: 3.2rem 2.5rem 4rem; }
-[data-testid="stElementContainer"]:has([data-testid="stVegaLiteChart"]) [data-testid="stElementToolbar"] { display: none; }
+[data-testid="stElementContainer"]:has([data-testid="stVegaLiteChart"])
+  [data-testid="stElementToolbar"] { display: none; }
 [data-testid="stFileUploaderDropzone"] { border: 1.5px dashed rgba(132, 138, 148, .6); }
 .st-key-drop [data-testid="stFileUploaderDropzone"] { padding: 1.6rem; }
 [data-testid="stColumn"]:has([data-testid="stVegaLiteChart"]) { min-width: 21rem; }

@@ -18,7 +18,8 @@ def show() -> None:
     if space.run is None or space.file is None:
         st.title("Is my classifier's loss what it should be?", anchor=False)
         st.write(
-            "Drop in its predictions. You get a verdict, the cause, and the rows behind it. Nothing leaves this server."
+            "Drop in its predictions. You get a verdict, the cause, and the rows behind it. "
+            "Nothing leaves this server."
         )
         loading.invitation()
         return
@@ -80,5 +81,7 @@ def stage_control() -> None:
         key="stage",
         required=True,
         on_change=lambda: setattr(file, "trained", st.session_state.stage),
-        help="A trained model is judged by its loss and calibration, an untrained one by its start.",
+        help=(
+            "A trained model is judged by its loss and calibration, an untrained one by its start."
+        ),
     )

@@ -53,7 +53,8 @@ def drop_zone() -> None:
     space, turn = workspace(), st.session_state.setdefault("uploads", 0)
     with st.container(key="drop"):
         dropped = st.file_uploader(
-            "Predictions (CSV, Excel, Parquet, JSON or NumPy), or a scikit-learn model with its table",
+            "Predictions (CSV, Excel, Parquet, JSON or NumPy), or a scikit-learn model with its "
+            "table",
             accept_multiple_files=True,
             key=f"upload {turn}",
         )

@@ -52,7 +52,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 
 
 async def _sweep() -> None:
-    """Streamlit drops a departed visitor's state only when another one leaves. This does not wait."""
+    """Frees what departed visitors held. Streamlit would wait until another one leaves."""
     held: set[int] = set()
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)

@@ -64,7 +64,7 @@ def panel(
         return {}
     if titled:
         heading(shown.title, shown.caption)
-    selection = {}
+    selection: Any = {}
     for build in shown.charts:
         spec = build().to_dict(validate=False)
         if pick is None:

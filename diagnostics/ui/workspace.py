@@ -63,7 +63,7 @@ class File:
     serial: int = field(default_factory=lambda: next(_serials), init=False)
 
     def read(self) -> None:
-        trusted = {"name": self.name, "trust_pickle": Launch.current().trust_pickle}
+        trusted: dict[str, Any] = {"name": self.name, "trust_pickle": Launch.current().trust_pickle}
         reader = Reader(self.given, Options(**self.options | trusted))
         try:
             self.runs = reader.runs() if self.every_model else [reader.run()]

@@ -1,6 +1,7 @@
 """Calibration, as a section: is it sound, what does it cost, and what mends it?"""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -28,7 +29,8 @@ def calibration_section(
             "ECE",
             number(result.ece, 3),
             f"noise floor {number(result.ece_floor, 2)}",
-            f"The mean gap between probability and frequency, over {result.bins} bins. The floor is what a calibrated model of this size would score.",
+            f"The mean gap between probability and frequency, over {result.bins} bins. The floor "
+            "is what a calibrated model of this size would score.",
         ),
         Figure(
             "Smooth ECE",
@@ -40,7 +42,8 @@ def calibration_section(
             "Slope",
             number(result.slope, 3),
             "no finite fit" if result.slope is None else f"intercept {number(result.intercept, 2)}",
-            "Of a logistic fit on the logit. Ideal is 1 and 0. A slope under 1 means overconfidence.",
+            "Of a logistic fit on the logit. Ideal is 1 and 0. A slope under 1 means "
+            "overconfidence.",
         ),
         Figure(
             "Brier score",
@@ -49,7 +52,7 @@ def calibration_section(
             "The mean squared error of the probability.",
         ),
     ]
-    panels = {
+    panels: dict[str, Callable[[], Panel | None]] = {
         "diagram": partial(_diagram, result, method, logit_axis),
         "log": partial(_split, result, "log"),
         "brier": partial(_split, result, "brier"),
@@ -77,8 +80,8 @@ def _axis_title(result: CalibrationResult) -> str:
 def _diagram(result: CalibrationResult, method: Method, logit_axis: bool) -> Panel:
     diagram = result.diagram(method, logit_axis=logit_axis)
     caption = (
-        f"For the {result.target}. A calibrated model of this size stays in the grey band at 95% of "
-        "points. Below the diagonal, things happen less often than predicted."
+        f"For the {result.target}. A calibrated model of this size stays in the grey band at 95% "
+        "of points. Below the diagonal, things happen less often than predicted."
     )
     drawn = [
         partial(charts.reliability, diagram),
@@ -96,16 +99,25 @@ def _split(result: CalibrationResult, score: str) -> Panel:
     )
     steps = {"Uncertainty": split.unc, "Discrimination": -split.dsc, "Miscalibration": split.mcb}
     total = sum(steps.values())
-    sketch = f"{number(total)} = uncertainty {number(split.unc)} - discrimination {number(split.dsc)} + miscalibration {number(split.mcb)}"
+    sketch = (
+        f"{number(total)} = uncertainty {number(split.unc)} - discrimination {number(split.dsc)} "
+        f"+ miscalibration {number(split.mcb)}"
+    )
     sketch += "" if result.in_memory else " (read off a fine grid)"
     if math.isinf(total):
-        caption = "Miscalibration is infinite: a probability of exactly 0 or 1 was wrong. The chart shows the rest."
+        caption = (
+            "Miscalibration is infinite: a probability of exactly 0 or 1 was wrong. The chart "
+            "shows the rest."
+        )
         steps, name = (
             {key: value for key, value in steps.items() if math.isfinite(value)},
             "If calibrated",
         )
     else:
-        caption = f"Miscalibration is {percent(split.mcb / total if total else 0)} of it, some of which is noise."
+        caption = (
+            f"Miscalibration is {percent(split.mcb / total if total else 0)} of it, some of which "
+            "is noise."
+        )
     title = f"{'Log loss' if score == 'log' else 'Brier score'} of the {result.aim.kind}"
     return Panel(title, caption, [partial(waterfall, steps, name, axis)], sketch=sketch)
 
@@ -144,7 +156,8 @@ def _remedies(result: CalibrationResult) -> Panel:
     if not result.in_memory:
         return Panel(
             "Recalibration",
-            "This run is streamed, and recalibration needs all rows at once. Try it on a part of them, or pass --recalibrated.",
+            "This run is streamed, and recalibration needs all rows at once. Try it on a part of "
+            "them, or pass --recalibrated.",
         )
     found, scale = result.recalibration, per_nat(result.unit)
     if not found.trials:
@@ -159,7 +172,10 @@ def _remedies(result: CalibrationResult) -> Panel:
         for name, trial in found.trials.items()
     ]
     if found.recommended:
-        change = f"from {number(found.before * scale)} to {number(found.trial(None).loss * scale)} {result.unit}"
+        change = (
+            f"from {number(found.before * scale)} to {number(found.trial(None).loss * scale)} "
+            f"{result.unit}"
+        )
         caption = (
             f"Use {_lower(METHODS[found.recommended])}: out of fold, it takes the loss {change}."
         )
@@ -207,7 +223,11 @@ def _code(result: CalibrationResult, remedy: str | None) -> Panel | None:
     calibrator = result.calibrator(remedy)
     code = calibrator.code
     if len(code) > 4000:
-        code = f'calibrator = dx.check_calibration(run).calibrator("{calibrator.method}")\ncalibrated = calibrator.transform(new_scores)'
+        code = (
+            "calibrator = "
+            f'dx.check_calibration(run).calibrator("{calibrator.method}")\ncalibrated = '
+            "calibrator.transform(new_scores)"
+        )
     return Panel(
         f"Apply {_lower(METHODS[calibrator.method])}", "Fitted on all rows.", code=code, wide=True
     )

@@ -33,7 +33,8 @@ def comparison_section(result: Comparison) -> Section:
             f"Difference{', clipped' * clipped} ({result.unit})",
             number(result.clipped_difference, 3),
             interval,
-            f"Second minus first, over {result.rows:,} rows paired by {result.paired_by}; {p_text(result.p_value)}.",
+            f"Second minus first, over {result.rows:,} rows paired by {result.paired_by}; "
+            f"{p_text(result.p_value)}.",
         ),
         Figure(
             "Of that, calibration",

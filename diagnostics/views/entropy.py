@@ -78,10 +78,21 @@ class Lesson:
         if ruled_out := [
             name for name, a, b in zip(self.outcomes, p, q, strict=True) if a > 0 == b
         ]:
-            return f"The cross entropy is infinite. Q says that {listing(ruled_out, 3)} cannot happen, yet under P it does, and the surprise of an impossible event has no bound."
+            return (
+                f"The cross entropy is infinite. Q says that {listing(ruled_out, 3)} cannot "
+                "happen, yet under P it does, and the surprise of an impossible event has no "
+                "bound."
+            )
         if (extra := kl_divergence(p, q, unit)) < 1e-12:
-            return f"Q equals P, so the mean surprise is as low as it can be: the entropy, {self.amount(entropy(p, unit))}."
-        return f"Assuming Q costs {self.amount(cross_entropy(p, q, unit))} on average: {number(entropy(p, unit))} that nobody can avoid, and {number(extra)} for being wrong."
+            return (
+                "Q equals P, so the mean surprise is as low as it can be: the entropy, "
+                f"{self.amount(entropy(p, unit))}."
+            )
+        return (
+            f"Assuming Q costs {self.amount(cross_entropy(p, q, unit))} on average: "
+            f"{number(entropy(p, unit))} that nobody can avoid, and {number(extra)} for being "
+            "wrong."
+        )
 
     @property
     def figures(self) -> list[Figure]:
@@ -109,7 +120,11 @@ class Lesson:
                 "adds to cross entropy": weigh(self.p, assumed),
             }
         )
-        caption = "Surprise is minus the log of the probability. Each bar is as wide as its outcome is likely, so the blue area is the entropy, and the area under the orange line is the cross entropy."
+        caption = (
+            "Surprise is minus the log of the probability. Each bar is as wide as its outcome is "
+            "likely, so the blue area is the entropy, and the area under the orange line is the "
+            "cross entropy."
+        )
         return Panel(
             "1. Rare outcomes surprise more",
             caption,
@@ -119,7 +134,11 @@ class Lesson:
 
     @property
     def both_ways(self) -> Panel:
-        caption = "KL divergence is the extra surprise that comes of a wrong belief. Swap truth and belief, and it usually changes. With a one-hot truth the entropy is 0, so a classifier's loss is all KL."
+        caption = (
+            "KL divergence is the extra surprise that comes of a wrong belief. Swap truth and "
+            "belief, and it usually changes. With a one-hot truth the entropy is 0, so a "
+            "classifier's loss is all KL."
+        )
         return Panel("2. Cross entropy is entropy plus KL", caption, [partial(_stacks, self)])
 
     @property
@@ -127,7 +146,12 @@ class Lesson:
         happens = np.flatnonzero(self.p)
         answers = _best_questions(self.p[happens])
         lengths = np.array([len(answer) for answer in answers])
-        caption = f"The best yes/no questions find the outcome in {number(float((lengths * self.p[happens]).sum()), 3)} on average. The entropy, {number(entropy(self.p, 'bits'), 3)} bits, is the floor: it is reached when every question splits the odds in half."
+        caption = (
+            "The best yes/no questions find the outcome in "
+            f"{number(float((lengths * self.p[happens]).sum()), 3)} on average. The entropy, "
+            f"{number(entropy(self.p, 'bits'), 3)} bits, is the floor: it is reached when every "
+            "question splits the odds in half."
+        )
         frame = pd.DataFrame(
             {
                 "outcome": [self.outcomes[i] for i in happens],
@@ -237,7 +261,11 @@ def _stacks(lesson: Lesson) -> Chart:
 
 
 def coin(heads: float, unit: Unit) -> Panel:
-    caption = f"A coin that shows heads {heads:.0%} of the time has an entropy of {number(entropy([heads, 1 - heads], unit), 3)} {unit}. A fair one is the hardest to predict."
+    caption = (
+        f"A coin that shows heads {heads:.0%} of the time has an entropy of "
+        f"{number(entropy([heads, 1 - heads], unit), 3)} {unit}. A fair one is the hardest to "
+        "predict."
+    )
     return Panel(
         "4. Entropy peaks where you know least", caption, [partial(_coin_curve, heads, unit)]
     )
@@ -269,11 +297,18 @@ def from_logits(logits: Array, label: int, unit: Unit) -> Panel:
             "loss if it is the truth": surprise(p, unit),
         }
     )
-    caption = f"Softmax turns logits into probabilities, and the loss is the surprise of the true class: -log {number(float(p[label]), 3)} = {number(loss, 7)} {unit}."
+    caption = (
+        "Softmax turns logits into probabilities, and the loss is the surprise of the true "
+        f"class: -log {number(float(p[label]), 3)} = {number(loss, 7)} {unit}."
+    )
     return Panel("5. From logits to a loss", caption, table=lambda: Table(frame, ["softmax"]))
 
 
 def one_neuron(logit: float, unit: Unit) -> Panel:
     one, two = (sample_losses([1], logits=[z], unit=unit)[0] for z in (logit, [0.0, logit]))
-    caption = f"For a positive row, one neuron with logit {logit:g} and binary cross entropy gives {number(one, 6)} {unit}. Two neurons with logits (0, {logit:g}) and softmax cross entropy give {number(two, 6)} {unit}."
+    caption = (
+        f"For a positive row, one neuron with logit {logit:g} and binary cross entropy gives "
+        f"{number(one, 6)} {unit}. Two neurons with logits (0, {logit:g}) and softmax cross "
+        f"entropy give {number(two, 6)} {unit}."
+    )
     return Panel("6. One neuron equals two", caption)

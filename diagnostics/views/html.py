@@ -44,7 +44,10 @@ def badge(level: str) -> str:
 
 
 def banner(level: str, text: str) -> str:
-    return f'<div class="dx-verdict dx-{level}" role="status">{badge(level)}<span>{_text(text)}</span></div>'
+    return (
+        f'<div class="dx-verdict dx-{level}" '
+        f'role="status">{badge(level)}<span>{_text(text)}</span></div>'
+    )
 
 
 def verdict_line(result: Result) -> str:
@@ -60,7 +63,9 @@ def message(level: str, text: str) -> str:
 def finding_html(finding: Finding, headline: str = "") -> str:
     """Without its title, if the headline above has just said it."""
     title = f"<b>{_text(finding.title)}</b><small>{VERDICT_WORDS[finding.severity].lower()}</small>"
-    body = "".join(f"<div>{_text(text)}</div>" for text in (finding.message, finding.advice) if text)
+    body = "".join(
+        f"<div>{_text(text)}</div>" for text in (finding.message, finding.advice) if text
+    )
     said = headline.startswith(finding.title)
     return f'<div class="dx-finding dx-{finding.severity}">{"" if said else title}{body}</div>'
 
@@ -73,7 +78,10 @@ def verdict_html(result: Result, level: str | None = None) -> str:
 def figures_html(figures: Iterable[Figure]) -> str:
     def one(figure: Figure) -> str:
         meaning = f' title="{_text(figure.meaning)}"' if figure.meaning else ""
-        return f'<div class="dx-figure"><span{meaning}>{_text(figure.label)}</span><b>{_text(figure.value)}</b><small>{_text(figure.detail)}</small></div>'
+        return (
+            "<div "
+            f'class="dx-figure"><span{meaning}>{_text(figure.label)}</span><b>{_text(figure.value)}</b><small>{_text(figure.detail)}</small></div>'
+        )
 
     return f'<div class="dx-figures">{"".join(map(one, figures))}</div>'
 
@@ -83,7 +91,8 @@ def quiet(text: str) -> str:
 
 
 def heading(title: str, caption: str = "") -> str:
-    return f'<div class="dx-heading" role="heading" aria-level="3">{_text(title)}</div>{quiet(caption) if caption else ""}'
+    below = quiet(caption) if caption else ""
+    return f'<div class="dx-heading" role="heading" aria-level="3">{_text(title)}</div>{below}'
 
 
 def section_html(section: Section, *, with_reading: bool = True) -> str:
@@ -115,11 +124,12 @@ def _svg(chart: Chart, width: int) -> str:
 
 
 def _table(table: Table) -> str:
+    def cell(tag: str, column: str, text: str) -> str:
+        style = ' class="dx-number"' * table.is_numeric(column)
+        return f"<{tag}{style}>{_text(shorten(text, 120))}</{tag}>"
+
     columns = [
-        [
-            f'<{"td" if row else "th"} class="{"dx-number" * table.is_numeric(name)}">{_text(shorten(text, 120))}</{"td" if row else "th"}>'
-            for row, text in enumerate((name, *values))
-        ]
+        [cell("th", name, name), *(cell("td", name, text) for text in values)]
         for name, values in table.as_text(15, 12).items()
     ]
     rows = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))

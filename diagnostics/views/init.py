@@ -9,6 +9,7 @@ import pandas as pd
 
 from diagnostics.checks.first_loss import Expectation
 from diagnostics.checks.init import InitResult
+from diagnostics.checks.init_rules import FEW_CLASSES
 from diagnostics.findings import Record, number
 from diagnostics.information import per_nat
 from diagnostics.views.charts import (
@@ -52,17 +53,19 @@ def init_section(result: InitResult) -> Section:
             "Logit spread",
             number(result.logit_std, 3),
             f"between rows {number(result.row_std, 3)}",
-            "The standard deviation of a row's logits, and the part of it that changes from row to row.",
+            "The standard deviation of a row's logits, and the part of it that changes from row "
+            "to row.",
         ),
     ]
     lines = {"uniform guess": result.uniform_loss, "class prior": result.prior_loss}
     steps = {label: result.split[key] for key, label in _TERMS.items()}
     total = "Loss" if math.isfinite(result.loss) else "Loss, clipped"
     panels = {f"fix {i}": partial(_fix, result, fix) for i, fix in enumerate(result.fixes)}
+    few = result.heads[0].classes <= FEW_CLASSES
     others = {
         "scale": Panel(
             "Against a healthy start",
-            "",
+            "With five classes or fewer, a small leak cannot be seen." * few,
             [partial(_scale, result.loss, result.band, lines, result.unit)],
             wide=True,
         ),
@@ -113,7 +116,10 @@ def _span(band: tuple[float, float]) -> str:
 
 
 def _fix(result: InitResult, fix: Record) -> Panel:
-    caption = f"On these logits, the loss would go from {number(result.loss)} to {number(fix.predicted_loss)} {result.unit}. Here, head is the last layer."
+    caption = (
+        f"On these logits, the loss would go from {number(result.loss)} to "
+        f"{number(fix.predicted_loss)} {result.unit}. Here, head is the last layer."
+    )
     return Panel(
         f"Fix: {fix.action[0].lower()}{fix.action[1:]}",
         caption,

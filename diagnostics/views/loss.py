@@ -8,7 +8,7 @@ import pandas as pd
 from diagnostics.checks.loss import LossResult
 from diagnostics.checks.rows import RowFilter, WorstRows
 from diagnostics.errors import counted, quoted
-from diagnostics.findings import number, percent
+from diagnostics.findings import Record, number, percent
 from diagnostics.information import per_nat
 from diagnostics.views import loss_charts as charts
 from diagnostics.views.section import Figure, Panel, Section, Table
@@ -100,7 +100,10 @@ def _distribution(result: LossResult, log: bool) -> Panel:
     sketch = ""
     if len(bars):
         heights = -(-counts * (len(_BLOCKS) - 1) // counts.max())
-        sketch = f"{number(bars.low.iloc[0], 2)} {''.join(_BLOCKS[h] for h in heights)} {number(bars.high.iloc[-1], 2)} (log scale)"
+        sketch = (
+            f"{number(bars.low.iloc[0], 2)} {''.join(_BLOCKS[h] for h in heights)} "
+            f"{number(bars.high.iloc[-1], 2)} (log scale)"
+        )
     grid = result.from_grid
     caption = (
         ""
@@ -117,8 +120,11 @@ def _distribution(result: LossResult, log: bool) -> Panel:
 
 
 def _concentration(result: LossResult) -> Panel:
-    share = percent((result.from_grid or {}).get("worst_10_percent_share"))
-    caption = f"The worst 10% of rows carry about {share} of the finite loss. A high share is usual for an accurate model."
+    share = percent((result.from_grid or Record()).get("worst_10_percent_share"))
+    caption = (
+        f"The worst 10% of rows carry about {share} of the finite loss. A high share is usual for "
+        "an accurate model."
+    )
     return Panel("What the worst rows carry", caption, [partial(charts.concentration, result)])
 
 
@@ -179,7 +185,8 @@ def describe_filter(result: LossResult, chosen: RowFilter, worst: WorstRows) -> 
     ]
     if (chosen.low, chosen.high) != (-math.inf, math.inf):
         parts.append(
-            f"a loss from {number(max(chosen.low, 0) * scale, 3)} to {number(chosen.high * scale, 3)}"
+            f"a loss from {number(max(chosen.low, 0) * scale, 3)} to "
+            f"{number(chosen.high * scale, 3)}"
         )
     count = f"{len(worst.table):,} of {counted(worst.matched, 'row')}"
     if not parts:

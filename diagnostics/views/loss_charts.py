@@ -116,7 +116,7 @@ def distribution(result: LossResult, log: bool = True) -> Chart:
 
 def brushed(result: LossResult, log: bool, start: float, end: float) -> RowFilter:
     """The losses of the bars that a brush touches."""
-    _, _, high, infinite = _layout(result, log)
+    infinite = _layout(result, log)[-1]
     shown, nats = result.histogram(log=log), result.totals.rows.grid.histogram(log)
     touched = nats[(shown.high > start) & (shown.low < end)]
     reaches_infinite = bool(result.infinite_rows) and end > infinite[0]

@@ -52,9 +52,7 @@ def section_text(section: Section) -> str:
 
 
 def gates_text(gates: list[Record], result: Result) -> str:
-    lines = [
-        f"{'PASS' if gate.passed else 'FAIL'}  {gate.gate}: {gate.message}" for gate in gates
-    ]
+    lines = [f"{'PASS' if gate.passed else 'FAIL'}  {gate.gate}: {gate.message}" for gate in gates]
     return "\n".join(map(printable, [*lines, f"Read {readings(result)[0]}"]))
 
 

@@ -1,0 +1,126 @@
+"""How many labels are wrong, and on which rows the model doubts them most."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagnostics.arrays import Array, dot, ratio
+from diagnostics.checks.fit_softmax import SoftmaxFit
+from diagnostics.checks.init_totals import heads
+from diagnostics.predictions import Predictions
+from diagnostics.totals import Tally
+
+_FLIPS_EXPLAIN = 0.3  # of the confident disagreements, for the flip model to be believed
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """The rows on which the model disagrees with the label, the strongest disagreement first.
+
+    `label` and `suggested` index `names`.
+    """
+
+    names: list[str]
+    positions: Array
+    label: Array
+    suggested: Array
+    p_label: Array
+    p_suggested: Array
+    flagged: int
+    estimate: float
+    by_flips: bool
+
+
+def find_doubts(run: Predictions) -> Doubts:
+    found = [_doubts_of_one_softmax(head) for head in heads(run)]
+    if len(found) == 1:
+        return found[0]
+
+    def joined(column: Callable[[Doubts], Array]) -> Array:
+        return np.concatenate([column(doubts) for doubts in found])
+
+    offsets = np.repeat(2 * np.arange(len(found)), [len(doubts.label) for doubts in found])
+    unflagged = joined(lambda d: np.arange(len(d.label)) >= d.flagged)
+    order = np.lexsort((joined(lambda d: d.p_label), unflagged))
+    return Doubts(
+        names=[name for doubts in found for name in doubts.names],
+        positions=joined(lambda d: d.positions)[order],
+        label=(joined(lambda d: d.label) + offsets)[order],
+        suggested=(joined(lambda d: d.suggested) + offsets)[order],
+        p_label=joined(lambda d: d.p_label)[order],
+        p_suggested=joined(lambda d: d.p_suggested)[order],
+        flagged=sum(doubts.flagged for doubts in found),
+        estimate=sum(doubts.estimate for doubts in found),
+        by_flips=any(doubts.by_flips for doubts in found),
+    )
+
+
+def _doubts_of_one_softmax(run: Predictions) -> Doubts:
+    labels, details = run.label_class, run.details
+    fit = SoftmaxFit(run.scores, labels, run.weights)
+    p_label = np.exp(-(run.losses if run.labels.ndim == 1 else fit.losses(1, None)))
+    at = np.flatnonzero((details.predicted != labels) & (details.confidence > p_label + 1e-6))
+    at = at[np.argsort(p_label[at] - details.confidence[at], kind="stable")]
+    confident = min(_confident_disagreements(run, p_label, at), len(at))
+    wrong = _chances_of_a_flip(fit, len(run.classes)) if confident else np.zeros(len(run))
+    by_flips = bool(wrong.sum() >= max(_FLIPS_EXPLAIN * confident, 1))
+    flagged = round(confident)
+    if by_flips:  # as many as give the best expected F1
+        flagged = 1 + int(
+            np.argmax(np.cumsum(wrong[at]) / (np.arange(1, len(at) + 1) + wrong.sum()))
+        )
+    estimate = float(wrong.sum()) if by_flips else flagged
+    columns = (
+        at,
+        labels[at].astype(np.intp),
+        details.predicted[at],
+        p_label[at],
+        details.confidence[at],
+    )
+    return Doubts(list(run.classes), *columns, flagged, estimate, by_flips)
+
+
+def _confident_disagreements(run: Predictions, p_label: Array, disagreeing: Array) -> float:
+    """The count of confident learning: a row is sure of a class if it reaches that class's mean."""
+    count = len(run.classes)
+    usual = ratio(
+        np.bincount(run.label_class, p_label, count), np.bincount(run.label_class, None, count)
+    )
+    sure = run.details.confidence >= np.nan_to_num(usual, nan=0.9)[run.details.predicted] - 1e-9
+    return len(run) * int(sure[disagreeing].sum()) / max(int(sure.sum()), 1)
+
+
+def _chances_of_a_flip(fit: SoftmaxFit, classes: int) -> Array:
+    """For each row, the chance that its label was swapped at random.
+
+    The true class is taken to follow the model's softmax at some temperature. That temperature
+    and the rate of swaps are fitted together: roughly on some rows, then on all.
+    """
+    from scipy.optimize import minimize_scalar
+
+    def fitted(rows: SoftmaxFit, log_slope: float) -> tuple[float, float, Array]:
+        losses = rows.losses(math.exp(log_slope), None).clip(0, 40)
+        counts, summed = Tally.of((np.sqrt(losses) * 300).astype(np.intp), None, losses).sums
+        kept = np.exp(-summed / counts)
+        found = minimize_scalar(
+            lambda rate: (
+                -dot(counts, np.log(rate * (1 - kept) / (classes - 1) + (1 - rate) * kept))
+            ),
+            bounds=(0, 0.49 if classes == 2 else 0.6),
+            method="bounded",
+            options={"xatol": 1e-6},
+        )
+        return float(found.fun), float(found.x), losses
+
+    count = len(fit.labels)
+    some = fit.rows(np.arange(0, count, max(count // max(2**18 // classes, 5000), 1)))
+    rough = minimize_scalar(
+        lambda x: fitted(some, x)[0], bounds=(-3, 3), method="bounded", options={"xatol": 0.05}
+    ).x
+    trials = (fitted(fit, float(rough) + step) for step in (-0.06, 0, 0.06))
+    _, rate, losses = min(trials, key=lambda trial: trial[0])
+    kept = np.exp(-losses)
+    swapped = rate * (1 - kept) / (classes - 1)
+    return np.asarray(swapped / (swapped + (1 - rate) * kept))
