@@ -8,7 +8,7 @@ NAMES = {
     "peers": "speed against other tools (needs the `peers` extra)",
     "features": "every feature through Python, the command line and the dashboard",
     "visitors": "the dashboard's latency, traffic and memory",
-    "large": "files larger than memory (writes 3 GB to a temporary folder)",
+    "large": "files larger than memory (writes 7 GB to a temporary folder)",
     "init_rates": "false alarms and faults named at init",
     "calibration_rates": "false alarms and power of the calibration verdict",
     "explain_rates": "error rates of slices, comparisons and suspect labels",

@@ -48,6 +48,7 @@ class Rows:
     extra: pa.Table | None = None
     numbers: Array | None = None
     top_class: Array | None = None
+    shape: tuple[int, ...] = (-1,)  # of the rows, as the user had them
 
 
 def interpret(
@@ -55,7 +56,8 @@ def interpret(
 ) -> tuple[Head, Origin, Rows]:
     if unknown := options.keys() - ArrayOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    truth, values = _shaped(as_array(labels, "labels"), as_floats(scores, kind))
+    array = as_floats(scores, kind)
+    truth, values = _shaped(as_array(labels, "labels"), array)
     given = options.get("classes")
     classes = None
     if given is not None:
@@ -75,12 +77,13 @@ def interpret(
         head = replace(head, classes=head.classes[::-1], positive=1)
         truth = 1 - truth
     weights = _beside(options.get("weights"), len(status))
-    reading = f"{kind} from an array of shape {values.shape}"
+    reading = f"{kind} from an array of shape {array.shape}"
     origin = Origin(options.get("name", "predictions"), reading, ignore_label=ignore)
+    extra = _table(options.get("extra"), len(status))
     return (
         head,
         origin,
-        Rows(truth, status, values, weights, _table(options.get("extra"), len(status))),
+        Rows(truth, status, values, weights, extra, shape=array.shape[:-1] or (-1,)),
     )
 
 

@@ -58,7 +58,8 @@ def cell_losses(
         if kind == "logits":
             found = softplus(block * (1 - 2.0 * happened))
         else:
-            found = 0.0 - np.log(np.maximum(block * happened + (1 - block) * (1 - happened), 0))
+            if_yes, if_no = np.log(np.maximum(block, 0)), np.log1p(-np.minimum(block, 1))
+            found = 0.0 - np.where(happened, if_yes, if_no)
         return found if cap == np.inf else np.minimum(found, cap)
 
     positive = truth.reshape(len(block), -1)[:, -block.shape[1] :]

@@ -30,6 +30,19 @@ class Evidence:
         return prior_loss(self.run, self.totals.label_mass)
 
     @property
+    def unseen_entropy(self) -> float:
+        """What the prior may lack, where rows are few for the classes: many occur just once."""
+        if self.run.head.task == "multilabel":
+            return 0.0
+        labels, _, rows = self.confusions
+        counts = np.bincount(labels, rows)
+        return float(
+            (counts == 1).sum()
+            / rows.sum()
+            * np.log(len(self.run.classes) / np.count_nonzero(counts))
+        )
+
+    @property
     def confusions(self) -> tuple[Array, Array, Array]:
         """Label, predicted class and rows, for each pair that occurs."""
         labels, predicted = np.divmod(self.totals.pairs.keys, len(self.run.classes))
@@ -208,7 +221,7 @@ def _misaligned(evidence: Evidence) -> Finding | None:
 
 
 def _against_prior(evidence: Evidence, explained: bool) -> Finding | None:
-    finite, prior = evidence.totals.rows.finite, evidence.prior
+    finite, prior = evidence.totals.rows.finite, evidence.prior + evidence.unseen_entropy
     rows, seen = finite.effective_rows, np.count_nonzero(evidence.totals.label_mass)
     if rows < 10 or prior < 1e-12:
         return None
@@ -216,7 +229,7 @@ def _against_prior(evidence: Evidence, explained: bool) -> Finding | None:
     flattery = (1 if evidence.run.head.task == "multilabel" else seen - 1) / rows
     compared = (
         f"The loss is {evidence.amount(finite.value)}, and always predicting the class frequencies "
-        f"scores {evidence.amount(prior)}."
+        f"scores {evidence.amount(evidence.prior)}."
     )
     if finite.value - 2 * finite.error > prior * (1 + 1e-3) + flattery:
         advice = (

@@ -90,7 +90,8 @@ def chance_kl(p: Array, rows: float, copies: int = 1) -> float:
         np.clip(steps.round(), 0, len(grid) - 1).astype(int), None, len(grid)
     )
     mean, variance, with_count = (dot(classes, moment) for moment in moments)
-    variance = max(variance - with_count**2 / rows, 1e-9)
+    # The sum is fixed, which takes away one degree of freedom.
+    mean, variance = max(mean - 0.5, 1e-3), max(variance - with_count**2 / rows - 0.5, 0.25)
     skew = variance / (9 * mean**2)
     return mean * (1 - skew + 2.326 * math.sqrt(skew)) ** 3 / rows if skew < 0.5 else 4.6 / rows
 

@@ -171,13 +171,16 @@ def _headline(
         return f"{stated}, and {findings[0].title[0].lower()}{findings[0].title[1:]}."
     if d2 is None:
         return f"{stated}. All labels are alike, so there is no baseline to beat."
+    baseline = "guessing from the class frequencies"
+    if evidence.unseen_entropy > 0.1 * evidence.prior:  # too few rows to know the frequencies
+        baseline, d2 = "a uniform guess", 1 - loss / math.log(len(evidence.run.classes))
     if abs(d2) < 0.01:
         compared = "about the same as"
     elif d2 < -1:
-        compared = f"{number(1 - d2, 2)} times that of"
+        compared = f"{number(1 - d2, 3)} times that of"
+    elif d2 > 0.99:
+        compared = "over 99% lower than"
     else:
-        compared = (
-            f"{min(abs(d2), 0.99 if d2 > 0 else 1):.0%} {'lower' if d2 > 0 else 'higher'} than"
-        )
+        compared = f"{abs(d2):.0%} {'lower' if d2 > 0 else 'higher'} than"
     few = " There are too few rows to be sure." * (evidence.totals.rows.finite.effective_rows < 20)
-    return f"{stated}, {compared} guessing from the class frequencies.{few}"
+    return f"{stated}, {compared} {baseline}.{few}"

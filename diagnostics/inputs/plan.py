@@ -77,7 +77,8 @@ class Plan:
     def _encoded(self, table: pa.Table, column: str) -> Array:
         slots, values = cells.factorize(table[column])
         known = self.codes or {}
-        codes = np.array([known.get(value, names.UNKNOWN) for value in values], np.intp)[slots]
+        found = [known.get(v, names.UNKNOWN) if v.strip() else names.UNLABELLED for v in values]
+        codes = np.array(found, np.intp)[slots]
         if (unknown := codes == names.UNKNOWN).any():
             row = first(unknown)
             raise RowError(row, column, names.unknown_label(values[slots[row]], self.head.classes))

@@ -15,6 +15,7 @@ from diagnostics.errors import InputError
 from diagnostics.from_arrays import frame_as_table
 from diagnostics.progress import listening
 from diagnostics.views import html
+from diagnostics.views.charts import chart_spec
 from diagnostics.views.export import csv_bytes, spreadsheet_safe
 from diagnostics.views.section import Figure, Panel, Section, Table
 
@@ -66,7 +67,7 @@ def panel(
         heading(shown.title, shown.caption)
     selection: Any = {}
     for build in shown.charts:
-        spec = build().to_dict(validate=False)
+        spec = chart_spec(build())
         if pick is None:
             st.vega_lite_chart(spec=spec, width="stretch", alt=shown.title)
         else:

@@ -5,10 +5,12 @@ Field names are fixed. Users' text goes only into values and titles.
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from diagnostics.errors import printable
 from diagnostics.findings import number
 from diagnostics.views.lazy_altair import Chart, alt
 
@@ -17,6 +19,19 @@ BLUE, ORANGE, GREEN, GREY = "#2f86c9", "#e0821f", "#1fa27f", "#848a94"
 SERIES = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", "#b8a400", "#c4501b", "#8f7fd6", GREY)
 HEIGHT = 280
 _LANE = 15
+
+
+def chart_spec(chart: Chart) -> dict[str, Any]:
+    """The Vega-Lite spec, without control characters: one aborts the SVG renderer's process."""
+
+    def cleaned(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: cleaned(value) for key, value in part.items()}
+        if isinstance(part, list):
+            return [cleaned(value) for value in part]
+        return printable(part) if isinstance(part, str) else part
+
+    return dict(cleaned(chart.to_dict(validate=False)))
 
 
 def colours(field: str, palette: Mapping[str, str], *, legend: bool = True) -> Chart:

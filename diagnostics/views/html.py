@@ -7,7 +7,7 @@ from pathlib import Path
 
 from diagnostics.errors import printable, shorten
 from diagnostics.findings import Finding, Result
-from diagnostics.views.charts import GREY
+from diagnostics.views.charts import GREY, chart_spec
 from diagnostics.views.lazy_altair import Chart
 from diagnostics.views.section import VERDICT_WORDS, Figure, Panel, Section, Table
 from diagnostics.views.terminal import readings
@@ -118,7 +118,7 @@ def _panel(panel: Panel) -> str:
 def _svg(chart: Chart, width: int) -> str:
     import vl_convert
 
-    spec = chart.properties(width=width).to_dict(validate=False)
+    spec = chart_spec(chart.properties(width=width))
     spec |= {"config": _THEME, "autosize": {"type": "fit", "contains": "padding"}}
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 

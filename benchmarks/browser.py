@@ -1,0 +1,95 @@
+"""Drive the dashboard in a real Chromium. The browser tests use this too."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# Counts finished runs of the page's script, which is how we know that an action was answered.
+_COUNT_RUNS = """
+window.runs = 0;
+new MutationObserver(changes => {
+  if (changes.some(c => c.oldValue === "running") && document.querySelector(
+    '[data-test-script-state="notRunning"]')) window.runs += 1;
+}).observe(document, {
+  subtree: true, attributeOldValue: true, attributeFilter: ["data-test-script-state"],
+});
+"""
+
+
+@contextmanager
+def served(
+    *arguments: object,
+    command: Sequence[str] = (sys.executable, "-m", "diagnostics"),
+    folder: Path | None = None,
+    environment: Mapping[str, str] | None = None,
+) -> Iterator[tuple[str, int]]:
+    """A server on a free loopback port: its address and its process id."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    line = [*command, "serve", "--no-browser", "--port", str(port), *map(str, arguments)]
+    variables = {**os.environ, **(environment or {})}
+    with subprocess.Popen(line, cwd=folder, env=variables, stdout=subprocess.DEVNULL) as server:
+        try:
+            for _ in range(600):
+                with socket.socket() as client:
+                    if server.poll() is not None or not client.connect_ex(("127.0.0.1", port)):
+                        break
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}", server.pid
+        finally:
+            server.terminate()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+def visit(browser: Browser, url: str) -> Page:
+    page = browser.new_context(viewport={"width": 1280, "height": 900}).new_page()
+    page.set_default_timeout(120_000)
+    page.add_init_script(_COUNT_RUNS)
+    page.goto(url)
+    page.wait_for_selector("h1")
+    page.wait_for_selector('[data-test-script-state="notRunning"]')
+    return page
+
+
+def answered(page: Page, action: Callable[[], object]) -> float:
+    """Do it and wait for the page's answer. Returns the seconds that took."""
+    before, start = page.evaluate("window.runs"), time.perf_counter()
+    action()
+    page.wait_for_function(f"window.runs > {before}")
+    return time.perf_counter() - start
+
+
+def upload(page: Page, *paths: Path) -> float:
+    """Returns the seconds from the end of the transfer to the finished page."""
+    before = page.evaluate("window.runs")
+    with page.expect_response(lambda response: response.request.method == "PUT"):
+        page.locator(".st-key-drop input[type=file]").set_input_files(paths)
+    start = time.perf_counter()
+    page.wait_for_function(
+        f"window.runs > {before} && !document.querySelector('[data-testid=stFileChip]')"
+    )
+    page.wait_for_selector('[data-test-script-state="notRunning"]')
+    return time.perf_counter() - start
+
+
+def go(page: Page, title: str) -> float:
+    link = page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True)
+    return answered(page, link.click)
+
+
+def choose(page: Page, text: str) -> float:
+    return answered(page, page.get_by_text(text, exact=True).locator("visible=true").first.click)

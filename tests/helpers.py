@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+from scipy.special import expit, softmax
+
+from benchmarks import data
+
+
+def codes(result):
+    return [finding.code for finding in result.findings]
+
+
+def pets(seed=0, rows=3000, scale=1.0, classes=("cat", "dog", "bird")):
+    """Predictions with features, in which the north's rows have random labels."""
+    random = np.random.default_rng(seed)
+    table = data.features(random, rows, 3)
+    labels, logits = data.calibrated(random, rows, len(classes), 3)
+    labels = np.where(
+        (table.region == "north") & (table.age > 60),
+        random.integers(len(classes), size=rows),
+        labels,
+    )
+    p = pd.DataFrame(softmax(scale * logits.astype(float), axis=1), columns=classes).add_prefix(
+        "p_"
+    )
+    return table.assign(id=range(rows), label=np.array(classes)[labels]).join(p)
+
+
+def multilabel(seed=0, rows=600, labels=4):
+    random = np.random.default_rng(seed)
+    p = pd.DataFrame(
+        expit(random.normal(-1, 2.5, (rows, labels))), columns=list("abcdefgh"[:labels])
+    )
+    return (random.random(p.shape) < p).astype(int).add_prefix("label_").join(p.add_prefix("p_"))
+
+
+def assert_same(left, right, tolerance=1e-9):
+    """Two JSON values are equal, but for rounding."""
+    if isinstance(left, dict):
+        assert left.keys() == right.keys()
+        left, right = list(left.values()), [right[key] for key in left]
+    if isinstance(left, list):
+        for one, other in zip(left, right, strict=True):
+            assert_same(one, other, tolerance)
+    elif isinstance(left, float):
+        np.testing.assert_allclose(left, right, rtol=tolerance, atol=tolerance)
+    else:
+        assert left == right

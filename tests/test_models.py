@@ -1,0 +1,161 @@
+import collections
+import pickle
+import zipfile
+
+import numpy as np
+import pytest
+import sklearn
+import skops.io
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_iris
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+    VotingClassifier,
+)
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import LinearSVC
+
+import diagnostics as dx
+from diagnostics import limits
+from diagnostics.progress import listening
+
+X, DIGITS = load_iris(return_X_y=True, as_frame=True)
+Y = DIGITS.map({0: "1", 1: "10", 2: "2"}).astype(object)
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+@pytest.fixture
+def with_model(tmp_path):
+    def with_model(model, table=None, dump=skops.io.dumps, **options):
+        (tmp_path / "m.skops").write_bytes(dump(model))
+        table = X.assign(species=Y, id=range(150)).iloc[:, ::-1] if table is None else table
+        table.to_csv(tmp_path / "t.csv", index=False)
+        return dx.read(tmp_path / "t.csv", model=tmp_path / "m.skops", **options)
+
+    return with_model
+
+
+def test_ordinary_models_load_by_default(with_model):
+    members = [
+        make_pipeline(SimpleImputer(), RandomForestClassifier(3)),
+        HistGradientBoostingClassifier(max_iter=3),
+        MLPClassifier(4, max_iter=5),
+        KNeighborsClassifier(),
+        GridSearchCV(
+            LogisticRegression(), {"C": [1]}, scoring="neg_log_loss", cv=KFold(2, shuffle=True)
+        ),
+        CalibratedClassifierCV(LinearSVC(), cv=2),
+    ]
+    model = VotingClassifier([(f"m{i}", m) for i, m in enumerate(members)], voting="soft").fit(X, Y)
+    assert with_model(model).losses.mean() == pytest.approx(log_loss(Y, model.predict_proba(X)))
+
+
+def test_categories_that_look_like_numbers_stay_text(with_model):
+    table = X.assign(zip=np.array(["01", "02", "03"])[DIGITS])
+    model = make_pipeline(
+        make_column_transformer((OneHotEncoder(), ["zip"])), LogisticRegression()
+    ).fit(table, Y)
+    assert with_model(model, table.assign(label=Y)).losses.mean() == pytest.approx(
+        log_loss(Y, model.predict_proba(table))
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "table", "words"),
+    [
+        (LogisticRegression(), X, "not fitted"),
+        (LinearRegression().fit(X, DIGITS), X, "regressor"),
+        (LinearSVC().fit(X, Y), X, "no predict_proba"),
+        (LogisticRegression(max_iter=500).fit(X, Y), X.iloc[:, 1:], "lacks features.*sepal length"),
+    ],
+)
+def test_each_fault_has_its_message(model, table, words):
+    with pytest.raises(dx.InputError, match=words):
+        dx.Predictions.from_estimator(model, table, Y)
+
+
+def test_unlisted_types_are_refused_by_name(with_model):
+    model = LogisticRegression().fit(X, Y)
+    model.stowaway = collections.UserDict()
+    with pytest.raises(dx.InputError, match=r"allow-list: collections\.UserDict"):
+        with_model(model)
+
+
+class Touch:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (str(self.path), "w")
+
+
+def test_pickles_run_only_when_trusted(with_model, tmp_path):
+    with pytest.raises(dx.InputError, match=r"--trust-pickle.*skops\.io\.dump"):
+        with_model(Touch(tmp_path / "ran"), dump=pickle.dumps)
+    assert not (tmp_path / "ran").exists()
+    assert (
+        len(with_model(LogisticRegression().fit(X, Y), dump=pickle.dumps, trust_pickle=True)) == 150
+    )
+
+
+def test_a_crash_or_a_hang_stays_in_the_child(with_model, monkeypatch):
+    with pytest.raises(dx.InputError, match="crashed"):
+        with_model(None, dump=lambda _: b"cos\n_exit\n(I9\ntR.", trust_pickle=True)
+    monkeypatch.setattr(limits, "MODEL_SECONDS", 1)
+    with pytest.raises(dx.InputError, match="limit of 1 seconds"):
+        with_model(None, dump=lambda _: b"ctime\nsleep\n(I60\ntR.", trust_pickle=True)
+
+
+def test_a_version_clash_is_named(with_model, tmp_path):
+    def as_if_older(model):
+        skops.io.dump(model, tmp_path / "new.zip")
+        with (
+            zipfile.ZipFile(tmp_path / "new.zip") as new,
+            zipfile.ZipFile(tmp_path / "old.zip", "w") as old,
+        ):
+            for name in new.namelist():
+                content = new.read(name).replace(sklearn.__version__.encode(), b"1.2.0")
+                old.writestr(
+                    name,
+                    content.replace(b'"coef_"', b'"gone_"')
+                    if name == "schema.json"
+                    else new.read(name),
+                )
+        return (tmp_path / "old.zip").read_bytes()
+
+    with pytest.raises(dx.InputError, match=r"saved with scikit-learn 1\.2\.0"):
+        with_model(LogisticRegression().fit(X, Y), dump=as_if_older)
+
+
+def test_out_of_fold_matches_scikit_learn():
+    folds, model = KFold(4, shuffle=True, random_state=1), LogisticRegression()
+    expected = log_loss(Y, cross_val_predict(model, X, Y, cv=folds, method="predict_proba"))
+    assert dx.Predictions.from_estimator(model, X, Y, cv=folds).losses.mean() == pytest.approx(
+        expected
+    )
+
+
+def test_a_multilabel_estimator():
+    flags = np.column_stack([DIGITS > 0, DIGITS > 1, X.iloc[:, 1] > 3]).astype(int)
+    model = MLPClassifier(4, max_iter=5).fit(X, flags)
+    assert dx.Predictions.from_estimator(model, X, flags).losses.mean() == pytest.approx(
+        log_loss(flags.ravel(), model.predict_proba(X).ravel())
+    )
+
+
+@pytest.mark.parametrize("stock", ["logistic", "forest", "boosting"])
+def test_stock_models_never_see_the_row_they_score(random, stock):
+    steps = []
+    with listening(lambda task, done: steps.append(done)):
+        run = dx.read(X.assign(label=random.permutation(Y), id=range(150)), fit=stock)
+    assert dx.check_loss(run).accuracy < 0.5
+    assert steps == pytest.approx([0, 0.2, 0.4, 0.6, 0.8])
