@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from unicodedata import normalize
 
 from diagnostics.errors import AmbiguousInputError, InputError, listing, quoted
 
@@ -24,7 +25,7 @@ def tidy(value: object) -> str:
 
 def loose(name: str) -> str:
     """One spelling for names that differ in letter case or in how a number is written."""
-    text = " ".join(name.casefold().replace("\N{MINUS SIGN}", "-").split())
+    text = " ".join(normalize("NFKC", name).casefold().replace("\N{MINUS SIGN}", "-").split())
     if len(text) > 30 or not _NUMBER.fullmatch(text):
         return text
     if text.lstrip("+-").isdecimal():
@@ -59,7 +60,12 @@ def _letters_and_digits(name: str) -> str | None:
     # Exporters rewrite punctuation in headers. A sign or a point is part of a number, though.
     if _NUMBER.fullmatch(name):
         return loose(name)
-    return re.sub(r"[\W_]+", "", re.sub(r"^X(?=[\d.])|^LABEL_(?=\d)", "", name)).casefold() or None
+    return (
+        re.sub(
+            r"[\W_]+", "", re.sub(r"^X(?=[\d.])|^LABEL_(?=\d)", "", normalize("NFKC", name))
+        ).casefold()
+        or None
+    )
 
 
 def match_names(values: Iterable[str], classes: Sequence[str]) -> dict[str, int]:

@@ -14,6 +14,7 @@ from diagnostics.run import Run
 Severity = Literal["note", "warn", "fail"]
 Verdict = Literal["pass", "warn", "fail"]
 _GRAVITY = {"fail": 0, "warn": 1, "note": 2}
+_CANNOT_TELL = ("too-few-rows", "no-features", "weak-model", "loss-unknown")
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,12 @@ class Result:
     def verdict(self) -> Verdict:
         severities = {finding.severity for finding in self.findings}
         return "fail" if "fail" in severities else "warn" if "warn" in severities else "pass"
+
+    @property
+    def tone(self) -> Verdict | Severity:
+        """The verdict as it is shown: a pass that only means "cannot tell" is a note."""
+        undecided = any(finding.code in _CANNOT_TELL for finding in self.findings)
+        return "note" if undecided and self.verdict == "pass" else self.verdict
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON values: infinity is "inf", and undefined is None."""

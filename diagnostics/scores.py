@@ -144,9 +144,11 @@ class Scores:
     def logits(self, rows: slice) -> Array:
         """Finite logits, a column for each score column. What was ruled out gets CLIP."""
         block = self.given(rows)
+        if self.kind == "probabilities" and self.sigmoids:
+            return log_odds(block.clip(0, 1)).clip(-CLIPPED_LOSS, CLIPPED_LOSS)
         if self.kind == "probabilities":
-            p = np.clip(block, 0, 1)
-            block = log_odds(p) if self.sigmoids else np.log(p, out=p)
+            floored = np.maximum(block, CLIP)
+            return np.asarray(np.log(floored, out=floored))
         if self.sigmoids:
             return np.nan_to_num(block, posinf=CLIPPED_LOSS, neginf=-CLIPPED_LOSS)
         return block if block.min() > MASKED_BELOW else unmasked(block)

@@ -9,24 +9,20 @@ from diagnostics.ui.workspace import workspace
 from diagnostics.views.compare import comparison_section, leaderboard_section
 
 
-def leaderboard(runs: dict[str, Run]) -> None:
-    names = st.multiselect("Runs", list(runs), list(runs))
+def leaderboard(runs: dict[str, Run], alike: list[str]) -> None:
+    names = st.multiselect("Runs", list(runs), alike, key=f"runs {alike}", persist_state="session")
     section = leaderboard_section(rank_runs([runs[name] for name in names], unit=workspace().unit))
     show.answer(section, "note")
     show.panel(section.panel("board"))
     show.side_by_side(section, "losses", "reliability")
 
 
-def pair(runs: dict[str, Run]) -> None:
+def pair(runs: dict[str, Run], alike: list[str]) -> None:
+    names = alike + [name for name in runs if name not in alike]
     left, right = st.columns(2)
-    names = list(runs)
-    first = left.selectbox("First run", names, key="first run", persist_state="session")
-    second = right.selectbox(
-        "Second run",
-        [name for name in names if name != first],
-        key="second run",
-        persist_state="session",
-    )
+    first = left.selectbox("First run", names, key=f"first {alike}", persist_state="session")
+    names.remove(first)
+    second = right.selectbox("Second run", names, key=f"second {alike}", persist_state="session")
     result = compare(runs[first], runs[second], unit=workspace().unit)
     section = comparison_section(result)
     show.answer(section, "note" if result.verdict == "pass" else None)
@@ -37,14 +33,19 @@ def pair(runs: dict[str, Run]) -> None:
         frame.close_page(run)
 
 
-if frame.open_page("Compare", "Is one run really better than another? Load two or more."):
+def shape(run: Run) -> tuple[int, int, str]:
+    return run.census.rows, len(run.classes), run.head.task
+
+
+if active := frame.open_page("Compare", "Is one run really better than another? Load two or more."):
     runs = {name: run for name, (_, run) in workspace().runs.items()}
+    alike = [name for name, run in runs.items() if shape(run) == shape(active)]
     if len(runs) < 2:
         st.write("Add a second run on the same rows.")
         loading.invitation()
-    elif len(runs) == 2:
-        pair(runs)
+    elif len(alike) < 3:
+        pair(runs, alike)
     else:
         everyone, two = st.tabs(["All runs", "Two in detail"], on_change="rerun", key="view")
         with everyone if everyone.open else two, show.working():
-            (leaderboard if everyone.open else pair)(runs)
+            (leaderboard if everyone.open else pair)(runs, alike)

@@ -27,7 +27,9 @@ def starting_point() -> tuple[pd.DataFrame, str]:
         if run is None or preset != FROM_RUN:
             return entropy.PRESETS[preset], preset
         row = st.number_input("Row", 0, key="row", persist_state="session", width=160)
-    return row_distributions(run, row), f"{id(run.token)} {row}"
+    with show.working():
+        return row_distributions(run, row), f"{id(run.token)} {row}"
+    return next(iter(entropy.PRESETS.values())), "instead"
 
 
 st.title("Entropy explorer", anchor=False)
@@ -42,7 +44,7 @@ with show.working():
         key=f"edit {key}",
         num_rows="dynamic",
         hide_index=True,
-        column_config={"P": share, "Q": share},
+        column_config={"outcome": st.column_config.TextColumn(width=130), "P": share, "Q": share},
     )
     with right:
         lesson = entropy.Lesson.of(edited, unit)

@@ -25,7 +25,12 @@ def numbers(text: str) -> list[float] | None:
 def calculator() -> None:
     left, middle, right = st.columns(3)
     classes = left.number_input(
-        "Classes", 1, 1_000_000, 10, help="Or the number of sigmoid outputs.", **kept("classes")
+        "Classes",
+        1,
+        1_000_000,
+        10,
+        help="Or the number of sigmoid outputs. Class counts take precedence.",
+        **kept("classes"),
     )
     counts = middle.text_input(
         "Class counts",
@@ -78,6 +83,10 @@ def calculator() -> None:
             **setup,
         )
         section = expectation_section(result)
+        if by_counts and result.setup.n_classes != classes:
+            show.quiet(
+                f"The counts describe {result.setup.n_classes:,} classes, so that many are used."
+            )
         show.answer(section, "note" if loss is None else None)
         show.panel(section.panel("spread"))
 

@@ -19,7 +19,7 @@ if run := frame.open_page("Suspect labels", "Which rows probably carry the wrong
         narrowed = (
             f"Labelled {swap.label}, but more like {swap.suggested}."
             if swap
-            else "Click a bar to narrow them."
+            else "Click a bar to narrow them." * ("swaps" in section.panels)
         )
         show.heading("Suspects", f"The strongest disagreement comes first. {narrowed}")
         show.table(Table(result.table(200, swap).to_pandas()), "suspects", downloadable=False)

@@ -33,7 +33,7 @@ def charts(result: LossResult, section: Section, log: bool) -> RowFilter:
     with right:
         pairs = show.picked(show.panel(section.panel("confusions"), pick=f"pair {key}"))
     chosen = brushed(result, log, *brush["low"]) if brush and "low" in brush else RowFilter()
-    return replace(chosen, labels=labels, pairs=pairs)
+    return replace(chosen, labels=() if pairs else labels, pairs=pairs)
 
 
 def rows(result: LossResult, chosen: RowFilter) -> None:

@@ -41,7 +41,7 @@ if run := frame.open_page(
 ):
     result, key = find_slices(run, unit=workspace().unit), str(id(run.token))
     section = slice_section(result)
-    show.answer(section, None if result.searched else "note")
+    show.answer(section)
     if result.slices:
         index = next(iter(show.picked(show.panel(section.panel("found"), pick=f"slice {key}"))), 0)
         show.heading(

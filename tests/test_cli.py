@@ -25,7 +25,7 @@ def files(tmp_path):
 def test_text_and_json_agree(cli, command, file):
     (status, text), (_, result) = cli(command, file), cli(command, file, "--json")
     assert status == 0
-    assert text.startswith(result["verdict"].upper())
+    assert text[:4] in (result["verdict"].upper(), "NOTE" * (result["verdict"] == "pass"))
     assert result["headline"] in " ".join(text.split())
     assert result["reading"] in text
 

@@ -1,6 +1,6 @@
 """Can the probabilities be trusted, what does that cost, and what mends it?"""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeVar
@@ -213,7 +213,7 @@ def check_calibration(
     headline, finding = judge(found, aim, ece_text, f"{number(cost, 2)} {unit}")
     return CalibrationResult(
         headline=headline,
-        findings=gravest_first([finding, *skipped_rows_findings(run), _soft_note(sums)]),
+        findings=gravest_first([finding, *skipped_rows_findings(run), *_notes(sums)]),
         unit=unit,
         run=run,
         aim=aim,
@@ -262,10 +262,10 @@ def _aim(run: Run, target: Any) -> Target:
     return Target("positive class" if positive else "class", index, head.classes[index])
 
 
-def _soft_note(sums: PairSums) -> Finding | None:
-    message = "Soft labels vary less than the 0 or 1 that the noise floor and the tests assume."
-    return (
-        Finding("soft-labels", "note", "The tests are cautious here", message)
-        if sums.soft_rows
-        else None
-    )
+def _notes(sums: PairSums) -> Iterator[Finding]:
+    if sums.soft_rows:
+        message = "Soft labels vary less than the 0 or 1 that the noise floor and the tests assume."
+        yield Finding("soft-labels", "note", "The tests are cautious here", message)
+    if sums.log_loss == np.inf:
+        message = "That makes the log loss infinite. The verdict takes it as 2e-9 short of sure."
+        yield Finding("certain-and-wrong", "note", "A probability of 0 or 1 was wrong", message)

@@ -22,7 +22,7 @@ class Assessment:
     """`cost` is the loss in nats that miscalibration adds, less what noise alone would show."""
 
     p_value: float
-    few: bool
+    few: str  # what there is too little of, if anything
     gap: float
     cost: float
     loss: float
@@ -71,9 +71,10 @@ def assess(cells: Cells, top_label: bool = False, comparisons: int = 1) -> Asses
     binned = cells.pooled(even_edges(DEFAULT_BINS))
     noise = math.sqrt(2 / math.pi) * float(np.sqrt(binned.variance).sum()) / weight
     fits = freedom == 2 and fitted > 1e-6 * weight and abs(slope) < 1e3 and _overlaps(cells)
+    rows = weight**2 / cells.squared_weight.sum()
     return Assessment(
         p_value=min(float(p_value) * comparisons, 1.0),
-        few=weight**2 / cells.squared_weight.sum() < _FEW_ROWS or surprises < _FEW_SURPRISES,
+        few="rows" if rows < _FEW_ROWS else "uncertain rows" if surprises < _FEW_SURPRISES else "",
         gap=math.sqrt(max(ece(binned) ** 2 - noise**2, 0)),
         cost=max(cost, 0) / weight,
         loss=loss / weight,
@@ -117,12 +118,9 @@ def judge(
     if found.flagged:
         return _flag(found, target, evidence, cost_text)
     if found.few:
-        message = (
-            f"{evidence} There are too few rows, or too few uncertain ones, to see any but a "
-            "gross fault."
-        )
+        message = f"{evidence} With so few, only a gross fault could be seen."
         finding = Finding("too-few-rows", "note", "Too few to tell", message, "Score more rows.")
-        return "Too few rows to tell whether the probabilities can be trusted.", finding
+        return f"Too few {found.few} to tell whether the probabilities can be trusted.", finding
     if found.significant:
         message = f"{evidence} It costs {cost_text}, under 1% of the loss."
         finding = Finding("negligible-gap", "note", "A real gap, too small to matter", message)
@@ -132,7 +130,9 @@ def judge(
 
 def _flag(found: Assessment, target: Target, evidence: str, cost_text: str) -> tuple[str, Finding]:
     severity: Severity = "fail" if found.exceeds(_GRAVE) else "warn"
-    if target.kind == "top label":
+    if found.slope is not None and found.slope < 0:
+        pattern = "higher scores mean fewer cases, so check which class they speak for"
+    elif target.kind == "top label" and found.direction != "miscalibrated":
         pattern = (
             f"it is {percent(found.predicted)} sure on average, and right "
             f"{percent(found.observed)} of the time"

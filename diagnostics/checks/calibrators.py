@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from diagnostics.arrays import Array, as_floats
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, shorten
 from diagnostics.findings import Record
 from diagnostics.head import Head
 from diagnostics.predictions import one_kind
-from diagnostics.scores import CLIPPED_LOSS, Scores, sigmoid, softmax
+from diagnostics.scores import Scores, sigmoid, softmax
 from diagnostics.scoring import check_probabilities
 
 Curve = tuple[Array, Array]  # logits, and the probabilities they map to
@@ -19,8 +19,7 @@ Curve = tuple[Array, Array]  # logits, and the probabilities they map to
 def margins(scores: Scores, rows: slice) -> Array:
     """The logit of each sigmoid. Two softmax columns are one sigmoid, of the second class."""
     z = scores.logits(rows).astype(np.float64)
-    z = z if scores.sigmoids else z[:, 1:] - z[:, :1]
-    return z if scores.kind == "logits" else z.clip(-CLIPPED_LOSS, CLIPPED_LOSS)
+    return z if scores.sigmoids else z[:, 1:] - z[:, :1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +87,12 @@ class Calibrator:
         two_columns = self.head.task == "binary" and self.head.width == 2
         if self.head.kind == "logits":
             z = "logits[:, 1] - logits[:, 0]" if two_columns else "logits"
+        elif two_columns:
+            z = "np.diff(np.log(np.maximum(probabilities, 2.22e-16)))[:, 0]"
         elif multiclass:
-            z = "np.log(np.maximum(probabilities, 1e-300))"
+            z = "np.log(np.maximum(probabilities, 2.22e-16))"
         else:
-            z = f"logit(probabilities{'[:, 1]' * two_columns}).clip(-36, 36)"
+            z = "logit(probabilities).clip(-36.04, 36.04)"
         if self.curves:
             steps = [
                 f"np.interp(z{f'[:, {j}]' * (len(self.curves) > 1)}, {_list(x)}, {_list(y)})"
@@ -110,7 +111,14 @@ class Calibrator:
             )
             scaled += "" if self.method == "temperature" else f" + {_list(self.bias)}"
             result = f"softmax({scaled}, axis=1)" if multiclass else f"expit({scaled})"
-        body = f"z = {z}\ncalibrated = {result}" + "  # of the second class" * two_columns
+        body = f"z = {z}\ncalibrated = {result}"
+        if self.head.task == "binary":
+            body += f"  # of the class {shorten(self.head.classes[1])!r}"
+            body = (
+                f"# {self.head.kind}: of one class throughout, not of the predicted one\n"
+                * self.head.one_column
+                + body
+            )
         special = ", ".join(name for name in ("expit", "logit", "softmax") if f"{name}(" in body)
         imports = "import numpy as np\n" * (
             "np." in body

@@ -126,22 +126,29 @@ def _sigmoid_twice(evidence: Evidence) -> Finding | None:
 
 def _capped(evidence: Evidence) -> Finding | None:
     totals, run = evidence.totals.rows, evidence.run
-    cap, share = softmax_cap(len(run.classes)), totals.at_softmax_cap / run.census.rows
-    piled = share > 0.25 and totals.at_softmax_cap >= 10
-    top = totals.confidence_range.high
-    if (
-        run.head.task == "multilabel"
-        or not piled
-        or not cap * 0.99 < top <= cap + min(6e-4, cap / 50)
-    ):
+    count, top, rows = len(run.classes), totals.confidence_range.high, run.census.rows
+    cap, share, accuracy = (
+        softmax_cap(count),
+        totals.at_softmax_cap / rows,
+        totals.hits / run.census.weight,
+    )
+    if run.head.task == "multilabel" or top > cap + min(6e-4, cap / 50):
         return None
+    piled = share > 0.25 and totals.at_softmax_cap >= 10 and top > 0.99 * cap
+    near = run.head.kind == "probabilities" and top > cap - 0.2 * (cap - 1 / count)
+    if not piled and not (near and accuracy > cap + 2 / np.sqrt(rows)):
+        return None
+    sign = (
+        f"{percent(share)} of the rows sit at that cap"
+        if piled
+        else f"yet {percent(accuracy)} are right. A very timid model would look the same"
+    )
     return Finding(
         "softmax-twice",
-        "fail",
-        "Softmax is applied twice",
+        "fail" if piled else "warn",
+        "Softmax is applied twice" if piled else "Softmax may be applied twice",
         f"No probability exceeds {number(cap, 3)}, the most that a second softmax can give, and "
-        f"{percent(share)} of the rows sit at that cap. So no loss can fall below "
-        f"{evidence.amount(-np.log(cap))}.",
+        f"{sign}. Under that cap, no loss can fall below {evidence.amount(-np.log(cap))}.",
         "Remove the softmax after the last layer, or the one in the export.",
     )
 
@@ -152,7 +159,7 @@ def class_mapping(evidence: Evidence) -> dict[int, int]:
         return {}
     labels, predicted, rows = evidence.confusions
     sizes = np.bincount(labels, rows)
-    taken_for_another = (labels != predicted) & (rows > 0.4 * sizes[labels]) & (rows > 1)
+    taken_for_another = (labels != predicted) & (rows > 0.2 * sizes[labels]) & (rows > 1)
     used = np.union1d(labels, predicted)
     if taken_for_another.sum() < 2 or len(used) > _MOST_REMAPPED:
         return {}
@@ -171,7 +178,10 @@ def class_mapping(evidence: Evidence) -> dict[int, int]:
         return {}
     # One row of each class is spent on choosing its output, or any mapping would look good.
     recall, chance = np.mean((after - 1) / (size - 1)), 1 / len(used)
-    if recall < max(0.5, 0.6 * chance + 0.4) or np.mean(before / size) > max(recall / 2.3, 0):
+    # An untrained network sends many classes to one output. If each has its own, less will do.
+    distinct = (counts.argmax(axis=1) == output)[moved].mean() > 0.9 and moved.sum() > 3
+    bar = max(0.25, 2.5 * chance) if distinct else 1
+    if recall < min(bar, max(0.5, 0.6 * chance + 0.4)) or np.mean(before / size) > recall / 2.3:
         return {}
     return {int(used[a]): int(used[b]) for a, b in zip(own, output, strict=True) if a != b}
 
@@ -202,7 +212,7 @@ def _misaligned(evidence: Evidence) -> Finding | None:
     accuracy, chance = rows[labels == predicted].sum() / rows.sum(), float((true * said).sum())
     noise = 3 * np.sqrt(chance * (1 - chance) / rows.sum())
     confidence = totals.confidence / run.census.weight
-    independent = abs(accuracy - chance) < max(noise, 0.05 * (1 - chance))
+    independent = abs(accuracy - chance) < max(noise, 0.02)
     sure = confidence - accuracy > max(noise, 0.3 * (1 - accuracy))
     # Shuffled rows keep the mix of classes. An untrained network favours a few of them.
     same_mix = abs(true - said).sum() / 2 < 0.12 + 0.6 * np.sqrt(true).sum() / np.sqrt(rows.sum())

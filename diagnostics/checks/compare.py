@@ -8,19 +8,17 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from diagnostics.arrays import Array, first, ratio
+from diagnostics.arrays import Array, ratio
 from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.inference import t_95
 from diagnostics.checks.loss import check_loss
 from diagnostics.checks.loss_totals import bounded_losses
+from diagnostics.checks.pairing import pair_rows
 from diagnostics.checks.recalibration import temperature_losses
 from diagnostics.checks.rows import class_names, largest, with_users_columns
-from diagnostics.classes import match_names
-from diagnostics.errors import InputError, counted, listing, quoted
+from diagnostics.errors import counted, quoted
 from diagnostics.findings import Finding, Result, defined, gravest_first, number, p_text
 from diagnostics.information import Unit, per_nat
-from diagnostics.inputs import cells
-from diagnostics.inputs.join import match_ids
 from diagnostics.predictions import Predictions
 from diagnostics.run import Run
 from diagnostics.totals import Mean
@@ -94,8 +92,8 @@ class Comparison(Result):
         columns = {
             "row": run.rows[at],
             "change": self.changes[at] * scale,
-            "loss": run.losses[at] * scale,
-            "other_loss": other.losses[self.order[at]] * scale,
+            "first_loss": run.losses[at] * scale,
+            "second_loss": other.losses[self.order[at]] * scale,
         }
         if run.head.task != "multilabel":
             columns["label"] = class_names(run, run.label_class[at])
@@ -133,25 +131,13 @@ def compare(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
         )
     names = distinct_names([ours, theirs])
     infinite = [result.infinite_rows for result in results]
-    if bool(infinite[0]) != bool(infinite[1]):
-        winner = int(bool(infinite[0]))
-        headline = f"{quoted(names[winner])} is better: the other run's loss is infinite."
-    elif p_value is not None and p_value < _LEVEL:
-        winner = int(mean.value < 0)
-        headline = (
-            f"{quoted(names[winner])} is better, by {number(abs(mean.value) * scale, 3)} "
-            f"{unit}{' when clipped' * any(infinite)} ({p_text(p_value)})."
-        )
-    else:
-        winner, headline = (
-            None,
-            f"Neither run is better: the difference is within noise ({p_text(p_value)}).",
-        )
+    clear = int(mean.value < 0) if p_value is not None and p_value < _LEVEL else None
+    gap = f"{number(abs(mean.value) * scale, 3)} {unit}{' when clipped' * any(infinite)}"
+    winner, headline = _decide(names, infinite, clear, gap, p_text(p_value))
+    worse = clear == 0 or (bool(infinite[1]) and not infinite[0])
     return Comparison(
         headline=headline,
-        findings=gravest_first(
-            [_worse(names) if winner == 0 else None, _infinite(names, infinite)]
-        ),
+        findings=gravest_first([_worse(names) if worse else None, _infinite(names, infinite)]),
         unit=unit,
         runs=(ours, theirs),
         order=order,
@@ -167,6 +153,24 @@ def compare(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
         p_value=p_value,
         winner=None if winner is None else names[winner],
     )
+
+
+def _decide(
+    names: Sequence[str], infinite: Sequence[int], clear: int | None, gap: str, p: str
+) -> tuple[int | None, str]:
+    """The winner and the headline. `clear` is the run that the test favours, if it does."""
+    finite = int(bool(infinite[0])) if bool(infinite[0]) != bool(infinite[1]) else None
+    if finite is not None and clear not in (None, finite):
+        lower = quoted(names[1 - finite])
+        return (
+            None,
+            f"Neither run wins: {lower} is better by {gap} ({p}), but its loss is infinite.",
+        )
+    if clear is not None:
+        return clear, f"{quoted(names[clear])} is better, by {gap} ({p})."
+    if finite is not None:
+        return finite, f"{quoted(names[finite])} is better: the other run's loss is infinite."
+    return None, f"Neither run is better: the difference is within noise ({p})."
 
 
 def distinct_names(runs: Sequence[Run]) -> list[str]:
@@ -193,63 +197,9 @@ def _infinite(names: Sequence[str], counts: Sequence[int]) -> Finding | None:
 
 
 def _pair(run: Predictions, other: Predictions) -> tuple[Array, str, Array, Mean]:
-    names = distinct_names([run, other])
-    ids = [_ids(each) for each in (run, other)]
-    if ids[0] is not None and ids[1] is not None and run.extra is not other.extra:
-        order, paired_by = match_ids(ids[0], ids[1], *names), f"id {quoted(run.origin.id_column)}"
-    elif len(run) != len(other) or (
-        run.census.skipped + other.census.skipped and not _same_gaps(run, other)
-    ):
-        raise InputError(
-            f"The runs differ in their rows: {names[0]} has {len(run):,} ({run.census.skipped:,} "
-            f"skipped) and {names[1]} has {len(other):,} ({other.census.skipped:,} skipped). "
-            "Score both on the same rows."
-        )
-    else:
-        order, paired_by = np.arange(len(run)), "position"
-    differing = _labels_differ(run, other, order)
-    if differing.any():
-        raise InputError(
-            f"The labels of {names[0]} and {names[1]} differ in "
-            f"{counted(int(differing.sum()), 'row')}, starting with row "
-            f"{run.rows[first(differing)]}, when paired by {paired_by}. Score "
-            "both on the same rows, with an id column if their order differs."
-        )
-    if not np.allclose(
-        run.weights / run.census.weight,
-        other.weights[order] / other.census.weight,
-        rtol=1e-4,
-        atol=0,
-    ):
-        raise InputError(f"The weights of {names[0]} and {names[1]} differ. Give both the same.")
+    order, paired_by = pair_rows(run, other, distinct_names([run, other]))
     changes = bounded_losses(other)[order] - bounded_losses(run)
     return order, paired_by, changes, Mean.of(changes, run.weights)
-
-
-def _same_gaps(run: Predictions, other: Predictions) -> bool:
-    return bool(
-        np.array_equal(run.in_source(np.arange(len(run))), other.in_source(np.arange(len(run))))
-    )
-
-
-def _ids(run: Predictions) -> cells.Column | None:
-    name = run.origin.id_column
-    if name is None or run.extra is None or name not in run.extra.column_names:
-        return None
-    return cells.take_rows(run.extra.select([name]), run.in_source(np.arange(len(run))))[name]
-
-
-def _labels_differ(run: Predictions, other: Predictions, order: Array) -> Array:
-    found = match_names(other.classes, run.classes)
-    ours_of = np.array([found.get(name, -1) for name in other.classes])
-    if run.labels.ndim == other.labels.ndim == 1:
-        return np.asarray(run.labels != ours_of[other.labels[order]])
-    if run.labels.shape != other.labels.shape or ours_of.min() < 0:
-        raise InputError(
-            f"The runs have different labels: {listing(run.classes)} against "
-            f"{listing(other.classes)}."
-        )
-    return np.asarray(abs(run.labels[:, ours_of] - other.labels[order]).max(axis=1) > 1e-6)
 
 
 def _miscalibration(run: Predictions) -> float:

@@ -67,13 +67,11 @@ class Setup:
             <= MAX_CLASSES,
             "The batch size must be at least 1.": self.batch_size is not None
             and self.batch_size < 1,
-            "A summed loss needs the batch size (--batch-size).": self.reduction == "sum"
-            and not self.batch_size,
+            "A summed loss needs the batch size.": self.reduction == "sum" and not self.batch_size,
             "Label smoothing must be from 0 to 1.": not 0 <= self.label_smoothing <= 1,
             "Focal gamma must be from 0 to 100.": not 0 <= self.focal_gamma <= 100,
             "The positive weight must be above 0.": not 0 < self.positive_weight < math.inf,
-            "A positive weight applies to sigmoids (--activation sigmoid).": self.positive_weight
-            != 1
+            "A positive weight needs a sigmoid activation.": self.positive_weight != 1
             and not sigmoids,
             "With a positive weight, give the class counts too.": self.positive_weight != 1
             and self.shares is None,
@@ -157,7 +155,7 @@ class Setup:
         half = math.hypot(
             _BAND * deviation * math.sqrt(relative), mean * self._weight_noise, mean * 2e-3
         )
-        return max(mean - half, 0) * self.factor, (mean + half) * self.factor
+        return max(mean - half, mean / 4) * self.factor, (mean + half) * self.factor
 
     @property
     def _weight_noise(self) -> float:

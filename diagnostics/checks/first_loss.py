@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from diagnostics.arrays import Array, as_floats
-from diagnostics.checks.expectation import Setup
+from diagnostics.checks.expectation import USUAL_BATCH, Setup
 from diagnostics.errors import InputError
 from diagnostics.findings import Finding, Result, Severity, number, percent
-from diagnostics.information import Unit, per_nat
+from diagnostics.information import Unit, entropy, per_nat
 
 Candidate = tuple[float, str, str, str, str]  # misfit, code, title, evidence, experiment
 _BATCH_SIZES = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 100, 1000)
@@ -110,7 +110,8 @@ def _judge(task: Setup, loss: float, spread: float | None, scale: float) -> tupl
         return ()
     if not 0 <= loss < math.inf:
         return (_impossible(loss),)
-    if task.shares is not None and loss < low and _near(loss, task.prior_loss, 0.9, 1.2):
+    # A rough bias lands above the prior, and a batch that lacks the rare classes below it.
+    if task.shares is not None and task.prior_loss * _commonest_only(task) <= loss < low:
         message = f"The class frequencies alone score {number(task.prior_loss * scale)}."
         advice = "If you set no such bias, the model has been trained."
         return (Finding("prior-bias", "note", "It matches the class prior", message, advice),)
@@ -126,6 +127,17 @@ def _judge(task: Setup, loss: float, spread: float | None, scale: float) -> tupl
         )
         for rank, (_, code, title, seen, test) in enumerate(candidates)
     )
+
+
+def _commonest_only(task: Setup) -> float:
+    """The prior's loss on a batch of the commonest class alone, as a share of its usual loss."""
+    p = (
+        task.frequencies
+        if task.activation == "softmax"
+        else np.array([1 - task.frequencies[0], task.frequencies[0]])
+    )
+    likely = p.max() ** (task.batch_size or USUAL_BATCH) > 0.005 and p.max() < 1
+    return 0.9 * float(-np.log(p.max()) / entropy(p) if likely else 1)
 
 
 def _impossible(loss: float) -> Finding:
@@ -166,10 +178,14 @@ def _unit_mistakes(task: Setup, loss: float, spread: float | None) -> Iterator[C
             test,
         )
     if task.activation != "softmax":
+        fit = min(misfit(loss / task.n_classes / size) for size in (1, task.batch_size or 1))
+        if fit <= 1 and task.n_classes > 1:
+            seen = f"Divided by the {task.n_classes:,} outputs, the loss of a row is healthy."
+            yield fit, "summed-loss", "it is summed over the outputs", seen, "Print the reduction."
         return
     per_output = replace(task, activation="sigmoid", shares=None, class_weights=None).expected(0)
     for total in (per_output, per_output * task.n_classes):
-        if _near(loss, total, 0.95, 1.15):
+        if _near(loss, total, 0.97, 1.15):
             seen = "It is close to ln 2 for each output, as binary cross entropy gives."
             test = "Print the loss function: one class a row needs softmax cross entropy."
             yield (

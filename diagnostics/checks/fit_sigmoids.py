@@ -75,9 +75,12 @@ def _platt(x: Array, weight: Array, successes: Array) -> tuple[float, float]:
 
 
 def _curve(x: Array, weight: Array, successes: Array) -> Curve:
-    """Through the middles of the isotonic steps. Half a row each way keeps it off 0 and 1."""
+    """Through the middles of the isotonic steps. Half a row keeps it off 0 and 1."""
     if not len(x):
         return np.zeros(1), np.full(1, 0.5)
     starts, _ = isotonic(successes / weight, weight)
     total, logits, hits = (np.add.reduceat(v, starts) for v in (weight, x * weight, successes))
-    return logits / total, isotonic((hits + 0.5) / (total + 1), total + 1)[1]
+    margin = 0.5 / (total + 1)
+    pure = (hits <= 0) | (hits >= total * (1 - 1e-12))
+    rates = np.where(pure, (hits / total).clip(margin, 1 - margin), hits / total)
+    return logits / total, isotonic(rates, total)[1]

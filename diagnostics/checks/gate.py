@@ -49,7 +49,10 @@ def check_gates(
         gates["calibrated"] = _by_verdict(check_calibration(run, unit=unit))
     if no_worse_than is not None:
         comparison = compare(no_worse_than, run, unit=unit)
-        gates["no-worse-than"] = comparison.winner != comparison.sources[0], comparison.headline
+        gates["no-worse-than"] = (
+            all(f.code != "worse" for f in comparison.findings),
+            comparison.headline,
+        )
     if not gates:
         run.require_losses("The loss")
         gates["loss"] = _by_verdict(check_loss(run, unit=unit))

@@ -100,7 +100,9 @@ def check_init(run: Run, *, unit: Unit = "nats") -> InitResult:
     totals, heads = run.remember("init", None, lambda: _measure(run))
     scale = per_nat(unit)
     by_head = [Rules(head, unit).findings() for head in heads]
-    found = _across_labels(by_head, run.classes) if run.head.task == "multilabel" else by_head[0]
+    found = (
+        _across_labels(by_head, run.classes, heads) if run.head.task == "multilabel" else by_head[0]
+    )
     if activation := activation_on_logits(totals.signs):
         found = [activation, *(f for f in found if f.code in ("knows-labels", "too-confident"))]
     infinite = sum(head.infinite_rows for head in totals.heads)
@@ -153,18 +155,22 @@ def _measure(run: Run) -> tuple[InitTotals, tuple[HeadStatistics, ...]]:
     return totals, tuple(map(head_statistics, totals.heads))
 
 
-def _across_labels(by_label: Sequence[Sequence[Finding]], names: Sequence[str]) -> list[Finding]:
+def _across_labels(
+    by_label: Sequence[Sequence[Finding]], names: Sequence[str], heads: Sequence[HeadStatistics]
+) -> list[Finding]:
     """One finding for each code, which names its labels and quotes the gravest of them."""
     labels: dict[str, dict[str, Finding]] = defaultdict(dict)
     for name, findings in zip(names, by_label, strict=True):
         for finding in findings:
             labels[finding.code][name] = finding
-    merged = []
+    # Random heads lean both ways. Far more towards the labels than away is no luck.
+    leans = [np.sign(head.z_row) for head in heads if abs(head.z_row) > 3]
+    leaning, merged = sum(leans) > 3 * math.sqrt(len(leans)), []
     for code, own in labels.items():
         name, gravest = min(own.items(), key=lambda item: item[1].severity != "fail")
         # Among many random outputs, one will lean the right way or be large by chance.
         by_chance = code in _BY_CHANCE or gravest.severity == "warn"
-        if not by_chance or len(own) >= len(names) / 3:
+        if not by_chance or len(own) >= len(names) / 3 or (code == "knows-labels" and leaning):
             where = (
                 f"In {len(own):,} of {len(names):,} labels ({listing(own, 4)}). For {quoted(name)}:"
             )

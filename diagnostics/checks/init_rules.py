@@ -78,11 +78,16 @@ class Rules:
 
     def _knows_labels(self) -> Finding | None:
         head = self.head
-        if not (head.z_row > 3 and (head.z_class > 4 or head.loss < 0.6 * head.prior)):
+        # A leak into rare classes hides behind a uniform bias: the logits are then the label itself.
+        lead = -2 * head.alignment / max(1 - float((head.shares**2).sum()), 1e-12)
+        copied = head.z_row**2 > 0.9 * head.rows and lead > 2
+        sure_and_right = head.excess > HEALTHY_EXCESS and head.loss < head.prior
+        low = head.loss < 0.6 * head.prior
+        if not (head.z_row > 3 and (head.z_class > 4 or low or copied or sure_and_right)):
             return None
         return Finding(
             "knows-labels",
-            "fail" if head.loss < 0.6 * head.prior else "warn",
+            "fail" if low or copied else "warn",
             "The model already knows the labels",
             f"The true class's logit stands out by {head.z_row:.0f} standard errors, and the loss "
             f"is {self.amount(head.loss)} where the class frequencies give "
@@ -96,7 +101,7 @@ class Rules:
         if (
             np.count_nonzero(head.shares) > FEW_CLASSES
             or head.z_row <= 3
-            or head.loss >= head.prior
+            or head.loss - head.mismatch >= head.prior
         ):
             return None
         return Finding(
@@ -150,7 +155,8 @@ class Rules:
             np.quantile(counts[used // 2 :], 0.5)
             * (decline ** (np.arange(spare) + used / 4 + 1)).sum()
         )
-        if head.rows * math.log1p(expected / head.rows) < math.log(1000):
+        vast = spare >= max(2 * used, 12) and head.rows >= 30
+        if not vast and head.rows * math.log1p(expected / head.rows) < math.log(1000):
             return None
         return Finding(
             "unused-outputs",
@@ -163,7 +169,7 @@ class Rules:
 
     def _prior_unused(self) -> Finding | None:
         head = self.head
-        if head.real_mismatch <= 0.1 or not head.imbalanced:
+        if head.real_mismatch <= 0.1 or not head.imbalanced or not head.prior:
             return None
         return Finding(
             "prior-unused",

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,6 +37,8 @@ def find_doubts(run: Predictions) -> Doubts:
     found = [_doubts_of_one_softmax(head) for head in heads(run)]
     if len(found) == 1:
         return found[0]
+    if any(doubts.by_flips for doubts in found):  # then a label's mere doubts would drown them
+        found = [d if d.by_flips else replace(d, flagged=0, estimate=0.0) for d in found]
 
     def joined(column: Callable[[Doubts], Array]) -> Array:
         return np.concatenate([column(doubts) for doubts in found])
@@ -71,7 +73,6 @@ def _doubts_of_one_softmax(run: Predictions) -> Doubts:
         flagged = 1 + int(
             np.argmax(np.cumsum(wrong[at]) / (np.arange(1, len(at) + 1) + wrong.sum()))
         )
-    estimate = float(wrong.sum()) if by_flips else flagged
     columns = (
         at,
         labels[at].astype(np.intp),
@@ -79,7 +80,7 @@ def _doubts_of_one_softmax(run: Predictions) -> Doubts:
         p_label[at],
         details.confidence[at],
     )
-    return Doubts(list(run.classes), *columns, flagged, estimate, by_flips)
+    return Doubts(list(run.classes), *columns, flagged, float(wrong.sum()), by_flips)
 
 
 def _confident_disagreements(run: Predictions, p_label: Array, disagreeing: Array) -> float:

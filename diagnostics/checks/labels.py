@@ -119,11 +119,12 @@ def _judge(run: Predictions, doubts: Doubts, cells: int) -> tuple[str, Finding |
         title = "The model is too weak to judge the labels"
         message = "It is hardly more often right than chance, so its disagreement says little."
         return f"{title}.", Finding("weak-model", "note", title, message, "Check the loss first.")
-    top = _swaps(doubts)[0]
-    seen = (
-        f"The model firmly disagrees with {counted(doubts.flagged, 'label')}, most often "
-        f"{quoted(top.label)} where it suggests {quoted(top.suggested)}."
+    top, seen = (
+        _swaps(doubts)[0],
+        f"The model clearly disagrees with {counted(doubts.flagged, 'label')}",
     )
+    often = f", most often {quoted(top.label)} where it suggests {quoted(top.suggested)}"
+    seen += f"{often * (top.rows > 1)}."
     advice = "Review them from the top, and stop when they turn out right."
     if not doubts.by_flips:
         message = (

@@ -52,12 +52,18 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
         )
     infinite = [entry.run for entry in ranking if entry.infinite_rows]
     tied = [
-        e.run
-        for e in ranking[1:]
-        if (e.p_value or 0) >= 0.05 or e.p_value is None
-        if bool(e.infinite_rows) == bool(ranking[0].infinite_rows)
+        entry.run
+        for entry in ranking[1:]
+        if entry.p_value is None
+        or entry.p_value >= 0.05
+        or entry.clipped_loss < ranking[0].clipped_loss
     ]
-    ending = f", but {listing(tied, 3)} may be as good." if tied else ", and beats every other run."
+    ending = (
+        f", but {listing(tied, 3)} may be as "
+        f"good{' or, clipped, better' * bool(set(tied) & set(infinite))}."
+        if tied
+        else ", and beats every other run."
+    )
     message = (
         f"{listing(infinite)} gave the true class probability 0 somewhere. They rank last, by "
         "their clipped loss."

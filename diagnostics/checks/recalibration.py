@@ -28,7 +28,7 @@ METHODS = {
     "isotonic": "Isotonic regression",
 }
 FOLDS = 5
-LEAST_ROWS = 2 * FOLDS
+NEEDS = f"Recalibration needs at least {2 * FOLDS} rows, and labels of more than one class."
 _CLEAR = 2.0  # standard errors
 _WORTHWHILE = 0.005  # of the loss
 
@@ -52,7 +52,7 @@ class Recalibration:
     def trial(self, method: str | None) -> Trial:
         """That method's or, by default, the recommended one, or else the mildest."""
         if not self.trials:
-            raise InputError(f"Recalibration needs at least {LEAST_ROWS} rows.")
+            raise InputError(NEEDS)
         if method is not None and method not in self.trials:
             raise InputError(f"{quoted(method)} does not apply here. Use {listing(self.trials)}.")
         return self.trials[method or self.recommended or "temperature"]
@@ -98,11 +98,16 @@ def temperature_losses(run: Predictions) -> Array:
     return _losses(run, np.arange(len(run)), calibrator)
 
 
+def can_recalibrate(run: Predictions) -> bool:
+    varied = np.count_nonzero(run.label_mass) > (run.head.task != "multilabel")
+    return bool(varied and np.count_nonzero(run.weights) >= 2 * FOLDS)
+
+
 def recalibrate(run: Predictions) -> Recalibration:
     before = bounded_losses(run)
     mean_before = Mean.of(before, run.weights).value
     fold, trials, losses = _fold_of_rows(run), {}, {}
-    fitters = _fitters(run) if np.count_nonzero(run.weights) >= LEAST_ROWS else {}
+    fitters = _fitters(run) if can_recalibrate(run) else {}
     for done, (method, fit) in enumerate(fitters.items()):
         report(f"Trying {METHODS[method].lower()}", done / len(fitters))
         whole = fit(-1, None)
@@ -118,8 +123,8 @@ def recalibrate(run: Predictions) -> Recalibration:
         for m, t in trials.items()
         if t.gain.value > max(_CLEAR * t.gain.error, _WORTHWHILE * mean_before)
     ]
-    if not helpful and np.isinf(run.losses[run.weights > 0]).any():
-        helpful = list(trials)  # any finite loss beats an infinite one
+    if trials and not helpful and np.isinf(run.losses[run.weights > 0]).any():
+        helpful = [min(trials, key=lambda method: trials[method].loss)]  # any finite loss is a gain
     best = min(helpful, key=lambda method: trials[method].loss, default="")
 
     def nearly_best(method: str) -> bool:

@@ -45,7 +45,7 @@ class Feature:
     def show(self, value: float) -> str:
         if self.kind == "date":
             return str(np.datetime64(math.floor(value), "D"))
-        return f"{value + 0.0:,.10g}" if abs(value) >= 1e4 else f"{value + 0.0:.10g}"
+        return f"{value + 0.0:.12g}"
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ def _parse_dates(name: str, texts: list[str]) -> pd.DatetimeIndex:
 
 
 def _binned(name: str, kind: Literal["number", "date"], values: Array) -> Feature:
-    values = np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+    values = values.clip(-1e300, 1e300) if np.isinf(values).any() else values
     some = values[:: max(len(values) // 20_000, 1)]
     some = np.sort(some[~np.isnan(some)])
     cuts = np.unique(some)[:-1]

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from diagnostics.arrays import Array, dot, ratio
-from diagnostics.checks.inference import Z95
 from diagnostics.checks.loss_totals import bounded_losses
-from diagnostics.checks.rows import worst_among
+from diagnostics.checks.rows import largest, worst_among
 from diagnostics.checks.slice_candidates import candidate_features, users_columns
 from diagnostics.checks.slice_features import (
     Condition,
@@ -19,7 +18,7 @@ from diagnostics.checks.slice_features import (
     build_feature,
 )
 from diagnostics.checks.slice_search import Found, search
-from diagnostics.errors import counted
+from diagnostics.errors import InputError, counted, listing, quoted
 from diagnostics.findings import (
     Finding,
     Record,
@@ -34,7 +33,7 @@ from diagnostics.inputs.sample import Sample, resolve
 from diagnostics.predictions import Predictions
 from diagnostics.run import Run
 
-_MOST_GROUPS = 30
+_MOST_GROUPS, _ENOUGH_ROWS = 25, 200
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -71,13 +70,13 @@ class SliceResult(RunResult):
         table, scale = self._grouped(column)[0], per_nat(self.unit)
         return table.assign(**{name: table[name] * scale for name in ("loss", "low", "high")})
 
-    def _grouped(self, column: str) -> tuple[pd.DataFrame, list[Condition]]:
+    def _grouped(self, column: str) -> tuple[pd.DataFrame, Array]:
         return self.run.remember("groups", column, lambda: _groups(self.run, column))
 
     def rows_of(self, index: int, column: str | None = None, count: int = 100) -> pd.DataFrame:
         """The worst rows of a slice or, given a column, of one of its groups."""
-        rule = self.found[index] if column is None else self._grouped(column)[1][index]
-        return worst_among(self.run, np.flatnonzero(rule.holds()), count, self.unit)
+        rows = self.found[index].holds() if column is None else self._grouped(column)[1] == index
+        return worst_among(self.run, np.flatnonzero(rows), count, self.unit)
 
 
 def find_slices(run: Run, *, by: str | None = None, unit: Unit = "nats") -> SliceResult:
@@ -99,6 +98,10 @@ def find_slices(run: Run, *, by: str | None = None, unit: Unit = "nats") -> Slic
     if slices:
         groups = counted(len(slices), "group of rows carries", "groups of rows carry")
         headline = f"{groups} more loss than chance explains."
+    elif searched and len(whole) < _ENOUGH_ROWS:
+        headline = "No group of rows stands out, but there are too few to tell."
+        message = f"With under {_ENOUGH_ROWS} rows, only a gross difference survives the test."
+        findings.append(Finding("too-few-rows", "note", "Too few to tell", message))
     elif searched:
         headline = f"No group of rows stands out, over {counted(len(searched), 'column')}."
     else:
@@ -184,48 +187,53 @@ def _clip_note(run: Predictions) -> Finding | None:
     return Finding("clipped", "note", "Infinite losses are clipped", message) if count else None
 
 
-def _groups(run: Predictions, column: str) -> tuple[pd.DataFrame, list[Condition]]:
+def _groups(run: Predictions, column: str) -> tuple[pd.DataFrame, Array]:
+    """The table, and each row's group."""
+    from scipy.special import stdtrit
+
     columns = users_columns(run)
-    name = resolve(columns.column_names, column, "by")[0]
+    try:
+        name = resolve(columns.column_names, column, "by")[0]
+    except InputError:
+        raise InputError(
+            f"--by takes a column other than the labels and scores, and {quoted(column)} is none "
+            f"of them: {listing(columns.column_names, 20) or 'there are none'}. The loss check "
+            "gives the loss by class."
+        ) from None
     feature = build_feature(name, columns[name], Sample(columns.select([name]), None))
-    conditions, group_of_code = _conditions(feature)
-    groups, losses, weights = group_of_code[feature.codes], bounded_losses(run), run.weights
-
-    def summed(values: Array | None) -> Array:
-        return np.bincount(groups, values, len(conditions) + 1)[: len(conditions)]
-
-    rows, weight = summed(None), summed(weights)
-    mean = ratio(summed(weights * losses), weight)
-    squares = summed((weights * (losses - np.append(mean, 0)[groups])) ** 2)
-    error = ratio(np.sqrt(squares * ratio(rows, rows - 1)), weight * mean)
-    factor = np.exp(np.minimum(Z95 * (1 + ratio(1.3, rows - 1)) * error, 50))
-    table = pd.DataFrame(
-        {
-            "group": [str(c) for c in conditions],
-            "rows": rows,
-            "loss": mean,
-            "low": mean / factor,
-            "high": mean * factor,
-        }
-    )[rows > 0]
-    return (
-        table if feature.kind != "category" else table.sort_values("loss", ascending=False)
-    ), conditions
-
-
-def _conditions(feature: Feature) -> tuple[list[Condition], Array]:
-    """The groups to show, and the group of each code. One past the last is not shown."""
-    empty = Condition(feature, feature.size - 1)
-    if feature.kind == "category":
-        shown = min(feature.size - 1, _MOST_GROUPS)
-        groups = np.append(
-            np.where(np.arange(feature.size - 1) < shown, np.arange(feature.size - 1), shown + 1),
-            shown,
-        )
-        return [*(Condition(feature, code) for code in range(shown)), empty], groups
-    cuts = feature.cuts[3:-3] if len(feature.cuts) > 12 else feature.cuts
-    bounds = [-math.inf, *cuts.tolist(), math.inf]
-    ranges = [Condition(feature, None, low, high) for low, high in pairwise(bounds)]
-    return [*ranges, empty], np.append(
-        np.searchsorted(cuts, np.append(feature.cuts, np.inf)), len(ranges)
+    losses, weights = bounded_losses(run), run.weights
+    excess = np.bincount(
+        feature.codes, weights * (losses - np.average(losses, weights=weights)), feature.size
     )
+    names, group_of_code = (
+        _ranges(feature) if feature.kind != "category" else _levels(feature, excess)
+    )
+    groups = group_of_code.astype(np.uint8)[feature.codes]
+    rows, weight, cost = (
+        np.bincount(groups, v, len(names)) for v in (None, weights, weights * losses)
+    )
+    mean = ratio(cost, weight)
+    squares = np.bincount(groups, (weights * (losses - mean[groups])) ** 2, len(names))
+    degrees = np.where(rows > 1, rows - 1, np.nan)
+    error = ratio(np.sqrt(squares * rows / degrees), cost)
+    factor = np.exp(np.minimum(stdtrit(degrees, 0.975) * error, 50))  # as for the whole loss
+    bounds = {"low": mean / factor, "high": mean * factor}
+    table = pd.DataFrame({"group": names, "rows": rows, "loss": mean, **bounds})[rows > 0]
+    return table.sort_values(
+        "loss", ascending=False
+    ) if feature.kind == "category" else table, groups
+
+
+def _levels(feature: Feature, excess: Array) -> tuple[list[str], Array]:
+    """The levels with the most excess loss, and the rest as one group."""
+    shown = np.sort(largest(excess, _MOST_GROUPS)).tolist()
+    group_of_code = np.full(feature.size, len(shown))
+    group_of_code[shown] = np.arange(len(shown))
+    return [*(str(Condition(feature, code)) for code in shown), "all other values"], group_of_code
+
+
+def _ranges(feature: Feature) -> tuple[list[str], Array]:
+    cuts = feature.cuts[3:-3] if len(feature.cuts) > 12 else feature.cuts
+    ranges = [Condition(feature, None, a, b) for a, b in pairwise([-math.inf, *cuts, math.inf])]
+    group_of_code = np.append(np.searchsorted(cuts, [*feature.cuts, np.inf]), len(ranges))
+    return [str(c) for c in (*ranges, Condition(feature, feature.size - 1))], group_of_code

@@ -41,12 +41,17 @@ def refuse_to_overwrite_inputs(args: Namespace) -> None:
             raise dx.InputError(f"{output} is an input of this command. Write to another file.")
 
 
+def _wrote(result: Result, path: str | None, message: str = "") -> Result:
+    note = Finding("written", "note", f"Wrote {path}", message)
+    return replace(result, findings=(*result.findings, note)) if path else result
+
+
 def loss(args: Namespace) -> Result:
     run = _read(args)
     result = dx.check_loss(run, unit=args.unit)
     if args.rows:
         write_tables(all_rows(run, args.unit), args.rows)
-    return result
+    return _wrote(result, args.rows)
 
 
 def init(args: Namespace) -> Result:
@@ -73,14 +78,7 @@ def calibration(args: Namespace) -> Result:
         return result
     calibrator = result.calibrator(args.method)
     write_tables(recalibrated_tables(run.whole("Recalibration"), calibrator), args.recalibrated)
-    message = f"Method: {METHODS[calibrator.method]}, fitted on all rows."
-    return replace(
-        result,
-        findings=(
-            *result.findings,
-            Finding("written", "note", f"Wrote {args.recalibrated}", message),
-        ),
-    )
+    return _wrote(result, args.recalibrated, f"{METHODS[calibrator.method]}, fitted on all rows.")
 
 
 def slices(args: Namespace) -> Result:
@@ -91,7 +89,7 @@ def labels(args: Namespace) -> Result:
     result = dx.find_suspect_labels(_read(args), top=args.top, unit=args.unit)
     if args.rows:
         write_tables([result.table()], args.rows)
-    return result
+    return _wrote(result, args.rows)
 
 
 def compare(args: Namespace) -> Result:
@@ -125,8 +123,7 @@ def _name(path: str, among: list[str]) -> str | None:
 
 def report(args: Namespace) -> Result:
     summary = dx.write_report(_read(args), args.output, trained=args.trained, unit=args.unit)
-    written = Finding("written", "note", f"Wrote {args.output}", "Open it in a browser.")
-    return replace(summary, findings=(*summary.findings, written))
+    return _wrote(summary, args.output)
 
 
 def check(args: Namespace) -> Result:

@@ -1,5 +1,6 @@
 """Dask: a DataFrame as a source, and a cluster as the place where pieces are scored."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -64,7 +65,10 @@ def on_cluster(
         pending = iter(pieces)
         # In rounds, so that a file that is parsed here never piles up in memory.
         while tasks := [task(p) for p in islice(pending, max(threads, 1) * _PIECES_PER_THREAD)]:
-            yield from dask.compute(*tasks, scheduler=client)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                results = dask.compute(*tasks, scheduler=client)
+            yield from results
 
 
 def _on_frame(work: Callable[[Piece], Any], start: int, frame: Any) -> Any:

@@ -23,12 +23,11 @@ from diagnostics import limits
 from diagnostics.errors import InputError, counted, quoted
 from diagnostics.inputs import cells
 from diagnostics.inputs.header import find_header, is_blank, is_number, usual_width
+from diagnostics.inputs.number_style import number_style
 from diagnostics.inputs.source import PIECE_BYTES, Piece, Source, concatenate
-from diagnostics.inputs.words import is_id
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "", " ": "spaces"}
 _HEAD_ROWS, _HEAD_CHARACTERS, _ENCODING_BYTES = 100, 2**18, 2**23
-_PLAIN_NUMBER = r"\s*([+-]?(\d+{0}?\d*|{0}\d+)([eE][+-]?\d+)?|-?inf|nan|NaN|NA|)\s*"
 
 
 def text_encoding(path: Path) -> str:
@@ -127,9 +126,7 @@ class TextSource(Source):
         above = "".join(lines[: head[self.skip - 1].last_line]) if self.skip else ""
         self.data_offset = len(above.encode())
         data = [r.cells for r in head[self.skip :] if len(r.cells) == len(self.names)]
-        self.point = "," if not self._float_columns(data, r"\.") else "."
-        self.floats = self._float_columns(data, re.escape(self.point))
-        self.point = self.point if self.floats else "."
+        self.numbers = number_style(self.names, data)
         self.suits_arrow = self.separator != " " and not any(
             f'{self.separator} "' in line for line in lines
         )
@@ -139,7 +136,7 @@ class TextSource(Source):
         unusual = (
             "" if self.encoding == "utf-8" else self.encoding,
             _SEPARATORS[self.separator] if len(self.names) > 1 else "",
-            "decimal commas" if self.point == "," else "",
+            "decimal commas" if self.numbers.point == "," else "",
         )
         self.notes = (*filter(None, unusual), *header.notes)
 
@@ -154,17 +151,6 @@ class TextSource(Source):
 
     def _records(self) -> Iterator[_Record]:
         return _records(text_lines(self.path, self.encoding), self.separator)
-
-    def _float_columns(self, data: Sequence[Sequence[str]], point: str) -> set[str]:
-        """Columns of plain fractions. All others stay text, so that 007 and NA survive."""
-        plain = re.compile(_PLAIN_NUMBER.format(point))
-        telling = re.compile(point if point != "," else r"(?<!\d)0,|,(?!\d{3}(?!\d))")
-        return {
-            name
-            for name, column in zip(self.names, zip(*data, strict=True), strict=False)
-            if all(map(plain.fullmatch, column)) and any(map(telling.search, column))
-            if not is_id(name)
-        }
 
     def place(self, row: int, column: str | None = None) -> str:
         record = next(islice(self._records(), self.skip + row, None))
@@ -213,7 +199,10 @@ class TextSource(Source):
             raise _NeedsCareError
         stream = pa.transcoding_input_stream(pa.OSFile(str(self.path)), self.encoding, "utf-8")
         stream.read(self.data_offset)
-        types = {name: pa.float64() if name in self.floats else pa.string() for name in self.names}
+        types = {
+            name: pa.float64() if name in self.numbers.floats else pa.string()
+            for name in self.names
+        }
         return {
             "input_file": stream,
             "read_options": pyarrow.csv.ReadOptions(
@@ -223,12 +212,13 @@ class TextSource(Source):
                 delimiter=self.separator, newlines_in_values=self._has_quotes
             ),
             "convert_options": pyarrow.csv.ConvertOptions(
-                column_types=types, decimal_point=self.point, include_columns=columns or []
+                column_types=types, decimal_point=self.numbers.point, include_columns=columns or []
             ),
         }
 
     def _vetted(self, table: pa.Table) -> pa.Table:
         """The table without its blank rows. A stray quote may have swallowed rows into a cell."""
+        table = self.numbers.ungrouped(table)
         texts = [column for column in table.columns if cells.is_text(column)]
         if self._has_quotes and any(_holds_line_break(column) for column in texts):
             self._check_quotes()
@@ -257,7 +247,7 @@ class TextSource(Source):
         records = islice(self._records(), self.skip + start, None)
         while rows := [self._fitted(r) for r in islice(records, max(2**19 // width, 1))]:
             columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
-            yield pa.table(columns, self.names)
+            yield self.numbers.ungrouped(pa.table(columns, self.names))
 
     def _fitted(self, record: _Record) -> list[str]:
         row, width = record.cells, len(self.names)

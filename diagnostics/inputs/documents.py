@@ -21,7 +21,7 @@ def json_source(path: Path, name: str, encoding: str) -> TableSource:
     limits.require_size(path.stat().st_size, limits.MAX_DOCUMENT_BYTES, "As JSON, it", _USE_PARQUET)
     text = path.read_text(encoding).removeprefix("\ufeff")
     try:
-        return TableSource(name, _json_table(json.loads(text)))
+        return TableSource(name, _json_table(json.loads(text if text.strip() else "[]")))
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise _bad_json(error, error.lineno) from None

@@ -57,7 +57,13 @@ def label_matrices(sample: Sample, scores: Group, among: Sequence[str] = ()) -> 
         for affix, columns in by_affix.items():
             if len(columns) >= len(keys) and all(key in columns for key in keys):
                 group = tuple(columns[key] for key in keys)
-                if w.words("".join(affix)) & _LABEL_WORDS or sample.are_flags(group):
+                if w.words("".join(affix)) & _LABEL_WORDS:
+                    # A label without a score stays in the group, so that it is refused.
+                    spare = [
+                        n for n in columns.values() if n not in group and not w.words(n) & w.FILLER
+                    ]
+                    found.append((*group, *(n for n in spare if sample.are_flags([n]))))
+                elif sample.are_flags(group):
                     found.append(group)
     return list(dict.fromkeys(found))
 

@@ -25,15 +25,22 @@ def score_candidates(
     sample: Sample, free: Sequence[str], labels: Sequence[str], normalize: bool
 ) -> list[Group]:
     """The equally likely sets of score columns among `free`. `labels` may hold the truth."""
-    numeric = [name for name in free if sample.numbers(name) is not None]
+    # An empty column counts too: left out, it would pass for a class that does not exist.
+    numeric = [n for n in free if sample.numbers(n) is not None or not sample.labels(n)]
     vocabularies = [sample.labels(name) for name in labels if not sample.is_list(name)]
-    ranks = _groups(sample, list(filter(sample.is_scalar, numeric)), vocabularies, normalize)
+    ranks = _groups(sample, [n for n in numeric if not sample.is_list(n)], vocabularies, normalize)
     grouped = {name for group, rank in ranks.items() if rank > _SHAPED for name in group}
     for name in numeric:
         if name not in grouped and (rank := _rank_alone(sample, name, vocabularies)) is not None:
             ranks[name,] = rank
     top = max(ranks.values(), default=0)
     best = sorted((g for g in ranks if ranks[g] == top), key=lambda g: numeric.index(g[0]))
+    if top == _POSSIBLE and len(best) > 1:  # among several models, one may say only 0 or 1
+        between = numeric[numeric.index(best[0][0]) : numeric.index(best[-1][0]) + 1]
+        flags = [
+            n for n in between if n not in labels and sample.is_scalar(n) and sample.are_flags([n])
+        ]
+        return [(name,) for name in between if (name,) in best or name in flags]
     if not 1 < len(best) <= 20:
         return best
     kept: list[Group] = []
@@ -87,6 +94,7 @@ def _worded_groups(sample: Sample, scalars: list[str]) -> Iterator[Group]:
 
 def _bare_groups(sample: Sample, scalars: list[str], vocabularies: Vocabularies) -> Iterator[Group]:
     """Neighbouring columns that sum to 1, and columns named after the labels or not at all."""
+    scalars = list(filter(sample.is_scalar, scalars))
     allowed = {name for name in scalars if w.truth_rank(name) < 2 or name[-1].isdigit()}
     for is_allowed, neighbours in groupby(sample.columns, allowed.__contains__):
         if is_allowed:

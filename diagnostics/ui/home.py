@@ -56,16 +56,17 @@ def _verdicts(summary: Overview) -> None:
     pages = st.session_state.pages
     st.html(html.banner(summary.verdict, summary.headline))
     for finding in summary.findings:
-        text, link = st.columns([5, 1.2], vertical_alignment="center")
-        text.html(html.finding_html(finding))
-        link.page_link(
-            pages[summary.found_by[finding]], icon=":material/arrow_forward:", icon_position="right"
-        )
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.html(html.finding_html(finding, summary.headline))
+            page = pages[summary.found_by[finding]]
+            st.page_link(page, icon=":material/arrow_forward:", icon_position="right", width=150)
+    if len(summary.results) == 1 and summary.findings:
+        return
     with st.container(border=True, gap="xsmall"):
         for name, result in summary.results.items():
-            link, text = st.columns([1.2, 4], vertical_alignment="center")
-            link.page_link(pages[name])
-            text.html(html.verdict_line(result))
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.page_link(pages[name], width=150)
+                st.html(html.verdict_line(result))
 
 
 def stage_control() -> None:

@@ -3,6 +3,7 @@
 Streamlit renders Markdown in nearly every label, so users' text goes through escaped HTML.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +13,7 @@ import pyarrow as pa
 import streamlit as st
 
 from diagnostics.errors import InputError
+from diagnostics.findings import number
 from diagnostics.from_arrays import frame_as_table
 from diagnostics.progress import listening
 from diagnostics.views import html
@@ -99,14 +101,13 @@ def table(
 ) -> list[int]:
     """With `select` as a key, returns the selected row."""
     frame = inert(shown.frame.iloc[:, :_MOST_COLUMNS])
-    frame = pd.DataFrame({column: _readable(frame[column]) for column in frame})
+    frame = pd.DataFrame({name: _readable(frame[name], name in shown.shares) for name in frame})
     formats = {
-        str(column): st.column_config.NumberColumn(
-            format="percent" if column in shown.shares else "%.4g"
+        str(name): st.column_config.NumberColumn(
+            format="%.1f%%" if name in shown.shares else "%.4g"
         )
-        for column in frame
-        if frame[column].dtype.kind == "f"
-        and (column in shown.shares or not (frame[column].abs() >= 1e4).any())
+        for name in frame
+        if frame[name].dtype.kind == "f" and not (frame[name].abs() >= 1e4).any()
     }
     options: dict[str, Any] = {"hide_index": True, "column_config": formats, "placeholder": ""}
     rows = []
@@ -117,7 +118,7 @@ def table(
             frame, key=select, on_select="rerun", selection_mode="single-row", **options
         ).selection.rows
     if downloadable:
-        download("Download", lambda: [frame_as_table(shown.frame)], name, quietly=True)
+        download("Download this table", lambda: [frame_as_table(shown.frame)], name, quietly=True)
     return list(rows)
 
 
@@ -126,10 +127,12 @@ def inert(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(spreadsheet_safe(frame_as_table(frame)).to_pandas())
 
 
-def _readable(column: pd.Series) -> pd.Series:
+def _readable(column: pd.Series, is_share: bool) -> pd.Series:
     """Text that is plainly numbers sorts as numbers. Long text is cut."""
+    if column.dtype.kind == "f" and (column.abs() == math.inf).any():
+        return pd.Series([number(value) for value in column])
     if not pd.api.types.is_string_dtype(column):
-        return column
+        return column * 100 if is_share else column
     if column.name not in _NAMES and column.str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?").all():
         return pd.Series(pd.to_numeric(column))
     return column.str.slice(0, _LONGEST_CELL)

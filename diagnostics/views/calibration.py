@@ -8,7 +8,7 @@ import pandas as pd
 
 from diagnostics.checks.calibration import CalibrationResult
 from diagnostics.checks.calibration_by_class import MOST_CLASSES
-from diagnostics.checks.recalibration import LEAST_ROWS, METHODS
+from diagnostics.checks.recalibration import METHODS, NEEDS
 from diagnostics.checks.reliability import Method
 from diagnostics.findings import number, p_text, percent
 from diagnostics.information import per_nat
@@ -48,7 +48,7 @@ def calibration_section(
         Figure(
             "Brier score",
             number(result.brier, 3),
-            result.aim.kind,
+            result.target,
             "The mean squared error of the probability.",
         ),
     ]
@@ -58,7 +58,7 @@ def calibration_section(
         "brier": partial(_split, result, "brier"),
         "remedies": partial(_remedies, result),
     }
-    if result.in_memory and result.rows >= LEAST_ROWS:
+    if result.in_memory:
         panels |= {
             "before": partial(_before_or_after, result, method, logit_axis, remedy, after=False),
             "after": partial(_before_or_after, result, method, logit_axis, remedy, after=True),
@@ -161,7 +161,7 @@ def _remedies(result: CalibrationResult) -> Panel:
         )
     found, scale = result.recalibration, per_nat(result.unit)
     if not found.trials:
-        return Panel("Recalibration", f"It needs at least {LEAST_ROWS} rows.")
+        return Panel("Recalibration", NEEDS)
     rows = [("As it is", found.before * scale, math.nan, "")] + [
         (
             METHODS[name],
@@ -186,7 +186,7 @@ def _remedies(result: CalibrationResult) -> Panel:
     caption += (
         " No finite temperature fits best."
         if result.temperature is None
-        else f" The best temperature is {number(result.temperature, 3)}."
+        else f" On its own, the best temperature is {number(result.temperature, 3)}."
     )
     if result.sums.log_loss == math.inf:
         caption += " Infinite losses count as clipped."

@@ -16,9 +16,11 @@ from diagnostics.views.lazy_altair import Chart, alt
 
 # From the Okabe-Ito palette, in tones that hold up on white and on near-black.
 BLUE, ORANGE, GREEN, GREY = "#2f86c9", "#e0821f", "#1fa27f", "#848a94"
-SERIES = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", "#b8a400", "#c4501b", "#8f7fd6", GREY)
+RED = "#c4501b"
+SERIES = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", "#b8a400", RED, "#8f7fd6", GREY)
 HEIGHT = 280
-_LANE = 15
+SHORT_COUNT = "format(datum.value, '~s')"
+_LANE, _AXIS = 15, 76  # pixels
 
 
 def chart_spec(chart: Chart) -> dict[str, Any]:
@@ -92,25 +94,26 @@ def ranked_bars(
     frame: pd.DataFrame, title: str, value_format: str = ".3~g", colour: str = BLUE, room: int = 150
 ) -> Chart:
     """Columns: key, name, value, text and, optionally, low and high. A click picks a `key`."""
-    finite = frame.value[np.isfinite(frame.value)]
-    longest = (
-        max(
-            finite.max() if len(finite) else 0,
-            frame.high.max() if "high" in frame and frame.high.notna().any() else 0,
-        )
-        or 1.0
+    finite = frame.value[np.isfinite(frame.value)].to_numpy()
+    tallest = finite.max(initial=0)
+    longest = min(np.nanmax([tallest, *frame.get("high", ())]), 3 * tallest) or 1.0
+    infinite = np.isinf(frame.value)
+    longest *= 1.25 if infinite.any() else 1
+    ends = frame.filter(["value", "high"]).clip(upper=longest)
+    frame = frame.assign(
+        **{str(name): ends[name] for name in ends},
+        end=ends.max(axis=1).clip(lower=0).fillna(0),
+        colour=np.where(infinite, RED, colour),
+        # Two names that read alike would share a bar.
+        name=frame.name + ["\N{ZERO WIDTH SPACE}" * n for n in frame.groupby("name").cumcount()],
     )
-    longest = min(longest, 3 * (finite.max() or 1)) if len(finite) else longest
-    frame = frame.assign(value=frame.value.clip(upper=longest).fillna(0))
-    frame = frame.assign(**({"high": frame.high.clip(upper=longest)} if "high" in frame else {}))
-    frame = frame.assign(end=frame.filter(["value", "high"]).max(axis=1).clip(lower=0))
-    least = min(frame.value.min(), 0)
+    least = finite.min(initial=0)
     pick = alt.selection_point("pick", fields=["key"], toggle=False)
     scale = alt.Scale(domain=[least * 1.05, longest + (longest - least) * 0.42], nice=False)
     names = alt.Axis(labelLimit=room, ticks=False, domain=False, labelPadding=6, labelOverlap=False)
     base = alt.Chart(frame).encode(y=alt.Y("name:N", sort=list(frame.name), title=None, axis=names))
     layers = [
-        base.mark_bar(color=colour, cursor="pointer", height={"band": 0.72})
+        base.mark_bar(cursor="pointer", height={"band": 0.72})
         .encode(
             x=alt.X(
                 "value:Q",
@@ -118,6 +121,7 @@ def ranked_bars(
                 scale=scale,
                 axis=alt.Axis(format=value_format, tickCount=4, grid=False),
             ),
+            color=alt.Color("colour:N", scale=None),
             opacity=alt.when(pick).then(alt.value(1)).otherwise(alt.value(0.3)),
             tooltip=[alt.Tooltip("name:N", title="group"), alt.Tooltip("text:N", title="value")],
         )
@@ -128,7 +132,7 @@ def ranked_bars(
     ]
     if "low" in frame:
         layers.append(base.mark_rule(color=GREY, strokeWidth=1.5).encode(x="low:Q", x2="high:Q"))
-    return alt.layer(*layers).properties(height=26 * len(frame) + 56)
+    return alt.layer(*layers).properties(height=26 * len(frame) + _AXIS)
 
 
 def waterfall(steps: Mapping[str, float], total: str, title: str) -> Chart:
@@ -162,7 +166,7 @@ def waterfall(steps: Mapping[str, float], total: str, title: str) -> Chart:
     labels = base.mark_text(align="left", dx=6, color=GREY, fontSize=12).encode(
         x="right:Q", text="text:N"
     )
-    return (bars + labels).properties(height=32 * len(frame) + 56)
+    return (bars + labels).properties(height=30 * len(frame) + _AXIS)
 
 
 def _signed(value: float, beside: float) -> str:
@@ -176,7 +180,7 @@ def plain_histogram(frame: pd.DataFrame, x: Chart, count: str, height: int) -> C
     y = alt.Y(
         f"{count}:Q",
         title=count.capitalize(),
-        axis=alt.Axis(format="~s", tickCount=3, tickMinStep=1, minExtent=40),
+        axis=alt.Axis(labelExpr=SHORT_COUNT, tickCount=3, tickMinStep=1, minExtent=40),
     )
     bars = alt.Chart(frame[frame[count] > 0]).mark_rect(color=BLUE, opacity=0.75, x2Offset=-0.5)
     return bars.encode(

@@ -10,6 +10,7 @@ from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.compare import Comparison
 from diagnostics.checks.leaderboard import Leaderboard
 from diagnostics.checks.loss import check_loss
+from diagnostics.errors import counted
 from diagnostics.findings import number, p_text
 from diagnostics.information import Unit, per_nat
 from diagnostics.run import Run
@@ -39,7 +40,8 @@ def comparison_section(result: Comparison) -> Section:
         Figure(
             "Of that, calibration",
             number(result.calibration_difference, 3),
-            f"the rest: {number(result.clipped_difference - result.calibration_difference, 3)}",
+            "the rest: "
+            f"{number(round(result.clipped_difference - result.calibration_difference, 7), 3)}",
             "The part that would vanish if both runs were recalibrated.",
         ),
     ]
@@ -60,6 +62,9 @@ def comparison_section(result: Comparison) -> Section:
             "Rows that lost most", table=lambda: Table(result.changed_rows(gained=False)), wide=True
         ),
     }
+    for key, found in (("gained", result.changes < 0), ("lost", result.changes > 0)):
+        if not found.any():
+            del panels[key]
     return Section(
         "Comparison",
         result,
@@ -76,7 +81,7 @@ def _extremes(table: pd.DataFrame) -> pd.DataFrame:
 def _classes(result: Comparison) -> Chart:
     top = _extremes(result.by_class)
     text = [
-        f"{number(change, 2)} · {rows:,} rows"
+        f"{number(change, 2)} · {counted(rows, 'row')}"
         for change, rows in zip(top.change, top.rows, strict=True)
     ]
     frame = pd.DataFrame(

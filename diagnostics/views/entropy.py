@@ -31,6 +31,7 @@ _PETS = ["cat", "dog", "bird"]
 PRESETS = {
     name: pd.DataFrame({"outcome": outcomes, "P": p, "Q": q})
     for name, (outcomes, p, q) in {
+        "Drop rates in a game": (["epic", "rare", "common"], [0.05, 0.2, 0.75], [1 / 3] * 3),
         "Weather against a uniform guess": (
             ["sun", "snow", "cloud", "rain"],
             [0.5, 0.125, 0.25, 0.125],
@@ -39,7 +40,6 @@ PRESETS = {
         "A fair coin": (["heads", "tails"], [0.5, 0.5], [0.5, 0.5]),
         "A coin at 999 to 1": (["heads", "tails"], [0.999, 0.001], [0.5, 0.5]),
         "64 equal outcomes": ([str(n + 1) for n in range(64)], [1 / 64] * 64, [1 / 64] * 64),
-        "Drop rates in a game": (["epic", "rare", "common"], [0.05, 0.2, 0.75], [1 / 3] * 3),
         "A classifier that is sure and right": (_PETS, [1.0, 0, 0], [1.0, 0, 0]),
         "A classifier that is 80% sure": (_PETS, [1.0, 0, 0], [0.8, 0.1, 0.1]),
         "A classifier that rules out the truth": (_PETS, [1.0, 0, 0], [0, 0.6, 0.4]),

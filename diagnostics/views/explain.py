@@ -6,6 +6,7 @@ import pandas as pd
 
 from diagnostics.checks.labels import LabelResult
 from diagnostics.checks.slices import SliceResult
+from diagnostics.errors import counted
 from diagnostics.findings import number, percent
 from diagnostics.views.charts import ORANGE, ranked_bars
 from diagnostics.views.lazy_altair import Chart
@@ -41,7 +42,7 @@ def slice_section(result: SliceResult, by: str | None = None) -> Section:
 
 def _slices(result: SliceResult) -> Chart:
     rows = [
-        (i, s.rule, s.loss, f"{number(s.loss, 3)} · {s.rows:,} rows")
+        (i, s.rule, s.loss, f"{number(s.loss, 3)} · {counted(s.rows, 'row')}")
         for i, s in enumerate(result.slices)
     ]
     return ranked_bars(
@@ -54,7 +55,7 @@ def _slices(result: SliceResult) -> Chart:
 
 def _groups(groups: pd.DataFrame, unit: str) -> Chart:
     text = [
-        f"{number(loss, 3)} · {rows:,} rows"
+        f"{number(loss, 3)} · {counted(rows, 'row')}"
         for loss, rows in zip(groups.loss, groups.rows, strict=True)
     ]
     frame = groups.rename(columns={"group": "name", "loss": "value"}).assign(
@@ -64,16 +65,16 @@ def _groups(groups: pd.DataFrame, unit: str) -> Chart:
 
 
 def label_section(result: LabelResult) -> Section:
-    figures = [
-        Figure("Flagged", f"{result.flagged:,}", f"in {result.rows:,} rows"),
-        Figure(
-            "Estimated wrong",
-            f"{result.estimated_wrong:,}",
-            "by a fitted rate of swaps" if result.doubts.by_flips else "an upper estimate",
-        ),
-    ]
+    wrong = Figure("Estimated wrong", f"{result.estimated_wrong:,}", "if swapped at random")
+    if not result.doubts.by_flips:
+        span = f"{result.estimated_wrong:,} to {max(result.flagged, result.estimated_wrong):,}"
+        wrong = Figure(
+            "Estimated wrong", span if result.flagged else "0", "the model cannot tell more"
+        )
+    figures = [Figure("Worth a look", f"{result.flagged:,}", f"in {result.rows:,} rows"), wrong]
+    figures = [] if result.tone == "note" else figures
     panels = {}
-    if result.swaps:
+    if result.swaps and result.swaps[0].rows > 1:
         panels["swaps"] = Panel(
             "Most often swapped",
             "Given label → suggested label.",

@@ -49,6 +49,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 
 def write_tables(tables: Iterable[pa.Table], path: str | os.PathLike[str]) -> None:
     """As Parquet if the name says so, else as CSV."""
+    if Path(path).suffix.lower() not in (".csv", ".parquet", ".txt", ""):
+        raise InputError(f"Cannot write {path}. Name a .csv or a .parquet file.")
     with replacing(path) as file:
         if not str(path).lower().endswith(".parquet"):
             _write_csv(tables, file)

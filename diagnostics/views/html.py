@@ -51,9 +51,7 @@ def banner(level: str, text: str) -> str:
 
 
 def verdict_line(result: Result) -> str:
-    return (
-        f'<div class="dx-line">{badge(result.verdict)}<span>{_text(result.headline)}</span></div>'
-    )
+    return f'<div class="dx-line">{badge(result.tone)}<span>{_text(result.headline)}</span></div>'
 
 
 def message(level: str, text: str) -> str:
@@ -72,7 +70,7 @@ def finding_html(finding: Finding, headline: str = "") -> str:
 
 def verdict_html(result: Result, level: str | None = None) -> str:
     findings = "".join(finding_html(finding, result.headline) for finding in result.findings)
-    return banner(level or result.verdict, result.headline) + findings
+    return banner(level or result.tone, result.headline) + findings
 
 
 def figures_html(figures: Iterable[Figure]) -> str:
@@ -126,7 +124,7 @@ def _svg(chart: Chart, width: int) -> str:
 def _table(table: Table) -> str:
     def cell(tag: str, column: str, text: str) -> str:
         style = ' class="dx-number"' * table.is_numeric(column)
-        return f"<{tag}{style}>{_text(shorten(text, 120))}</{tag}>"
+        return f"<{tag}{style}>{_text(shorten(text, 80))}</{tag}>"
 
     columns = [
         [cell("th", name, name), *(cell("td", name, text) for text in values)]

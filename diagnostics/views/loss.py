@@ -183,7 +183,9 @@ def describe_filter(result: LossResult, chosen: RowFilter, worst: WorstRows) -> 
         f"{quoted(classes[key // len(classes)])} taken for {quoted(classes[key % len(classes)])}"
         for key in chosen.pairs
     ]
-    if (chosen.low, chosen.high) != (-math.inf, math.inf):
+    if chosen.low == math.inf:
+        parts.append("an infinite loss")
+    elif (chosen.low, chosen.high) != (-math.inf, math.inf):
         parts.append(
             f"a loss from {number(max(chosen.low, 0) * scale, 3)} to "
             f"{number(chosen.high * scale, 3)}"

@@ -7,12 +7,15 @@ import pandas as pd
 
 from diagnostics.checks.loss import LossResult
 from diagnostics.checks.rows import RowFilter
+from diagnostics.errors import counted, shorten
 from diagnostics.findings import number, percent
 from diagnostics.views.charts import (
     BLUE,
     GREY,
     HEIGHT,
     ORANGE,
+    RED,
+    SHORT_COUNT,
     colours,
     loss_axis,
     ranked_bars,
@@ -21,7 +24,6 @@ from diagnostics.views.charts import (
 from diagnostics.views.lazy_altair import Chart, alt
 
 MOST_BARS = 12
-_INFINITE = "#c4501b"
 
 
 def _layout(
@@ -61,7 +63,7 @@ def distribution(result: LossResult, log: bool = True) -> Chart:
         max([*(bars.right + bars.wrong), result.infinite_rows]),
     )
     if result.infinite_rows:
-        palette["infinite"] = _INFINITE
+        palette["infinite"] = RED
         parts.append(
             pd.DataFrame(
                 [
@@ -90,7 +92,11 @@ def distribution(result: LossResult, log: bool = True) -> Chart:
         .encode(
             x=loss_axis("low", result.unit, low, axis_end, log=log, most=high),
             x2="high:Q",
-            y=alt.Y("top:Q", title="Rows", axis=alt.Axis(format="~s", tickCount=4, tickMinStep=1)),
+            y=alt.Y(
+                "top:Q",
+                title="Rows",
+                axis=alt.Axis(labelExpr=SHORT_COUNT, tickCount=4, tickMinStep=1),
+            ),
             y2="bottom:Q",
             color=colours("outcome", palette),
             tooltip=[
@@ -104,7 +110,7 @@ def distribution(result: LossResult, log: bool = True) -> Chart:
     if result.infinite_rows:
         label = frame.tail(1).assign(text=f"∞: {result.infinite_rows:,}")
         text = alt.Chart(label).mark_text(
-            align="right", dy=-9, color=_INFINITE, fontWeight="bold", fontSize=12
+            align="right", dy=-9, color=RED, fontWeight="bold", fontSize=12
         )
         layers.append(text.encode(x="high:Q", y="top:Q", text="text:N"))
     mean = {"finite mean" if result.infinite_rows else "mean": result.finite_loss or math.nan}
@@ -160,9 +166,9 @@ def concentration(result: LossResult) -> Chart:
 
 def by_class(result: LossResult) -> Chart:
     top = result.by_class.head(MOST_BARS).sort_values("loss", ascending=False)
-    noun = "positive" if result.task == "multilabel" else "rows"
+    noun = "positive" if result.task == "multilabel" else "row"
     text = [
-        f"{number(loss, 3)} · {rows:,} {noun}"
+        f"{number(loss, 3)} · {counted(rows, noun)}"
         for loss, rows in zip(top.loss, top.rows, strict=True)
     ]
     frame = pd.DataFrame({"key": top.index, "name": top["class"], "value": top.loss, "text": text})
@@ -172,7 +178,8 @@ def by_class(result: LossResult) -> Chart:
 def confusions(result: LossResult) -> Chart:
     top = result.confusions.head(min(max(len(result.by_class), 6), MOST_BARS))
     text = [
-        f"{percent(share)} · {rows:,} rows" for share, rows in zip(top.share, top.rows, strict=True)
+        f"{percent(share)} · {counted(rows, 'row')}"
+        for share, rows in zip(top.share, top.rows, strict=True)
     ]
     frame = pd.DataFrame(
         {
@@ -182,8 +189,8 @@ def confusions(result: LossResult) -> Chart:
             "text": text,
         }
     )
-    return ranked_bars(frame, "Share of the loss", "~%", ORANGE)
+    return ranked_bars(frame, "Share of the loss", "~%", ORANGE, room=200)
 
 
 def pair_names(left: pd.Series, right: pd.Series) -> list[str]:
-    return [f"{a} → {b}" for a, b in zip(left, right, strict=True)]
+    return [f"{shorten(a, 13)} → {shorten(b, 13)}" for a, b in zip(left, right, strict=True)]

@@ -34,7 +34,7 @@ def readings(result: Result) -> list[str]:
 
 def section_text(section: Section) -> str:
     result = section.result
-    blocks = [_wrapped(result.headline, f"{result.verdict.upper()}  ", "      ")]
+    blocks = [_wrapped(result.headline, f"{result.tone.upper()}  ", "      ")]
     blocks += [_wrapped(str(f), f"  {f.severity} [{f.code}] ", "    ") for f in result.findings]
     if section.figures:
         label, value = (
@@ -69,7 +69,7 @@ def _panel_text(panel: Panel) -> str:
 def _table_lines(table: Table, most: int) -> list[str]:
     columns = []
     for name, values in table.as_text(most, _COLUMNS).items():
-        cells = [shorten(printable(text), 44) for text in (name, *values)]
+        cells = [shorten(printable(text), 50) for text in (name, *values)]
         width = max(map(len, cells))
         columns.append(
             [c.rjust(width) if table.is_numeric(name) else c.ljust(width) for c in cells]
