@@ -16,8 +16,14 @@ def as_array(values: Any, name: str) -> Array:
         values = values.detach().cpu()
         if "bfloat16" in str(values.dtype):  # NumPy has no such type
             values = values.float()
+    elif isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        values = [as_array(row, name) for row in values]
+    elif type(values).__name__ == "MaskedArray":
+        values = values.astype(float if values.dtype.kind in "fiub" else object).filled(np.nan)
     try:
-        return np.asarray(values)
+        array = np.asarray(values)
+        nested = array.dtype == object and array.ndim == 1 and array.size and np.ndim(array[0])
+        return np.stack(list(array)) if nested else array
     except (TypeError, ValueError) as error:
         raise InputError(f"The {name} must be an array whose rows have one length.") from error
 

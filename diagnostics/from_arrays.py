@@ -1,5 +1,6 @@
 """Settle what labels and scores mean when they come as arrays."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -24,6 +25,8 @@ from diagnostics.head import (
 from diagnostics.limits import MAX_CLASSES, require_at_most
 from diagnostics.run import Origin
 from diagnostics.scores import Kind
+
+_ROLE_PREFIX = re.compile(r"(?i)^(p|proba?|probability|logit|score|pred|label)[_.](?=.)")
 
 
 class ArrayOptions(TypedDict, total=False):
@@ -122,9 +125,14 @@ def _shaped(labels: Array, scores: Array) -> tuple[Array, Array]:
 
 
 def _column_names(values: Any) -> tuple[str, ...] | None:
-    if not isinstance(values, pd.DataFrame) or isinstance(values.columns, pd.RangeIndex):
+    if not isinstance(values, pd.DataFrame) or values.columns.equals(
+        pd.RangeIndex(values.shape[1])
+    ):
         return None
-    return require_distinct([names.tidy(name) for name in values.columns], values.shape[1])
+    headers = [names.tidy(name) for name in values.columns]
+    if all(map(_ROLE_PREFIX.match, headers)):
+        headers = [_ROLE_PREFIX.sub("", header) for header in headers]
+    return require_distinct(headers, values.shape[1])
 
 
 def _in_column_order(

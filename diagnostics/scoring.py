@@ -123,7 +123,11 @@ def check_probabilities(block: Array, start: int, sigmoids: bool) -> Array | Non
     if not faulty.any():
         return np.asarray(np.isnan(sums))
     row = first(faulty)
-    rescale = "" if sigmoids else " To divide each row by its sum, pass --normalize."
+    rescale = (
+        " For percentages, put % in the header."
+        if sigmoids
+        else " To divide each row by its sum, pass --normalize."
+    )
     if outside[row].any():
         column = first(outside[row])
         problem = f"{block[row, column]:.6g} is not a probability. {_NOT_PROBABILITIES}{rescale}"

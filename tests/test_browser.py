@@ -89,7 +89,7 @@ def test_every_chart_draws_and_nothing_is_fetched(chromium, url, odd_file):
     page.on("request", lambda request: requests.append(request.url))
     browser.upload(page, odd_file)
     browser.upload(page, odd_file)
-    expect(page.locator(".dx-quiet").first).to_contain_text(ODD[1])
+    expect(page.locator(".dx-quiet").nth(1)).to_contain_text(ODD[1])
     for title, charts in {
         "Loss": 4,
         "Slices": 2,

@@ -185,3 +185,17 @@ def test_degenerate_input_gives_a_figure_or_none(labels, p, undefined):
     assert result.headline in str(result).replace("\n      ", " ")
     for method in ("binned", "isotonic", "smooth"):
         assert result.diagram(method, logit_axis=True).curve.observed.between(0, 1 + 1e-9).all()
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_the_printed_code_holds_for_exact_zeros(random, classes):
+    labels, z = data.calibrated(random, 500, classes)
+    p = softmax(4 * z.astype(float), axis=1).round(3)
+    result = check(labels, p)
+    assert result.recalibrated_loss[result.recommended] < result.recalibrated_loss.none
+    for method in result.recalibration.trials:
+        exec(result.calibrator(method).code, scope := {"probabilities": p})
+        new = result.calibrator(method).transform(p)
+        np.testing.assert_allclose(
+            scope["calibrated"], new[:, 1] if classes == 2 else new, atol=1e-4
+        )

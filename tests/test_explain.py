@@ -129,3 +129,33 @@ def test_a_leaderboard_of_one_files_models(random):
         "vague",
         ["worse", "infinite-loss"],
     )
+
+
+def test_one_infinite_row_does_not_excuse_a_far_worse_run(random):
+    labels, z = data.binary(random, 2000)
+    good = np.append(1 - labels[0], expit(z[1:]))
+    baseline, awful = (dx.Predictions.from_probabilities(labels, p) for p in (good, expit(-z)))
+    assert dx.compare(baseline, awful).winner is None
+    assert dx.check_gates(awful, no_worse_than=baseline).verdict == "fail"
+
+
+def test_many_levels_keep_every_row_and_the_worst_group(random):
+    labels, z = data.binary(random, 4000, 4)
+    shops = random.integers(300, size=4000)
+    z[shops == 7] *= -1
+    run = dx.Predictions.from_logits(labels, z, extra={"shop_id": shops})
+    groups = dx.find_slices(run).by_column("shop_id")
+    assert (groups.rows.sum(), groups.group.iloc[0]) == (4000, "shop_id = 7")
+
+
+def test_noise_in_one_label_is_not_spread_over_the_others(random):
+    table = multilabel(rows=4000)
+    table["label_b"] ^= np.arange(4000) % 20 == 0
+    result = dx.find_suspect_labels(dx.read(table))
+    assert result.estimated_wrong == pytest.approx(200, rel=0.4)
+    assert result.swaps[0].label in ("b", "not b")
+
+
+def test_a_model_that_says_only_0_or_1_is_listed_among_the_others():
+    table = pd.DataFrame({"y": [1, 0], "a": [0.6, 0.3], "b": [1.0, 0.0], "c": [0.7, 0.2]})
+    assert [run.origin.name for run in dx.read_all(table)] == ["a", "b", "c"]

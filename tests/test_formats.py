@@ -170,6 +170,9 @@ def test_padded_arrays(tmp_path, random, order):
         expected
     )
     assert dx.read(tmp_path / "both.npz").losses == pytest.approx(expected)
+    np.savez(tmp_path / "both.npz", labels=labels.T, logits=logits)
+    with pytest.raises(dx.InputError, match="Transpose"):
+        dx.read(tmp_path / "both.npz")
 
 
 def test_arrays_are_never_unpickled(tmp_path):

@@ -159,3 +159,15 @@ def test_the_band_holds_simulated_batches(random):
 def test_a_typed_loss_gets_ranked_causes(classes, loss, likeliest):
     size = {4.61: 2}.get(loss, 32)
     assert codes(dx.expected_init_loss(classes, loss=loss, batch_size=size))[:1] == likeliest
+
+
+def test_a_leak_into_rare_labels_is_seen(random):
+    for labels in (np.arange(256) % 32 == 0, random.random((256, 50)) < 0.3 / np.arange(1, 51)):
+        leaked = random.normal(0, 0.1, labels.shape) + 3 * (labels - 0.5)
+        assert "knows-labels" in codes(check(labels, leaked))
+
+
+def test_a_typed_loss_between_the_prior_and_uniform_is_a_rough_bias():
+    setup = {"class_counts": [990, 10], "activation": "sigmoid"}
+    assert codes(dx.expected_init_loss(loss=0.12, **setup)) == ["prior-bias"]
+    assert dx.expected_init_loss(loss=0, positive_weight=99, **setup).verdict == "fail"

@@ -33,6 +33,19 @@ LOSS = -np.log([0.9, 0.8]).mean()
         "target,prediction_a,prediction_b,prediction_c\n0,.9,.1,0\n2,.1,.1,.8",
         "target,prediction_a,prediction_b,prediction_c\n1,.9,.1,0\n3,.1,.1,.8",
         "label,p_a,p_b\na,90,10\nb,20,80",
+        "0,1\n1,0.9\n0,0.2",
+        ",0,1,2\n0,0.0,0.9,0.1\n1,1.0,0.2,0.8",
+        "label,prob\n1,[0.9]\n0,[0.2]",
+        f"label,log_prob\n1,{np.log(0.9)}\n0,{np.log(0.2)}",
+        "is_fraud,p_fraud,p_legit\n1,.9,.1\n0,.2,.8",
+        "churn,prob_no_churn\n1,.1\n0,.8",
+        "class,churned,p_churned\n0,1,.9\n1,0,.2",
+        "label,p_1.1,p_1.10\n1.1,.9,.1\n1.10,.2,.8",
+        "label,p_caf\xe9,p_tea\ncafe\u0301,.9,.1\ntea,.2,.8",
+        'label,p,text\n1,0.9,"say \\"hi\\", ok"\n0,0.2,b',
+        '{"gold":"a","labels":["a","b"],"scores":[0.9,0.1]}\n'
+        '{"gold":"b","labels":["b","a"],"scores":[0.8,0.2]}',
+        '{"classes":["b","a"],"labels":["b","a"],"probs":[[0.9,0.1],[0.2,0.8]]}',
         "label,probability\nyes,90 %\nNo,20%",
         "y_true,y_prob\n+1,.9\n-1,.2",
         "y_true,y_prob\nTrue,.9\nFalse,.2",
@@ -89,6 +102,10 @@ def test_a_sorted_file_is_judged_by_all_its_rows():
             None,
         ),
         ("label,score\n" + "POSITIVE,.9\nNEGATIVE,.8\n" * 2, "predicted label", None),
+        ("label,churn,prob\n" + "0,0,.1\n1,0,.4\n0,1,.2\n1,1,.9\n" * 5, "'churn'", None),
+        ("label_a,label_b,label_c,p_a,p_b\n1,1,0,.5,.6\n0,1,1,.5,.7", "3 labels a row", None),
+        ("label,logit_0,logit_1,logit_2\n0,1.5,2,\n1,0.5,1,nan", "missing or NaN", None),
+        ('label,p,text\n1,.9,"hello\n0,.9,b\n0,.9,bye"\n0,.1,d', "Line 2 opens a quote", None),
         ("y_true,y_pred\n1,1\n0,1", "predicted labels alone", None),
         ("label,x0,x1\n0,-1.5,2.5\n1,3.5,-0.5", "--model or --fit", None),
     ],
@@ -96,6 +113,31 @@ def test_a_sorted_file_is_judged_by_all_its_rows():
 def test_open_readings_are_refused_until_settled(refusal, loss_of, text, words, options):
     assert words in refusal(text)
     assert options is None or loss_of(text, **options) == pytest.approx(LOSS)
+
+
+def test_a_confidence_under_a_custom_threshold(loss_of):
+    text = "target,prediction_label,prediction_score\n0,0,.9\n1,1,.4\n1,1,.9\n0,0,.8"
+    assert loss_of(text) == pytest.approx(-np.log([0.9, 0.4, 0.9, 0.8]).mean())
+
+
+@pytest.mark.parametrize("rows", ["1;0,9;1.000\n0;0,2;3.000", "1;0.9;1,000\n0;0.2;3 000"])
+def test_thousands_follow_the_files_decimal_mark(loss_of, rows):
+    expected = -(np.log(0.9) + 3 * np.log(0.8)) / 4
+    assert loss_of(f"label;p;sample_weight\n{rows}\n1;1e0;0") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("scores", "labels"),
+    [
+        ("id,fold,prob\n1,1,.9\n2,2,.2", "id,fold,target\n1,1,1\n2,2,0"),
+        ("file,prob\na.jpg,.9\nb.jpg,.2", "image_name,target\nb.jpg,0\na.jpg,1"),
+        ("id,prob\n01,.9\n02,.2", "id,target\n2.0,0\n1.0,1"),
+        ("id,cat,dog\n1,.9,.1\n2,.2,.8", "id,dog,cat\n2,1,0\n1,0,1"),
+        ("prob\n.9\n.2", ",0\n5,1\n3,0"),
+    ],
+)
+def test_labels_files_as_people_save_them(write, loss_of, scores, labels):
+    assert loss_of(scores, labels_file=write(labels, "y.csv")) == pytest.approx(LOSS)
 
 
 def test_top_label_only(write):

@@ -116,3 +116,9 @@ def test_the_examples_show_what_they_promise():
     assert [s.trained for s in summaries] == [example.trained for example in EXAMPLES]
     assert [codes(s)[:1] for s in summaries] == [[], ["overconfident"], [], ["too-confident"]]
     assert [next(iter(s.results)) for s in summaries] == ["loss", "loss", "init", "init"]
+
+
+def test_faults_are_named_in_mediocre_models_too(random):
+    labels, z = data.calibrated(random, 2000, 10, 1.5)
+    assert codes(check(labels, np.roll(softmax(z, axis=1), 1, axis=1)))[0] == "classes-permuted"
+    assert codes(check(labels, softmax(softmax(z, axis=1), axis=1)))[0] == "softmax-twice"

@@ -60,7 +60,7 @@ def test_ordinary_models_load_by_default(with_model):
 
 
 def test_categories_that_look_like_numbers_stay_text(with_model):
-    table = X.assign(zip=np.array(["01", "02", "03"])[DIGITS])
+    table = X.assign(zip=np.array(["01", " 02", "NA"])[DIGITS])
     model = make_pipeline(
         make_column_transformer((OneHotEncoder(), ["zip"])), LogisticRegression()
     ).fit(table, Y)

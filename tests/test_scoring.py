@@ -156,3 +156,10 @@ def test_rounding_is_scored_as_given(row):
 def test_bad_arrays_are_refused(labels, p, options, words):
     with pytest.raises(dx.InputError, match=words):
         dx.Predictions.from_probabilities(labels, p, **options)
+
+
+def test_other_ways_to_hold_arrays():
+    p = np.array([[0.9, 0.1], [0.2, 0.8]])
+    for scores in (pd.Series(list(p)), pd.DataFrame(p)[[1, 0]], pd.DataFrame(p).add_prefix("p_")):
+        assert dx.sample_losses([0, 1], probabilities=scores) == pytest.approx(-np.log([0.9, 0.8]))
+    assert len(dx.Predictions.from_probabilities(np.ma.array([0, 1], mask=[0, 1]), p)) == 1

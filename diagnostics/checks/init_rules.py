@@ -78,7 +78,7 @@ class Rules:
 
     def _knows_labels(self) -> Finding | None:
         head = self.head
-        # A leak into rare classes hides behind a uniform bias: the logits are then the label itself.
+        # With rare classes a leak need not lower the loss, but the logits then copy the label.
         lead = -2 * head.alignment / max(1 - float((head.shares**2).sum()), 1e-12)
         copied = head.z_row**2 > 0.9 * head.rows and lead > 2
         sure_and_right = head.excess > HEALTHY_EXCESS and head.loss < head.prior

@@ -17,6 +17,7 @@ from diagnostics.inputs.source import (
     Source,
     TableSource,
     require_few_columns,
+    require_same_axes,
     tidy_table,
 )
 from diagnostics.inputs.words import named_kind
@@ -101,6 +102,7 @@ class ArraySource(Source):
         stem = Path(name).stem
         self.column = "label" if rows is not None else named_kind([stem]) or "scores"
         self.rows = _count_rows(array, rows)
+        self.axes = _axes(array, self.rows)
         self.size = array.nbytes + self.rows * limits.BYTES_KEPT_PER_ROW
 
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
@@ -148,6 +150,11 @@ def _count_rows(array: Array, expected: int | None) -> int:
     return array.size if array.ndim == 1 or array.size == expected else math.prod(array.shape[:-1])
 
 
+def _axes(array: Array, rows: int) -> tuple[int, ...]:
+    shape = array.shape if array.size == rows else array.shape[:-1]
+    return tuple(length for length in shape if length > 1)
+
+
 def _as_column(array: Array, rows: int) -> pa.Array:
     width = array.size // rows
     limits.require_at_most(width, limits.MAX_CLASSES, "classes", "The classes are the last axis.")
@@ -172,7 +179,11 @@ def npz_source(path: Path, name: str, expected_rows: int | None) -> TableSource:
     fitting = {k: a for k, a in arrays.items() if rows in (len(a), _count_rows(a, rows))}
     if len(fitting) == 1 < len(arrays):
         shapes = [f"{key} {array.shape}" for key, array in arrays.items()]
-        raise InputError(f"Its arrays differ in their number of rows: {listing(shapes)}.")
+        raise InputError(
+            f"Its arrays differ in their rows: {listing(shapes)}. Put the classes on the last axis."
+        )
+    for array in fitting.values():
+        require_same_axes(_axes(max(arrays.values(), key=np.size), rows), _axes(array, rows))
     source = TableSource(name, pa.table({k: _as_column(a, rows) for k, a in fitting.items()}))
     source.classes = None if classes is None else tuple(classes.astype(str).reshape(-1).tolist())
     return source

@@ -69,7 +69,7 @@ def parse_numbers(column: Column) -> tuple[Array, Array]:
     except pa.ArrowInvalid:
         pass
     text = pc.utf8_lower(pc.utf8_trim_whitespace(column))
-    text = pc.replace_substring_regex(text, _WRAPPER, r"\1")
+    text = pc.utf8_trim(pc.replace_substring_regex(text, _WRAPPER, r"\1"), "[] ")
     for word, digit in (("true", "1"), ("false", "0"), ("yes", "1"), ("no", "0")):
         text = pc.if_else(pc.equal(text, word), digit, text)
     empty = _to_numpy(pc.is_in(text, pa.array(_MISSING, text.type))) | _to_numpy(text.is_null())

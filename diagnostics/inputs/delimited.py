@@ -6,6 +6,7 @@ it knows the line numbers.
 
 import codecs
 import csv
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ _HEAD_ROWS, _HEAD_CHARACTERS, _ENCODING_BYTES = 100, 2**18, 2**23
 def text_encoding(path: Path) -> str:
     from bs4 import UnicodeDammit
 
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # we report bad bytes, with the line
     with path.open("rb") as file:
         start = file.read(_ENCODING_BYTES)
     if len(start) == _ENCODING_BYTES:
@@ -65,7 +67,7 @@ class _Record:
     cells: list[str]
 
 
-def _records(lines: Iterable[str], separator: str) -> Iterator[_Record]:
+def _records(lines: Iterable[str], separator: str, escape: str | None) -> Iterator[_Record]:
     """The rows that are not blank."""
     raw: list[str] = []
 
@@ -76,19 +78,30 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[_Record]:
             yield raw[-1]
 
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
-    reader = csv.reader(feed(), delimiter=separator, skipinitialspace=True)
+    dialect: dict[str, Any] = {"delimiter": separator, "escapechar": escape}
+    reader = csv.reader(feed(), skipinitialspace=True, **dialect)
     try:
         for row in reader:
             if len(raw) > 1 or (row and row[-1].endswith(("\n", "\r"))):
-                list(csv.reader(raw, delimiter=separator, skipinitialspace=True, strict=True))
+                list(csv.reader(raw, skipinitialspace=True, strict=True, **dialect))
+                if _are_rows(raw, separator, len(row)):
+                    raise csv.Error
             if not is_blank(row):
                 yield _Record(reader.line_num - len(raw) + 1, reader.line_num, row)
             raw.clear()
     except csv.Error:
         raise InputError(
-            f"Line {reader.line_num - len(raw) + 1} opens a quote that is never closed: "
+            f"Line {reader.line_num - len(raw) + 1} opens a quote that its row never closes: "
             f"{quoted(raw[0].strip())}. Close the quote or remove it."
         ) from None
+
+
+def _are_rows(lines: Sequence[str], separator: str, width: int) -> bool:
+    """Whether two stray quotes made one cell of lines that are each a whole row."""
+    rows = [line.split(separator) for line in lines]
+    return all(len(row) >= width > 1 for row in rows) and any(
+        all(map(is_number, column)) for column in zip(*rows, strict=False)
+    )
 
 
 def _separator(lines: Sequence[str]) -> str:
@@ -120,6 +133,8 @@ class TextSource(Source):
         self.path, self.name, self.encoding = path, name, codecs.lookup(encoding).name
         lines = self._first_lines()
         self.separator = _separator(lines)
+        # Spark writes a quote inside text as \", where others double it.
+        self.escape = "\\" if re.search(r'\\"[^",;\t|\r\n]', "".join(lines)) else None
         head = [r for r in islice(self._records(), _HEAD_ROWS) if r.first_line <= len(lines)]
         header = find_header([record.cells for record in head])
         self.names, self.skip = header.names, header.skip
@@ -150,7 +165,7 @@ class TextSource(Source):
         return lines
 
     def _records(self) -> Iterator[_Record]:
-        return _records(text_lines(self.path, self.encoding), self.separator)
+        return _records(text_lines(self.path, self.encoding), self.separator, self.escape)
 
     def place(self, row: int, column: str | None = None) -> str:
         record = next(islice(self._records(), self.skip + row, None))
@@ -209,7 +224,9 @@ class TextSource(Source):
                 column_names=self.names, block_size=self._block_bytes
             ),
             "parse_options": pyarrow.csv.ParseOptions(
-                delimiter=self.separator, newlines_in_values=self._has_quotes
+                delimiter=self.separator,
+                escape_char=self.escape or False,
+                newlines_in_values=self._has_quotes,
             ),
             "convert_options": pyarrow.csv.ConvertOptions(
                 column_types=types, decimal_point=self.numbers.point, include_columns=columns or []

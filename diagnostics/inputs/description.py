@@ -11,7 +11,7 @@ from diagnostics.inputs.source import Source
 
 def describe(plan: Plan, source: Source, sample: Sample, options: Options) -> str:
     head, columns = plan.head, list(sample.columns)
-    kind = "percentages" if plan.percent else head.kind
+    kind = {"percent": "percentages", "log": "log-probabilities"}.get(plan.scale, head.kind)
     if plan.predicted:
         scores = f"confidence in {quoted(plan.predicted)}"
     elif plan.width == 1:
@@ -45,6 +45,8 @@ def _label_numbers(plan: Plan) -> list[str]:
 def weights_and_rows(weight: str | None, sample: Sample, options: Options) -> list[str]:
     unused = [name for name in sample.columns if w.words(name) in ({"weight"}, {"weights"})]
     notes = [f"only rows with {column} = {quoted(value)}" for column, value in options.conditions]
+    masks = [n for n in sample.columns if "mask" in w.words(n) and not options.conditions]
+    notes += [f"not filtered by {quoted(name)} (see --where)" for name in masks[:1]]
     if weight is not None:
         return [f"weights from {quoted(weight)}", *notes]
     return [f"not weighted by {quoted(name)} (see --weight)" for name in unused[:1]] + notes

@@ -21,7 +21,7 @@ def json_source(path: Path, name: str, encoding: str) -> TableSource:
     limits.require_size(path.stat().st_size, limits.MAX_DOCUMENT_BYTES, "As JSON, it", _USE_PARQUET)
     text = path.read_text(encoding).removeprefix("\ufeff")
     try:
-        return TableSource(name, _json_table(json.loads(text if text.strip() else "[]")))
+        return _document_source(name, json.loads(text if text.strip() else "[]"))
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise _bad_json(error, error.lineno) from None
@@ -33,6 +33,13 @@ def json_source(path: Path, name: str, encoding: str) -> TableSource:
         except json.JSONDecodeError as error:
             raise _bad_json(error, number) from None
     return TableSource(name, _records_table(records), list(lines))
+
+
+def _document_source(name: str, document: Any) -> TableSource:
+    classes = document.pop("classes", None) if isinstance(document, dict) else None
+    source = TableSource(name, _json_table(document))
+    source.classes = tuple(map(str, classes)) if isinstance(classes, list) else None
+    return source
 
 
 def _bad_json(error: json.JSONDecodeError, line: int) -> InputError:

@@ -28,6 +28,11 @@ _UNPACK_FIRST = "Unpack it and pass that file: unpacked, it can be of any size."
 _IS_A_MODEL = "It is a saved model or a pickle. Pass a table of features, with --model FILE."
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "It is an old or password-protected Excel file. Save it as .xlsx or CSV.",
+    **dict.fromkeys(
+        (b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd"),
+        f"It is packed, but not as .gz or .zip. {_UNPACK_FIRST}",
+    ),
+    b"ARROW1": "It is a Feather file. Save it as Parquet.",
     b"\x80\x02": _IS_A_MODEL,
     b"\x80\x03": _IS_A_MODEL,
     b"\x80\x04": _IS_A_MODEL,
@@ -121,6 +126,8 @@ def _open_archive(path: Path, name: str, options: Options, rows: int | None) -> 
         raise InputError(_IS_A_MODEL)
     if all(member.endswith(".npy") for member in members):
         return npz_source(path, name, rows)
+    if any(member.endswith("data.pkl") for member in members):
+        raise InputError("It is a PyTorch pickle. Save the tensors with np.savez instead.")
     if len(members) > 1:
         raise InputError(f"It is an archive of several files: {listing(members)}. Pass one.")
     with zipfile.ZipFile(path) as archive, archive.open(members[0]) as packed:

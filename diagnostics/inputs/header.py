@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from diagnostics.errors import InputError, counted
-from diagnostics.inputs.source import column_names, require_few_columns
+from diagnostics.inputs.source import column_names, is_counting, require_few_columns
 from diagnostics.inputs.words import LABEL, OUTPUT, TRUTH, words
 
 Cells = Sequence[str]
@@ -102,6 +102,10 @@ def _is_data(row: Cells, body: Sequence[Cells], numeric: Sequence[int]) -> bool:
     if not numeric:
         return bool(others) and (recurs or (row in others and not _role_words(row)))
     numbers = [j for j in numeric if is_number(row[j])]
+    if is_counting(row) and row is body[0]:  # a header, unless its cells are written like the data
+        fractions = [j for j in numbers if any(not _WHOLE.fullmatch(o[j]) for o in others)]
+        alike = all(any(o[j].strip().isdecimal() for o in others) for j in fractions)
+        return bool(row[0].strip()) and alike
     if any(not _WHOLE.fullmatch(row[j]) for j in numbers):
         return len(numbers) * 2 >= len(numeric) and not (_role_words(row) > 1 and not recurs)
     if not numbers or set(texts) & set(numeric):

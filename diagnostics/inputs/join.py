@@ -14,8 +14,8 @@ from diagnostics.inputs import cells
 from diagnostics.inputs import words as w
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.plan import select_rows
-from diagnostics.inputs.sample import RENAMED, resolve
-from diagnostics.inputs.source import Piece, Source, column_names
+from diagnostics.inputs.sample import RENAMED, Sample, resolve
+from diagnostics.inputs.source import Piece, Source, column_names, require_same_axes
 
 
 class JoinedSource(Source):
@@ -25,19 +25,9 @@ class JoinedSource(Source):
         ours, theirs = scores.first_rows, labels.first_rows
         self.keys = _id_columns(ours, theirs, options.id)
         self.order = self._match(self.keys[0], self.keys[1], options) if self.keys else None
-        if not self.keys and scores.rows != labels.rows:
-            raise InputError(
-                f"It has {scores.rows:,} rows, but {labels.name} has {labels.rows:,} labels. "
-                "Give one label a row, or an id column in both files (--id)."
-            )
-        spare, first = set(self.keys[1:]), theirs.column_names[0]
-        if (
-            theirs.num_columns > 1
-            and w.is_unnamed(first)
-            and _tells_rows_apart(first, theirs[first])
-        ):
-            spare.add(first)  # a pandas index
-        self.label_columns = tuple(name for name in theirs.column_names if name not in spare)
+        if not self.keys:
+            _require_same_rows(scores, labels)
+        self.label_columns = _label_columns(ours, theirs, self.keys[1:])
         how = f"by {quoted(self.keys[0])}" if self.keys else "by position"
         self.notes = (*scores.notes, f"labels joined from {labels.name} {how}")
 
@@ -78,6 +68,33 @@ class JoinedSource(Source):
         return self.labels.place(row if self.order is None else int(self.order[row]))
 
 
+def _require_same_rows(scores: Source, labels: Source) -> None:
+    if scores.rows != labels.rows:
+        header = " Is its first line a header, such as 0? Write label there." * (
+            labels.rows == scores.rows + 1
+        )
+        raise InputError(
+            f"It has {scores.rows:,} rows, but {labels.name} has {labels.rows:,} labels.{header} "
+            "Give one label a row, or an id column in both files (--id)."
+        )
+    require_same_axes(scores.axes, labels.axes)
+
+
+def _label_columns(ours: pa.Table, theirs: pa.Table, keys: Sequence[str]) -> tuple[str, ...]:
+    """The labels file's columns, less its ids and the features that both files repeat."""
+    names = [name for name in theirs.column_names if name not in keys]
+    if len(names) > 1 and w.is_unnamed(names[0]) and _tells_rows_apart(names[0], theirs[names[0]]):
+        names = names[1:]  # a pandas index
+    scores, labels = Sample(ours, None), Sample(theirs, None)
+
+    def repeated(name: str) -> bool:
+        if name not in scores.columns or w.truth_rank(name) or w.is_unnamed(name):
+            return False
+        return labels.has_fractions(name) or not scores.has_fractions(name)
+
+    return tuple([name for name in names if not repeated(name)] or names)
+
+
 def _joined(piece: Piece, beside: Callable[[pa.Table, int], pa.Table]) -> Iterable[pa.Table]:
     return (beside(table, start) for start, table in piece.tables())
 
@@ -94,6 +111,12 @@ def _id_columns(ours: pa.Table, theirs: pa.Table, given: str | None) -> tuple[st
         for a, b in product(*named)
         if (w.is_id(a) and w.is_id(b)) or (a.lower() == b.lower() and _tells_rows_apart(a, ours[a]))
     ]
+    # Under any names, two columns of the same file names or the like are ids.
+    texts = [
+        [n for n in own[:20] if _is_text_id(n, t[n])]
+        for own, t in zip(named, (ours, theirs), strict=True)
+    ]
+    pairs += product(*texts)
     alike = [(a, b) for a, b in pairs if w.words(a) == w.words(b)]
     if found := alike or [(a, b) for a, b in pairs if _overlap(ours[a], theirs[b]) > 0.5]:
         return max(found, key=lambda pair: (len(ours[pair[0]].unique()), w.is_id(pair[0])))
@@ -117,6 +140,11 @@ def _tells_rows_apart(name: str, column: cells.Column) -> bool:
     return bool(pc.count_distinct(column).as_py() > max(0.9 * len(column), 2))
 
 
+def _is_text_id(name: str, column: cells.Column) -> bool:
+    lettered = cells.is_text(column) and cells.matches(column.slice(0, 20), r"[^-+\d.,e\s]").all()
+    return bool(lettered and not w.truth_rank(name) and len(column.unique()) == len(column))
+
+
 def _as_ids(column: cells.Column) -> cells.Column:
     return pc.utf8_trim_whitespace(cells.as_text(column).cast(pa.large_string())).fill_null("")
 
@@ -128,9 +156,14 @@ def _overlap(ours: cells.Column, theirs: cells.Column) -> float:
 def match_ids(ours: cells.Column, theirs: cells.Column, our_name: str, their_name: str) -> Array:
     """For each of our ids, its position among theirs. Both must hold the same ids, once each."""
     ours, theirs = _as_ids(ours), _as_ids(theirs)
-    order = np.asarray(pc.index_in(ours, theirs).fill_null(-1))
-    if len(ours) == len(theirs) and order.min() >= 0 and np.bincount(order).max() == 1:
-        return order
+    # A spreadsheet turns 007 into 7, and pandas 7 into 7.0.
+    for spell in (
+        _as_ids,
+        partial(pc.replace_substring_regex, pattern=r"^0*(\d+?)(\.0)?$", replacement=r"\1"),
+    ):
+        order = np.asarray(pc.index_in(spell(ours), spell(theirs)).fill_null(-1))
+        if len(ours) == len(theirs) and order.min() >= 0 and np.bincount(order).max() == 1:
+            return order
     for ids, name in ((ours, our_name), (theirs, their_name)):
         counts = pc.value_counts(ids)
         if len(repeated := counts.field("values").filter(pc.greater(counts.field("counts"), 1))):
@@ -138,7 +171,7 @@ def match_ids(ours: cells.Column, theirs: cells.Column, our_name: str, their_nam
                 f"Ids are repeated in {name}: {_some(repeated)}. Keep one row for each id, choose "
                 "another column with --id, or pair the rows by position with --id none."
             )
-    lacking, name = (ours.filter(order < 0), their_name)
+    lacking, name = ours.filter(pc.invert(pc.is_in(ours, theirs))), their_name
     if not len(lacking):
         lacking, name = theirs.filter(pc.invert(pc.is_in(theirs, ours))), our_name
     raise InputError(f"Ids are missing from {name}: {_some(lacking)}. Give both the same rows.")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -76,8 +77,9 @@ def choose_label(
     among = [name for name in among if name not in own]
     matrices = label_matrices(sample, scores, among) or _by_count(sample, among, width, given_file)
     taken = {name for group in matrices for name in group}
+    subjects = w.remainders(scores[0]) if width == 1 else []  # `churned` beside `p_churned`
     ranks = {
-        name: w.truth_rank(name)
+        name: 3 if name in subjects else w.truth_rank(name)
         for name in among
         if not (name in taken or w.words(name) & w.OUTPUT or w.is_id(name))
         if _fits(sample, name, scores, width)
@@ -186,4 +188,6 @@ def _echoes(sample: Sample, name: str, scores: Group, p: Array) -> bool:
         return _one_to_one(texts, p[complete].argmax(axis=1).tolist())
     if w.shared_words(scores) & w.CONFIDENCE and (len(set(texts)) > 2 or not (p < 0.5).any()):
         return name in predicted_columns(sample, ())
-    return _one_to_one(texts, (p[complete, 0] > 0.5).tolist())
+    ordered = [texts[row] for row in np.argsort(p[complete, 0], kind="stable")]
+    thresholded = len(texts) >= 20 and sum(a != b for a, b in pairwise(ordered)) == 1
+    return thresholded or _one_to_one(texts, (p[complete, 0] > 0.5).tolist())

@@ -1,4 +1,7 @@
-"""What a .skops file may hold beyond the types that skops trusts by itself."""
+"""What a .skops file may hold beyond the types that skops trusts by itself.
+
+SciPy's distributions must stay off it: restoring one runs text from the file as code.
+"""
 
 _BY_MODULE = {
     "functools": "partial",

@@ -48,8 +48,9 @@ def _load(path: Path, trust_pickle: bool) -> Any:
         found = skops.io.get_untrusted_types(file=path)
         if refused := sorted(set(found) - ALLOWED_TYPES):
             raise InputError(
-                f"It holds types that are not on the allow-list: {', '.join(refused[:8])}. Use "
-                "Predictions.from_estimator in Python, or save its predictions and pass those."
+                f"It holds types that are not on the allow-list: {', '.join(refused[:8])}. For a "
+                "search, save its best_estimator_. Or use Predictions.from_estimator in Python, "
+                "or save its predictions and pass those."
             )
         return skops.io.load(path, trusted=found)
     if not trust_pickle:
@@ -75,7 +76,7 @@ def _predict(model: Any, table: pa.Table, features: list[str]) -> tuple[Any, dic
         spelled |= {name: name for name in table.column_names}
         own = {n: c for n in wanted if (c := spelled.get(n) or spelled.get(n.strip().casefold()))}
         used = list(own.values())
-        text = {own[name] for name in _text_features(model) if name in own}
+        text = {own[name]: seen for name, seen in _text_features(model) if name in own}
         columns = used if len(own) == len(wanted) else table.column_names
         values = feature_frame(table, columns, text).rename(columns={c: n for n, c in own.items()})
     p, classes = estimator_probabilities(model, values, None)
@@ -94,7 +95,7 @@ def _by_position(features: list[str], count: int | None) -> list[str]:
     )
 
 
-def _text_features(model: Any) -> Iterator[str]:
+def _text_features(model: Any) -> Iterator[tuple[str, list[str]]]:
     """The features that an encoder inside the model saw as text, such as the postcode 01234."""
     alone = [("", model, list(getattr(model, "feature_names_in_", ())))]
     for _, step, columns in getattr(model, "transformers_", alone):
@@ -102,7 +103,8 @@ def _text_features(model: Any) -> Iterator[str]:
         encoder = next((part for part in parts if hasattr(part, "categories_")), None)
         if encoder is not None and isinstance(columns, list):
             pairs = zip(columns, encoder.categories_, strict=False)
-            yield from (name for name, seen in pairs if len(seen) and isinstance(seen[0], str))
+            texts = ((name, [v for v in seen if isinstance(v, str)]) for name, seen in pairs)
+            yield from (pair for pair in texts if pair[1])
     inner = [step for _, step in getattr(model, "steps", ())[:1]]
     inner += [getattr(model, name, None) for name in ("best_estimator_", "estimator_")]
     inner += [part.estimator for part in getattr(model, "calibrated_classifiers_", ())[:1]]

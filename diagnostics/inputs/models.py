@@ -128,7 +128,10 @@ def _label_column(
     if len(best) == 1 and (fitting or len(free) == 1 or w.truth_rank(best[0]) > 1):
         return best
     if not free:
-        raise InputError("No column is left for the true labels. Add one, or pass --labels-file.")
+        raise InputError(
+            "No column beside the features holds class labels (fractions are none). Add one, or "
+            "pass --labels-file."
+        )
     choices = sorted(pool, key=lambda name: -w.truth_rank(name))
     raise AmbiguousInputError("Which column holds the true labels?", "label", choices)
 

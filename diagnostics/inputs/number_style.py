@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from diagnostics.inputs import cells
-from diagnostics.inputs.words import is_id
+from diagnostics.inputs.words import is_id, is_plain, truth_rank
 
 _PLAIN = r"\s*([+-]?(\d+{0}?\d*|{0}\d+)([eE][+-]?\d+)?|-?inf|nan|NaN|NA|)\s*"
 _GROUPED = r"^\s*-?[1-9]\d{{0,2}}([{0}]\d\d\d)+({1}\d+)?\s*$"
@@ -37,7 +37,11 @@ def _grouped(point: str) -> str:
 
 
 def number_style(names: Sequence[str], rows: Sequence[Sequence[str]]) -> NumberStyle:
-    columns = {n: c for n, c in zip(names, zip(*rows, strict=True), strict=False) if not is_id(n)}
+    columns = {
+        n: c
+        for n, c in zip(names, zip(*rows, strict=True), strict=False)
+        if not (is_id(n) or (truth_rank(n) > 1 and is_plain(n)))
+    }
 
     def fractions(point: str, telling: str) -> frozenset[str]:
         plain, tells = re.compile(_PLAIN.format(re.escape(point))), re.compile(telling)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from diagnostics import classes as names
+from diagnostics.arrays import Array
 from diagnostics.errors import AmbiguousInputError, InputError, listing, quoted
 from diagnostics.from_arrays import text_or_none
 from diagnostics.head import Head, require_distinct
@@ -57,6 +58,9 @@ def _class_in_name(score: str, labels: Sequence[str]) -> str | None:
     rests = w.remainders(score)
     if found := names.match_names(rests, labels):
         return labels[next(iter(found.values()))]
+    falses = [label for label in labels if names.truth_value(label) is False]
+    if falses and w.words(score) & {"no", "not", "non"}:
+        return falses[0]
     # `p_0` beside labels that all happen to be 1
     seen = names.truth_value(labels[0]) if len(labels) == 1 else None
     return next((r for r in rests if {names.truth_value(r), seen} == {True, False}), None)
@@ -100,7 +104,8 @@ def _from_predictions(
     if len(order) < 2:
         return (column if never_low else None), None
     thresholded = spans[order[0]][1] <= spans[order[1]][0] and spans[order[0]] != spans[order[1]]
-    if never_low and (called_confidence or not thresholded):
+    own_label = never_low or (not thresholded and _thresholded_once_flipped(p, guesses))
+    if own_label and (called_confidence or not thresholded):
         return column, None
     if never_low:
         question = (
@@ -108,7 +113,15 @@ def _from_predictions(
             f"{column}), or always to one class?"
         )
         raise AmbiguousInputError(question, "positive", sorted(labels))
-    return None, (order[1] if thresholded and names.match_names(order[1:], labels) else None)
+    open_question = thresholded and all(names.truth_value(label) is None for label in labels)
+    return None, (order[1] if open_question and names.match_names(order[1:], labels) else None)
+
+
+def _thresholded_once_flipped(confidence: Array, guesses: Array) -> bool:
+    """Whether one threshold gives the guesses, if each score belongs to its own guess."""
+    one = guesses == guesses[0]
+    lowest = [np.nanmin(confidence[rows], initial=1) for rows in (one, ~one)]
+    return bool(sum(lowest) >= 1 - 1e-3)
 
 
 def _confidence_plan(
@@ -124,8 +137,11 @@ def _confidence_plan(
             f"({listing(classes)}). Write both the same way."
         )
     classes = names.distinct_classes(classes + [v for v in real_guesses if v not in matched])
-    p = as_probabilities(sample, plan.scores, plan.head.kind)
-    two = len(classes) == 2 and not (p < 0.5 - 1e-3).any()
+    p = as_probabilities(sample, plan.scores, plan.head.kind)[:, 0]
+    two = len(classes) == 2 and (
+        not (p < 0.5 - 1e-3).any()
+        or _thresholded_once_flipped(p, np.array(sample.texts(predicted)))
+    )
     head = Head("binary" if two else "top-label", plan.head.kind, tuple(classes))
     codes = names.encode(truths, classes, ignore) | names.encode(guesses, classes, ignore)
     return replace(plan, head=head, predicted=predicted, codes=codes)

@@ -12,6 +12,7 @@ from diagnostics.errors import RowError
 from diagnostics.from_arrays import Rows, normalized
 from diagnostics.head import Head, ignored_number, matrix_labels, soft_binary
 from diagnostics.inputs import cells
+from diagnostics.inputs.score_kind import Scale, unscaled
 from diagnostics.predictions import Predictions
 from diagnostics.run import Origin
 
@@ -32,7 +33,7 @@ class Plan:
     predicted: str | None = None
     weight: str | None = None
     where: Conditions = ()
-    percent: bool = False
+    scale: Scale = "plain"
     normalize: bool = False
 
     def apply(self, table: pa.Table, start: int = 0) -> Predictions:
@@ -46,9 +47,7 @@ class Plan:
         return Predictions.score(self.head, self.origin, given)
 
     def _rows(self, table: pa.Table, numbers: Array) -> Rows:
-        scores = cells.matrix(table, self.scores, self.width)
-        if self.percent:
-            scores = scores / 100
+        scores = unscaled(cells.matrix(table, self.scores, self.width), self.scale)
         if self.normalize:
             scores = normalized(scores, self.head.kind)
         labels, status = self._labels(table)

@@ -15,7 +15,7 @@ from diagnostics.inputs.options import Options, split
 from diagnostics.inputs.plan import Plan
 from diagnostics.inputs.sample import Sample, spelled
 from diagnostics.inputs.score_columns import score_candidates
-from diagnostics.inputs.score_kind import as_probabilities, kind_of
+from diagnostics.inputs.score_kind import as_probabilities, kind_of, unscaled
 from diagnostics.inputs.source import Source
 from diagnostics.run import Origin
 
@@ -40,14 +40,14 @@ def settle(source: Source, sample: Sample, vocabulary: Vocabulary, options: Opti
         taken |= {sample.resolve(column, "where")[0] for column, _ in options.conditions}
         among = [name for name in source.label_columns or sample.columns if name not in taken]
         labels = choose_label(sample, scores, p, among, bool(source.label_columns))
-    kind, percent = kind_of(sample, scores, options.kind)
+    kind, scale = kind_of(sample, scores, options.kind)
     plan = Plan(
         head=Head("binary", kind, ()),
         labels=labels,
         scores=scores,
         width=p.shape[1],
         weight=weight,
-        percent=percent,
+        scale=scale,
         normalize=options.normalize,
     )
     classes = split(options.classes) or source.classes
@@ -110,7 +110,7 @@ def _for_label_matrix(
     classes = given or next(
         (namings[0] for namings in named if namings), names.numbered(plan.width)
     )
-    scores = sample.matrix(plan.scores) / (100 if plan.percent else 1)
+    scores = unscaled(sample.matrix(plan.scores), plan.scale)
     task = options.task or ("multiclass" if plan.normalize else None)
     multilabel = is_multilabel(values, scores, plan.head.kind, task)
     head = _head(plan, require_distinct(classes, plan.width), options)
@@ -136,6 +136,7 @@ def _for_label_column(
 
     values = [] if are_soft(some) else vocabulary(plan.labels[0])
     real = names.real_labels(values, sample.ignore_label)
+    given = given or _flagged_class_last(plan.labels[0], real, own)
     if given:
         classes = require_distinct(given, plan.width)
         order = names.match_names(classes, own)
@@ -150,6 +151,14 @@ def _for_label_column(
     soft = are_soft(some) or are_soft(real)
     codes = None if soft else names.encode(values, classes, sample.ignore_label)
     return replace(plan, head=_head(plan, classes, options), codes=codes)
+
+
+def _flagged_class_last(column: str, labels: Sequence[str], classes: Sequence[str]) -> list[str]:
+    """In a 0/1 column such as `is_fraud`, 1 means the class in its name, wherever its score is."""
+    flagged = [name for name in classes if w.words(name) and w.words(name) <= w.words(column)]
+    if len(classes) != 2 or len(flagged) != 1 or names.match_names(labels, classes):
+        return []
+    return sorted(classes, key=flagged.__contains__)
 
 
 def _respelled(header: str, label: str | None) -> str:

@@ -13,6 +13,7 @@ from diagnostics.classes import loose, real_labels, tidy
 from diagnostics.errors import InputError, listing, quoted
 from diagnostics.inputs import cells
 from diagnostics.inputs.options import Names, split
+from diagnostics.inputs.words import UNNAMED
 
 RENAMED = " (predicted)"  # marks a column whose name the labels file uses too
 _ROWS, _CELLS = 2_000, 2**19
@@ -76,6 +77,7 @@ def resolve(columns: Sequence[str], given: Names, option: str) -> list[str]:
 
     def find(name: str) -> str | None:
         spellings = [name + RENAMED, name] if option == "scores" else [name]
+        spellings.append(UNNAMED + name)
         return next((known[k] for s in spellings for k in (s, loose(s)) if k in known), None)
 
     def expand(part: str) -> list[str]:

@@ -106,7 +106,7 @@ def _bare_groups(sample: Sample, scalars: list[str], vocabularies: Vocabularies)
         yield fractional
     for vocabulary in vocabularies:
         named = {scalars[index] for index in match_names(vocabulary, scalars).values()}
-        if len(named) > 1 and not named.isdisjoint(fractional):
+        if len(named) > 1 and not (named.isdisjoint(fractional) or any(map(w.is_unnamed, named))):
             # A class that never occurs has a column too, so stray neighbours leave it open.
             others = set(fractional) - named
             if all(map(str.isdecimal, others)) or sums_to(sample.matrix(list(named))):
@@ -137,7 +137,8 @@ def _rank_alone(sample: Sample, name: str, vocabularies: Vocabularies) -> int | 
     if kind_words and (plain or (fractional and kind_words - {"p", "pr"})):
         return _STATED
     if not fractional:
-        return None
+        whole_percent = plain and words & w.CONFIDENCE and (values > 1).mean() > 0.5
+        return _POSSIBLE if whole_percent else None
     if words & w.OUTPUT and (plain or in_unit or sample.is_list(name)):
         return _HINTED
     if sample.is_list(name):

@@ -1,6 +1,7 @@
 """Whether score columns hold logits, probabilities or percentages."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from diagnostics.arrays import Array
 from diagnostics.inputs import words as w
 from diagnostics.inputs.sample import Sample
 from diagnostics.scores import Kind, sigmoid, softmax
+
+Scale = Literal["plain", "percent", "log"]
 
 
 def sums_to(values: Array, total: float = 1.0) -> bool:
@@ -17,22 +20,29 @@ def sums_to(values: Array, total: float = 1.0) -> bool:
     return bool(sums.size and close.mean() > 0.6 and (values < -0.01).any(axis=1).mean() < 0.3)
 
 
-def kind_of(sample: Sample, group: Sequence[str], stated: Kind | None = None) -> tuple[Kind, bool]:
-    """The kind of score, and whether it is in percent. A wrong value fails later, with its line."""
+def kind_of(sample: Sample, group: Sequence[str], stated: Kind | None = None) -> tuple[Kind, Scale]:
+    """The kind of score, and how it is written. A wrong value fails later, with its line."""
     values = sample.matrix(group)
-    seen = values[~np.isnan(values)]
+    seen, words, single = values[~np.isnan(values)], w.shared_words(group), values.shape[1] == 1
     kind = stated or w.named_kind(group)
     if not seen.size:
-        return kind or "probabilities", False
+        return kind or "probabilities", "plain"
+    if single and not stated and words & w.LOG_PROBABILITY:  # no logit, without the other class's
+        return "probabilities", "log"
     if kind == "logits" or (kind is None and _look_like_logits(values, seen)):
-        return "logits", False
-    if not 1.5 < seen.max() <= 100.01:
-        return "probabilities", False
-    words, single = w.shared_words(group), values.shape[1] == 1
-    if words & w.PERCENT or (not single and sums_to(values, 100)):
-        return "probabilities", True
-    named = kind is not None or "confidence" in words
-    return "probabilities", bool(named and single and np.mean(seen > 1) > 0.5 and seen.max() > 20)
+        return "logits", "plain"
+    if 1.5 < seen.max() <= 100.01:
+        named = kind is not None or "confidence" in words
+        large = np.mean(seen > 1) > 0.5 and seen.max() > 20
+        if words & w.PERCENT or (named and large if single else sums_to(values, 100)):
+            return "probabilities", "percent"
+    return "probabilities", "plain"
+
+
+def unscaled(values: Array, scale: Scale) -> Array:
+    if scale == "log":
+        return np.asarray(np.exp(np.minimum(values, 10)))
+    return values / 100 if scale == "percent" else values
 
 
 def _look_like_logits(values: Array, seen: Array) -> bool:
@@ -43,9 +53,9 @@ def _look_like_logits(values: Array, seen: Array) -> bool:
 
 
 def as_probabilities(sample: Sample, group: Sequence[str], stated: Kind | None = None) -> Array:
-    kind, percent = kind_of(sample, group, stated)
+    kind, scale = kind_of(sample, group, stated)
     values = sample.matrix(group)
     if kind == "probabilities":
-        return values / 100 if percent else values
+        return unscaled(values, scale)
     with np.errstate(all="ignore"):
         return sigmoid(values) if values.shape[1] == 1 else softmax(values)

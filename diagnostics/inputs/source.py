@@ -39,6 +39,7 @@ class Source(ABC):
     notes: tuple[str, ...] = ()  # what was unusual about how it was saved
     classes: tuple[str, ...] | None = None
     label_columns: tuple[str, ...] = ()  # the columns that came from a labels file
+    axes: tuple[int, ...] = ()  # of an array's rows, such as (batch, time)
     is_remote = False
 
     @abstractmethod
@@ -105,14 +106,29 @@ def concatenate(tables: list[pa.Table]) -> pa.Table | None:
     return pa.concat_tables(tables, promote_options="permissive") if tables else None
 
 
+def is_counting(header: Sequence[str]) -> bool:
+    """Whether it reads 0, 1, 2, ..., perhaps after an empty cell."""
+    cells = [cell.strip() for cell in header[bool(header) and not header[0].strip() :]]
+    return len(header) > 1 and cells == [str(place) for place in range(len(cells))]
+
+
 def require_few_columns(count: int) -> None:
     remedy = "Save the scores as a .npy array, or as one column of lists."
     limits.require_at_most(count, limits.MAX_COLUMNS, "columns", remedy)
 
 
+def require_same_axes(scores: tuple[int, ...], labels: tuple[int, ...]) -> None:
+    if len(scores) > 1 < len(labels) and scores != labels:
+        raise InputError(
+            f"The scores' rows have shape {scores}, and the labels {labels}. Transpose one."
+        )
+
+
 def column_names(header: Sequence[str]) -> list[str]:
     """Trimmed and distinct, as pandas makes them distinct."""
     require_few_columns(len(header))
+    if is_counting(header):  # what pandas writes for columns that have no names
+        return [UNNAMED + (cell.strip() or "index") for cell in header]
     names: dict[str, None] = {}
     repeats: dict[str, int] = {}
     for place, cell in enumerate(header):
@@ -126,12 +142,25 @@ def column_names(header: Sequence[str]) -> list[str]:
 
 def tidy_table(table: pa.Table) -> pa.Table:
     """A table with clean names, in which nested records are spread out into columns."""
+    table = _with_ranked_labels_paired(table)
     named = [
         pair
         for name, column in zip(table.column_names, table.columns, strict=True)
         for pair in _spread(name, column)
     ]
     return pa.table([column for _, column in named], column_names([name for name, _ in named]))
+
+
+def _with_ranked_labels_paired(table: pa.Table) -> pa.Table:
+    """A list of class names beside a list of scores gives each row an order of its own."""
+    kinds = {field.name: getattr(field.type, "value_type", None) for field in table.schema}
+    if kinds.get("labels") not in (pa.string(), pa.large_string()) or kinds.get("scores") is None:
+        return table
+    rows = zip(table["labels"].to_pylist(), table["scores"].to_pylist(), strict=True)
+    pairs = [
+        [{"label": a, "score": b} for a, b in zip(x or (), y or (), strict=True)] for x, y in rows
+    ]
+    return table.drop_columns(["labels", "scores"]).append_column("output", pa.array(pairs))
 
 
 def _spread(name: str, column: pa.ChunkedArray) -> Iterator[tuple[str, pa.ChunkedArray]]:

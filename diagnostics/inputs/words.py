@@ -12,9 +12,10 @@ def _set(text: str) -> frozenset[str]:
 
 
 PROBABILITY = _set("p pr prob probs proba probas probability probabilities posterior softmax phat")
-LOGIT = _set("logit logits logprob logprobs logproba logp logodds logsoftmax logprobabilities")
+LOG_PROBABILITY = _set("logprob logprobs logproba logp logprobabilities logprobability")
+LOGIT = LOG_PROBABILITY | _set("logit logits logodds logsoftmax")
 CONFIDENCE = _set("score scores confidence confidences conf")
-PREDICTED = _set("pred preds predicted prediction predictions predict hat yhat ypred forecast")
+PREDICTED = _set("pred preds predicted prediction predictions predict hat yhat ypred forecast oof")
 OUTPUT = PROBABILITY | LOGIT | CONFIDENCE | PREDICTED | _set("output outputs")
 TRUTH = _set(
     "true truth actual actuals gold target targets obs observed gt groundtruth ytrue outcome "
@@ -66,7 +67,7 @@ def is_id(name: str) -> bool:
 
 
 def is_unnamed(name: str) -> bool:
-    return bool(re.fullmatch(rf"{UNNAMED}\d+|Unnamed: \d+|__index_level_\d+__", name))
+    return bool(re.fullmatch(rf"{UNNAMED}(\d+|index)|Unnamed: \d+|__index_level_\d+__", name))
 
 
 def affixes(name: str) -> Iterator[tuple[str, str]]:

@@ -107,12 +107,15 @@ def _open_all(space: Workspace, files: list[File]) -> None:
 
 def _as_scores_and_labels(files: list[File]) -> list[File]:
     """Two files that are of no use apart may be scores and their labels."""
+    failed = []
     for scores, labels in permutations(files):
         both = File(scores.name, scores.given, scores.options | {"labels_file": labels.given})
         both.read()
         if both.runs:
             return [both]
-    return []
+        if "--labels-file" in str(scores.error) and "--labels-file" not in str(labels.error):
+            failed = [both]  # why the join failed says more than why each file did
+    return failed
 
 
 def examples() -> None:
