@@ -8,21 +8,31 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from playwright.sync_api import Browser, Page, sync_playwright
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-# Counts finished runs of the page's script, which is how we know that an action was answered.
-_COUNT_RUNS = """
-window.runs = 0;
-new MutationObserver(changes => {
-  if (changes.some(c => c.oldValue === "running") && document.querySelector(
-    '[data-test-script-state="notRunning"]')) window.runs += 1;
-}).observe(document, {
-  subtree: true, attributeOldValue: true, attributeFilter: ["data-test-script-state"],
-});
-"""
+
+
+@dataclass
+class Traffic:
+    """What the server has sent a page. A finished run of its script answers an action."""
+
+    size: int = 0
+    runs: int = 0
+
+    def receive(self, frame: bytes | str) -> None:
+        message = ForwardMsg.FromString(frame if isinstance(frame, bytes) else b"")
+        finished = message.HasField("script_finished")
+        self.runs += finished and message.script_finished == message.FINISHED_SUCCESSFULLY
+        self.size += len(frame)
+
+
+TRAFFIC: WeakKeyDictionary[Page, Traffic] = WeakKeyDictionary()
 
 
 @contextmanager
@@ -58,32 +68,35 @@ def chromium() -> Iterator[Browser]:
 def visit(browser: Browser, url: str) -> Page:
     page = browser.new_context(viewport={"width": 1280, "height": 900}).new_page()
     page.set_default_timeout(120_000)
-    page.add_init_script(_COUNT_RUNS)
-    page.goto(url)
-    page.wait_for_selector("h1")
-    page.wait_for_selector('[data-test-script-state="notRunning"]')
+    traffic = TRAFFIC[page] = Traffic()
+    page.on("websocket", lambda connection: connection.on("framereceived", traffic.receive))
+    answered(page, lambda: page.goto(url))
     return page
 
 
 def answered(page: Page, action: Callable[[], object]) -> float:
     """Do it and wait for the page's answer. Returns the seconds that took."""
-    before, start = page.evaluate("window.runs"), time.perf_counter()
+    before, start = TRAFFIC[page].runs, time.perf_counter()
     action()
-    page.wait_for_function(f"window.runs > {before}")
+    while TRAFFIC[page].runs == before:
+        if time.perf_counter() - start > 120:
+            raise TimeoutError("The page did not answer.")
+        page.wait_for_timeout(5)
+    page.wait_for_selector('[data-test-script-state="notRunning"]')
     return time.perf_counter() - start
 
 
 def upload(page: Page, *paths: Path) -> float:
     """Returns the seconds from the end of the transfer to the finished page."""
-    before = page.evaluate("window.runs")
-    with page.expect_response(lambda response: response.request.method == "PUT"):
-        page.locator(".st-key-drop input[type=file]").set_input_files(paths)
-    start = time.perf_counter()
-    page.wait_for_function(
-        f"window.runs > {before} && !document.querySelector('[data-testid=stFileChip]')"
-    )
-    page.wait_for_selector('[data-test-script-state="notRunning"]')
-    return time.perf_counter() - start
+    arrivals = []
+
+    def send() -> None:
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.locator(".st-key-drop input[type=file]").set_input_files(paths)
+        arrivals.append(time.perf_counter())
+
+    answered(page, send)
+    return time.perf_counter() - arrivals[0]
 
 
 def go(page: Page, title: str) -> float:

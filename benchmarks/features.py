@@ -99,7 +99,7 @@ def main(seed: int) -> None:
 
         show(["Python", "read", *CALLS], in_python)
         show(["command line", *CALLS], on_the_command_line)
-        forget = {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "1"}
+        forget = {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "5"}
         with browser.served(environment=forget) as (url, _), browser.chromium() as chromium:
             header = ["dashboard", "upload to overview", *PAGES, "recalibrate", "Compare", "init"]
             show(header, lambda path: in_the_dashboard(chromium, url, path))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from playwright.sync_api import Browser, Page, WebSocket
+from playwright.sync_api import Browser, Page
 
 from benchmarks import browser, data
 from benchmarks.measure import duration, print_table, process
@@ -42,30 +42,21 @@ def control_times(page: Page) -> Iterator[float]:
 
 
 def largest_page(page: Page) -> int:
-    sizes = [0]
-
-    def count(frame: bytes | str) -> None:
-        sizes[-1] += len(frame)
-
-    def listen(connection: WebSocket) -> None:
-        connection.on("framereceived", count)
-
-    page.on("websocket", listen)
-    page.reload()
-    page.wait_for_selector(".dx-verdict")
-    page.wait_for_selector('[data-test-script-state="notRunning"]')
+    sent = [0, browser.TRAFFIC[page].size]
     for title in TITLES:
-        sizes.append(0)
         browser.go(page, title)
-    return max(sizes)
+        sent.append(browser.TRAFFIC[page].size)
+    return int(np.diff(sent).max())
 
 
 def latency(chromium: Browser, small: Path, large: Path) -> None:
     with browser.served() as (url, _):
         pages = [browser.visit(chromium, url) for _ in range(2)]
-        uploads = [
-            browser.upload(page, path) for page, path in zip(pages, (small, large), strict=True)
-        ]
+        browser.upload(pages[0], small)
+        uploads = [browser.upload(pages[1], large)]
+        for _ in range(4):
+            browser.choose(pages[1], "Close this file")
+            uploads.append(browser.upload(pages[1], large))
         timed = zip(
             [*CONTROLS, "click on a class"],
             *(list(control_times(page)) for page in pages),
@@ -80,8 +71,11 @@ def latency(chromium: Browser, small: Path, large: Path) -> None:
     with browser.served(large) as (url, _):
         traffic = largest_page(browser.visit(chromium, url))
     figures = {
-        "from the finished upload to the overview": duration(uploads[1]),
-        "the pandas and scikit-learn script": duration(process(SCRIPT, large, repeats=3)[0]),
+        "from the finished upload to the overview, first time": duration(uploads[0]),
+        "the same, best of 5": duration(min(uploads)),
+        "the pandas and scikit-learn script, best of 5": duration(
+            process(SCRIPT, large, repeats=5)[0]
+        ),
         "the most that a page sends": f"{traffic / 1000:.0f} kB",
     }
     print_table(("1,000,000 x 10", "measured"), figures.items())
@@ -89,7 +83,7 @@ def latency(chromium: Browser, small: Path, large: Path) -> None:
 
 def memory(chromium: Browser, random: Generator, folder: Path) -> Iterator[tuple[str, str]]:
     files = [write(random, folder / f"visitor{i}.csv", 200_000 + i) for i in range(10)]
-    with browser.served(environment={"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "2"}) as (
+    with browser.served(environment={"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "5"}) as (
         url,
         pid,
     ):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from unicodedata import normalize
 
 from diagnostics.errors import AmbiguousInputError, InputError, listing, quoted
@@ -23,6 +24,7 @@ def tidy(value: object) -> str:
     return (wrapped[1] or wrapped[2]).strip("'\"") if wrapped else text
 
 
+@lru_cache(maxsize=2**14)
 def loose(name: str) -> str:
     """One spelling for names that differ in letter case or in how a number is written."""
     text = " ".join(normalize("NFKC", name).casefold().replace("\N{MINUS SIGN}", "-").split())
@@ -56,6 +58,7 @@ def numbered(count: int, start: int = 0) -> tuple[str, ...]:
     return tuple(map(str, range(start, start + count)))
 
 
+@lru_cache(maxsize=2**14)
 def _letters_and_digits(name: str) -> str | None:
     # Exporters rewrite punctuation in headers. A sign or a point is part of a number, though.
     if _NUMBER.fullmatch(name):

@@ -70,6 +70,10 @@ def diagram_controls() -> None:
 
 
 def remedies(result: CalibrationResult, look: dict[str, Any]) -> None:
+    if not result.in_memory and st.toggle("Load all rows into memory for this"):
+        result = check_calibration(
+            result.run.whole("Recalibration"), target=result.aim, unit=result.unit
+        )
     with st.spinner("Recalibrating out of fold…"):
         show.panel(calibration_section(result).panel("remedies"))
     if not (result.in_memory and result.recalibration.trials):

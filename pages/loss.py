@@ -6,7 +6,7 @@ import streamlit as st
 
 from diagnostics import check_loss
 from diagnostics.checks.loss import LossResult
-from diagnostics.checks.rows import RowFilter, all_rows, worst_rows
+from diagnostics.checks.rows import RowFilter, all_rows
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.loss import describe_filter, loss_section
@@ -38,7 +38,7 @@ def charts(result: LossResult, section: Section, log: bool) -> RowFilter:
 
 def rows(result: LossResult, chosen: RowFilter) -> None:
     run, unit = result.run, result.unit
-    worst = worst_rows(run, chosen, 100, unit)
+    worst = result.select(chosen)
     show.heading("Worst rows", describe_filter(result, chosen, worst))
     selected = show.table(
         Table(worst.table),

@@ -6,7 +6,7 @@ from sklearn.metrics import d2_log_loss_score, log_loss
 import diagnostics as dx
 from benchmarks import data
 from diagnostics.checks.overview import overview
-from diagnostics.checks.rows import RowFilter, worst_rows
+from diagnostics.checks.rows import RowFilter
 from diagnostics.inputs.examples import EXAMPLES
 from diagnostics.views.loss_charts import brushed
 from tests.helpers import codes, multilabel, pets
@@ -66,11 +66,8 @@ def test_a_brush_selects_the_rows_of_its_bars(log):
     assert (bars.right + bars.wrong).sum() == 3000
     for first, last in ((0, 4), (5, 30)):
         chosen = brushed(result, log, bars.low[first] * 1.001, bars.high[last] * 0.999)
-        assert (
-            worst_rows(result.run, chosen, 5, "bits").matched
-            == (bars.right + bars.wrong)[first : last + 1].sum()
-        )
-    assert set(worst_rows(result.run, RowFilter(labels=(1,)), 50, "nats").table.label) == {"dog"}
+        assert result.select(chosen).matched == (bars.right + bars.wrong)[first : last + 1].sum()
+    assert set(result.select(RowFilter(labels=(1,))).table.label) == {"dog"}
 
 
 def test_the_interval_covers_the_true_loss(random):

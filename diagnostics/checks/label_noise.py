@@ -96,8 +96,8 @@ def _confident_disagreements(run: Predictions, p_label: Array, disagreeing: Arra
 def _chances_of_a_flip(fit: SoftmaxFit, classes: int) -> Array:
     """For each row, the chance that its label was swapped at random.
 
-    The true class is taken to follow the model's softmax at some temperature. That temperature
-    and the rate of swaps are fitted together: roughly on some rows, then on all.
+    The true class is taken to follow the model's softmax at some temperature. That is set on
+    evenly spaced rows, and the rate of swaps is then fitted on all.
     """
     from scipy.optimize import minimize_scalar
 
@@ -120,8 +120,7 @@ def _chances_of_a_flip(fit: SoftmaxFit, classes: int) -> Array:
     rough = minimize_scalar(
         lambda x: fitted(some, x)[0], bounds=(-3, 3), method="bounded", options={"xatol": 0.05}
     ).x
-    trials = (fitted(fit, float(rough) + step) for step in (-0.06, 0, 0.06))
-    _, rate, losses = min(trials, key=lambda trial: trial[0])
+    _, rate, losses = fitted(fit, float(rough))
     kept = np.exp(-losses)
     swapped = rate * (1 - kept) / (classes - 1)
     return np.asarray(swapped / (swapped + (1 - rate) * kept))

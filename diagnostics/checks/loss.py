@@ -1,7 +1,7 @@
 """Is a trained model's loss what it should be?"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -12,7 +12,7 @@ from diagnostics.arrays import ratio
 from diagnostics.checks.causes import Evidence, class_mapping, infinite_loss, trained_causes
 from diagnostics.checks.inference import t_95
 from diagnostics.checks.loss_totals import LossTotals, loss_totals
-from diagnostics.checks.rows import RowFilter, worst_rows
+from diagnostics.checks.rows import WORST, RowFilter, WorstRows, find_worst
 from diagnostics.findings import (
     Finding,
     Record,
@@ -107,7 +107,16 @@ class LossResult(RunResult):
         return bars.assign(low=bars.low * per_nat(self.unit), high=bars.high * per_nat(self.unit))
 
     def worst_rows(self, count: int = 10) -> pd.DataFrame:
-        return worst_rows(self.run, RowFilter(), count, self.unit).table
+        return self.select(RowFilter(), max(count, WORST)).table.head(count)
+
+    def select(self, chosen: RowFilter, count: int = WORST) -> WorstRows:
+        """The worst of the chosen rows, and how many were chosen."""
+        self.run.require_losses("The worst rows")
+        known = (chosen, count) == (RowFilter(), WORST)
+        worst = self.totals.worst if known else self.run.total(find_worst, chosen, count)
+        return replace(
+            worst, table=worst.table.assign(loss=worst.table["loss"] * per_nat(self.unit))
+        )
 
 
 def check_loss(run: Run, *, unit: Unit = "nats", trained: bool = True) -> LossResult:

@@ -9,6 +9,7 @@ import numpy as np
 from diagnostics.arrays import Array, dot, row_sums
 from diagnostics.checks.activations import LogitSigns, logit_signs
 from diagnostics.checks.loss_grid import LossGrid
+from diagnostics.checks.rows import RowFilter, WorstRows, find_worst
 from diagnostics.information import coin_entropy, surprise, weigh
 from diagnostics.predictions import Predictions
 from diagnostics.run import Examples, Run
@@ -54,6 +55,7 @@ class LossTotals:
     signs: LogitSigns
     column_ranges: ColumnRanges | None
     by_label: Tally | None
+    worst: WorstRows  # here, so that a streamed run is read once
 
     @property
     def pairs(self) -> Tally:
@@ -140,6 +142,7 @@ def loss_totals(part: Predictions) -> LossTotals:
         signs=logit_signs(part),
         column_ranges=ranges or _positive_range(part),
         by_label=by_label,
+        worst=find_worst(part, RowFilter()),
     )
 
 

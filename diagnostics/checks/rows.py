@@ -15,6 +15,8 @@ from diagnostics.predictions import Predictions
 from diagnostics.run import Run
 from diagnostics.scoring import cell_losses
 
+WORST = 100
+
 
 @dataclass(frozen=True)
 class RowFilter:
@@ -37,12 +39,7 @@ class WorstRows:
         return WorstRows(both, self.matched + other.matched, self.most)
 
 
-def worst_rows(run: Run, chosen: RowFilter, count: int, unit: Unit) -> WorstRows:
-    worst = run.total(_worst_rows, chosen, count)
-    return replace(worst, table=worst.table.assign(loss=worst.table["loss"] * per_nat(unit)))
-
-
-def _worst_rows(part: Predictions, chosen: RowFilter, count: int) -> WorstRows:
+def find_worst(part: Predictions, chosen: RowFilter, count: int = WORST) -> WorstRows:
     shown, masks = part, []
     if chosen.labels and part.head.task == "multilabel":
         shown = part.remember("label", chosen.labels[0], lambda: part.one_label(chosen.labels[0]))

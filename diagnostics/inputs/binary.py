@@ -41,8 +41,8 @@ class ParquetSource(Source):
             partition = {key: value for key, equals, value in folders if equals}
             for index in range(metadata.num_row_groups):
                 group = metadata.row_group(index)
-                values = sum(group.column(j).num_values for j in range(group.num_columns))
-                size = max(8 * values, group.total_byte_size)
+                chunks = map(group.column, range(group.num_columns))
+                size = sum(c.num_values * (4 if c.physical_type == "FLOAT" else 8) for c in chunks)
                 size += group.num_rows * limits.BYTES_KEPT_PER_ROW
                 batch_rows = max(group.num_rows * PIECE_BYTES // max(size, 1), 1)
                 self.groups.append((group.num_rows, (file.resolve(), index, batch_rows, partition)))
@@ -83,7 +83,7 @@ def _row_group(
 ) -> Iterator[pa.Table]:
     import pyarrow.parquet
 
-    with pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
+    with pyarrow.parquet.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
         stored = file.schema_arrow.names
         wanted = columns if columns and set(columns) <= set(stored) else None
         for batch in file.iter_batches(batch_rows, [index], wanted):

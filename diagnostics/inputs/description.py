@@ -36,10 +36,11 @@ def _is_soft(plan: Plan, sample: Sample) -> bool:
 
 
 def _label_numbers(plan: Plan) -> list[str]:
-    for value, code in (plan.codes or {}).items():
-        if code >= 0 and not plan.predicted and not names.match_names([value], plan.head.classes):
-            return [f"labels count the columns, so {value} is {quoted(plan.head.classes[code])}"]
-    return []
+    codes, classes = {v: c for v, c in (plan.codes or {}).items() if c >= 0}, plan.head.classes
+    if not codes or names.match_names(codes, classes):
+        return []
+    value = min(codes, key=codes.__getitem__)
+    return [f"labels count the columns, so {value} is {quoted(classes[codes[value]])}"]
 
 
 def weights_and_rows(weight: str | None, sample: Sample, options: Options) -> list[str]:

@@ -34,7 +34,7 @@ def show() -> None:
         st.space("stretch")
         st.download_button(
             "Download the report",
-            lambda: report_html(summary),
+            space.deferred("report", lambda: report_html(summary)),
             "report.html",
             "text/html",
             on_click="ignore",
@@ -74,7 +74,6 @@ def stage_control() -> None:
     space = workspace()
     if space.file is None or space.run is None or space.run.head.task == "top-label":
         return
-    file = space.file
     st.session_state.stage = space.trained
     st.segmented_control(
         "These outputs come from",
@@ -82,7 +81,7 @@ def stage_control() -> None:
         format_func=_STAGES.__getitem__,
         key="stage",
         required=True,
-        on_change=lambda: setattr(file, "trained", st.session_state.stage),
+        on_change=lambda: setattr(space.file, "trained", st.session_state.stage),
         help=(
             "A trained model is judged by its loss and calibration, an untrained one by its start."
         ),

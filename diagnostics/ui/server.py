@@ -19,7 +19,7 @@ from diagnostics.ui.workspace import WORKSPACES
 
 _POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
 _SLOW_IMPORTS = ("altair", "bs4", "scipy.optimize", "scipy.special")
-_SWEEP_SECONDS = 2
+_SWEEP_SECONDS = 1
 
 
 class _NoOtherHosts:
@@ -42,7 +42,7 @@ MIDDLEWARE = [Middleware(_NoOtherHosts)]
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    pa.set_memory_pool(pa.system_memory_pool())  # the default one keeps what is freed
+    pa.set_memory_pool(pa.system_memory_pool())  # the default one keeps much of what is freed
     threading.Thread(target=lambda: list(map(import_module, _SLOW_IMPORTS)), daemon=True).start()
     sweeper = asyncio.create_task(_sweep())
     yield
@@ -51,22 +51,28 @@ async def lifespan(_: object) -> AsyncIterator[None]:
         workspace.clear()
 
 
+def _release() -> None:
+    gc.collect()
+    pa.system_memory_pool().release_unused()  # NumPy's freed memory too
+
+
 async def _sweep() -> None:
     """Frees what departed visitors held. Streamlit would wait until another one leaves."""
-    held: set[int] = set()
+    history: list[set[int]] = [set(), set()]
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
+        patience = st.get_option("server.disconnectedSessionTTL") - 3 * _SWEEP_SECONDS
         for session, workspace in list(WORKSPACES.items()):
             if runtime.get_instance().is_active_session(session):
                 workspace.seen = time.monotonic()
-            elif time.monotonic() - workspace.seen > st.get_option("server.disconnectedSessionTTL"):
-                workspace.clear()
+            elif time.monotonic() - workspace.seen > patience:
+                WORKSPACES.pop(session).clear()
+                runtime.get_instance().close_session(session)
         now = {
             file.serial
             for space in list(WORKSPACES.values())
             for file in list(space.files.values())
         }
-        if now != held:
-            gc.collect()
-            pa.system_memory_pool().release_unused()
-        held = now
+        history = [*history[-2:], now]
+        if history[0] != history[1] == history[-1]:  # once things have settled after a change
+            await asyncio.to_thread(_release)

@@ -16,6 +16,7 @@ from diagnostics.errors import InputError
 from diagnostics.findings import number
 from diagnostics.from_arrays import frame_as_table
 from diagnostics.progress import listening
+from diagnostics.ui.workspace import workspace
 from diagnostics.views import html
 from diagnostics.views.charts import chart_spec
 from diagnostics.views.export import csv_bytes, spreadsheet_safe
@@ -145,7 +146,7 @@ def download(
     stem = "".join(c if c.isalnum() else "-" for c in name.lower())
     st.download_button(
         label,
-        lambda: csv_bytes(tables()),
+        workspace().deferred(stem, lambda: csv_bytes(tables())),
         f"{stem}.csv",
         "text/csv",
         key=f"download {stem}",

@@ -3,7 +3,7 @@
 import itertools
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -87,6 +87,7 @@ class Workspace:
     active: str | None = None
     unit: Unit = "nats"
     notice: str = ""
+    downloads: dict[str, Callable[[], bytes | str]] = field(default_factory=dict)
     seen: float = field(default_factory=time.monotonic)
 
     @property
@@ -123,6 +124,7 @@ class Workspace:
             return
         self.files.pop(file.name, None)
         self.files[file.name] = file
+        self.downloads.clear()
         closed = []
         while len(self.files) > MOST_FILES or (
             len(self.files) > 2 and sum(f.size for f in self.files.values()) > MOST_BYTES
@@ -139,10 +141,17 @@ class Workspace:
         return next(candidate for candidate in names if candidate not in self.files)
 
     def close(self, file: File) -> None:
+        self.downloads.clear()
         self.files.pop(file.name, None)
         self.active = next(reversed(self.runs), None)
 
+    def deferred(self, key: str, make: Callable[[], bytes | str]) -> Callable[[], bytes | str]:
+        """A download's maker that holds no run: Streamlit keeps these past the visit."""
+        self.downloads[key] = make
+        return lambda: self.downloads[key]()
+
     def clear(self) -> None:
+        self.downloads.clear()
         self.files, self.pending, self.waiting_model, self.active = {}, None, None, None
 
 

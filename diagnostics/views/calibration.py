@@ -156,8 +156,8 @@ def _remedies(result: CalibrationResult) -> Panel:
     if not result.in_memory:
         return Panel(
             "Recalibration",
-            "This run is streamed, and recalibration needs all rows at once. Try it on a part of "
-            "them, or pass --recalibrated.",
+            "This run is streamed, and recalibration needs all rows at once. On the command "
+            "line, --recalibrated loads them.",
         )
     found, scale = result.recalibration, per_nat(result.unit)
     if not found.trials:
