@@ -199,3 +199,11 @@ def test_the_printed_code_holds_for_exact_zeros(random, classes):
         np.testing.assert_allclose(
             scope["calibrated"], new[:, 1] if classes == 2 else new, atol=1e-4
         )
+
+
+def test_rare_labels_are_recalibrated_well(random):
+    logits = random.normal(-8, 4, (2000, 3))
+    labels = random.random(logits.shape) < expit(logits)
+    result = dx.check_calibration(dx.Predictions.from_logits(labels, 2 * logits))
+    assert result.temperature == pytest.approx(2, rel=0.15)
+    assert result.recalibrated_loss.isotonic < 1.2 * result.recalibrated_loss.temperature

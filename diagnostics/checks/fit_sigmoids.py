@@ -75,12 +75,12 @@ def _platt(x: Array, weight: Array, successes: Array) -> tuple[float, float]:
 
 
 def _curve(x: Array, weight: Array, successes: Array) -> Curve:
-    """Through the middles of the isotonic steps. Half a row keeps it off 0 and 1."""
+    """The isotonic steps, joined by ramps. Half a row keeps a step off 0 and 1."""
     if not len(x):
         return np.zeros(1), np.full(1, 0.5)
-    starts, _ = isotonic(successes / weight, weight)
-    total, logits, hits = (np.add.reduceat(v, starts) for v in (weight, x * weight, successes))
-    margin = 0.5 / (total + 1)
-    pure = (hits <= 0) | (hits >= total * (1 - 1e-12))
-    rates = np.where(pure, (hits / total).clip(margin, 1 - margin), hits / total)
-    return logits / total, isotonic(rates, total)[1]
+    starts, _ = isotonic((successes / weight).round(12), weight)
+    total, hits = (np.add.reduceat(values, starts) for values in (weight, successes))
+    rates, margin = (hits / total).round(12), 0.5 / (total + 1)
+    rates = np.where((rates > 0) & (rates < 1), rates, rates.clip(margin, 1 - margin))
+    knots = np.union1d(starts, np.append(starts[1:], len(x)) - 1)
+    return x[knots], isotonic(rates, total)[1][np.searchsorted(starts, knots, "right") - 1]

@@ -51,13 +51,14 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
             )
         )
     infinite = [entry.run for entry in ranking if entry.infinite_rows]
-    tied = [
-        entry.run
-        for entry in ranking[1:]
-        if entry.p_value is None
-        or entry.p_value >= 0.05
-        or entry.clipped_loss < ranking[0].clipped_loss
-    ]
+    best_finite = not ranking[0].infinite_rows
+
+    def may_tie(entry: Record) -> bool:
+        if entry.infinite_rows and best_finite:
+            return bool(entry.clipped_loss < ranking[0].clipped_loss)
+        return entry.p_value is None or entry.p_value >= 0.05
+
+    tied = [entry.run for entry in filter(may_tie, ranking[1:])]
     ending = (
         f", but {listing(tied, 3)} may be as "
         f"good{' or, clipped, better' * bool(set(tied) & set(infinite))}."

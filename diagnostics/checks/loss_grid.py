@@ -59,6 +59,8 @@ class LossGrid:
         if not len(cells):
             return pd.DataFrame({"low": [], "high": [], "right": [], "wrong": []})
         low, high = _edge(np.array([cells[0], cells[-1] + 1]))
+        if log and cells[0] == 0 < cells[-1]:  # losses of 0 get the first bar, not decades of space
+            low = _edge(cells[cells > 0][:1])[0] / 3
         if high / low < 1.05:  # all rows alike: leave room around the one bar
             low, high = low / 1.1, high * 1.1
         spacing = (

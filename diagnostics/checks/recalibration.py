@@ -88,7 +88,7 @@ def best_slope(run: Predictions) -> float:
 def temperature(run: Predictions) -> float | None:
     """None where no temperature is best: no row is wrong, or the scores tell nothing."""
     slope = best_slope(run)
-    flawless = run.labels.dtype.kind != "f" and run.hits[run.weights > 0].all()
+    flawless = run.labels.dtype.kind != "f" and (run.hits[run.weights > 0] == 1).all()
     return None if flawless or not SLOPES[0] * 1.01 < slope < SLOPES[1] / 1.01 else 1 / slope
 
 

@@ -27,7 +27,7 @@ def show() -> None:
     reading.pending_file()
     with st.spinner("Checking…"):
         summary = overview(space.run, trained=space.trained, unit=space.unit)
-    shown.quiet(f"Of {space.active}")
+    shown.quiet(f"Run: {space.active}")
     _verdicts(summary)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         stage_control()

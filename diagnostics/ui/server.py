@@ -1,7 +1,9 @@
 """What the server does around the pages: headers, warming up, and giving memory back."""
 
 import asyncio
+import ctypes
 import gc
+import platform
 import threading
 import time
 from collections.abc import AsyncIterator
@@ -20,6 +22,7 @@ from diagnostics.ui.workspace import WORKSPACES
 _POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
 _SLOW_IMPORTS = ("altair", "bs4", "scipy.optimize", "scipy.special")
 _SWEEP_SECONDS = 1
+_M_ARENA_MAX = -8
 
 
 class _NoOtherHosts:
@@ -43,6 +46,8 @@ MIDDLEWARE = [Middleware(_NoOtherHosts)]
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     pa.set_memory_pool(pa.system_memory_pool())  # the default one keeps much of what is freed
+    if platform.libc_ver()[0] == "glibc":  # so does its heap for each of our many threads
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     threading.Thread(target=lambda: list(map(import_module, _SLOW_IMPORTS)), daemon=True).start()
     sweeper = asyncio.create_task(_sweep())
     yield

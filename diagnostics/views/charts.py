@@ -180,7 +180,7 @@ def plain_histogram(frame: pd.DataFrame, x: Chart, count: str, height: int) -> C
     y = alt.Y(
         f"{count}:Q",
         title=count.capitalize(),
-        axis=alt.Axis(labelExpr=SHORT_COUNT, tickCount=3, tickMinStep=1, minExtent=40),
+        axis=alt.Axis(labelExpr=SHORT_COUNT, tickCount=3, tickMinStep=1, minExtent=54),
     )
     bars = alt.Chart(frame[frame[count] > 0]).mark_rect(color=BLUE, opacity=0.75, x2Offset=-0.5)
     return bars.encode(

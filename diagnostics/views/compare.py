@@ -131,7 +131,7 @@ def _tails(runs: dict[str, Run], unit: Unit) -> Chart:
             min(
                 np.nan_to_num(r.totals.rows.grid.quantile(0.05), nan=1.0) for r in results.values()
             ),
-            high / 1e5,
+            high / 1e3,
         ),
         high / 2,
     )

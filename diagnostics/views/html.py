@@ -123,12 +123,13 @@ def _svg(chart: Chart, width: int) -> str:
 
 def _table(table: Table) -> str:
     def cell(tag: str, column: str, text: str) -> str:
-        style = ' class="dx-number"' * table.is_numeric(column)
+        kind = "dx-number" if table.is_numeric(column) else "dx-long" * (len(text) > 24)
+        style = f' class="{kind}"' * bool(kind)
         return f"<{tag}{style}>{_text(shorten(text, 80))}</{tag}>"
 
     columns = [
         [cell("th", name, name), *(cell("td", name, text) for text in values)]
-        for name, values in table.as_text(15, 12).items()
+        for name, values in table.as_text(15, 10).items()
     ]
     rows = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
     return f"<table>{rows}</table>" + quiet("The top 15 are shown.") * (len(table.frame) > 15)

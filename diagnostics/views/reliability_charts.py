@@ -40,7 +40,7 @@ def _axis(diagram: Diagram, channel: Chart, field: str, title: str | None, **mor
 def _frame(diagram: Diagram, title: str | None) -> tuple[Chart, Chart, Chart]:
     """The axes, and the diagonal."""
     x = _axis(diagram, alt.X, "predicted", title)
-    y = partial(_axis, diagram, alt.Y, title="Observed frequency", minExtent=40)
+    y = partial(_axis, diagram, alt.Y, title="Observed frequency", minExtent=54)
     ends = _placed(diagram, pd.DataFrame({"predicted": diagram.limits, "observed": diagram.limits}))
     return (
         x,
