@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+import pandas as pd
 
 from diagnostics.errors import counted
 from diagnostics.information import Unit
@@ -59,6 +60,10 @@ class Record(dict[str, Any]):
             return self[key]
         except KeyError:
             raise AttributeError(key) from None
+
+
+def records(table: pd.DataFrame) -> list[Record]:
+    return [Record(zip(table.columns, row, strict=True)) for row in table.to_numpy(object)]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

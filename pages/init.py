@@ -22,6 +22,40 @@ def numbers(text: str) -> list[float] | None:
         raise InputError(f"'{text}' is not a list of numbers. Write it as 900, 100.") from None
 
 
+def loss_function() -> tuple[dict[str, Any], str]:
+    left, middle, right = st.columns(3)
+    setup: dict[str, Any] = {
+        "activation": left.selectbox("Output", ("softmax", "sigmoid"), **kept("activation")),
+        "batch_size": middle.number_input(
+            "Batch size", 1, value=None, placeholder="32", **kept("batch")
+        ),
+        "logit_std": right.number_input(
+            "Logit spread",
+            0.0,
+            1000.0,
+            None,
+            0.1,
+            placeholder="any usual one",
+            **kept("spread"),
+        ),
+        "reduction": left.selectbox(
+            "Reduction",
+            ("mean", "plain-mean", "sum"),
+            help="A mean divides by the class weights, a plain mean by the rows.",
+            **kept("reduction"),
+        ),
+        "label_smoothing": middle.number_input(
+            "Label smoothing", 0.0, 1.0, 0.0, 0.05, **kept("smoothing")
+        ),
+        "focal_gamma": right.number_input("Focal gamma", 0.0, 100.0, 0.0, 0.5, **kept("gamma")),
+        "positive_weight": left.number_input(
+            "Positive weight", 0.001, value=1.0, step=1.0, **kept("positive")
+        ),
+    }
+    weights = middle.text_input("Class weights", placeholder="none", **kept("weights"))
+    return setup, weights
+
+
 def calculator() -> None:
     left, middle, right = st.columns(3)
     classes = left.number_input(
@@ -42,36 +76,7 @@ def calculator() -> None:
         "The first loss you saw", value=None, format="%g", placeholder="optional", **kept("loss")
     )
     with st.expander("Batch, logits and loss function"):
-        left, middle, right = st.columns(3)
-        setup: dict[str, Any] = {
-            "activation": left.selectbox("Output", ("softmax", "sigmoid"), **kept("activation")),
-            "batch_size": middle.number_input(
-                "Batch size", 1, value=None, placeholder="32", **kept("batch")
-            ),
-            "logit_std": right.number_input(
-                "Logit spread",
-                0.0,
-                1000.0,
-                None,
-                0.1,
-                placeholder="any usual one",
-                **kept("spread"),
-            ),
-            "reduction": left.selectbox(
-                "Reduction",
-                ("mean", "plain-mean", "sum"),
-                help="A mean divides by the class weights, a plain mean by the rows.",
-                **kept("reduction"),
-            ),
-            "label_smoothing": middle.number_input(
-                "Label smoothing", 0.0, 1.0, 0.0, 0.05, **kept("smoothing")
-            ),
-            "focal_gamma": right.number_input("Focal gamma", 0.0, 100.0, 0.0, 0.5, **kept("gamma")),
-            "positive_weight": left.number_input(
-                "Positive weight", 0.001, value=1.0, step=1.0, **kept("positive")
-            ),
-        }
-        weights = middle.text_input("Class weights", placeholder="none", **kept("weights"))
+        setup, weights = loss_function()
     with show.working():
         by_counts = bool(counts.strip()) and setup["activation"] == "softmax"
         result = expected_init_loss(

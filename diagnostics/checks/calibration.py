@@ -12,7 +12,7 @@ from diagnostics.arrays import Array
 from diagnostics.checks import calibration_measures as measures
 from diagnostics.checks import recalibration, reliability
 from diagnostics.checks.calibration_by_class import class_table
-from diagnostics.checks.calibration_verdict import Assessment, assess, judge
+from diagnostics.checks.calibration_verdict import assess, judge
 from diagnostics.checks.calibrators import Calibrator
 from diagnostics.checks.inference import two_sided
 from diagnostics.checks.pairs import (
@@ -33,6 +33,7 @@ from diagnostics.findings import (
     RunResult,
     gravest_first,
     number,
+    records,
     skipped_rows_findings,
 )
 from diagnostics.information import Unit, per_nat
@@ -57,16 +58,16 @@ class CalibrationResult(RunResult):
         *("target", "bins", "binning", "ece", "ece_floor", "smooth_ece", "brier", "cost"),
         *("verdict_p_value", "slope", "intercept", "spiegelhalter_z", "p_value", "kuiper"),
         *("decomposition", "temperature", "recalibrated_loss", "recommended", "parameters"),
-        "from_grid",
+        *("from_grid", "classes"),
     )
 
     aim: Target
     cells: Cells
     sums: PairSums
     edges: Array
-    assessment: Assessment
     bins: int
     binning: Binning
+    lists_classes: bool
     target: str
     ece: float
     ece_floor: float
@@ -141,6 +142,11 @@ class CalibrationResult(RunResult):
         return table.assign(cost=table.cost * per_nat(self.unit))
 
     @property
+    def classes(self) -> list[Record] | None:
+        """`by_class` as records, if it was asked for."""
+        return records(self.by_class) if self.lists_classes else None
+
+    @property
     def _whole(self) -> Predictions:
         return self.run.whole("Recalibration")
 
@@ -182,12 +188,14 @@ def check_calibration(
     target: Any = None,
     bins: int = DEFAULT_BINS,
     binning: Binning = "width",
+    by_class: bool = False,
     unit: Unit = "nats",
 ) -> CalibrationResult:
     """Judge whether probabilities match how often things happen.
 
     `target` is a class, a label or "top". By default it is the positive class, the top label or,
     for multilabel, the worst calibrated label. Bins change the ECE, never the verdict.
+    `by_class` adds the table of classes to the text and the JSON.
 
     >>> import diagnostics as dx
     >>> run = dx.Predictions.from_probabilities([1, 0], [0.92, 1.0])
@@ -198,13 +206,9 @@ def check_calibration(
         raise InputError(f"Use from 1 to {MOST_BINS:,} bins, of equal 'width' or equal 'mass'.")
     aim = _aim(run, target)
     cells, sums = run.total(grid_cells, aim, bins)
-    edges = even_edges(bins)
-    if binning == "mass":
-        finest = _finest(run, aim, cells)
-        edges = run.remember("mass", (aim, bins), lambda: finest.quantile_edges(bins))
-        shown = finest.pooled(np.union1d(GRID, edges))
-    else:
-        shown = cells
+    shown, edges = (
+        (cells, even_edges(bins)) if binning == "width" else _by_mass(run, aim, cells, bins)
+    )
     comparisons = len(run.classes) if aim.kind == "label" and target is None else 1
     found = assess(cells.pooled(GRID), aim.kind == "top label", comparisons)
     ece, floor = measures.ece(shown.pooled(edges)), measures.ece_floor(shown, edges)
@@ -220,9 +224,9 @@ def check_calibration(
         cells=shown,
         sums=sums,
         edges=edges,
-        assessment=found,
         bins=bins,
         binning=binning,
+        lists_classes=by_class or run.head.task == "multilabel",
         target=str(aim),
         ece=ece,
         ece_floor=floor,
@@ -234,6 +238,13 @@ def check_calibration(
         spiegelhalter_z=z,
         p_value=None if z is None else two_sided(z),
     )
+
+
+def _by_mass(run: Run, aim: Target, cells: Cells, bins: int) -> tuple[Cells, Array]:
+    """Cells that keep the edges of equal-mass bins, and those edges."""
+    finest = _finest(run, aim, cells)
+    edges = run.remember("mass", (aim, bins), lambda: finest.quantile_edges(bins))
+    return finest.pooled(np.union1d(GRID, edges)), edges
 
 
 def _finest(run: Run, aim: Target, pooled: Cells) -> Cells:

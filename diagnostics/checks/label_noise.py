@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from diagnostics.arrays import Array, dot, ratio
 from diagnostics.checks.fit_softmax import SoftmaxFit
@@ -13,6 +14,7 @@ from diagnostics.predictions import Predictions
 from diagnostics.totals import Tally
 
 _FLIPS_EXPLAIN = 0.3  # of the confident disagreements, for the flip model to be believed
+_COUNT_BY_PAIR = 0.05  # of the rows: with fewer suspects, a pair's own count is too noisy
 
 
 @dataclass(frozen=True)
@@ -65,32 +67,34 @@ def _doubts_of_one_softmax(run: Predictions) -> Doubts:
     p_label = np.exp(-(run.losses if run.labels.ndim == 1 else fit.losses(1, None)))
     at = np.flatnonzero((details.predicted != labels) & (details.confidence > p_label + 1e-6))
     at = at[np.argsort(p_label[at] - details.confidence[at], kind="stable")]
-    confident = min(_confident_disagreements(run, p_label, at), len(at))
-    wrong = _chances_of_a_flip(fit, len(run.classes)) if confident else np.zeros(len(run))
-    by_flips = bool(wrong.sum() >= max(_FLIPS_EXPLAIN * confident, 1))
-    flagged = round(confident)
+    sure = _sure_rows(run, p_label)
+    quota = sure[at] * len(run) / max(sure.sum(), 1)  # confident learning's count, row by row
+    flagged = min(round(quota.sum()), len(at))
+    wrong = _chances_of_a_flip(fit, len(run.classes)) if flagged else np.zeros(len(run))
+    by_flips = bool(wrong.sum() >= max(_FLIPS_EXPLAIN * flagged, 1))
     if by_flips:  # as many as give the best expected F1
-        flagged = 1 + int(
-            np.argmax(np.cumsum(wrong[at]) / (np.arange(1, len(at) + 1) + wrong.sum()))
+        found = np.cumsum(wrong[at])
+        flagged = 1 + int(np.argmax(found / (np.arange(1, len(at) + 1) + wrong.sum())))
+    elif flagged > _COUNT_BY_PAIR * len(run):
+        chosen = _within_quota(
+            labels[at] * np.intp(len(run.classes)) + details.predicted[at], quota
         )
-    columns = (
-        at,
-        labels[at].astype(np.intp),
-        details.predicted[at],
-        p_label[at],
-        details.confidence[at],
-    )
-    return Doubts(list(run.classes), *columns, flagged, float(wrong.sum()), by_flips)
+        at, flagged = at[np.argsort(~chosen, kind="stable")], int(chosen.sum())
+    columns = labels[at].astype(np.intp), details.predicted[at], p_label[at], details.confidence[at]
+    return Doubts(list(run.classes), at, *columns, flagged, float(wrong.sum()), by_flips)
 
 
-def _confident_disagreements(run: Predictions, p_label: Array, disagreeing: Array) -> float:
-    """The count of confident learning: a row is sure of a class if it reaches that class's mean."""
-    count = len(run.classes)
-    usual = ratio(
-        np.bincount(run.label_class, p_label, count), np.bincount(run.label_class, None, count)
-    )
-    sure = run.details.confidence >= np.nan_to_num(usual, nan=0.9)[run.details.predicted] - 1e-9
-    return len(run) * int(sure[disagreeing].sum()) / max(int(sure.sum()), 1)
+def _sure_rows(run: Predictions, p_label: Array) -> Array:
+    """A row is sure of its top class if that reaches its mean over the rows labelled so."""
+    sums, rows = (np.bincount(run.label_class, v, len(run.classes)) for v in (p_label, None))
+    usual = np.nan_to_num(ratio(sums, rows), nan=0.9)
+    return np.asarray(run.details.confidence >= usual[run.details.predicted] - 1e-9)
+
+
+def _within_quota(pairs: Array, quota: Array) -> Array:
+    """The first rows of each (label, suggested) pair, as many as the pair's rows are worth."""
+    by_pair = pd.Series(quota).groupby(pairs)
+    return np.asarray(by_pair.cumcount() < by_pair.transform("sum").round())
 
 
 def _chances_of_a_flip(fit: SoftmaxFit, classes: int) -> Array:

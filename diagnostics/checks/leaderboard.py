@@ -51,32 +51,27 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
             )
         )
     infinite = [entry.run for entry in ranking if entry.infinite_rows]
-    best_finite = not ranking[0].infinite_rows
-
-    def may_tie(entry: Record) -> bool:
-        if entry.infinite_rows and best_finite:
-            return bool(entry.clipped_loss < ranking[0].clipped_loss)
-        return entry.p_value is None or entry.p_value >= 0.05
-
-    tied = [entry.run for entry in filter(may_tie, ranking[1:])]
-    ending = (
-        f", but {listing(tied, 3)} may be as "
-        f"good{' or, clipped, better' * bool(set(tied) & set(infinite))}."
-        if tied
-        else ", and beats every other run."
-    )
-    message = (
-        f"{listing(infinite)} gave the true class probability 0 somewhere. They rank last, by "
-        "their clipped loss."
-    )
-    note = Finding(
-        "infinite-loss", "note", f"{counted(len(infinite), 'run')} with an infinite loss", message
-    )
+    title = f"{counted(len(infinite), 'run')} with an infinite loss"
+    message = f"{listing(infinite)} gave the truth probability 0 somewhere, and so rank last."
     return Leaderboard(
-        headline=f"{quoted(ranking[0].run)} has the lowest loss{ending}",
-        findings=(note,) if infinite else (),
+        headline=_headline(ranking),
+        findings=(Finding("infinite-loss", "note", title, message),) if infinite else (),
         unit=unit,
         runs=tuple(result.run for _, result in entries),
         rows=best.census.rows,
         ranking=ranking,
     )
+
+
+def _headline(ranking: list[Record]) -> str:
+    best = ranking[0]
+
+    def may_tie(entry: Record) -> bool:
+        if entry.infinite_rows and not best.infinite_rows:
+            return bool(entry.clipped_loss < best.clipped_loss)
+        return entry.p_value is None or entry.p_value >= 0.05
+
+    tied = list(filter(may_tie, ranking[1:]))
+    clipped = " when clipped" * any(entry.infinite_rows for entry in tied)
+    rivals = f"but {listing((entry.run for entry in tied), 3)} may be as good{clipped}"
+    return f"{quoted(best.run)} has the lowest loss, {rivals if tied else 'beyond noise'}."

@@ -26,6 +26,7 @@ from diagnostics.findings import (
     gravest_first,
     number,
     p_text,
+    records,
     skipped_rows_findings,
 )
 from diagnostics.information import Unit, per_nat
@@ -60,10 +61,7 @@ class SliceResult(RunResult):
     @property
     def groups(self) -> list[Record] | None:
         """The loss by the column `by`, if one was given."""
-        if self.by is None:
-            return None
-        table = self.by_column(self.by)
-        return [Record(zip(table.columns, row, strict=True)) for row in table.to_numpy(object)]
+        return None if self.by is None else records(self.by_column(self.by))
 
     def by_column(self, column: str) -> pd.DataFrame:
         """The mean loss with its 95% interval, for each value or range of a column."""
@@ -90,10 +88,10 @@ def find_slices(run: Run, *, by: str | None = None, unit: Unit = "nats") -> Slic
     """
     run.require_losses("The loss by slice")
     whole, scale = run.whole("The search for slices"), per_nat(unit)
-    found, records, searched, passed_over, loss = whole.remember(
+    found, in_nats, searched, passed_over, loss = whole.remember(
         "slices", None, lambda: _search(whole)
     )
-    slices = [Record(r, loss=r.loss * scale, others_loss=r.others_loss * scale) for r in records]
+    slices = [Record(r, loss=r.loss * scale, others_loss=r.others_loss * scale) for r in in_nats]
     findings = [_finding(record, unit) for record in slices]
     if slices:
         groups = counted(len(slices), "group of rows carries", "groups of rows carry")

@@ -131,6 +131,7 @@ def _own_options(made: dict[str, _Parser]) -> None:
         default="width",
         help="bins of equal width or equal mass",
     )
+    add("--by-class", action="store_true", help="also rank the classes, worst calibrated first")
     add("--target", metavar="CLASS", help="a class, a label or 'top'")
     add("--recalibrated", metavar="FILE", help="write recalibrated predictions (.csv or .parquet)")
     add(

@@ -72,7 +72,12 @@ def calibration(args: Namespace) -> Result:
     run = _read(args)
     run = run.whole("Recalibration") if args.recalibrated else run
     result = dx.check_calibration(
-        run, target=args.target, bins=args.bins, binning=args.binning, unit=args.unit
+        run,
+        target=args.target,
+        bins=args.bins,
+        binning=args.binning,
+        by_class=args.by_class,
+        unit=args.unit,
     )
     if not args.recalibrated:
         return result

@@ -24,7 +24,27 @@ def calibration_section(
     logit_axis: bool = False,
     remedy: str | None = None,
 ) -> Section:
-    figures = [
+    panels: dict[str, Callable[[], Panel | None]] = {
+        "diagram": partial(_diagram, result, method, logit_axis),
+        "log": partial(_split, result, "log"),
+        "brier": partial(_split, result, "brier"),
+        "remedies": partial(_remedies, result),
+    }
+    if result.in_memory:
+        panels |= {
+            "before": partial(_before_or_after, result, method, logit_axis, remedy, after=False),
+            "after": partial(_before_or_after, result, method, logit_axis, remedy, after=True),
+            "code": partial(_code, result, remedy),
+        }
+    panels["tests"] = partial(_tests, result)
+    if result.task == "multiclass" or result.lists_classes:
+        panels["classes"] = partial(_classes, result)
+    in_text = ["log", "tests", "remedies", "code", *["classes"] * result.lists_classes]
+    return Section("Calibration", result, _figures(result), panels, in_text)
+
+
+def _figures(result: CalibrationResult) -> list[Figure]:
+    return [
         Figure(
             "ECE",
             number(result.ece, 3),
@@ -52,23 +72,6 @@ def calibration_section(
             "The mean squared error of the probability.",
         ),
     ]
-    panels: dict[str, Callable[[], Panel | None]] = {
-        "diagram": partial(_diagram, result, method, logit_axis),
-        "log": partial(_split, result, "log"),
-        "brier": partial(_split, result, "brier"),
-        "remedies": partial(_remedies, result),
-    }
-    if result.in_memory:
-        panels |= {
-            "before": partial(_before_or_after, result, method, logit_axis, remedy, after=False),
-            "after": partial(_before_or_after, result, method, logit_axis, remedy, after=True),
-            "code": partial(_code, result, remedy),
-        }
-    panels["tests"] = partial(_tests, result)
-    if result.task in ("multiclass", "multilabel"):
-        panels["classes"] = partial(_classes, result)
-    in_text = ["log", "tests", "remedies", "code", *["classes"] * (result.task == "multilabel")]
-    return Section("Calibration", result, figures, panels, in_text)
 
 
 def _axis_title(result: CalibrationResult) -> str:

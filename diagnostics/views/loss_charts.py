@@ -42,82 +42,45 @@ def _layout(
     return bars, low, high, (start, end)
 
 
+def _stacked(bars: pd.DataFrame, right: str, wrong: str) -> pd.DataFrame:
+    spans = zip(bars.low, bars.high, strict=True)
+    ranges = [f"{number(a, 3) if i else 'up'} to {number(b, 3)}" for i, (a, b) in enumerate(spans)]
+    bars = bars.assign(range=ranges)
+    below = bars.assign(outcome=wrong, rows=bars.wrong, bottom=0)
+    above = bars.assign(outcome=right, rows=bars.right, bottom=bars.wrong)
+    return pd.concat([below, above], ignore_index=True).drop(columns=["right", "wrong"])
+
+
 def distribution(result: LossResult, log: bool = True) -> Chart:
     bars, low, high, (start, end) = _layout(result, log)
-    right, wrong = (
-        ("all labels right", "some label wrong")
-        if result.task == "multilabel"
-        else ("right", "wrong")
-    )
-    bars["range"] = [
-        f"{number(a, 3)} to {number(b, 3)}" for a, b in zip(bars.low, bars.high, strict=True)
-    ]
-    if len(bars):
-        bars.loc[0, "range"] = f"up to {number(bars.high[0], 3)}"
-    parts = [
-        bars.assign(outcome=wrong, rows=bars.wrong, bottom=0),
-        bars.assign(outcome=right, rows=bars.right, bottom=bars.wrong),
-    ]
-    palette, tallest = (
-        {right: BLUE, wrong: ORANGE},
-        max([*(bars.right + bars.wrong), result.infinite_rows]),
-    )
-    if result.infinite_rows:
-        palette["infinite"] = RED
-        parts.append(
-            pd.DataFrame(
-                [
-                    {
-                        "low": start,
-                        "high": end,
-                        "outcome": "infinite",
-                        "rows": result.infinite_rows,
-                        "bottom": 0,
-                        "range": "∞",
-                    }
-                ]
-            )
-        )
-    frame = (
-        pd.concat(parts)
-        .query("rows > 0")
-        .filter(["low", "high", "outcome", "rows", "bottom", "range"])
-    )
-    frame["top"] = np.maximum(frame.bottom + frame.rows, tallest / 150)  # one row still shows
-    brush = alt.selection_interval("brush", encodings=["x"])
-    axis_end = end if result.infinite_rows else high
+    multilabel, infinite = result.task == "multilabel", result.infinite_rows
+    right, wrong = ("all labels right", "some label wrong") if multilabel else ("right", "wrong")
+    frame = _stacked(bars, right, wrong)
+    frame.loc[len(frame)] = start, end, "∞", "infinite", infinite, 0
+    frame = frame[frame.rows > 0]
+    tops = frame.bottom + frame.rows
+    frame = frame.assign(top=tops.clip(lower=tops.max() / 150))  # one row still shows
+    palette = {right: BLUE, wrong: ORANGE} | ({"infinite": RED} if infinite else {})
+    counts = alt.Axis(labelExpr=SHORT_COUNT, tickCount=4, tickMinStep=1)
+    rectangles = alt.Chart(frame).mark_rect(x2Offset=-1)
     layers = [
-        alt.Chart(frame)
-        .mark_rect(x2Offset=-1)
-        .encode(
-            x=loss_axis("low", result.unit, low, axis_end, log=log, most=high),
+        rectangles.encode(
+            x=loss_axis("low", result.unit, low, end if infinite else high, log=log, most=high),
             x2="high:Q",
-            y=alt.Y(
-                "top:Q",
-                title="Rows",
-                axis=alt.Axis(labelExpr=SHORT_COUNT, tickCount=4, tickMinStep=1),
-            ),
+            y=alt.Y("top:Q", title="Rows", axis=counts),
             y2="bottom:Q",
             color=colours("outcome", palette),
-            tooltip=[
-                alt.Tooltip("range:N", title="loss"),
-                "outcome:N",
-                alt.Tooltip("rows:Q", format=","),
-            ],
-        )
-        .add_params(brush)
+            tooltip=[alt.Tooltip("range:N", title="loss"), "outcome:N", "rows:Q"],
+        ).add_params(alt.selection_interval("brush", encodings=["x"]))
     ]
-    if result.infinite_rows:
-        label = frame.tail(1).assign(text=f"∞: {result.infinite_rows:,}")
-        text = alt.Chart(label).mark_text(
-            align="right", dy=-9, color=RED, fontWeight="bold", fontSize=12
-        )
+    if infinite:
+        label = alt.Chart(frame.tail(1).assign(text=f"∞: {infinite:,}"))
+        text = label.mark_text(align="right", dy=-9, color=RED, fontWeight="bold", fontSize=12)
         layers.append(text.encode(x="high:Q", y="top:Q", text="text:N"))
-    mean = {"finite mean" if result.infinite_rows else "mean": result.finite_loss or math.nan}
+    mean = {"finite mean" if infinite else "mean": result.finite_loss or math.nan}
     lines = mean | {"class prior": result.prior_loss, "uniform guess": result.uniform_loss}
-    return alt.layer(*layers, *reference_lines(lines, "low", low, high, log)).properties(
-        height=HEIGHT + 70
-    )
+    layers += reference_lines(lines, "low", low, high, log)
+    return alt.layer(*layers).properties(height=HEIGHT + 70)
 
 
 def brushed(result: LossResult, log: bool, start: float, end: float) -> RowFilter:
