@@ -174,7 +174,7 @@ def classes_of_one_column(
         return (no[0] if no else "0"), (yes[0] if yes else "1")
     if len(names) > 2:
         raise InputError(
-            f"There is one score column, but the labels have {len(names):,} classes: "
+            f"There is one score column, but the labels have more than two classes: "
             f"{listing(names)}. Give a score for each class with --scores, name the predicted "
             "label with --predicted, or, if some labels are no class, pass --ignore-label."
         )

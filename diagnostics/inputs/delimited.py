@@ -46,7 +46,9 @@ def text_encoding(path: Path) -> str:
 def text_lines(path: Path, encoding: str) -> Iterator[str]:
     with path.open(encoding=encoding, errors="surrogateescape", newline="") as file:
         for number, line in enumerate(iter(lambda: file.readline(limits.MAX_LINE_BYTES), ""), 1):
-            limits.require_at_most(len(line), limits.MAX_LINE_BYTES - 1, "characters in a line", "")
+            limits.require_at_most(
+                len(line), limits.MAX_LINE_BYTES - 1, "characters in a line", "Save it as .npy."
+            )
             if "\0" in line:
                 raise InputError(
                     f"Line {number} is not text, and the file is in no format that can be read. "

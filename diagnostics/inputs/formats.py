@@ -24,6 +24,7 @@ from diagnostics.inputs.documents import excel_source, json_source
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.source import Source, TableSource
 
+_DEFLATE_RATIO = 1032  # the most that the format can do
 _UNPACK_FIRST = "Unpack it and pass that file: unpacked, it can be of any size."
 _IS_A_MODEL = "It is a saved model or a pickle. Pass a table of features, with --model FILE."
 _UNREADABLE = {
@@ -84,7 +85,12 @@ def _open_file(path: Path, name: str, options: Options, rows: int | None) -> Sou
         if not path.is_file():  # a pipe can be read only once
             return _open_copy(file, limits.MAX_UNPACKED_BYTES, name, options, rows)
         start = file.read(512)
+        file.seek(max(path.stat().st_size - 4, 0))
+        end = file.read()
     if start.startswith(b"\x1f\x8b"):
+        stated = int.from_bytes(end, "little")  # the unpacked size, unless the file is cut short
+        if stated < _DEFLATE_RATIO * path.stat().st_size:
+            limits.require_size(stated, _most_unpacked(path), "Unpacked, it", _UNPACK_FIRST)
         with gzip.open(path) as packed:
             return _open_copy(packed, _most_unpacked(path), name, options, rows)
     if start.startswith(b"PK\x03\x04"):

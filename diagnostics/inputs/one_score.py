@@ -27,6 +27,13 @@ def plan_for_one_score(
 ) -> Plan:
     label, score, ignore = plan.labels[0], plan.scores[0], sample.ignore_label
     soft = names.are_shares(sample.labels(label))
+    if (
+        not (soft or options.predicted or predicted_columns(sample, plan.labels))
+        and len(sample.labels(label)) > 100
+    ):
+        names.classes_of_one_column(
+            sample.labels(label), None, ignore
+        )  # refuses, with no full count
     values = [] if soft else vocabulary(label)
     real = names.real_labels(values, ignore)
     if soft or names.are_shares(real):

@@ -134,7 +134,7 @@ def _for_label_column(
         named = len(names.match_names(labels, given or own)) == len(labels)
         return plan.width == 2 and not named and names.are_shares(labels)
 
-    values = [] if are_soft(some) else vocabulary(plan.labels[0])
+    values = [] if are_soft(some) else vocabulary(plan.labels[0])[: 10 * plan.width + 1000]
     real = names.real_labels(values, sample.ignore_label)
     given = given or _flagged_class_last(plan.labels[0], real, own)
     if given:
