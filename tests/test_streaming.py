@@ -5,6 +5,7 @@ import threading
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import diagnostics as dx
@@ -94,6 +95,14 @@ def test_arrays_equal_memory(tmp_path, stream, random):
     expected = figures(dx.read(tmp_path / "z.npy", labels_file=tmp_path / "y.npy"))
     stream(100_000)
     assert_same(figures(dx.read(tmp_path / "z.npy", labels_file=tmp_path / "y.npy")), expected)
+
+
+def test_a_sorted_stream_is_judged_by_more_than_its_start(tmp_path, stream, random):
+    p = np.sort(random.random(5000))[::-1]
+    table = pd.DataFrame({"truth": random.random(5000) < p, "prediction": p > 0.5, "score": p})
+    table.to_parquet(path := tmp_path / "a.parquet", row_group_size=250)
+    stream(10**5)
+    assert dx.check_loss(dx.read(path)).loss == pytest.approx(dx.read(table).losses.mean())
 
 
 def test_checks_that_need_all_rows_state_their_limit(tmp_path, stream, monkeypatch):

@@ -26,20 +26,15 @@ def plan_for_one_score(
     options: Options,
 ) -> Plan:
     label, score, ignore = plan.labels[0], plan.scores[0], sample.ignore_label
-    soft = names.are_shares(sample.labels(label))
-    if (
-        not (soft or options.predicted or predicted_columns(sample, plan.labels))
-        and len(sample.labels(label)) > 100
-    ):
-        names.classes_of_one_column(
-            sample.labels(label), None, ignore
-        )  # refuses, with no full count
-    values = [] if soft else vocabulary(label)
+    some = sample.labels(label)
+    soft = names.are_shares(some)
+    # So many classes with no predicted label are refused below. Counting them all would be slow.
+    hopeless = len(some) > 100 and not (options.predicted or predicted_columns(sample, [label]))
+    values = some if soft or hopeless else vocabulary(label)
     real = names.real_labels(values, ignore)
-    if soft or names.are_shares(real):
-        return replace(
-            plan, head=Head("binary", plan.head.kind, require_distinct(given or ("0", "1"), 2))
-        )
+    if names.are_shares(real):
+        classes = require_distinct(given or ("0", "1"), 2)
+        return replace(plan, head=Head("binary", plan.head.kind, classes))
     spelled = names.distinct_classes(real)
     positive = text_or_none(options.positive) or _class_in_name(score, spelled)
     predicted = next(iter(sample.resolve(options.predicted, "predicted")), None)
@@ -49,9 +44,8 @@ def plan_for_one_score(
         return _confidence_plan(plan, sample, predicted, values, vocabulary(predicted))
     if given:
         classes = require_distinct(given, 2)
-        classes = (
-            classes if positive is None or names.class_index(classes, positive) else classes[::-1]
-        )
+        if positive is not None and names.class_index(classes, positive) == 0:
+            classes = classes[::-1]
     else:
         classes = names.classes_of_one_column(values, positive, ignore)
     head = Head("binary", plan.head.kind, classes)

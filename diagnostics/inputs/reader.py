@@ -18,10 +18,11 @@ from diagnostics.inputs.join import JoinedSource
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.plan import Conditions, Plan, select_rows
 from diagnostics.inputs.roles import find_scores, settle
-from diagnostics.inputs.sample import Sample, resolve, spelled
+from diagnostics.inputs.sample import Sample, resolve, sampled, spelled
 from diagnostics.inputs.source import Piece, Source
 from diagnostics.inputs.stream import Mapper, Stream, over_pieces
 from diagnostics.limits import MAX_CLASSES, require_at_most
+from diagnostics.progress import report
 from diagnostics.run import Run
 
 
@@ -102,16 +103,25 @@ class Reader:
     @cached_property
     def sample(self) -> Sample:
         with naming(self.name):
-            for table in self.source.tables() if self._streams else [self.source.table]:
-                if (chosen := select_rows(table, self.where)[0]).num_rows:
-                    return Sample(chosen, text_or_none(self.options.ignore_label))
+            tables = self._spread_out() if self._streams else [self.source.table]
+            chosen = (sampled(select_rows(table, self.where)[0]) for table in tables)
+            if found := [table for table in chosen if table.num_rows]:
+                alike = [table for table in found if table.schema == found[0].schema]
+                return Sample(pa.concat_tables(alike), text_or_none(self.options.ignore_label))
             if not self.where:
                 raise InputError("It is empty: there are no rows of data.")
             column = self.where[0][0]
-            raise InputError(
-                f"No row meets --where. Column {quoted(column)} holds "
-                f"{listing(cells.factorize(table[column])[1])}."
-            )
+            values = listing(cells.factorize(self.source.first_rows[column])[1])
+            raise InputError(f"No row meets --where. Column {quoted(column)} holds {values}.")
+
+    def _spread_out(self) -> Iterator[pa.Table]:
+        """Pieces from the start to the end: the start of a sorted file would mislead."""
+        due = 0.0
+        for piece in self.source.pieces():
+            if self.where or piece.done >= due:
+                due = min(piece.done + 0.2, 1)
+                yield from piece.load()
+            report("Looking at the columns", piece.done)
 
     @property
     def _streams(self) -> bool:

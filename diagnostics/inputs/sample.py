@@ -19,13 +19,18 @@ RENAMED = " (predicted)"  # marks a column whose name the labels file uses too
 _ROWS, _CELLS = 2_000, 2**19
 
 
+def sampled(table: pa.Table) -> pa.Table:
+    width = sum(getattr(kind, "list_size", 1) for kind in table.schema.types)
+    wanted = min(_ROWS, max(_CELLS // max(width, 1), 20))
+    if table.num_rows <= wanted:
+        return table
+    at = np.random.default_rng(0).choice(table.num_rows, wanted, replace=False)
+    return cells.take_rows(table, np.sort(at))
+
+
 class Sample:
     def __init__(self, table: pa.Table, ignore_label: str | None) -> None:
-        width = sum(getattr(kind, "list_size", 1) for kind in table.schema.types)
-        wanted = min(_ROWS, max(_CELLS // max(width, 1), 20))
-        if table.num_rows > wanted:
-            at = np.random.default_rng(0).choice(table.num_rows, wanted, replace=False)
-            table = cells.take_rows(table, np.sort(at))
+        table = sampled(table)
         self.columns = dict(zip(table.column_names, table.columns, strict=True))
         self.rows, self.ignore_label = int(table.num_rows), ignore_label
         self._numbers: dict[str, Array | None] = {}
