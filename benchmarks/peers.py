@@ -31,7 +31,14 @@ def losses(random: Generator) -> Iterator[Row]:
     import torch
     from sklearn.metrics import log_loss
 
-    for rows, classes in ((10**6, 2), (10**6, 10), (200_000, 100), (50_000, 1000), (2000, 50_257)):
+    for rows, classes in (
+        (10**6, 2),
+        (10**6, 10),
+        (10**6, 16),
+        (200_000, 100),
+        (50_000, 1000),
+        (2000, 50_257),
+    ):
         labels, logits = data.calibrated(random, rows, classes)
         p, shape = softmax(logits, axis=1), f"{rows:,} x {classes:,}"
         tensors = torch.from_numpy(logits), torch.from_numpy(labels)

@@ -41,8 +41,10 @@ def as_floats(values: Any, name: str) -> Array:
 
 
 def row_sums(block: Array) -> Array:
+    if block.shape[1] == 1:
+        return block[:, 0].copy()
     # sum(axis=1) is slow on short rows, and on the very shortest so is einsum.
-    if 1 < block.shape[1] <= 6:
+    if block.shape[1] <= 6:
         sums: Array = block[:, 0] + block[:, 1]
         for column in block.T[2:]:
             sums += column

@@ -58,7 +58,10 @@ def sigmoid(logits: Array) -> Array:
 
 def softplus(logits: Array) -> Array:
     """log(1 + e^z), keeping the digits of tiny results. Much faster than np.logaddexp."""
-    return np.asarray(np.maximum(logits, 0) + np.log1p(np.exp(-abs(logits))))
+    result: Array = np.copysign(logits, -1)
+    np.log1p(np.exp(result, out=result), out=result)
+    result += np.maximum(logits, 0)
+    return result
 
 
 def log_odds(probabilities: Array) -> Array:

@@ -40,14 +40,16 @@ def row_losses(scores: Scores, labels: Array) -> Array:
 
 def row_loss(cells: Array, scores: Scores) -> Array:
     """One softmax sums over its classes. Independent sigmoids are averaged."""
-    return row_sums(cells) / (scores.width if scores.sigmoids else 1)
+    sums = row_sums(cells)
+    return sums / scores.width if scores.sigmoids and scores.width > 1 else sums
 
 
 def cell_losses(
     block: Array, truth: Array, kind: Kind, sigmoids: bool, cap: float = np.inf
 ) -> Array:
     """The part of the loss that falls on each column, with no surprise above `cap`."""
-    block = block.astype(np.float64, copy=False)
+    if not (sigmoids and kind == "logits" and abs(block).max() < 3 * _SAFE_LOGIT):
+        block = block.astype(np.float64, copy=False)
     if not sigmoids:
         if kind == "logits":
             surprises = log_sum_exp(block)[:, None] - block
@@ -56,7 +58,7 @@ def cell_losses(
 
     def surprise_at(happened: Array) -> Array:
         if kind == "logits":
-            found = softplus(block * (1 - 2.0 * happened))
+            found = softplus(block * (1 - 2 * happened.astype(np.int8)))
         else:
             if_yes, if_no = np.log(np.maximum(block, 0)), np.log1p(-np.minimum(block, 1))
             found = 0.0 - np.where(happened, if_yes, if_no)
