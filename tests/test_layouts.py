@@ -26,6 +26,10 @@ LOSS = -np.log([0.9, 0.8]).mean()
         'label,probs\n0,"[np.float32(0.9), np.float32(0.1)]"\n1,"array([0.2, 0.8], dtype=float32)"',
         'label,probs\n"[1, 0]","[0.9, 0.1]"\n"[0, 1]","[0.2, 0.8]"',
         "label_b,label_a,p_a,p_b\n0,1,.9,.1\n1,0,.2,.8",
+        "label_m,label_f,label_x,p_m,p_f,p_x\n1,0,1,.9,.1,.9\n0,1,0,.2,.8,.2",
+        "label,p_cat,p_dog,p_value\ncat,.9,.1,.3\ndog,.2,.8,.4",
+        "am,.fitted,.hat\n1,.9,.3\n0,.2,.1",
+        '{"model":"x","y_true":[0,1],"y_prob":[[0.9,0.1],[0.2,0.8]]}',
         "label,0,1\n0,0.9,0.1\n1,0.2,0.8",
         "0,0.9,0.1\n1,0.2,0.8",
         "# label p0 p1\n0   0.9  0.1\n1   0.2  0.8",
@@ -107,6 +111,25 @@ def test_a_sorted_file_is_judged_by_all_its_rows():
         ("label,logit_0,logit_1,logit_2\n0,1.5,2,\n1,0.5,1,nan", "missing or NaN", None),
         ('label,p,text\n1,.9,"hello\n0,.9,b\n0,.9,bye"\n0,.1,d', "Line 2 opens a quote", None),
         ("y_true,y_pred\n1,1\n0,1", "predicted labels alone", None),
+        (f"label,a,b\n0,{np.log(9)},0.0\n1,0.5,{0.5 + np.log(4)}", "--scores", {"kind": "logits"}),
+        ("y_true,y_pred,ctr\n1,1,.9\n0,1,.2", "Is this one", {"scores": "ctr"}),
+        ("label,prob_true_class\n1,.9\n0,.8", "true class", {"predicted": "label"}),
+        (
+            "label,answer,prob\n" + "yes,yes,.9\nno,no,.8\n" * 10,
+            "never below",
+            {"predicted": "answer"},
+        ),
+        (
+            "id,y_true,class,prob\n" + "1,a,a,.8\n1,a,b,.1\n1,a,c,.1\n" * 20,
+            "one row for each",
+            None,
+        ),
+        ("label,proba\na,\"{'a': 0.9, 'b': 0.1}\"", "dicts", None),
+        (
+            f"y_true,y_pred,logprob\n1,1,{np.log(0.9)}\n0,0,{np.log(0.8)}",
+            "--predicted",
+            {"predicted": "y_pred"},
+        ),
         ("label,x0,x1\n0,-1.5,2.5\n1,3.5,-0.5", "--model or --fit", None),
     ],
 )
@@ -138,6 +161,18 @@ def test_thousands_follow_the_files_decimal_mark(loss_of, rows):
 )
 def test_labels_files_as_people_save_them(write, loss_of, scores, labels):
     assert loss_of(scores, labels_file=write(labels, "y.csv")) == pytest.approx(LOSS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'labels,probs\n"[0, 2]","[.9,.1,.9]"\n[],"[.2,.2,.2]"\n,"[.5,.5,.5]"',
+        "labels,p_a b,p_c,p_d\n\"['a b', 'd']\",.9,.1,.9\n[],.2,.2,.2",
+        '{"labels":[0,2],"probs":[0.9,0.1,0.9]}\n{"labels":[1],"probs":[0.2,0.8,0.2]}',
+    ],
+)
+def test_multilabel_as_lists_of_the_labels_that_apply(loss_of, text):
+    assert loss_of(text) == pytest.approx(LOSS)
 
 
 def test_top_label_only(write):

@@ -147,7 +147,8 @@ def test_a_cluster_survives_a_killed_worker(tmp_path):
 
 def test_ctrl_c_keeps_the_old_file(tmp_path):
     script = """
-import sys, time
+import signal, sys, time
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 from diagnostics.cli import commands, main
 def slowly(run, unit, rows=commands.all_rows):
     yield from rows(run, unit)

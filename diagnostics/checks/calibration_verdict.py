@@ -148,10 +148,9 @@ def _flag(found: Assessment, target: Target, evidence: str, cost_text: str) -> t
         )
     else:
         pattern = "its probabilities are too high in places and too low in others"
-    slope = (
-        "" if found.slope is None else f" The slope is {number(found.slope, 2)}, where 1 is ideal."
-    )
+    tells = found.slope is not None and target.kind != "top label"
+    slope = f" The slope is {number(found.slope, 2)}, where 1 is ideal." * tells
     message = f"{evidence}{slope} That adds about {cost_text} to its log loss."
     title = f"The model is {found.direction}"
-    advice = "Recalibrate it on held-out rows before you read its scores as probabilities."
+    advice = "See what recalibration gains before you read its scores as probabilities."
     return f"{title}: {pattern}.", Finding(found.direction, severity, title, message, advice)

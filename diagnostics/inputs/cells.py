@@ -122,6 +122,15 @@ def as_lists(column: Column) -> pa.Array:
     return _one_array(column)
 
 
+def list_members(column: Column) -> tuple[Array, Array, list[str]]:
+    """For a column of lists of labels: each member's row, and the members as `factorize` gives."""
+    if is_text(column):
+        column = pc.split_pattern_regex(pc.utf8_trim(column, "[] "), r"""\s*,\s*|['"]\s+['"]""")
+    lists = _one_array(column)
+    slots, values = factorize(lists.flatten())
+    return _to_numpy(pc.list_parent_indices(lists)), slots, [v.strip("'\"") for v in values]
+
+
 def list_numbers(column: Column, name: str, width: int) -> Array:
     """A column of lists of one length as a matrix, with NaN for an empty cell."""
     lists = as_lists(column)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from diagnostics import limits
 from diagnostics.errors import AmbiguousInputError, InputError, listing, quoted
 from diagnostics.from_arrays import values_as_arrow
+from diagnostics.inputs import words as w
 from diagnostics.inputs.header import find_header, is_blank, is_number
 from diagnostics.inputs.source import TableSource, require_few_columns
 
@@ -65,6 +66,9 @@ def _json_table(document: Any) -> pa.Table:
         if by_row:
             return _records_table(values)
         document = {key: [v[row] for row in values[0]] for key, v in document.items()}
+    lists = {key: v for key, v in document.items() if isinstance(v, list)}
+    if len(lists) > 1 and not any(w.truth_rank(key) for key in document.keys() - lists.keys()):
+        document = lists  # the other keys describe the file
     if not all(isinstance(v, list) for v in document.values()):
         return _records_table([document])
     if len({len(v) for v in document.values()}) > 1:

@@ -39,9 +39,10 @@ def plan_for_one_score(
     positive = text_or_none(options.positive) or _class_in_name(score, spelled)
     predicted = next(iter(sample.resolve(options.predicted, "predicted")), None)
     if predicted is None and positive is None:
+        _require_not_of_the_truth(score, label, spelled)
         predicted, positive = _from_predictions(plan, sample, spelled, options)
     if predicted is not None:
-        return _confidence_plan(plan, sample, predicted, values, vocabulary(predicted))
+        return _confidence_plan(plan, sample, predicted, values, vocabulary(predicted), options)
     if given:
         classes = require_distinct(given, 2)
         if positive is not None and names.class_index(classes, positive) == 0:
@@ -67,6 +68,17 @@ def _class_in_name(score: str, labels: Sequence[str]) -> str | None:
     return next((r for r in rests if {names.truth_value(r), seen} == {True, False}), None)
 
 
+def _require_not_of_the_truth(score: str, label: str, labels: Sequence[str]) -> None:
+    found = w.words(score)
+    of_a_class = found & {"class", "label"} and (found & w.TRUTH or found == {"p", "label"})
+    if len(labels) == 2 and (of_a_class or found & {"correct", "gold"}):
+        question = (
+            f"Is {quoted(score)} the probability of each row's true class (pass --predicted "
+            f"{label}), or always that of one class?"
+        )
+        raise AmbiguousInputError(question, "positive", sorted(labels))
+
+
 def _from_predictions(
     plan: Plan, sample: Sample, labels: Sequence[str], options: Options
 ) -> tuple[str | None, str | None]:
@@ -84,7 +96,13 @@ def _from_predictions(
         None,
     )
     if column is None:
-        if called_confidence and never_low and len(labels) == 2 and sample.rows >= 4:
+        # Logits above 0, and a sigmoid applied twice, are faults for the checks to name.
+        sure = never_low and plan.head.kind == "probabilities" and (p > 0.74).any()
+        twins = (
+            n for n in sample.columns if n not in plan.labels and _holds_these(sample, n, labels)
+        )
+        suspicious = sample.rows >= 4 if called_confidence else sample.rows >= 20 and any(twins)
+        if sure and len(labels) == 2 and suspicious:
             question = (
                 f"{quoted(score)} is never below 0.5, so it may belong to each row's predicted "
                 "label; if so, name that column with --predicted and the truth with --label. "
@@ -118,6 +136,11 @@ def _from_predictions(
     return None, (order[1] if open_question and names.match_names(order[1:], labels) else None)
 
 
+def _holds_these(sample: Sample, column: str, labels: Sequence[str]) -> bool:
+    own = [] if sample.has_fractions(column) else sample.labels(column)
+    return len(own) == len(labels) == len(names.match_names(own, labels))
+
+
 def _thresholded_once_flipped(confidence: Array, guesses: Array) -> bool:
     """Whether one threshold gives the guesses, if each score belongs to its own guess."""
     one = guesses == guesses[0]
@@ -126,7 +149,12 @@ def _thresholded_once_flipped(confidence: Array, guesses: Array) -> bool:
 
 
 def _confidence_plan(
-    plan: Plan, sample: Sample, predicted: str, truths: list[str], guesses: list[str]
+    plan: Plan,
+    sample: Sample,
+    predicted: str,
+    truths: list[str],
+    guesses: list[str],
+    options: Options,
 ) -> Plan:
     ignore = sample.ignore_label
     classes = names.distinct_classes(names.real_labels(truths, ignore))
@@ -138,11 +166,18 @@ def _confidence_plan(
             f"({listing(classes)}). Write both the same way."
         )
     classes = names.distinct_classes(classes + [v for v in real_guesses if v not in matched])
-    p = as_probabilities(sample, plan.scores, plan.head.kind)[:, 0]
+    p = as_probabilities(sample, plan.scores, options.kind)[:, 0]
     two = len(classes) == 2 and (
-        not (p < 0.5 - 1e-3).any()
+        predicted in plan.labels
+        or not (p < 0.5 - 1e-3).any()
         or _thresholded_once_flipped(p, np.array(sample.texts(predicted)))
     )
+    if not two and np.mean(p < 0.9 / len(classes)) > 0.1 and sample.rows > 10 * len(classes):
+        raise InputError(
+            f"{quoted(plan.scores[0])} is often below 1/{len(classes)}, so it is not the top "
+            "class's probability. Save one row for each sample, with a score column for each "
+            "class."
+        )
     head = Head("binary" if two else "top-label", plan.head.kind, tuple(classes))
     codes = names.encode(truths, classes, ignore) | names.encode(guesses, classes, ignore)
     return replace(plan, head=head, predicted=predicted, codes=codes)

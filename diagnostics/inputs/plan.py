@@ -30,6 +30,7 @@ class Plan:
     width: int
     codes: Mapping[str, int] | None = None
     label_width: int = 1
+    label_lists: bool = False  # each cell lists the labels that apply
     predicted: str | None = None
     weight: str | None = None
     where: Conditions = ()
@@ -64,6 +65,8 @@ class Plan:
         return Rows(labels, status, scores, weights, extra, numbers, top_class)
 
     def _labels(self, table: pa.Table) -> tuple[Array, Array]:
+        if self.label_lists:
+            return self._flags(table[self.labels[0]])
         if self.codes is not None:
             codes = self._encoded(table, self.labels[0])
             return codes, np.minimum(codes, 0).astype(np.int8)
@@ -72,6 +75,24 @@ class Plan:
         if self.label_width == 1:
             return soft_binary(values[:, 0], ignore, self.head.positive)
         return matrix_labels(values, self.head.task == "multilabel", ignore)
+
+    def _flags(self, column: cells.Column) -> tuple[Array, Array]:
+        rows, slots, values = cells.list_members(column)
+        code_of = names.match_names(values, self.head.classes) | {"": names.UNLABELLED}
+        by_position = names.match_names(values, names.numbered(self.width))
+        code_of = (by_position if len(code_of) == 1 else {}) | code_of
+        codes = np.array([code_of.get(value, names.UNKNOWN) for value in values], np.intp)[slots]
+        if (unknown := codes == names.UNKNOWN).any():
+            problem = names.unknown_label(values[slots[first(unknown)]], self.head.classes)
+            raise RowError(int(rows[first(unknown)]), self.labels[0], problem)
+        flags = np.zeros((len(column), self.width), np.int8)
+        flags[rows[codes >= 0], codes[codes >= 0]] = 1
+        blank = (
+            ~cells.matches(cells.as_text(column), r"\[")
+            if cells.is_text(column)
+            else np.asarray(column.is_null())
+        )
+        return flags, blank * np.int8(names.UNLABELLED)
 
     def _encoded(self, table: pa.Table, column: str) -> Array:
         slots, values = cells.factorize(table[column])

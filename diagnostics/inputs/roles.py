@@ -1,5 +1,6 @@
 """Settle the role of each column, from the options and then from names and values."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -34,12 +35,19 @@ def settle(source: Source, sample: Sample, vocabulary: Vocabulary, options: Opti
         raise InputError(f"{listing(sorted(both))} cannot be both --label and --scores.")
     if len(scores) > 1 and any(map(sample.is_list, scores)):
         raise InputError("--scores takes one column of lists, or several columns of numbers.")
+    if re.match(r"\{.*:", str(sample.columns[scores[0]][0])):
+        raise InputError(f"{listing(scores)} holds dicts. Save a column a class, or JSON Lines.")
     p = as_probabilities(sample, scores, options.kind)
     if not labels:
-        taken = {weight, *sample.resolve(options.predicted, "predicted")}
+        guess = sample.resolve(options.predicted, "predicted")
+        named = [name for name in sample.columns if w.truth_rank(name)]
+        taken = {weight, *(guess if guess != named else ())}  # a score may belong to the truth
         taken |= {sample.resolve(column, "where")[0] for column, _ in options.conditions}
         among = [name for name in source.label_columns or sample.columns if name not in taken]
         labels = choose_label(sample, scores, p, among, bool(source.label_columns))
+    if not options.scores and _is_a_guess(sample, scores, labels):
+        question = "No column is named like a score. Is this one the model's probability?"
+        raise AmbiguousInputError(question, "scores", scores)
     kind, scale = kind_of(sample, scores, options.kind)
     plan = Plan(
         head=Head("binary", kind, ()),
@@ -51,7 +59,11 @@ def settle(source: Source, sample: Sample, vocabulary: Vocabulary, options: Opti
         normalize=options.normalize,
     )
     classes = split(options.classes) or source.classes
-    if len(labels) > 1 or sample.is_list(labels[0]):
+    if plan.width > 1 and len(labels) == 1 and sample.lists_labels(labels[0], plan.width):
+        own = next(iter(w.class_namings(scores)), names.numbered(plan.width))
+        head = Head("multilabel", kind, require_distinct(classes or own, plan.width))
+        plan = replace(plan, head=head, label_lists=True)
+    elif len(labels) > 1 or sample.is_list(labels[0]):
         plan = _for_label_matrix(plan, sample, classes, options)
     elif plan.width == 1:
         plan = plan_for_one_score(plan, sample, vocabulary, classes, options)
@@ -67,12 +79,28 @@ def settle(source: Source, sample: Sample, vocabulary: Vocabulary, options: Opti
     return replace(plan, head=replace(plan.head, one_column=plan.width == 1), origin=origin)
 
 
+def _is_a_guess(sample: Sample, scores: Group, labels: Group) -> bool:
+    """Whether one column was taken just for lying between 0 and 1, among other features."""
+    name = scores[0]
+    if len(scores) > 1 or sample.is_list(name) or w.is_unnamed(name) or w.words(name) & w.OUTPUT:
+        return False
+    others = [
+        n
+        for n in sample.columns
+        if n not in (name, *labels) and not (w.is_id(n) or w.is_unnamed(n))
+    ]
+    return any(sample.is_scalar(other) or w.words(other) & w.PREDICTED for other in others)
+
+
 def find_scores(source: Source, sample: Sample, options: Options) -> list[Group]:
     labels = sample.resolve(options.label, "label")
     taken = {*labels, *source.label_columns, find_weight(sample, options)}
     free = [name for name in sample.columns if name not in taken]
     possible = labels[:1] or possible_labels(sample, source.label_columns or free)
     found = score_candidates(sample, free, possible, options.normalize)
+    rest = tuple(name for name in free if name not in possible and sample.has_fractions(name))
+    if not found and options.kind and possible and len(rest) == len(sample.labels(possible[0])):
+        return [rest]  # the user says that there are scores, and just these could be
     if found or options.scores:
         return found
     raise InputError(

@@ -50,6 +50,21 @@ class Sample:
     def is_scalar(self, name: str) -> bool:
         return self.numbers(name) is not None and not self.is_list(name)
 
+    def lists_labels(self, name: str, width: int) -> bool:
+        """Whether cells list the labels that apply, not a value for each of `width` labels."""
+        column = self.columns[name]
+        if not (
+            cells.is_list(column)
+            or (cells.is_text(column) and cells.matches(column, r"^\s*\[").mean() > 0.5)
+        ):
+            return False
+        if self.is_list(name) and self.matrix([name]).shape[1] == width:
+            return False
+        return bool(
+            np.bincount(cells.list_members(column)[0], minlength=1).max() > 1
+            and not self.has_fractions(name)
+        )
+
     def are_flags(self, names: Sequence[str]) -> bool:
         values = self.matrix(names)
         return bool(np.isin(values[~np.isnan(values)], (0, 1)).all())

@@ -27,7 +27,10 @@ def score_candidates(
     """The equally likely sets of score columns among `free`. `labels` may hold the truth."""
     # An empty column counts too: left out, it would pass for a class that does not exist.
     numeric = [n for n in free if sample.numbers(n) is not None or not sample.labels(n)]
-    vocabularies = [sample.labels(name) for name in labels if not sample.is_list(name)]
+    listed = [sample.labels(name) for name in labels if not sample.is_list(name)]
+    vocabularies = [
+        own for own in listed if not any(label[0] == "[" and "," in label for label in own)
+    ]
     ranks = _groups(sample, [n for n in numeric if not sample.is_list(n)], vocabularies, normalize)
     grouped = {name for group, rank in ranks.items() if rank > _SHAPED for name in group}
     for name in numeric:
@@ -61,7 +64,11 @@ def _groups(
         summing = sums_to(values) or sums_to(values, 100)
         named = any(names_classes(vocabulary, group) for vocabulary in vocabularies)
         if shared & w.OUTPUT:
-            named = named or bool(label_matrices(sample, group))
+            # Part of a group may sum to 1, so labels that speak for all of it count as much.
+            paired = label_matrices(sample, group)
+            named = named or bool(paired)
+            summing = summing or any(len(labels) == len(group) for labels in paired)
+            summing = summing or (not vocabularies and kind is not None)
             if binary and not (summing or named or normalize or kind == "logits"):
                 continue  # one class, as several models see it
             rank = _STATED if kind or summing else _HINTED

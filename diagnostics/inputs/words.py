@@ -15,7 +15,9 @@ PROBABILITY = _set("p pr prob probs proba probas probability probabilities poste
 LOG_PROBABILITY = _set("logprob logprobs logproba logp logprobabilities logprobability")
 LOGIT = LOG_PROBABILITY | _set("logit logits logodds logsoftmax")
 CONFIDENCE = _set("score scores confidence confidences conf")
-PREDICTED = _set("pred preds predicted prediction predictions predict hat yhat ypred forecast oof")
+PREDICTED = _set(
+    "pred preds predicted prediction predictions predict fitted scored yhat ypred forecast oof"
+)
 OUTPUT = PROBABILITY | LOGIT | CONFIDENCE | PREDICTED | _set("output outputs")
 TRUTH = _set(
     "true truth actual actuals gold target targets obs observed gt groundtruth ytrue outcome "
@@ -34,6 +36,7 @@ _CUT = re.compile(r"(?<=[\W_])|(?=[\W_])|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])
 def words(name: str) -> frozenset[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold().replace("%", " pct ")
     spaced = re.sub(r"\blog[\W_]+(?=p\b|prob|odds|softmax)", "log", spaced.replace("_", " "))
+    spaced = re.sub(r"\b([yp]) hat\b", r"\1hat", spaced)
     return frozenset(re.findall(r"[^\W\d_]+", spaced))
 
 

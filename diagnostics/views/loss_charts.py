@@ -45,7 +45,7 @@ def _layout(
 def _stacked(bars: pd.DataFrame, right: str, wrong: str) -> pd.DataFrame:
     spans = zip(bars.low, bars.high, strict=True)
     ranges = [f"{number(a, 3) if i else 'up'} to {number(b, 3)}" for i, (a, b) in enumerate(spans)]
-    bars = bars.assign(range=ranges)
+    bars = bars.assign(range=pd.Series(ranges, dtype=object))
     below = bars.assign(outcome=wrong, rows=bars.wrong, bottom=0)
     above = bars.assign(outcome=right, rows=bars.right, bottom=bars.wrong)
     return pd.concat([below, above], ignore_index=True).drop(columns=["right", "wrong"])
