@@ -159,6 +159,12 @@ def number(value: float | None, digits: int = 4) -> str:
     return f"{value + 0.0:#.{digits}g}".rstrip(".") if value else "0"
 
 
+def span(ends: tuple[float, float]) -> str:
+    """With as many digits as it takes to tell the ends apart."""
+    digits = next((n for n in range(3, 8) if number(ends[0], n) != number(ends[1], n)), 3)
+    return f"{number(ends[0], digits)} to {number(ends[1], digits)}"
+
+
 def percent(share: float | None) -> str:
     if share is None or not math.isfinite(share):
         return "n/a"

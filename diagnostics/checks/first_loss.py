@@ -10,7 +10,7 @@ import numpy as np
 from diagnostics.arrays import Array, as_floats
 from diagnostics.checks.expectation import USUAL_BATCH, Setup
 from diagnostics.errors import InputError
-from diagnostics.findings import Finding, Result, Severity, number, percent
+from diagnostics.findings import Finding, Result, Severity, number, percent, span
 from diagnostics.information import Unit, entropy, per_nat
 
 Candidate = tuple[float, str, str, str, str]  # misfit, code, title, evidence, experiment
@@ -61,17 +61,17 @@ def expected_init_loss(
         per_nat(unit),
     )
     expected, (low, high) = task.expected(logit_std or 0.0), task.band(logit_std)
-    span = f"{number(low * scale, 3)} to {number(high * scale, 3)} {unit}"
+    healthy = f"{span((low * scale, high * scale))} {unit}"
     findings = () if loss is None else _judge(task, loss / scale, logit_std, scale)
     if loss is None:
         headline = f"Expect a first loss near {number(expected * scale)} {unit}."
     elif not findings:
-        headline = f"{loss:g} is a healthy first loss: within {span}."
+        headline = f"{loss:g} is a healthy first loss: within {healthy}."
     elif findings[0].severity == "note":
         headline = f"{loss:g} is a healthy first loss, if the output bias holds the class prior."
     else:
         side = "low" if loss / scale < low else "high"
-        headline = f"{loss:g} is too {side} for a first loss: healthy is {span}."
+        headline = f"{loss:g} is too {side} for a first loss: healthy is {healthy}."
         headline = headline if math.isfinite(loss) else "The first loss is not a finite number."
     return Expectation(
         headline=headline,

@@ -11,7 +11,7 @@ from diagnostics.checks.compare import Comparison
 from diagnostics.checks.leaderboard import Leaderboard
 from diagnostics.checks.loss import check_loss
 from diagnostics.errors import counted
-from diagnostics.findings import number, p_text
+from diagnostics.findings import number, p_text, span
 from diagnostics.information import Unit, per_nat
 from diagnostics.run import Run
 from diagnostics.views import reliability_charts
@@ -22,11 +22,7 @@ from diagnostics.views.section import Figure, Panel, Section, Table
 
 def comparison_section(result: Comparison) -> Section:
     clipped = result.difference != result.clipped_difference and np.inf in result.losses
-    interval = (
-        ""
-        if result.interval is None
-        else "95%: {} to {}".format(*(number(v, 2) for v in result.interval))
-    )
+    interval = "" if result.interval is None else f"95%: {span(result.interval)}"
     figures = [
         Figure("First run", number(result.losses[0]), result.sources[0]),
         Figure("Second run", number(result.losses[1]), result.sources[1]),

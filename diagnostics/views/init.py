@@ -10,7 +10,7 @@ import pandas as pd
 from diagnostics.checks.first_loss import Expectation
 from diagnostics.checks.init import InitResult
 from diagnostics.checks.init_rules import FEW_CLASSES
-from diagnostics.findings import Record, number
+from diagnostics.findings import Record, number, span
 from diagnostics.information import per_nat
 from diagnostics.views.charts import (
     BLUE,
@@ -36,7 +36,7 @@ _TERMS = {
 
 def init_section(result: InitResult) -> Section:
     figures = [
-        Figure(f"Loss ({result.unit})", number(result.loss), f"healthy: {_span(result.band)}"),
+        Figure(f"Loss ({result.unit})", number(result.loss), f"healthy: {span(result.band)}"),
         Figure(
             "Uniform guess",
             number(result.uniform_loss),
@@ -93,7 +93,7 @@ def expectation_section(result: Expectation) -> Section:
         Figure(f"Expected loss ({result.unit})", number(result.expected_loss), spread),
         Figure(
             "Healthy range",
-            _span(result.band),
+            span(result.band),
             f"for batches of {result.setup.batch_size or 32:,}",
             "Where 99% of first batches fall.",
         ),
@@ -109,10 +109,6 @@ def expectation_section(result: Expectation) -> Section:
         wide=True,
     )
     return Section("Expected loss at init", result, figures, {"spread": panel})
-
-
-def _span(band: tuple[float, float]) -> str:
-    return f"{number(band[0], 3)} to {number(band[1], 3)}"
 
 
 def _fix(result: InitResult, fix: Record) -> Panel:

@@ -8,7 +8,7 @@ import pandas as pd
 from diagnostics.checks.loss import LossResult
 from diagnostics.checks.rows import RowFilter, WorstRows
 from diagnostics.errors import counted, quoted
-from diagnostics.findings import Record, number, percent
+from diagnostics.findings import Record, number, percent, span
 from diagnostics.information import per_nat
 from diagnostics.views import loss_charts as charts
 from diagnostics.views.section import Figure, Panel, Section, Table
@@ -44,11 +44,7 @@ def _figures(result: LossResult) -> list[Figure]:
     if result.infinite_rows:
         spread = f"finite rows {number(result.finite_loss)}, clipped {number(result.clipped_loss)}"
     else:
-        spread = (
-            ""
-            if result.interval is None
-            else "95%: {} to {}".format(*(number(v, 3) for v in result.interval))
-        )
+        spread = "" if result.interval is None else f"95%: {span(result.interval)}"
     figures = [
         Figure(
             f"Loss ({result.unit})",
