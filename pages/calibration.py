@@ -141,8 +141,7 @@ if run := frame.open_page("Calibration", "When the model says 80%, is it right 8
     with tabs[2]:
         if tabs[2].open:
             remedies(result, look)
-    with tabs[-1]:
-        if len(tabs) > 3 and tabs[3].open:
-            with st.spinner("Checking each class…"):
-                show.panel(section.panel("classes"))
+    if len(tabs) > 3 and tabs[3].open:
+        with tabs[3], st.spinner("Checking each class…"):
+            show.panel(section.panel("classes"))
     frame.close_page(run)

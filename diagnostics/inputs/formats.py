@@ -85,14 +85,8 @@ def _open_file(path: Path, name: str, options: Options, rows: int | None) -> Sou
         if not path.is_file():  # a pipe can be read only once
             return _open_copy(file, limits.MAX_UNPACKED_BYTES, name, options, rows)
         start = file.read(512)
-        file.seek(max(path.stat().st_size - 4, 0))
-        end = file.read()
     if start.startswith(b"\x1f\x8b"):
-        stated = int.from_bytes(end, "little")  # the unpacked size, unless the file is cut short
-        if stated < _DEFLATE_RATIO * path.stat().st_size:
-            limits.require_size(stated, _most_unpacked(path), "Unpacked, it", _UNPACK_FIRST)
-        with gzip.open(path) as packed:
-            return _open_copy(packed, _most_unpacked(path), name, options, rows)
+        return _open_gzip(path, name, options, rows)
     if start.startswith(b"PK\x03\x04"):
         return _open_archive(path, name, options, rows)
     if start.startswith(b"PAR1"):
@@ -121,6 +115,17 @@ def checked_members(path: Path, most: int) -> list[str]:
         size = sum(member.file_size for member in archive.infolist())
         limits.require_size(size, min(most, _most_unpacked(path)), "Unpacked, it", _UNPACK_FIRST)
         return [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+
+
+def _open_gzip(path: Path, name: str, options: Options, rows: int | None) -> Source:
+    size, most = path.stat().st_size, _most_unpacked(path)
+    with path.open("rb") as file:
+        file.seek(max(size - 4, 0))
+        stated = int.from_bytes(file.read(), "little")  # the unpacked size, unless cut short
+    if stated < _DEFLATE_RATIO * size:
+        limits.require_size(stated, most, "Unpacked, it", _UNPACK_FIRST)
+    with gzip.open(path) as packed:
+        return _open_copy(packed, most, name, options, rows)
 
 
 def _open_archive(path: Path, name: str, options: Options, rows: int | None) -> Source:

@@ -88,9 +88,7 @@ class Plan:
         flags = np.zeros((len(column), self.width), np.int8)
         flags[rows[codes >= 0], codes[codes >= 0]] = 1
         blank = (
-            ~cells.matches(cells.as_text(column), r"\[")
-            if cells.is_text(column)
-            else np.asarray(column.is_null())
+            ~cells.matches(column, r"\[") if cells.is_text(column) else np.asarray(column.is_null())
         )
         return flags, blank * np.int8(names.UNLABELLED)
 

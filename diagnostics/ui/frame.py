@@ -44,7 +44,7 @@ def show(folder: Path) -> None:
         for key, (title, icon) in group.items()
     }
     start = st.Page(home.show, title="Overview", icon=":material/home:", default=True)
-    st.session_state.pages = pages | {"home": start}
+    st.session_state.pages = pages
     current = st.navigation(
         {"": [start], **{name: [pages[k] for k in group] for name, group in _GROUPS.items()}}
     )

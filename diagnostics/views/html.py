@@ -77,8 +77,8 @@ def figures_html(figures: Iterable[Figure]) -> str:
     def one(figure: Figure) -> str:
         meaning = f' title="{_text(figure.meaning)}"' if figure.meaning else ""
         return (
-            "<div "
-            f'class="dx-figure"><span{meaning}>{_text(figure.label)}</span><b>{_text(figure.value)}</b><small>{_text(figure.detail)}</small></div>'
+            f'<div class="dx-figure"><span{meaning}>{_text(figure.label)}</span>'
+            f"<b>{_text(figure.value)}</b><small>{_text(figure.detail)}</small></div>"
         )
 
     return f'<div class="dx-figures">{"".join(map(one, figures))}</div>'
