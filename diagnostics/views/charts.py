@@ -95,8 +95,8 @@ def ranked_bars(
 ) -> Chart:
     """Columns: key, name, value, text and, optionally, low and high. A click picks a `key`."""
     finite = frame.value[np.isfinite(frame.value)].to_numpy()
-    tallest = finite.max(initial=0)
-    longest = min(np.nanmax([tallest, *frame.get("high", ())]), 3 * tallest) or 1.0
+    least, tallest = finite.min(initial=0), finite.max(initial=0)
+    longest = min(np.nanmax([tallest, *frame.get("high", ())]), 3 * tallest) or -least / 4 or 1.0
     infinite = np.isinf(frame.value)
     longest *= 1.25 if infinite.any() else 1
     ends = frame.filter(["value", "high"]).clip(upper=longest)
@@ -107,7 +107,6 @@ def ranked_bars(
         # Two names that read alike would share a bar.
         name=frame.name + ["\N{ZERO WIDTH SPACE}" * n for n in frame.groupby("name").cumcount()],
     )
-    least = finite.min(initial=0)
     pick = alt.selection_point("pick", fields=["key"], toggle=False)
     scale = alt.Scale(domain=[least * 1.05, longest + (longest - least) * 0.42], nice=False)
     names = alt.Axis(labelLimit=room, ticks=False, domain=False, labelPadding=6, labelOverlap=False)
