@@ -1,4 +1,5 @@
 import gc
+from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -155,3 +156,13 @@ def test_the_calculator_and_the_explorer():
     assert "costs 0.3567 nats" in text(
         find(app.selectbox, "Start from").select("A row of the loaded run").run()
     )
+
+
+def test_uploads_of_one_name_keep_their_names_in_a_comparison():
+    app = drop(start(a_csv=pets(rows=600).to_csv(index=False)), a_csv=FILES["multiclass"])
+    first = find(go(app, "compare").selectbox, "First run")
+    better, worse = first.options
+    assert better != worse
+    for name in (better, worse):
+        find(app.selectbox, "First run").select(name).run()
+        assert f"'{better}' is better" in unescape(text(app))

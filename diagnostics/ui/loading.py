@@ -94,12 +94,13 @@ def _take(space: Workspace, uploads: Sequence[Upload]) -> None:
 
 
 def _open_all(space: Workspace, files: list[File]) -> None:
-    for file in files:
+    for place, file in enumerate(files):
+        # Before reading, so that verdicts call a run what the controls call it.
+        file.name = space.free_name(file.name, [earlier.name for earlier in files[:place]])
         file.read()
     if len(files) == 2 and all(file.error for file in files):
         files = _as_scores_and_labels(files) or files
     for file in sorted(files, key=lambda file: file.error is not None):
-        file.name = space.free_name(file.name)
         space.open(file)
     if failed := [str(file.error) for file in files if file.error][:-1]:
         space.notice = " ".join([space.notice, "Not loaded:", *failed])

@@ -135,10 +135,11 @@ class Workspace:
         )
         self.active = next(name for name, (owner, _) in self.runs.items() if owner is file)
 
-    def free_name(self, name: str) -> str:
+    def free_name(self, name: str, also_taken: Sequence[str]) -> str:
         """Two models' exports are often both called predictions.csv."""
-        names = itertools.chain([name], (f"{name} ({n})" for n in itertools.count(2)))
-        return next(candidate for candidate in names if candidate not in self.files)
+        stem, ending = Path(name).stem, Path(name).suffix  # the ending can tell the format
+        names = itertools.chain([name], (f"{stem} ({n}){ending}" for n in itertools.count(2)))
+        return next(free for free in names if free not in self.files and free not in also_taken)
 
     def close(self, file: File) -> None:
         self.downloads.clear()
