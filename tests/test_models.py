@@ -1,11 +1,12 @@
-import collections
 import pickle
+import subprocess
 import zipfile
 
 import numpy as np
 import pytest
 import sklearn
 import skops.io
+from scipy.stats import loguniform
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
@@ -17,7 +18,7 @@ from sklearn.ensemble import (
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
+from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -35,16 +36,16 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 @pytest.fixture
 def with_model(tmp_path):
-    def with_model(model, table=None, dump=skops.io.dumps, **options):
+    def with_model(model, table=None, dump=skops.io.dumps, trust_pickle=True):
         (tmp_path / "m.skops").write_bytes(dump(model))
         table = X.assign(species=Y, id=range(150)).iloc[:, ::-1] if table is None else table
         table.to_csv(tmp_path / "t.csv", index=False)
-        return dx.read(tmp_path / "t.csv", model=tmp_path / "m.skops", **options)
+        return dx.read(tmp_path / "t.csv", model=tmp_path / "m.skops", trust_pickle=trust_pickle)
 
     return with_model
 
 
-def test_ordinary_models_load_by_default(with_model):
+def test_ordinary_models_load(with_model):
     members = [
         make_pipeline(SimpleImputer(), RandomForestClassifier(3)),
         HistGradientBoostingClassifier(max_iter=3),
@@ -83,11 +84,11 @@ def test_each_fault_has_its_message(model, table, words):
         dx.Predictions.from_estimator(model, table, Y)
 
 
-def test_unlisted_types_are_refused_by_name(with_model):
-    model = LogisticRegression().fit(X, Y)
-    model.stowaway = collections.UserDict()
-    with pytest.raises(dx.InputError, match=r"allow-list: collections\.UserDict"):
-        with_model(model)
+@pytest.mark.parametrize("dump", [skops.io.dumps, pickle.dumps])
+def test_a_search_over_distributions_loads(with_model, dump):
+    search = RandomizedSearchCV(LogisticRegression(), {"C": loguniform(0.1, 10)}, n_iter=2, cv=2)
+    expected = log_loss(Y, search.fit(X, Y).predict_proba(X))
+    assert with_model(search, dump=dump).losses.mean() == pytest.approx(expected)
 
 
 class Touch:
@@ -98,21 +99,27 @@ class Touch:
         return open, (str(self.path), "w")
 
 
-def test_pickles_run_only_when_trusted(with_model, tmp_path):
-    with pytest.raises(dx.InputError, match=r"--trust-pickle.*skops\.io\.dump"):
-        with_model(Touch(tmp_path / "ran"), dump=pickle.dumps)
+def test_a_pickle_runs_only_when_trusted(with_model, tmp_path):
+    with pytest.raises(dx.InputError, match=r"trust.pickle"):
+        with_model(Touch(tmp_path / "ran"), dump=pickle.dumps, trust_pickle=False)
     assert not (tmp_path / "ran").exists()
-    assert (
-        len(with_model(LogisticRegression().fit(X, Y), dump=pickle.dumps, trust_pickle=True)) == 150
-    )
+    with pytest.raises(dx.InputError, match="no predict_proba"):
+        with_model(Touch(tmp_path / "ran"), dump=pickle.dumps)
+    assert (tmp_path / "ran").exists()
+
+
+def test_no_process_is_started_for_an_untrusted_skops_file(with_model, monkeypatch):
+    monkeypatch.delattr(subprocess, "run")
+    with pytest.raises(dx.InputError, match=r"trust.pickle"):
+        with_model(LogisticRegression().fit(X, Y), trust_pickle=False)
 
 
 def test_a_crash_or_a_hang_stays_in_the_child(with_model, monkeypatch):
     with pytest.raises(dx.InputError, match="crashed"):
-        with_model(None, dump=lambda _: b"cos\n_exit\n(I9\ntR.", trust_pickle=True)
+        with_model(None, dump=lambda _: b"cos\n_exit\n(I9\ntR.")
     monkeypatch.setattr(limits, "MODEL_SECONDS", 1)
     with pytest.raises(dx.InputError, match="limit of 1 seconds"):
-        with_model(None, dump=lambda _: b"ctime\nsleep\n(I60\ntR.", trust_pickle=True)
+        with_model(None, dump=lambda _: b"ctime\nsleep\n(I60\ntR.")
 
 
 def test_a_version_clash_is_named(with_model, tmp_path):

@@ -107,17 +107,18 @@ def test_scores_and_labels_dropped_together():
     assert "0.1643 nats" in text(start(y_csv="label\n1\n0", p_csv="probability\n.9\n.2"))
 
 
-def test_models():
+def test_models(monkeypatch):
     features, labels = load_iris(return_X_y=True, as_frame=True)
     model, table = (
         LogisticRegression(max_iter=500).fit(features, labels),
         features.assign(label=labels).to_csv(index=False),
     )
-    assert "probabilities from m.skops" in text(
-        drop(start(m_skops=skops.io.dumps(model)), t_csv=table)
-    )
+    assert "--trust-pickle" in text(start(m_skops=skops.io.dumps(model), t_csv=table))
     assert "--trust-pickle" in text(start(m_pkl=b"\x80\x04N.", t_csv=table))
     assert "out-of-fold" in text(find(start(t_csv=table).button, "Fit it").click().run())
+    monkeypatch.setenv("DIAGNOSTICS_LAUNCH", '{"options": {"trust_pickle": true}}')
+    app = drop(start(m_skops=skops.io.dumps(model)), t_csv=table)
+    assert "probabilities from m.skops" in text(app)
 
 
 def test_controls_and_pages_score_nothing_again(monkeypatch):

@@ -15,7 +15,7 @@ _EXAMPLES = {
         [
             "loss predictions.csv",
             "loss logits.npy --labels-file labels.npy --rows losses.csv",
-            "loss test.csv --model model.skops --label churn",
+            "loss test.csv --model model.joblib --trust-pickle --label churn",
         ],
     ),
     "init": (
@@ -204,12 +204,12 @@ def _reading_options(command: argparse.ArgumentParser) -> None:
     )
     add("--encoding", help="of a text file, such as cp1252")
     add("--sheet", help="of an Excel workbook")
-    add("--model", metavar="FILE", help="a fitted scikit-learn model (.skops)")
+    add("--model", metavar="FILE", help="a fitted scikit-learn model (joblib, pickle or skops)")
     add(
         "--trust-pickle",
         action="store_true",
         default=None,
-        help="let --model be a pickle or joblib file, which runs code",
+        help="allow --model to load: any saved model can run code",
     )
     add("--fit", choices=("logistic", "forest", "boosting"), help="score a stock model out of fold")
     add("--scheduler", metavar="ADDRESS", help="score on this Dask cluster")

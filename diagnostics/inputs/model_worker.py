@@ -17,10 +17,7 @@ from diagnostics.errors import InputError, RowError, listing, shorten
 from diagnostics.estimators import estimator_probabilities, require_usable
 from diagnostics.inputs.features import feature_frame
 from diagnostics.inputs.formats import checked_members
-from diagnostics.inputs.model_types import ALLOWED_TYPES
 from diagnostics.inputs.words import is_id, is_unnamed
-
-_CONVERT = 'skops.io.dump(joblib.load(path), "model.skops")'
 
 
 def main(folder: str) -> None:
@@ -29,7 +26,7 @@ def main(folder: str) -> None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            model = _load(Path(job["model"]), job["trust"])
+            model = _load(Path(job["model"]))
             p, answer = _predict(model, table, job["features"])
             np.save(Path(folder, "scores.npy"), p)
         except RowError as error:
@@ -39,25 +36,13 @@ def main(folder: str) -> None:
     Path(folder, "answer.json").write_text(json.dumps(answer))
 
 
-def _load(path: Path, trust_pickle: bool) -> Any:
+def _load(path: Path) -> Any:
     limits.require_size(path.stat().st_size, limits.MAX_DOCUMENT_BYTES, "It", "Pass predictions.")
     if zipfile.is_zipfile(path):
         import skops.io
 
         checked_members(path, limits.MAX_UNPACKED_BYTES)
-        found = skops.io.get_untrusted_types(file=path)
-        if refused := sorted(set(found) - ALLOWED_TYPES):
-            raise InputError(
-                f"It holds types that are not on the allow-list: {', '.join(refused[:8])}. For a "
-                "search, save its best_estimator_. Or use Predictions.from_estimator in Python, "
-                "or save its predictions and pass those."
-            )
-        return skops.io.load(path, trusted=found)
-    if not trust_pickle:
-        raise InputError(
-            "It is not a .skops file. Loading a pickle or joblib file runs code, so that needs "
-            f"--trust-pickle. Or convert it where you trust it: {_CONVERT}"
-        )
+        return skops.io.load(path, trusted=skops.io.get_untrusted_types(file=path))
     import joblib
 
     return joblib.load(path)
@@ -122,7 +107,7 @@ def _explain(error: Exception, caught: list[warnings.WarningMessage], path: Path
     version = next((v for v in saved if v and v != sklearn.__version__), None)
     is_ours = isinstance(error, InputError)
     reason = str(error) if is_ours else shorten(f"{type(error).__name__}: {error}", 200)
-    if version and (not is_ours or error.__cause__ or "allow-list" in reason):
+    if version and (not is_ours or error.__cause__):
         return (
             f"It was saved with scikit-learn {version}, and this is {sklearn.__version__}. Install "
             f"that version, or fit and save the model again. ({reason})"

@@ -144,22 +144,19 @@ def _predict_in_child(
     name = f"The model {quoted(model.name)}"
     if not model.is_file():
         raise InputError(f"{name} does not exist. Check the path.")
+    # No list of safe types would do: scikit-learn's own are enough to write any file.
+    if not options.trust_pickle:
+        raise InputError(
+            f"{name} was not loaded. A saved model is a program, whatever its format, and can do "
+            "all that you can. If you trust its source, pass --trust-pickle."
+        )
     report("Running the model", 0)
     with tempfile.TemporaryDirectory(prefix="diagnostics-") as folder:
         with pyarrow.ipc.new_file(Path(folder, "table.arrow"), table.schema) as writer:
             writer.write_table(table.unify_dictionaries())
-        job = {"model": str(model.resolve()), "trust": options.trust_pickle, "features": features}
+        job = {"model": str(model.resolve()), "features": features}
         Path(folder, "job.json").write_text(json.dumps(job))
-        # With -P, the child imports nothing from the working folder. A pickle may need to.
-        flags = [] if options.trust_pickle else ["-P"]
-        command = [
-            sys.executable,
-            *flags,
-            "-c",
-            _START_CHILD,
-            str(Path(__file__).parents[2]),
-            folder,
-        ]
+        command = [sys.executable, "-c", _START_CHILD, str(Path(__file__).parents[2]), folder]
         try:
             subprocess.run(command, timeout=limits.MODEL_SECONDS, capture_output=True, check=True)
         except subprocess.TimeoutExpired:

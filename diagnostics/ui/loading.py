@@ -22,7 +22,7 @@ _LAYOUTS = """
 | soft labels or multilabel | `label_a, label_b, p_a, p_b` |
 | the top label only | `true_label, pred_label, confidence` |
 | labels in a second file | drop both files at once |
-| a scikit-learn model | drop its `.skops` file and a table of features and labels |
+| a scikit-learn model | run `diagnostics serve --trust-pickle`, and drop it with its table |
 
 Other columns ride along, and are searched for weak slices.
 """
