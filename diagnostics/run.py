@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from diagnostics.errors import InputError, counted
@@ -28,6 +29,7 @@ class Origin:
     id_column: str | None = None
     other_outputs: tuple[str, ...] = ()  # columns that hold predictions, so are no features
     ignore_label: str | None = None
+    paths: tuple[Path, ...] = ()  # of every file or folder that was read
 
 
 @dataclass(frozen=True)

@@ -31,16 +31,6 @@ def _read(args: Namespace) -> Run:
     return dx.read(args.file, **reading_options(args))
 
 
-def refuse_to_overwrite_inputs(args: Namespace) -> None:
-    outputs = _given(args, ("rows", "recalibrated", "output")).values()
-    inputs = _given(args, ("file", "labels_file", "model")).values() if outputs else ()
-    for output in map(Path, outputs):
-        if output.exists() and any(
-            Path(path).exists() and output.samefile(path) for path in inputs
-        ):
-            raise dx.InputError(f"{output} is an input of this command. Write to another file.")
-
-
 def _wrote(result: Result, path: str | None, message: str = "") -> Result:
     note = Finding("written", "note", f"Wrote {path}", message)
     return replace(result, findings=(*result.findings, note)) if path else result
@@ -50,7 +40,7 @@ def loss(args: Namespace) -> Result:
     run = _read(args)
     result = dx.check_loss(run, unit=args.unit)
     if args.rows:
-        write_tables(all_rows(run, args.unit), args.rows)
+        write_tables(all_rows(run, args.unit), args.rows, run.origin.paths)
     return _wrote(result, args.rows)
 
 
@@ -82,7 +72,11 @@ def calibration(args: Namespace) -> Result:
     if not args.recalibrated:
         return result
     calibrator = result.calibrator(args.method)
-    write_tables(recalibrated_tables(run.whole("Recalibration"), calibrator), args.recalibrated)
+    write_tables(
+        recalibrated_tables(run.whole("Recalibration"), calibrator),
+        args.recalibrated,
+        run.origin.paths,
+    )
     return _wrote(result, args.recalibrated, f"{METHODS[calibrator.method]}, fitted on all rows.")
 
 
@@ -93,7 +87,7 @@ def slices(args: Namespace) -> Result:
 def labels(args: Namespace) -> Result:
     result = dx.find_suspect_labels(_read(args), top=args.top, unit=args.unit)
     if args.rows:
-        write_tables([result.table()], args.rows)
+        write_tables([result.table()], args.rows, result.run.origin.paths)
     return _wrote(result, args.rows)
 
 

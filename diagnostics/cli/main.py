@@ -50,7 +50,7 @@ def _refuse(message: str) -> int:
 def _run(arguments: Sequence[str]) -> int:
     args = parser().parse_args(arguments or ["--help"])
     # Only now, so that --help is instant and Ctrl-C is caught from the start.
-    from diagnostics.cli.commands import COMMANDS, reading_options, refuse_to_overwrite_inputs
+    from diagnostics.cli.commands import COMMANDS, reading_options
 
     if args.command == "serve":
         from diagnostics.ui.launch import Launch, serve
@@ -59,7 +59,6 @@ def _run(arguments: Sequence[str]) -> int:
         return serve(
             launch, args.address, args.port, args.allow_host, open_browser=not args.no_browser
         )
-    refuse_to_overwrite_inputs(args)
     with _progress_bar():
         result = COMMANDS[args.command](args)
         text = json.dumps(result.to_dict(), allow_nan=False) if args.json else str(result)

@@ -22,6 +22,7 @@ from diagnostics.inputs.source import (
 )
 from diagnostics.inputs.words import named_kind
 
+PARQUET_ENDINGS = (".parquet", ".pq", ".parq")
 _NO_PICKLE = (
     "It holds Python objects, which can only be loaded by running code. Save plain arrays "
     "instead, as with np.save(path, np.array(values.tolist()))."
@@ -32,7 +33,7 @@ class ParquetSource(Source):
     def __init__(self, path: Path, name: str) -> None:
         import pyarrow.parquet
 
-        files = [path] if path.is_file() else _parquet_files(path)
+        files = [path] if path.is_file() else parquet_files(path)
         self.name, self.size, self.groups = name, 0, []
         for file in files:
             metadata = pyarrow.parquet.read_metadata(file)
@@ -57,7 +58,7 @@ class ParquetSource(Source):
             start += rows
 
 
-def _parquet_files(folder: Path) -> list[Path]:
+def parquet_files(folder: Path) -> list[Path]:
     def natural(file: Path) -> list[str]:  # part.2 before part.10
         return [
             piece.zfill(20) for piece in str(file).replace("-", ".").replace("_", ".").split(".")
@@ -66,7 +67,7 @@ def _parquet_files(folder: Path) -> list[Path]:
     files = [
         file
         for file in folder.rglob("*")
-        if file.is_file() and file.suffix.lower() in (".parquet", ".pq", ".parq")
+        if file.is_file() and file.suffix.lower() in PARQUET_ENDINGS
         if not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
     ]
     if not files:

@@ -1,10 +1,12 @@
 """`read`: from a path or a DataFrame to a run."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -135,6 +137,12 @@ class Reader:
 
         return partial(on_cluster, self.options.scheduler)
 
+    @property
+    def _paths(self) -> tuple[Path, ...]:
+        inputs = (self.given, self.options.labels_file, self.options.model)
+        paths = [Path(given) for given in inputs if isinstance(given, str | os.PathLike)]
+        return tuple(path.expanduser().resolve() for path in paths)
+
     @cached_property
     def _table(self) -> pa.Table:
         return self.source.table
@@ -167,8 +175,10 @@ class Reader:
             from diagnostics.inputs.models import run_from_model
 
             with _located(self.source, None):
-                return run_from_model(self.source, self.sample, self.where, self.options)
+                run = run_from_model(self.source, self.sample, self.where, self.options)
+            return replace(run, origin=replace(run.origin, paths=self._paths))
         plan = plan or self.plan()
+        plan = replace(plan, origin=replace(plan.origin, paths=self._paths))
         located = partial(_located, self.source, plan)
         if self._streams:
             return Stream(plan.head, plan.origin, self.source, plan, self._mapper, located)

@@ -4,7 +4,7 @@ import io
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -16,13 +16,14 @@ import pyarrow.csv
 
 from diagnostics.errors import InputError
 from diagnostics.inputs import cells
+from diagnostics.inputs.binary import PARQUET_ENDINGS, parquet_files
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is complete."""
+def replacing(path: str | os.PathLike[str], inputs: Sequence[Path]) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only once it is complete, and never of an input."""
     target = Path(path).expanduser()
     try:
         if target.exists() and not target.is_file():  # a pipe or a device has nothing to keep
@@ -30,6 +31,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
                 yield file
             return
         target = target.resolve()
+        if any(_would_alter(given, target) for given in inputs):
+            raise InputError(f"{path} is an input, or part of one. Write to another file.")
         draft = target.with_name(f".{uuid.uuid4().hex}.part")
         try:
             with draft.open("xb") as file:
@@ -47,11 +50,29 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         ) from error
 
 
-def write_tables(tables: Iterable[pa.Table], path: str | os.PathLike[str]) -> None:
+def _would_alter(given: Path, target: Path) -> bool:
+    """Whether writing `target` changes what is read from this file or folder."""
+    if not given.is_dir():
+        return _are_same(given, target)
+    # A new Parquet file in a folder would be read with the others from then on.
+    is_inside = any(_are_same(given, folder) for folder in target.parents)
+    if is_inside and target.suffix.lower() in PARQUET_ENDINGS:
+        return True
+    return any(_are_same(file, target) for file in parquet_files(given))
+
+
+def _are_same(one: Path, other: Path) -> bool:
+    """Asks the file system, which sees through links and letter case."""
+    return one.exists() and other.exists() and one.samefile(other)
+
+
+def write_tables(
+    tables: Iterable[pa.Table], path: str | os.PathLike[str], inputs: Sequence[Path]
+) -> None:
     """As Parquet if the name says so, else as CSV."""
     if Path(path).suffix.lower() not in (".csv", ".parquet", ".txt", ""):
         raise InputError(f"Cannot write {path}. Name a .csv or a .parquet file.")
-    with replacing(path) as file:
+    with replacing(path, inputs) as file:
         if not str(path).lower().endswith(".parquet"):
             _write_csv(tables, file)
             return

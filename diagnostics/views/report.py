@@ -51,6 +51,6 @@ def write_report(
     `trained` says how to judge the run. By default the outputs decide, and the report says so.
     """
     summary = overview(run, trained=trained, unit=unit)
-    with replacing(path) as file:
+    with replacing(path, run.origin.paths) as file:
         file.write(report_html(summary).encode())
     return summary
