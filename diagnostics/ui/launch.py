@@ -4,15 +4,19 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, quoted
 from diagnostics.information import Unit
 
 _VARIABLE = "DIAGNOSTICS_LAUNCH"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
 @dataclass(frozen=True)
@@ -33,28 +37,63 @@ class Launch:
 def serve(
     launch: Launch, address: str, port: int | None, hosts: Sequence[str], *, open_browser: bool
 ) -> int:
-    if launch.trust_pickle and (address not in _LOOPBACK or hosts):
+    """Run the dashboard until it is stopped. `hosts` are the names that visitors type."""
+    address = host_name(address)
+    names = [host_name(host) for host in hosts]
+    is_shared = bool(names) or address not in _LOOPBACK
+    if launch.trust_pickle and is_shared:
         raise InputError(
             "--trust-pickle lets whoever can reach the dashboard run code, so it is accepted only "
             "on loopback, without --allow-host."
         )
-    if missing := [path for path in launch.files if not Path(path).exists()]:
-        raise InputError(f"{missing[0]}: No such file or directory. Check the path.")
+    for path in launch.files:
+        if not Path(path).expanduser().exists():
+            raise InputError(f"{path}: No such file or directory. Check the path.")
     os.environ[_VARIABLE] = json.dumps(asdict(launch))
-    flags = [f"--server.address={address}"]
-    flags += [f"--server.port={port}"] * (port is not None) + ["--server.headless=true"] * (
-        not open_browser
-    )
-    if hosts or address not in _LOOPBACK:
-        flags += [
-            f"--server.allowedHosts={host}" for host in (*hosts, address, "localhost", "127.0.0.1")
-        ]
-    if hosts:
-        flags.append(f"--browser.serverAddress={hosts[0]}")
+
+    flags = _host_flags(address, names)
+    if port is not None:
+        flags.append(f"--server.port={port}")
+    if not open_browser:
+        flags.append("--server.headless=true")
+
     from streamlit.web import cli
 
     sys.argv = ["streamlit", "run", str(_script()), *flags]
     return int(cli.main(prog_name="streamlit") or 0)
+
+
+def host_name(typed: str) -> str:
+    """A host as Streamlit compares it: with no scheme, port or brackets.
+
+    >>> [host_name(typed) for typed in ("Loss.example.com:8443", "https://loss/", "[::1]", "::1")]
+    ['loss.example.com', 'loss', '::1', '::1']
+    """
+    with suppress(ValueError):
+        return str(ip_address(typed))
+    url = typed if "//" in typed else f"//{typed}"
+    with suppress(ValueError):
+        if name := urlsplit(url).hostname:
+            return name
+    raise InputError(f"{quoted(typed)} is not a host. Write it as loss.example.com or 10.0.0.5.")
+
+
+def _host_flags(address: str, names: Sequence[str]) -> list[str]:
+    """Where to listen, which hosts to answer to, and the address to print."""
+    allowed = dict.fromkeys([*names, address, *_LOOPBACK])
+    if names:
+        shown = names[0]
+    elif address in _EVERY_INTERFACE:
+        shown = "localhost"
+    else:
+        shown = address
+    if ":" in shown:
+        shown = f"[{shown}]"
+    return [
+        f"--server.address={address}",
+        f"--browser.serverAddress={shown}",
+        *(f"--server.allowedHosts={host}" for host in allowed),
+    ]
 
 
 def _script() -> Path:

@@ -15,7 +15,7 @@ import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit import runtime
+from streamlit import net_util, runtime
 
 from diagnostics.ui.workspace import WORKSPACES
 
@@ -43,8 +43,18 @@ class _NoOtherHosts:
 MIDDLEWARE = [Middleware(_NoOtherHosts)]
 
 
+def _stop_address_lookups() -> None:
+    """To judge a request from another site, Streamlit would ask the internet for our address.
+
+    No setting turns that off. Without an address, it refuses the request.
+    """
+    for lookup in ("get_internal_ip", "get_external_ip"):
+        setattr(net_util, lookup, lambda: None)
+
+
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    _stop_address_lookups()
     pa.set_memory_pool(pa.system_memory_pool())  # the default one keeps much of what is freed
     if platform.libc_ver()[0] == "glibc":  # so does its heap for each of our many threads
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
