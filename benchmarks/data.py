@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.random import Generator
 from scipy.special import expit, softmax
 
-from diagnostics.arrays import Array
+from diagnostics.maths.arrays import Array
 
 
 def calibrated(

@@ -8,7 +8,7 @@ from numpy.random import Generator
 import diagnostics as dx
 from benchmarks import data
 from benchmarks.measure import print_table
-from diagnostics.arrays import Array
+from diagnostics.maths.arrays import Array
 
 
 def false_slices(random: Generator, rows: int, runs: int) -> float:

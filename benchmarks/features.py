@@ -13,7 +13,7 @@ from scipy.special import expit, softmax
 import diagnostics as dx
 from benchmarks import browser, data
 from benchmarks.measure import duration, print_table, process, seconds
-from diagnostics.run import Run
+from diagnostics.runs.run import Run
 
 INPUTS = [
     *((rows, 2, "text labels, weights") for rows in (10**3, 10**5, 10**6)),

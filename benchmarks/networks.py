@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit, softmax
 
-from diagnostics.arrays import Array
+from diagnostics.maths.arrays import Array
 
 Body = Callable[[Generator, Array], Array]
 

@@ -97,7 +97,7 @@ def calibration(random: Generator) -> Iterator[Row]:
         return dx.check_calibration(dx.Predictions.from_probabilities(labels, p)).decomposition
 
     def ours(labels: Any, p: Any) -> object:
-        from diagnostics.views.reliability_charts import reliability
+        from diagnostics.views.sections.reliability_charts import reliability
 
         result = dx.check_calibration(dx.Predictions.from_probabilities(labels, p))
         return (

@@ -5,12 +5,12 @@ from typing import Any
 import streamlit as st
 
 from diagnostics import check_calibration
-from diagnostics.checks.calibration import CalibrationResult
-from diagnostics.checks.recalibration import METHODS, recalibrated_tables
-from diagnostics.run import Run
+from diagnostics.checks.calibration.check import CalibrationResult
+from diagnostics.checks.calibration.recalibration import METHODS, recalibrated_tables
+from diagnostics.runs.run import Run
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
-from diagnostics.views.calibration import calibration_section
+from diagnostics.views.sections.calibration import calibration_section
 
 DEFAULTS: dict[str, Any] = {
     "diagram": "binned",

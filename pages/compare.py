@@ -3,10 +3,10 @@
 import streamlit as st
 
 from diagnostics import compare, rank_runs
-from diagnostics.run import Run
+from diagnostics.runs.run import Run
 from diagnostics.ui import frame, loading, show
 from diagnostics.ui.workspace import workspace
-from diagnostics.views.compare import comparison_section, leaderboard_section
+from diagnostics.views.sections.compare import comparison_section, leaderboard_section
 
 
 def leaderboard(runs: dict[str, Run], alike: list[str]) -> None:

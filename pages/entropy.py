@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from diagnostics.checks.one_row import row_distributions
+from diagnostics.checks.loss.one_row import row_distributions
 from diagnostics.ui import show
 from diagnostics.ui.workspace import workspace
-from diagnostics.views import entropy
+from diagnostics.views.sections import entropy
 
 FROM_RUN = "A row of the loaded run"
 

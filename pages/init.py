@@ -5,10 +5,10 @@ from typing import Any
 import streamlit as st
 
 from diagnostics import InputError, check_init, expected_init_loss
-from diagnostics.run import Run
+from diagnostics.runs.run import Run
 from diagnostics.ui import frame, home, loading, show
 from diagnostics.ui.workspace import workspace
-from diagnostics.views.init import expectation_section, init_section
+from diagnostics.views.sections.init import expectation_section, init_section
 
 
 def kept(name: str) -> dict[str, Any]:

@@ -5,8 +5,8 @@ import streamlit as st
 from diagnostics import find_suspect_labels
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
-from diagnostics.views.explain import label_section
 from diagnostics.views.section import Table
+from diagnostics.views.sections.explain import label_section
 
 if run := frame.open_page("Suspect labels", "Which rows probably carry the wrong label?"):
     with st.spinner("Weighing each label…"):

@@ -5,13 +5,13 @@ from dataclasses import replace
 import streamlit as st
 
 from diagnostics import check_loss
-from diagnostics.checks.loss import LossResult
+from diagnostics.checks.loss.check import LossResult
 from diagnostics.checks.rows import RowFilter, all_rows
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
-from diagnostics.views.loss import describe_filter, loss_section
-from diagnostics.views.loss_charts import brushed
 from diagnostics.views.section import Section, Table
+from diagnostics.views.sections.loss import describe_filter, loss_section
+from diagnostics.views.sections.loss_charts import brushed
 
 
 def charts(result: LossResult, section: Section, log: bool) -> RowFilter:

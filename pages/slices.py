@@ -3,11 +3,11 @@
 import streamlit as st
 
 from diagnostics import find_slices
-from diagnostics.checks.slices import SliceResult
+from diagnostics.checks.slices.check import SliceResult
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
-from diagnostics.views.explain import slice_section
 from diagnostics.views.section import Table
+from diagnostics.views.sections.explain import slice_section
 
 
 def by_column(result: SliceResult, key: str) -> None:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostics.arrays import row_sums
-from diagnostics.findings import Finding, number, percent
-from diagnostics.predictions import Predictions
-from diagnostics.totals import Extent
+from diagnostics.checks.result import Finding, number, percent
+from diagnostics.maths.arrays import row_sums
+from diagnostics.maths.sums import Extent
+from diagnostics.runs.predictions import Predictions
 
 
 @dataclass(frozen=True)

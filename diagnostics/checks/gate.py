@@ -4,14 +4,14 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-from diagnostics.checks.calibration import check_calibration
-from diagnostics.checks.compare import compare
-from diagnostics.checks.init import check_init
-from diagnostics.checks.loss import check_loss
+from diagnostics.checks.calibration.check import check_calibration
+from diagnostics.checks.compare.check import compare
+from diagnostics.checks.init.check import check_init
+from diagnostics.checks.loss.check import check_loss
+from diagnostics.checks.result import Finding, Record, Result, RunResult, skipped_rows_findings
 from diagnostics.errors import InputError, counted
-from diagnostics.findings import Finding, Record, Result, RunResult, skipped_rows_findings
-from diagnostics.information import Unit
-from diagnostics.run import Run
+from diagnostics.maths.information import Unit
+from diagnostics.runs.run import Run
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from diagnostics.checks.calibration import check_calibration
-from diagnostics.checks.init import check_init
-from diagnostics.checks.labels import find_suspect_labels
-from diagnostics.checks.loss import check_loss
-from diagnostics.checks.slices import find_slices
-from diagnostics.findings import Finding, RunResult, gravest_first
-from diagnostics.information import Unit
-from diagnostics.predictions import Predictions
-from diagnostics.run import Run
+from diagnostics.checks.calibration.check import check_calibration
+from diagnostics.checks.init.check import check_init
+from diagnostics.checks.labels.check import find_suspect_labels
+from diagnostics.checks.loss.check import check_loss
+from diagnostics.checks.result import Finding, RunResult, gravest_first
+from diagnostics.checks.slices.check import find_slices
+from diagnostics.maths.information import Unit
+from diagnostics.runs.predictions import Predictions
+from diagnostics.runs.run import Run
 
 _BROKEN_PIPELINE = {
     "classes-permuted",

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from diagnostics.arrays import Array
-from diagnostics.information import Unit, per_nat
-from diagnostics.inputs.cells import take_rows
-from diagnostics.predictions import Predictions
-from diagnostics.run import Run
-from diagnostics.scoring import cell_losses
+from diagnostics.maths.arrays import Array
+from diagnostics.maths.information import Unit, per_nat
+from diagnostics.maths.losses import cell_losses
+from diagnostics.runs.predictions import Predictions
+from diagnostics.runs.run import Run
+from diagnostics.tables.cells import take_rows
 
 WORST = 100
 

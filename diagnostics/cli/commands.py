@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import diagnostics as dx
+from diagnostics.checks.result import Finding, Result
 from diagnostics.checks.rows import all_rows
-from diagnostics.findings import Finding, Result
 from diagnostics.inputs.options import Options
-from diagnostics.run import Run
-from diagnostics.views.export import write_tables
+from diagnostics.runs.run import Run
+from diagnostics.views.output.files import write_tables
 
 _CALCULATOR = (
     *("n_classes", "class_counts", "loss", "batch_size", "logit_std", "activation", "reduction"),
@@ -57,7 +57,7 @@ def init(args: Namespace) -> Result:
 
 
 def calibration(args: Namespace) -> Result:
-    from diagnostics.checks.recalibration import METHODS, recalibrated_tables
+    from diagnostics.checks.calibration.recalibration import METHODS, recalibrated_tables
 
     run = _read(args)
     run = run.whole("Recalibration") if args.recalibrated else run

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from diagnostics.arrays import Array
+from diagnostics.maths.arrays import Array
 
 TEMPLATE = """\
 id,label,p_cat,p_dog,p_bird

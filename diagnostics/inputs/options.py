@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from diagnostics.errors import InputError
-from diagnostics.scores import Kind
+from diagnostics.maths.scores import Kind
 
 Names = str | Sequence[Any] | None
 

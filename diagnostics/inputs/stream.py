@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any, TypeVar
 
 from diagnostics import limits
-from diagnostics.inputs.plan import Plan
-from diagnostics.inputs.source import Piece, Source
-from diagnostics.predictions import Predictions
+from diagnostics.inputs.formats.source import Piece, Source
+from diagnostics.inputs.roles.plan import Plan
+from diagnostics.maths.sums import merged
 from diagnostics.progress import report
-from diagnostics.run import Census, Run
-from diagnostics.totals import merged
+from diagnostics.runs.predictions import Predictions
+from diagnostics.runs.run import Census, Run
 
 T = TypeVar("T")
 Mapper = Callable[[Callable[[Piece], Any], Iterable[Piece]], Iterator[Any]]

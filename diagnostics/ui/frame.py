@@ -4,12 +4,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from diagnostics.run import Run
+from diagnostics.runs.run import Run
 from diagnostics.ui import home, loading
 from diagnostics.ui import show as shown
 from diagnostics.ui.workspace import workspace
-from diagnostics.views import html
-from diagnostics.views.terminal import reading_line
+from diagnostics.views.output import html
+from diagnostics.views.output.terminal import reading_line
 
 _GROUPS = {
     "Check": {

@@ -6,9 +6,9 @@ from diagnostics.checks.overview import Overview, overview
 from diagnostics.ui import loading, reading
 from diagnostics.ui import show as shown
 from diagnostics.ui.workspace import workspace
-from diagnostics.views import html
-from diagnostics.views.report import report_html
-from diagnostics.views.terminal import reading_line
+from diagnostics.views.output import html
+from diagnostics.views.output.report import report_html
+from diagnostics.views.output.terminal import reading_line
 
 _STAGES = {True: "A trained model", False: "An untrained network"}
 

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from diagnostics.errors import InputError, quoted
-from diagnostics.information import Unit
+from diagnostics.maths.information import Unit
 
 _VARIABLE = "DIAGNOSTICS_LAUNCH"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

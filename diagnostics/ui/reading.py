@@ -5,9 +5,9 @@ from typing import Any
 import streamlit as st
 
 from diagnostics.errors import AmbiguousInputError
+from diagnostics.inputs.models.stock import STOCK_MODELS
 from diagnostics.inputs.options import split
-from diagnostics.inputs.sample import resolve
-from diagnostics.inputs.stock import STOCK_MODELS
+from diagnostics.tables.sample import resolve
 from diagnostics.ui import show
 from diagnostics.ui.workspace import File, Upload, workspace
 

@@ -12,14 +12,14 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
+from diagnostics.checks.result import number
 from diagnostics.errors import InputError
-from diagnostics.findings import number
-from diagnostics.from_arrays import frame_as_table
 from diagnostics.progress import listening
+from diagnostics.runs.from_arrays import frame_as_table
 from diagnostics.ui.workspace import workspace
-from diagnostics.views import html
 from diagnostics.views.charts import chart_spec
-from diagnostics.views.export import csv_bytes, spreadsheet_safe
+from diagnostics.views.output import html
+from diagnostics.views.output.files import csv_bytes, spreadsheet_safe
 from diagnostics.views.section import Figure, Panel, Section, Table
 
 _MOST_COLUMNS, _LONGEST_CELL = 40, 300

@@ -16,11 +16,11 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from diagnostics.checks.overview import looks_trained
 from diagnostics.errors import InputError, listing
-from diagnostics.information import Unit
 from diagnostics.inputs.options import Options
-from diagnostics.inputs.reader import Reader
+from diagnostics.inputs.read import Reader
 from diagnostics.limits import GB
-from diagnostics.run import Run
+from diagnostics.maths.information import Unit
+from diagnostics.runs.run import Run
 from diagnostics.ui.launch import Launch
 
 MOST_FILES, MOST_BYTES = 8, GB

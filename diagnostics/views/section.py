@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from diagnostics.findings import Result, number, percent
+from diagnostics.checks.result import Result, number, percent
 
 VERDICT_WORDS = {"pass": "Pass", "warn": "Warning", "fail": "Fail", "note": "Note"}
 

@@ -1,0 +1,1 @@
+"""Is an untrained network's loss healthy?"""

@@ -1,0 +1,1 @@
+"""Is a trained model's loss what it should be?"""

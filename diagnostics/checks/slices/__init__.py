@@ -1,0 +1,1 @@
+"""Which groups of rows carry excess loss?"""

@@ -1,0 +1,1 @@
+"""Scores from a saved or a stock model, for a table of features."""

@@ -1,0 +1,1 @@
+"""Which column holds what. It gives a Plan, and reads no file."""

@@ -1,0 +1,1 @@
+"""Arithmetic on arrays. It knows nothing of tables, files or runs."""

@@ -1,0 +1,1 @@
+"""A run: labels beside scores, with their meaning settled."""

@@ -1,0 +1,1 @@
+"""Sections as terminal text and HTML, and tables as files."""

@@ -1,0 +1,140 @@
+"""The dashboard and the report in a real Chromium, served from a built wheel."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import diagnostics as dx
+from benchmarks import browser
+from tests.helpers import pets
+
+ODD = ("=1+1", "</script><b>x</b>", "![](http://localhost:9/a.png)")
+CHART = "[data-testid=stVegaLiteChart]"
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    run = [sys.executable, "-m"]
+    subprocess.run(
+        [*run, "build", "--no-isolation", "-o", folder, Path(__file__).parents[2]],
+        check=True,
+        capture_output=True,
+    )
+    subprocess.run(
+        [*run, "pip", "install", "--no-deps", "--target", folder / "site", *folder.glob("*.whl")],
+        check=True,
+        capture_output=True,
+    )
+    command = [sys.executable, str(folder / "site" / "bin" / "diagnostics")]
+    with browser.served(
+        command=command, folder=folder, environment={"PYTHONPATH": str(folder / "site")}
+    ) as (address, _):
+        yield address
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    if browser.CHROMIUM is None and not os.environ.get("REQUIRE_BROWSER"):
+        pytest.skip("no chromium on the PATH")
+    with browser.chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def odd_file(tmp_path):
+    table = pets(scale=2, classes=ODD)
+    table.loc[0, table.filter(like="p_").columns] = [
+        float(name != table.label[0]) / 2 for name in ODD
+    ]
+    table.to_csv(tmp_path / "odd.csv", index=False)
+    return tmp_path / "odd.csv"
+
+
+def assert_charts_draw(page, least):
+    expect(page.locator(CHART).locator("visible=true").nth(least - 1)).to_be_visible(timeout=30_000)
+    for chart in page.locator(CHART).locator("visible=true").all():
+        chart.locator(".role-mark path[d]:not([d=''])").first.wait_for(state="attached")
+        assert "NaN" not in chart.inner_html()
+    assert page.get_by_test_id("stException").count() == 0
+
+
+def test_a_deep_link_works_on_a_cold_server(chromium, url):
+    page = browser.visit(chromium, f"{url}/entropy")
+    expect(page.locator("h1")).to_have_text("Entropy explorer")
+    expect(page.get_by_test_id("stSidebarNav")).to_contain_text("Suspect labels")
+    assert_charts_draw(page, 3)
+
+
+def test_it_listens_on_loopback_alone(url):
+    port = int(url.rpartition(":")[2])
+    if not (table := Path("/proc/net/tcp")).exists():
+        pytest.skip("needs /proc")
+    listening = [
+        line.split()[1] for line in table.read_text().splitlines() if line.split()[3] == "0A"
+    ]
+    assert [a for a in listening if a.endswith(f":{port:04X}")] == [
+        f"{socket.htonl(0x7F000001):08X}:{port:04X}"
+    ]
+
+
+def test_every_chart_draws_and_nothing_is_fetched(chromium, url, odd_file):
+    page, requests = browser.visit(chromium, url), []
+    page.on("request", lambda request: requests.append(request.url))
+    browser.upload(page, odd_file)
+    browser.upload(page, odd_file)
+    expect(page.locator(".dx-quiet").nth(1)).to_contain_text(ODD[1])
+    for title, charts in {
+        "Loss": 4,
+        "Slices": 2,
+        "Suspect labels": 1,
+        "Compare": 3,
+        "Calibration": 2,
+    }.items():
+        browser.go(page, title)
+        assert_charts_draw(page, charts)
+    for choice in ("isotonic", "smooth", "What does it cost?", "What fixes it?"):
+        browser.choose(page, choice)
+        assert_charts_draw(page, 2)
+    browser.go(page, "Loss at init")
+    browser.choose(page, "An untrained network")
+    assert_charts_draw(page, 3)
+    assert all(request.startswith((url, "data:", "blob:")) for request in requests)
+    assert "odd.csv" not in browser.visit(chromium, url).inner_text("body")
+
+
+def test_charts_lead_to_rows(chromium, url, odd_file):
+    page = browser.visit(chromium, url)
+    browser.upload(page, odd_file)
+    browser.go(page, "Loss")
+    assert_charts_draw(page, 4)
+    box = page.locator(CHART).first.bounding_box()
+    page.mouse.move(box["x"] + 0.5 * box["width"], box["y"] + 120)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.8 * box["width"], box["y"] + 120, steps=4)
+    page.mouse.up()
+    expect(page.get_by_text("rows with a loss from")).to_be_visible(timeout=30_000)
+    page.locator(CHART).nth(1).locator(".role-mark path").first.click()
+    expect(page.get_by_text("rows with class")).to_be_visible(timeout=30_000)
+    with page.expect_download() as download:
+        page.get_by_text("Download every row's loss").click()
+    rows = pd.read_csv(download.value.path())
+    assert (len(rows), "'=1+1" in set(rows.label)) == (3000, True)
+
+
+def test_the_report_draws_offline(chromium, odd_file, tmp_path):
+    dx.write_report(dx.read(odd_file), tmp_path / "report.html")
+    page, requests = chromium.new_page(), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((tmp_path / "report.html").as_uri())
+    assert requests == [(tmp_path / "report.html").as_uri()]
+    assert page.locator("svg").count() >= 8
+    assert all(chart.locator(".role-mark path").count() for chart in page.locator("svg").all())
+    assert ODD[1] in page.inner_text("body")
+    assert page.locator("script, img").count() == 0
