@@ -10,6 +10,7 @@ _listener: ContextVar[Listener | None] = ContextVar("progress", default=None)
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
+    """Hands each report that is made inside the block to `listener`."""
     token = _listener.set(listener)
     try:
         yield
@@ -18,5 +19,7 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 def report(task: str, share_done: float) -> None:
-    if listener := _listener.get():
+    """Say what is being done, and how much of it is finished, from 0 to 1."""
+    listener = _listener.get()
+    if listener is not None:
         listener(task, min(share_done, 1.0))

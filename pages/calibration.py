@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from diagnostics import check_calibration
-from diagnostics.checks.calibration.check import CalibrationResult
+from diagnostics.checks.calibration import CalibrationResult
 from diagnostics.checks.calibration.recalibration import METHODS, recalibrated_tables
 from diagnostics.runs.run import Run
 from diagnostics.ui import frame, show
@@ -98,7 +98,7 @@ def remedies(result: CalibrationResult, look: dict[str, Any]) -> None:
 
 
 if run := frame.open_page("Calibration", "When the model says 80%, is it right 80% of the time?"):
-    space, target_key = workspace(), f"target {id(run.token)}"
+    space, target_key = workspace(), f"target {run.id}"
     target = chosen(target_key)
     known = target == "top" or target in run.classes
     result = check_calibration(
@@ -118,7 +118,7 @@ if run := frame.open_page("Calibration", "When the model says 80%, is it right 8
             "network looks well calibrated. Change that on the overview if it is trained.",
             "note",
         )
-        show.figures(section.figures)
+        show.key_numbers(section.key_numbers)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         target_control(run, target_key)
         diagram_controls()

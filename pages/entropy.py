@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from diagnostics.checks.loss.one_row import row_distributions
+from diagnostics.checks.loss import row_distributions
 from diagnostics.ui import show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.sections import entropy
@@ -28,7 +28,7 @@ def starting_point() -> tuple[pd.DataFrame, str]:
             return entropy.PRESETS[preset], preset
         row = st.number_input("Row", 0, key="row", persist_state="session", width=160)
     with show.working():
-        return row_distributions(run, row), f"{id(run.token)} {row}"
+        return row_distributions(run, row), f"{run.id} {row}"
     return next(iter(entropy.PRESETS.values())), "instead"
 
 
@@ -49,7 +49,7 @@ with show.working():
     with right:
         lesson = entropy.Lesson.of(edited, unit)
         show.problem(lesson.headline, "note")
-        show.figures(lesson.figures)
+        show.key_numbers(lesson.key_numbers)
         if lesson.rescaled:
             show.quiet("Each column was divided by its sum.")
     surprises = lesson.surprises

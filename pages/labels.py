@@ -6,7 +6,7 @@ from diagnostics import find_suspect_labels
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Table
-from diagnostics.views.sections.explain import label_section
+from diagnostics.views.sections.labels import label_section
 
 if run := frame.open_page("Suspect labels", "Which rows probably carry the wrong label?"):
     with st.spinner("Weighing each label…"):
@@ -14,7 +14,7 @@ if run := frame.open_page("Suspect labels", "Which rows probably carry the wrong
     section = label_section(result)
     show.answer(section)
     if result.flagged:
-        clicked = show.picked(show.panel(section.panel("swaps"), pick=f"swap {id(run.token)}"))
+        clicked = show.picked(show.panel(section.panel("swaps"), pick=f"swap {run.id}"))
         swap = result.swaps[clicked[0]] if clicked else None
         narrowed = (
             f"Labelled {swap.label}, but more like {swap.suggested}."

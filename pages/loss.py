@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from diagnostics import check_loss
-from diagnostics.checks.loss.check import LossResult
+from diagnostics.checks.loss import LossResult
 from diagnostics.checks.rows import RowFilter, all_rows
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
@@ -16,7 +16,7 @@ from diagnostics.views.sections.loss_charts import brushed
 
 def charts(result: LossResult, section: Section, log: bool) -> RowFilter:
     """Draws the charts, and returns what is selected on them."""
-    key = f"{id(result.run.token)} {result.unit}"
+    key = f"{result.run.id} {result.unit}"
     brush = show.panel(section.panel("distribution"), pick=f"brush {key} {log}").get("brush")
     st.segmented_control(
         "Loss axis",
@@ -33,7 +33,7 @@ def charts(result: LossResult, section: Section, log: bool) -> RowFilter:
     with right:
         pairs = show.picked(show.panel(section.panel("confusions"), pick=f"pair {key}"))
     chosen = brushed(result, log, *brush["low"]) if brush and "low" in brush else RowFilter()
-    return replace(chosen, labels=() if pairs else labels, pairs=pairs)
+    return replace(chosen, labels=() if pairs else labels, confusions=pairs)
 
 
 def rows(result: LossResult, chosen: RowFilter) -> None:
@@ -43,7 +43,7 @@ def rows(result: LossResult, chosen: RowFilter) -> None:
     selected = show.table(
         Table(worst.table),
         "worst rows",
-        select=f"rows {id(run.token)} {chosen}",
+        select=f"rows {run.id} {chosen}",
         downloadable=False,
     )
     with st.container(horizontal=True):

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from diagnostics import find_slices
-from diagnostics.checks.slices.check import SliceResult
+from diagnostics.checks.slices import SliceResult
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Table
-from diagnostics.views.sections.explain import slice_section
+from diagnostics.views.sections.slices import slice_section
 
 
 def by_column(result: SliceResult, key: str) -> None:
@@ -39,7 +39,7 @@ def by_column(result: SliceResult, key: str) -> None:
 if run := frame.open_page(
     "Slices", "Which groups of rows carry more than their share of the loss?"
 ):
-    result, key = find_slices(run, unit=workspace().unit), str(id(run.token))
+    result, key = find_slices(run, unit=workspace().unit), run.id
     section = slice_section(result)
     show.answer(section)
     if result.slices:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import diagnostics as dx
+from diagnostics.cli.arguments import as_flag
 from diagnostics.cli.main import main
 
 settings.register_profile(
@@ -43,7 +44,7 @@ def refusal(write):
     def refusal(content, **options):
         with pytest.raises(dx.InputError) as caught:
             dx.check_loss(dx.read(write(content), **options))
-        return str(caught.value)
+        return caught.value.spelled(as_flag)
 
     return refusal
 

@@ -1,13 +1,35 @@
-"""Logits that have been through an activation already."""
+"""Logits that have been through an activation already. The loss and init checks both look."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostics.checks.result import Finding, number, percent
+from diagnostics.checks.findings import Finding, FindingKind
+from diagnostics.errors import Message, Option
 from diagnostics.maths.arrays import row_sums
 from diagnostics.maths.sums import Extent
 from diagnostics.runs.predictions import Predictions
+from diagnostics.text import number, percent
+
+_GLANCE_CELLS = 2**14  # raw logits show a negative value this early, which spares a pass
+_LEAST_CELLS = 12  # fewer logits may all be positive by chance
+
+SOFTMAX_TWICE = FindingKind(
+    "softmax-twice", "fail", "Softmax is applied twice", breaks_pipeline=True
+)
+_SUM_TOLERANCE = 5e-3  # probabilities that were saved with three decimals
+
+RELU_ON_LOGITS = FindingKind("relu-on-logits", "fail", "A ReLU follows the last layer")
+_ZEROS_OF_A_RELU = 0.05  # raw logits are hardly ever exactly 0, and a ReLU zeroes about half
+
+SIGMOID_ON_LOGITS = FindingKind("sigmoid-on-logits", "fail", "A sigmoid follows the last layer")
+_SIGMOID_CENTRE = 0.5  # where a fresh network's sigmoids lie
+_LEAST_SIGMOID_MEAN = 0.3
+# Up to this many raw outputs can lie in [0, 1] by chance, so they must be closer to the centre.
+_FEW_OUTPUTS = 3
+_NEAR_CENTRE = 0.13
+
+_AS_PROBABILITIES = Option("kind", "probabilities")
 
 
 @dataclass(frozen=True)
@@ -22,67 +44,84 @@ class LogitSigns:
     rows_summing_to_one: int = 0
 
     @property
-    def can_tell(self) -> bool:
-        return self.extent.low >= 0 and self.extent.high > 0 and self.cells >= 12
+    def are_suspect(self) -> bool:
+        """Whether none is negative, beyond what chance or a zeroed layer explains."""
+        return self.extent.low >= 0 and self.extent.high > 0 and self.cells >= _LEAST_CELLS
 
 
 def logit_signs(part: Predictions) -> LogitSigns:
+    """The sums for one part of a run."""
     scores = part.scores
-    if scores.kind != "logits" or scores.given(slice(0, max(2**14 // scores.width, 1))).min() < 0:
+    first_rows = slice(0, max(_GLANCE_CELLS // scores.width, 1))
+    if scores.kind != "logits" or scores.given(first_rows).min() < 0:
         return LogitSigns(Extent(-1, -1))
 
     def look(rows: slice) -> LogitSigns:
         block = scores.given(rows)
         sums = row_sums(block)
-        summing = int(np.count_nonzero(abs(sums - 1) < 5e-3))
-        zeros = block.size - int(np.count_nonzero(block))
         return LogitSigns(
-            Extent.of(block), len(block), block.size, zeros, float(sums.sum()), summing
+            extent=Extent.of(block),
+            rows=len(block),
+            cells=block.size,
+            zeros=block.size - int(np.count_nonzero(block)),
+            total=float(sums.sum()),
+            rows_summing_to_one=int(np.count_nonzero(abs(sums - 1) < _SUM_TOLERANCE)),
         )
 
     return scores.total(look)
 
 
-def softmax_on_logits(signs: LogitSigns) -> Finding | None:
-    if not (signs.can_tell and signs.cells > signs.rows == signs.rows_summing_to_one):
+def activation_on_logits(signs: LogitSigns) -> Finding | None:
+    """Any activation after an untrained network's last layer."""
+    if not signs.are_suspect:
         return None
-    return Finding(
-        "softmax-twice",
-        "fail",
-        "Softmax is applied twice",
+    return softmax_on_logits(signs) or _relu(signs) or _sigmoid(signs)
+
+
+def softmax_on_logits(signs: LogitSigns) -> Finding | None:
+    """Logits that are probabilities already."""
+    has_several_columns = signs.cells > signs.rows
+    all_sum_to_one = signs.rows_summing_to_one == signs.rows
+    if not (signs.are_suspect and has_several_columns and all_sum_to_one):
+        return None
+    return SOFTMAX_TWICE.found(
         "These logits are never negative and each row sums to 1, so they are probabilities "
         "already. The file cannot tell whether the loss was fed the same values, or only the "
         "export.",
-        "Remove the softmax after the last layer: the loss applies its own. If just the export "
-        "is misnamed, pass --kind probabilities.",
+        Message(
+            "Remove the softmax after the last layer: the loss applies its own. If just the "
+            "export is misnamed, set ",
+            _AS_PROBABILITIES,
+            ".",
+        ),
     )
 
 
-def activation_on_logits(signs: LogitSigns) -> Finding | None:
-    if not signs.can_tell:
+def _relu(signs: LogitSigns) -> Finding | None:
+    share_of_zeros = signs.zeros / signs.cells
+    if share_of_zeros <= _ZEROS_OF_A_RELU:
         return None
-    if twice := softmax_on_logits(signs):
-        return twice
+    return RELU_ON_LOGITS.found(
+        f"No logit is negative, and {percent(share_of_zeros)} are exactly 0. A clamp at 0 would "
+        "look the same.",
+        "Remove it: no gradient passes through a zeroed logit.",
+    )
+
+
+def _sigmoid(signs: LogitSigns) -> Finding | None:
     mean = signs.total / signs.cells
-    if signs.zeros > 0.05 * signs.cells:
-        return Finding(
-            "relu-on-logits",
-            "fail",
-            "A ReLU follows the last layer",
-            f"No logit is negative, and {percent(signs.zeros / signs.cells)} are exactly 0. A "
-            "clamp at 0 would look the same.",
-            "Remove it: no gradient passes through a zeroed logit.",
-        )
-    # One or two raw outputs can lie in [0, 1] by chance. A sigmoid centres them on 0.5.
-    few = signs.cells <= 3 * signs.rows
-    if signs.extent.high <= 1 and (abs(mean - 0.5) < 0.13 if few else mean > 0.3):
-        return Finding(
-            "sigmoid-on-logits",
-            "fail",
-            "A sigmoid follows the last layer",
-            f"Every logit lies between 0 and 1, with a mean of {number(mean, 2)}. A bias of that "
-            "size on tiny weights would look the same.",
-            "Remove it: the loss expects raw logits. If these are the final probabilities, pass "
-            "--kind probabilities.",
-        )
-    return None
+    if signs.cells <= _FEW_OUTPUTS * signs.rows:
+        is_centred = abs(mean - _SIGMOID_CENTRE) < _NEAR_CENTRE
+    else:
+        is_centred = mean > _LEAST_SIGMOID_MEAN
+    if signs.extent.high > 1 or not is_centred:
+        return None
+    return SIGMOID_ON_LOGITS.found(
+        f"Every logit lies between 0 and 1, with a mean of {number(mean, 2)}. A bias of that "
+        "size on tiny weights would look the same.",
+        Message(
+            "Remove it: the loss expects raw logits. If these are the final probabilities, set ",
+            _AS_PROBABILITIES,
+            ".",
+        ),
+    )

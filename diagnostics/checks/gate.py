@@ -4,21 +4,34 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-from diagnostics.checks.calibration.check import check_calibration
-from diagnostics.checks.compare.check import compare
-from diagnostics.checks.init.check import check_init
-from diagnostics.checks.loss.check import check_loss
-from diagnostics.checks.result import Finding, Record, Result, RunResult, skipped_rows_findings
-from diagnostics.errors import InputError, counted
+from diagnostics.checks.calibration import check_calibration
+from diagnostics.checks.compare import compare
+from diagnostics.checks.findings import MISSING_SCORES, Finding, FindingKind, skipped_rows_findings
+from diagnostics.checks.init import check_init
+from diagnostics.checks.loss import check_loss
+from diagnostics.checks.result import Result, RunResult
+from diagnostics.errors import InputError, Option
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
+from diagnostics.text import counted
+
+
+@dataclass(frozen=True)
+class Gate:
+    """One gate's name, whether the run passed it, and why."""
+
+    gate: str
+    passed: bool
+    message: str
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class GateResult(RunResult):
+    """The verdict is "fail" if any gate fails, and else "pass"."""
+
     KEYS: ClassVar[tuple[str, ...]] = (*RunResult.KEYS, "gates")
 
-    gates: list[Record]
+    gates: list[Gate]
 
 
 def check_gates(
@@ -30,50 +43,59 @@ def check_gates(
     no_worse_than: Run | None = None,
     unit: Unit = "nats",
 ) -> GateResult:
-    """The verdict is "fail" if a gate fails. With no gate given, the loss check is the gate."""
-    gates: dict[str, tuple[bool, str]] = {}
+    """Decide whether a run may ship. With no gate given, the loss check is the gate.
+
+    Keywords:
+        max_loss: the mean loss, in `unit`, must be finite and at most this.
+        init: the run must be the outputs of a healthy untrained network.
+        calibrated: the calibration check must neither warn nor fail.
+        no_worse_than: the loss must not be significantly above this run's, on the same rows.
+    """
+    gates = []
     if max_loss is not None:
-        if math.isnan(max_loss):
-            raise InputError("--max-loss must be a number.")
-        run.require_losses("The loss")
-        loss = check_loss(run, unit=unit, trained=False).loss or 0.0
-        holds = math.isfinite(loss) and loss <= max_loss
-        gates["max-loss"] = (
-            holds,
-            f"The loss is {loss:.6g} {unit}, {'within' if holds else 'over'} the limit of "
-            f"{max_loss:g}.",
-        )
+        gates.append(_max_loss(run, max_loss, unit))
     if init:
-        gates["init"] = _by_verdict(check_init(run, unit=unit))
+        gates.append(_by_verdict("init", check_init(run, unit=unit)))
     if calibrated:
-        gates["calibrated"] = _by_verdict(check_calibration(run, unit=unit))
+        gates.append(_by_verdict("calibrated", check_calibration(run, unit=unit)))
     if no_worse_than is not None:
         comparison = compare(no_worse_than, run, unit=unit)
-        gates["no-worse-than"] = (
-            all(f.code != "worse" for f in comparison.findings),
-            comparison.headline,
-        )
+        gates.append(Gate("no-worse-than", not comparison.is_worse, comparison.headline))
     if not gates:
         run.require_losses("The loss")
-        gates["loss"] = _by_verdict(check_loss(run, unit=unit))
+        gates.append(_by_verdict("loss", check_loss(run, unit=unit)))
     # A model must not pass by giving NaN for the rows that it finds hard.
-    gates |= {
-        f.code: (False, f.message) for f in skipped_rows_findings(run) if f.severity == "fail"
-    }
-    failed = {name: line for name, (holds, line) in gates.items() if not holds}
+    for finding in skipped_rows_findings(run):
+        if finding.is_problem:
+            gates.append(Gate(finding.code, False, finding.message))
+
+    failed = [gate for gate in gates if not gate.passed]
     return GateResult(
         headline=f"{len(gates) - len(failed)} of {counted(len(gates), 'gate')} passed.",
-        findings=tuple(
-            Finding(name, "fail", f"The {name} gate fails", line) for name, line in failed.items()
-        ),
+        findings=tuple(map(_failure, failed)),
         unit=unit,
         run=run,
-        gates=[
-            Record(gate=name, passed=holds, message=line) for name, (holds, line) in gates.items()
-        ],
+        gates=gates,
     )
 
 
-def _by_verdict(result: Result) -> tuple[bool, str]:
-    problems = [f for f in result.findings if f.severity != "note" and f.code != "missing-scores"]
-    return not problems, result.headline
+def _max_loss(run: Run, limit: float, unit: Unit) -> Gate:
+    if math.isnan(limit):
+        raise InputError(Option("max_loss"), " must be a number.")
+    run.require_losses("The loss")
+    loss = check_loss(run, unit=unit, trained=False).loss or 0.0
+    passed = math.isfinite(loss) and loss <= limit
+    side = "within" if passed else "over"
+    return Gate(
+        "max-loss", passed, f"The loss is {loss:.6g} {unit}, {side} the limit of {limit:g}."
+    )
+
+
+def _by_verdict(name: str, result: Result) -> Gate:
+    """Missing scores do not count here, because they get a gate of their own."""
+    own = [finding for finding in result.findings if finding.kind is not MISSING_SCORES]
+    return Gate(name, not any(finding.is_problem for finding in own), result.headline)
+
+
+def _failure(gate: Gate) -> Finding:
+    return FindingKind(gate.gate, "fail", f"The {gate.gate} gate fails").found(gate.message)

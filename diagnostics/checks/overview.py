@@ -3,29 +3,32 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from diagnostics.checks.calibration.check import check_calibration
-from diagnostics.checks.init.check import check_init
-from diagnostics.checks.labels.check import find_suspect_labels
-from diagnostics.checks.loss.check import check_loss
-from diagnostics.checks.result import Finding, RunResult, gravest_first
-from diagnostics.checks.slices.check import find_slices
+from diagnostics.checks.calibration import check_calibration
+from diagnostics.checks.findings import Finding, gravest_first
+from diagnostics.checks.init import check_init
+from diagnostics.checks.labels import find_suspect_labels
+from diagnostics.checks.loss import LossResult, check_loss
+from diagnostics.checks.result import RunResult
+from diagnostics.checks.slices import find_slices
 from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Run
+from diagnostics.runs.run import Run, remembered
 
-_BROKEN_PIPELINE = {
-    "classes-permuted",
-    "rows-misaligned",
-    "constant-output",
-    "softmax-twice",
-    "sigmoid-twice",
-}
 _MOST_FINDINGS = 4
+
+# What an untrained network does not reach by luck.
+_ONLY_AFTER_TRAINING = {"classes-permuted", "rows-misaligned", "sigmoid-twice"}
+_LOSS_BELOW_PRIOR = 0.93  # as a share of the prior's
+_RECALL_GAIN = 0.3  # of the way from chance to perfect
+_RECALL_GAIN_OF_TWO = 0.4  # luck goes further with two classes
+# Multilabel: mostly right, yet dearer than the prior, as after training with positive weights.
+_MOSTLY_RIGHT = 0.85
+_LOSS_ABOVE_PRIOR = 1.05
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Overview(RunResult):
-    """`found_by` names the check behind each finding."""
+    """`results` holds each check's result by name, and `found_by` the name behind each finding."""
 
     KEYS: ClassVar[tuple[str, ...]] = (*RunResult.KEYS, "trained", "verdicts")
 
@@ -35,61 +38,23 @@ class Overview(RunResult):
 
     @property
     def verdicts(self) -> dict[str, str]:
+        """The verdict of each check that was run."""
         return {name: result.verdict for name, result in self.results.items()}
-
-
-def looks_trained(run: Run) -> bool:
-    """A default for the user to correct: whether the outputs show clear signs of training."""
-    loss = check_loss(run)
-    if loss.loss is None or not loss.prior_loss:
-        return True
-    codes = {finding.code for finding in loss.findings}
-    if codes & {"classes-permuted", "rows-misaligned", "sigmoid-twice"}:
-        return True
-    if (loss.finite_loss or 0) < 0.93 * loss.prior_loss:
-        return True
-    if run.head.task == "multilabel":
-        return bool(
-            loss.accuracy > 0.85
-            and "constant-output" not in codes
-            and (loss.finite_loss or 0) > 1.05 * loss.prior_loss
-        )
-    recalls = loss.by_class.accuracy
-    if recalls.mean() - 1 / len(recalls) > (0.4 if len(recalls) == 2 else 0.3) * (
-        1 - 1 / len(recalls)
-    ):
-        return True
-    return run.head.kind == "probabilities" and "worse-than-prior" not in codes
 
 
 def overview(run: Run, *, trained: bool | None = None, unit: Unit = "nats") -> Overview:
     """Run every check that applies. An untrained network is judged by its start alone."""
-    trained = looks_trained(run) if trained is None or run.head.task == "top-label" else trained
-    results: dict[str, RunResult] = {}
-    if trained:
-        results["loss"] = check_loss(run, unit=unit)
-        # Past a broken pipeline, the other checks would only find its symptoms.
-        if not _BROKEN_PIPELINE & {finding.code for finding in results["loss"].findings}:
-            results["calibration"] = check_calibration(run, unit=unit)
-            if isinstance(run, Predictions) and run.head.task != "top-label":
-                results["slices"] = find_slices(run, unit=unit)
-                results["labels"] = find_suspect_labels(run, unit=unit)
-    else:
-        results["init"] = check_init(run, unit=unit)
-    by_code: dict[str, tuple[Finding, str]] = {}
-    for name, result in results.items():
-        for finding in result.findings:
-            if finding.severity != "note":
-                by_code.setdefault(finding.code, (finding, name))
-    findings = gravest_first(finding for finding, _ in by_code.values())[:_MOST_FINDINGS]
+    if trained is None or not run.head.has_loss:
+        trained = looks_trained(run)
+    results: dict[str, RunResult]
+    results = _check_trained(run, unit) if trained else {"init": check_init(run, unit=unit)}
+    found_by = _problems(results)
+    findings = gravest_first(found_by)[:_MOST_FINDINGS]
+
     lead = next(iter(results.values()))
     headline = lead.headline
     if lead.verdict == "pass" and findings:
-        gravest = findings[0]
-        short = (
-            "some groups do much worse" if gravest.code == "weak-slice" else gravest.title.lower()
-        )
-        headline += f" But {short}."
+        headline += f" But {findings[0].kind.title.lower()}."
     return Overview(
         headline=headline,
         findings=findings,
@@ -97,5 +62,55 @@ def overview(run: Run, *, trained: bool | None = None, unit: Unit = "nats") -> O
         run=run,
         trained=trained,
         results=results,
-        found_by=dict(by_code.values()),
+        found_by=found_by,
     )
+
+
+def _check_trained(run: Run, unit: Unit) -> dict[str, RunResult]:
+    loss = check_loss(run, unit=unit)
+    results: dict[str, RunResult] = {"loss": loss}
+    if any(finding.kind.breaks_pipeline for finding in loss.findings):
+        return results
+    results["calibration"] = check_calibration(run, unit=unit)
+    if isinstance(run, Predictions) and run.head.has_loss:
+        results["slices"] = find_slices(run, unit=unit)
+        results["labels"] = find_suspect_labels(run, unit=unit)
+    return results
+
+
+def _problems(results: dict[str, RunResult]) -> dict[Finding, str]:
+    """The first warning or failure with each code, and the check that found it."""
+    found_by = {}
+    codes = set()
+    for name, result in results.items():
+        for finding in result.findings:
+            if finding.is_problem and finding.code not in codes:
+                found_by[finding] = name
+                codes.add(finding.code)
+    return found_by
+
+
+@remembered
+def looks_trained(run: Run) -> bool:
+    """A default for the user to correct: whether the outputs show clear signs of training."""
+    result = check_loss(run)
+    if result.loss is None or not result.prior_loss:
+        return True
+    codes = {finding.code for finding in result.findings}
+    share_of_prior = (result.finite_loss or 0) / result.prior_loss
+    if codes & _ONLY_AFTER_TRAINING or share_of_prior < _LOSS_BELOW_PRIOR:
+        return True
+    if run.head.is_multilabel:
+        is_mostly_right = result.accuracy > _MOSTLY_RIGHT and "constant-output" not in codes
+        return is_mostly_right and share_of_prior > _LOSS_ABOVE_PRIOR
+    if _recalls_beat_luck(result):
+        return True
+    # People save the logits of step 0, and the probabilities of a finished model.
+    return run.head.kind == "probabilities" and "worse-than-prior" not in codes
+
+
+def _recalls_beat_luck(result: LossResult) -> bool:
+    recalls = result.by_class.accuracy
+    chance = 1 / len(recalls)
+    least_gain = _RECALL_GAIN_OF_TWO if len(recalls) == 2 else _RECALL_GAIN
+    return bool(recalls.mean() - chance > least_gain * (1 - chance))

@@ -2,11 +2,12 @@
 
 import argparse
 import math
+import shlex
 import textwrap
 from typing import NoReturn
 
 from diagnostics import __version__
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, Option
 
 _EXAMPLES = {
     "serve": ("open the dashboard", ["serve", "serve predictions.csv other.csv"]),
@@ -48,6 +49,14 @@ _EXAMPLES = {
         ["check new.csv --max-loss 0.3 --calibrated --no-worse-than old.csv"],
     ),
 }
+
+
+def as_flag(option: Option) -> str:
+    """An option as it is typed on the command line."""
+    flag = "--" + option.name.replace("_", "-")
+    if isinstance(option.value, str):
+        return f"{flag} {shlex.quote(option.value)}"
+    return flag
 
 
 class _Parser(argparse.ArgumentParser):

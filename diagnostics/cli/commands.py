@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import diagnostics as dx
-from diagnostics.checks.result import Finding, Result
+from diagnostics.checks.findings import Finding
+from diagnostics.checks.result import Result
 from diagnostics.checks.rows import all_rows
 from diagnostics.inputs.options import Options
 from diagnostics.runs.run import Run
@@ -103,13 +104,10 @@ def compare(args: Namespace) -> Result:
         raise dx.InputError("--other-scores applies to one or two files.")
     else:
         choices = ((args.file[0], args.scores), (args.file[-1], args.other_scores))
-        runs = [
-            dx.read(
-                path,
-                **options | {"scores": scores, "name": scores if len(args.file) == 1 else None},
-            )
-            for path, scores in choices
-        ]
+        runs = []
+        for path, scores in choices:
+            options["scores"] = scores
+            runs.append(dx.read(path, **options, name=scores if len(args.file) == 1 else None))
     return (
         dx.compare(*runs, unit=args.unit) if len(runs) == 2 else dx.rank_runs(runs, unit=args.unit)
     )

@@ -9,9 +9,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from diagnostics.cli.arguments import parser
-from diagnostics.errors import InputError, printable
+from diagnostics.cli.arguments import as_flag, parser
+from diagnostics.errors import InputError
 from diagnostics.progress import listening
+from diagnostics.text import printable
 
 _BAR = 30
 
@@ -32,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return _run(sys.argv[1:] if arguments is None else arguments)
     except InputError as error:
-        return _refuse(str(error))
+        return _refuse(error.spelled(as_flag))
     except MemoryError:
         return _refuse("This machine's memory ran out. Pass a part of the rows.")
     except KeyboardInterrupt:
@@ -51,6 +52,7 @@ def _run(arguments: Sequence[str]) -> int:
     args = parser().parse_args(arguments or ["--help"])
     # Only now, so that --help is instant and Ctrl-C is caught from the start.
     from diagnostics.cli.commands import COMMANDS, reading_options
+    from diagnostics.views.output.display import as_text
 
     if args.command == "serve":
         from diagnostics.ui.launch import Launch, serve
@@ -61,7 +63,11 @@ def _run(arguments: Sequence[str]) -> int:
         )
     with _progress_bar():
         result = COMMANDS[args.command](args)
-        text = json.dumps(result.to_dict(), allow_nan=False) if args.json else str(result)
+        text = (
+            json.dumps(result.to_dict(as_flag), allow_nan=False)
+            if args.json
+            else as_text(result, as_flag)
+        )
     print(text, flush=True)
     return int(args.command == "check" and result.verdict == "fail")
 

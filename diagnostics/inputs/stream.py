@@ -1,26 +1,34 @@
 """A run too large for memory: each pass reads it again, a piece at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from diagnostics import limits
+from diagnostics.errors import Message, Option, RowError
+from diagnostics.inputs.formats.opening import reading
 from diagnostics.inputs.formats.source import Piece, Source
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.maths.sums import merged
 from diagnostics.progress import report
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Census, Run
+from diagnostics.runs.run import Census, Run, remembered
+from diagnostics.tables import cells
+from diagnostics.tables.where import Condition, select_rows
 
 T = TypeVar("T")
+# `map`, or its like on a cluster. What it is handed must survive pickling.
 Mapper = Callable[[Callable[[Piece], Any], Iterable[Piece]], Iterator[Any]]
 
 
 def over_pieces(
     work: Callable[[Piece], T], pieces: Iterable[Piece], mapper: Mapper, task: str
 ) -> T:
+    """The merged results of `work` on each piece. Progress is reported under the name `task`."""
+
     def reported() -> Iterator[Piece]:
         report(task, 0)
         for piece in pieces:
@@ -31,45 +39,90 @@ def over_pieces(
     return merged(results)
 
 
+def count_values(
+    columns: Sequence[str], where: Sequence[Condition], piece: Piece
+) -> tuple[Counter[str], ...]:
+    """For each column, how many of the piece's chosen rows hold each value."""
+    counters = tuple(Counter[str]() for _ in columns)
+    remedy = Message("Check ", Option("label"), ".")
+    for table in piece.load():
+        chosen = select_rows(table, where).table
+        for column, counter in zip(columns, counters, strict=True):
+            distinct = cells.factorize(chosen[column])
+            found = len(distinct.values)
+            limits.require_at_most(found, limits.MAX_CLASSES, "distinct labels", remedy)
+            for value, rows in zip(distinct.values, distinct.counts().tolist(), strict=True):
+                if rows:
+                    counter[value] += rows
+    return counters
+
+
+@contextmanager
+def located(source: Source, plan: Plan | None) -> Iterator[None]:
+    """Gives an error its file and, if it is about one row, its line and columns."""
+    with reading(source.name):
+        try:
+            yield
+        except RowError as error:
+            columns = plan.columns_at_fault(error) if plan else (str(error.column),)
+            error.place = replace(source.place(error.row, columns[0]), columns=columns)
+            raise
+
+
+class _Summary(NamedTuple, Generic[T]):
+    census: Census
+    total: T
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Stream(Run):
+    """A source with the plan that turns each of its pieces into a part of the run."""
+
     source: Source
     plan: Plan
     mapper: Mapper
-    located: Callable[[], AbstractContextManager[None]]  # gives an error its file and line
 
     @property
     def census(self) -> Census:
-        return self.remember("census", None, lambda: self._pass(len)[0])
+        """How many rows count. Any earlier pass has told that already."""
+        return self._recall(Census, (), lambda: self._pass(len).census)
 
     def parts(self) -> Iterator[Predictions]:
-        with self.located():
+        """The rows, read afresh a part at a time."""
+        with located(self.source, self.plan):
             for piece in self.source.pieces():
                 yield from filter(len, _parts(self.plan, piece))
                 report("Reading", piece.done)
 
     def whole(self, purpose: str) -> Predictions:
-        with self.located():
+        """All rows at once, if they are within the limit."""
+        size = self.source.size
+        with located(self.source, self.plan):
             limits.require_size(
-                self.source.size,
+                size,
                 limits.MAX_BYTES_AT_ONCE,
-                f"{purpose} needs all rows in memory, and at {self.source.size / limits.GB:.1f} GB "
-                "this run",
+                f"{purpose} needs all rows in memory, and at {size / limits.GB:.1f} GB this run",
                 "Pass a part of it. Loss, init, binned calibration and the gates take any size.",
             )
-            return self.remember("whole", None, lambda: self.plan.apply(self.source.table))
+            return _in_memory(self)
 
     def add_up(self, summarise: Callable[..., T], *arguments: Any) -> T:
-        census, total = self._pass(summarise, *arguments)
-        self.remember("census", None, lambda: census)
-        return total
+        """One pass over the source."""
+        summary = self._pass(summarise, *arguments)
+        self._recall(Census, (), lambda: summary.census)
+        return summary.total
 
-    def _pass(self, summarise: Callable[..., T], *arguments: Any) -> tuple[Census, T]:
+    def _pass(self, summarise: Callable[..., T], *arguments: Any) -> _Summary[T]:
         work = partial(_summarise_piece, self.plan, summarise, arguments)
-        with self.located():
-            census, total = over_pieces(work, self.source.pieces(), self.mapper, "Scoring")
-            census.require_rows(self.origin.ignore_label)
-        return census, total
+        with located(self.source, self.plan):
+            summary = over_pieces(work, self.source.pieces(), self.mapper, "Scoring")
+            summary.census.require_rows(self.origin.ignore_label)
+        return summary
+
+
+@remembered
+def _in_memory(stream: Stream) -> Predictions:
+    return stream.plan.apply(stream.source.table)
 
 
 def _parts(plan: Plan, piece: Piece) -> Iterator[Predictions]:
@@ -78,8 +131,10 @@ def _parts(plan: Plan, piece: Piece) -> Iterator[Predictions]:
 
 def _summarise_piece(
     plan: Plan, summarise: Callable[..., Any], arguments: tuple[Any, ...], piece: Piece
-) -> tuple[Census, Any]:
-    def summary(part: Predictions) -> tuple[Census, Any]:
-        return part.census, summarise(part, *arguments) if len(part) else None
+) -> _Summary[Any]:
+    def summary(part: Predictions) -> _Summary[Any]:
+        if not len(part):
+            return _Summary(part.census, None)
+        return _Summary(part.census, summarise(part, *arguments))
 
     return merged(map(summary, _parts(plan, piece)))

@@ -1,36 +1,63 @@
-"""Users' arrays as NumPy arrays."""
+"""Users' arrays as NumPy arrays, and fast sums along their rows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, RowError
 
 Array = NDArray[Any]
 
+# NumPy's reductions are slow along short rows. Up to these widths, other ways are faster.
+_WIDEST_FOR_COLUMN_SUMS = 6
+_WIDEST_FOR_TRANSPOSED_MAX = 24
+
 
 def as_array(values: Any, name: str) -> Array:
-    """A list, pandas object or CPU tensor as an array, without a copy where that is possible."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        if "bfloat16" in str(values.dtype):  # NumPy has no such type
-            values = values.float()
-    elif isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+    """A list, pandas object or tensor as an array, without a copy where that is possible.
+
+    `name` says what the values are, for a message.
+    """
+    if _is_tensor(values):
+        values = _plain_tensor(values)
+    elif isinstance(values, list | tuple) and values and _is_tensor(values[0]):
         values = [as_array(row, name) for row in values]
-    elif type(values).__name__ == "MaskedArray":
-        values = values.astype(float if values.dtype.kind in "fiub" else object).filled(np.nan)
+    elif type(values).__name__ == "MaskedArray":  # by name, as importing numpy.ma is slow
+        holds_numbers = values.dtype.kind in "fiub"
+        values = values.astype(float if holds_numbers else object).filled(np.nan)
     try:
         array = np.asarray(values)
-        nested = array.dtype == object and array.ndim == 1 and array.size and np.ndim(array[0])
-        return np.stack(list(array)) if nested else array
+        if _holds_arrays(array):
+            return np.stack(list(array))
+        return array
     except (TypeError, ValueError) as error:
         raise InputError(f"The {name} must be an array whose rows have one length.") from error
 
 
+def _is_tensor(values: Any) -> bool:
+    return hasattr(values, "detach")
+
+
+def _plain_tensor(tensor: Any) -> Any:
+    tensor = tensor.detach().cpu()
+    if "bfloat16" in str(tensor.dtype):  # NumPy has no such type
+        return tensor.float()
+    return tensor
+
+
+def _holds_arrays(array: Array) -> bool:
+    if array.dtype != object or array.ndim != 1:
+        return False
+    return array.size > 0 and np.ndim(array[0]) > 0
+
+
 def as_floats(values: Any, name: str) -> Array:
+    """As `as_array`, for numbers. Floats keep their precision, and all else becomes float64."""
     array = as_array(values, name)
-    if array.dtype.kind == "f" and array.dtype.isnative and array.itemsize <= 8:
+    if array.dtype in (np.float16, np.float32, np.float64):
         return array
     if array.dtype.kind not in "fiubOU":
         raise InputError(f"The {name} must be real numbers, not {array.dtype}.")
@@ -41,33 +68,78 @@ def as_floats(values: Any, name: str) -> Array:
 
 
 def row_sums(block: Array) -> Array:
-    if block.shape[1] == 1:
+    """The sum of each row: (rows, columns) to (rows,)."""
+    width = block.shape[1]
+    if width == 1:
         return block[:, 0].copy()
-    # sum(axis=1) is slow on short rows, and on the very shortest so is einsum.
-    if block.shape[1] <= 6:
-        sums: Array = block[:, 0] + block[:, 1]
-        for column in block.T[2:]:
-            sums += column
-        return sums
-    return np.asarray(np.einsum("ij->i", block))
+    if width > _WIDEST_FOR_COLUMN_SUMS:
+        return np.asarray(np.einsum("ij->i", block))
+    sums: Array = block[:, 0] + block[:, 1]
+    for column in block.T[2:]:
+        sums += column
+    return sums
+
+
+def row_max(block: Array) -> Array:
+    """The greatest value of each row: (rows, columns) to (rows,)."""
+    if block.shape[1] > _WIDEST_FOR_TRANSPOSED_MAX:
+        return np.asarray(block.max(axis=1))
+    return np.asarray(np.ascontiguousarray(block.T).max(axis=0))
 
 
 def row_dots(left: Array, right: Array) -> Array:
-    dots: Array = np.einsum("ij,ij->i", left, right)
-    return dots
+    """The dot product of each pair of rows: two (rows, columns) to (rows,)."""
+    return np.asarray(np.einsum("ij,ij->i", left, right))
+
+
+def column_sums(weights: Array, block: Array) -> Array:
+    """The weighted sum of each column: (rows,) and (rows, columns) to (columns,)."""
+    return np.asarray(np.einsum("i,ij->j", weights, block))
 
 
 def dot(left: Array, right: Array) -> float:
-    # Not BLAS: its threads fight with ours.
+    """The dot product of two vectors. It avoids BLAS, whose threads fight with ours."""
     return float(np.einsum("i,i->", left, right))
+
+
+def flat_positions(block: Array, columns: Array) -> Array:
+    """Where one cell of each row stands in the flattened block. `columns` has shape (rows,)."""
+    return np.arange(0, block.size, block.shape[1]) + columns
 
 
 def ratio(top: Array | float, bottom: Array) -> Array:
     """The quotient, with NaN for 0 / 0."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        quotient: Array = top / bottom
-    return quotient
+        return np.asarray(top / bottom)
 
 
 def first(mask: Array) -> int:
+    """The position of the first true value."""
     return int(np.argmax(mask))
+
+
+def largest(values: Array, count: int) -> Array:
+    """The positions of the largest values, largest first. Among equals the earlier one wins."""
+    if len(values) <= count:
+        candidates = np.arange(len(values))
+    else:
+        bar = np.partition(values, -count)[-count]
+        above = np.flatnonzero(values > bar)
+        level = np.flatnonzero(values == bar)[:count]
+        candidates = np.concatenate([above, level])
+    order = np.argsort(-values[candidates], kind="stable")
+    return np.asarray(candidates[order[:count]])
+
+
+@contextmanager
+def renumbering(numbers: Array | None) -> Iterator[None]:
+    """For work on some rows: a fault in its row i is reported as row `numbers[i]`.
+
+    None means that the work is on all rows.
+    """
+    try:
+        yield
+    except RowError as error:
+        if numbers is not None:
+            error.row = int(numbers[error.row])
+        raise

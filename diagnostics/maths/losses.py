@@ -2,35 +2,32 @@
 
 import numpy as np
 
-from diagnostics.errors import RowError
-from diagnostics.maths.arrays import Array, first, row_sums
+from diagnostics.maths.arrays import Array, column_sums, flat_positions, row_sums
 from diagnostics.maths.information import weigh
-from diagnostics.maths.scores import Kind, Scores, log_sum_exp, softplus
+from diagnostics.maths.links import log_sum_exp, softplus
+from diagnostics.maths.probabilities import check_probabilities
+from diagnostics.maths.scores import Kind, Scores
 
-ROUNDING = 1.5e-3  # covers float16, and three printed decimals in a row of three
-_SAFE_LOGIT, _LEAST_ODDS = 25.0, 1e-26  # within these, float32 neither overflows nor loses digits
-_NOT_PROBABILITIES = "If these are logits, pass --kind logits."
+# Within these bounds, float32 neither overflows nor loses digits.
+_SAFE_LOGIT = 25.0
+_SAFE_SIGMOID_LOGIT = 75.0
+_LEAST_ODDS = 1e-26
+_MOST_ODDS = 1e26
 
 
 def row_losses(scores: Scores, labels: Array) -> Array:
-    """The loss of each row in nats, as float64: NaN where a score is missing.
+    """The loss of each row in nats, as float64 of shape (rows,): NaN where a score is missing.
 
-    `labels` holds class indices, or has a column for each class.
+    `labels` holds class indices of shape (rows,), or shares of shape (rows, classes).
     """
     losses = np.empty(len(scores))
 
     def score(rows: slice) -> None:
-        block, truth = scores.given(rows), labels[rows]
+        block = scores.given(rows)
         incomplete = None
         if scores.kind == "probabilities":
             incomplete = check_probabilities(block, rows.start, scores.sigmoids)
-        if scores.sigmoids or truth.ndim == 2:
-            losses[rows] = row_loss(cell_losses(block, truth, scores.kind, scores.sigmoids), scores)
-        elif scores.kind == "logits":
-            losses[rows] = _from_logits(block, truth)
-        else:
-            own = block.take(_flat_positions(block, truth))
-            losses[rows] = 0.0 - np.log(np.maximum(own, 0), dtype=np.float64)
+        losses[rows] = _block_losses(block, labels[rows], scores)
         if incomplete is not None:
             losses[rows][incomplete] = np.nan
 
@@ -38,112 +35,112 @@ def row_losses(scores: Scores, labels: Array) -> Array:
     return losses
 
 
+def _block_losses(block: Array, truth: Array, scores: Scores) -> Array:
+    if scores.sigmoids or truth.ndim == 2:
+        return row_loss(cell_losses(block, truth, scores.kind, scores.sigmoids), scores)
+    if scores.kind == "logits":
+        return _from_logits(block, truth)
+    own = block.take(flat_positions(block, truth))
+    return np.asarray(0.0 - np.log(np.maximum(own, 0), dtype=np.float64))
+
+
 def row_loss(cells: Array, scores: Scores) -> Array:
-    """One softmax sums over its classes. Independent sigmoids are averaged."""
+    """Each row's loss from `cell_losses`: a softmax sums them, and sigmoids are averaged."""
     sums = row_sums(cells)
-    return sums / scores.width if scores.sigmoids and scores.width > 1 else sums
+    if scores.sigmoids and scores.width > 1:
+        return sums / scores.width
+    return sums
 
 
 def cell_losses(
     block: Array, truth: Array, kind: Kind, sigmoids: bool, cap: float = np.inf
 ) -> Array:
-    """The part of the loss that falls on each column, with no surprise above `cap`."""
-    if not (sigmoids and kind == "logits" and abs(block).max() < 3 * _SAFE_LOGIT):
+    """The loss in nats that falls on each cell of (rows, columns), with no surprise above `cap`.
+
+    For a softmax, `truth` must have the block's shape.
+    """
+    if sigmoids:
+        return _sigmoid_losses(block, truth, kind, cap)
+    block = block.astype(np.float64, copy=False)
+    if kind == "probabilities":
+        surprises = -np.log(np.maximum(block, 0))
+        return weigh(truth, np.minimum(surprises, cap))
+    surprises = log_sum_exp(block)[:, None] - block
+    losses = weigh(truth, np.minimum(surprises, cap))
+    return np.where(np.isnan(surprises), np.nan, losses)
+
+
+def _sigmoid_losses(block: Array, truth: Array, kind: Kind, cap: float) -> Array:
+    float32_will_do = kind == "logits" and abs(block).max() < _SAFE_SIGMOID_LOGIT
+    if not float32_will_do:
         block = block.astype(np.float64, copy=False)
-    if not sigmoids:
-        if kind == "logits":
-            surprises = log_sum_exp(block)[:, None] - block
-            return np.where(np.isnan(surprises), np.nan, weigh(truth, np.minimum(surprises, cap)))
-        return weigh(truth, np.minimum(-np.log(np.maximum(block, 0)), cap))
 
     def surprise_at(happened: Array) -> Array:
         if kind == "logits":
-            found = softplus(block * (1 - 2 * happened.astype(np.int8)))
+            surprises = softplus(block * _signs_against(happened))
         else:
-            if_yes, if_no = np.log(np.maximum(block, 0)), np.log1p(-np.minimum(block, 1))
-            found = 0.0 - np.where(happened, if_yes, if_no)
-        return found if cap == np.inf else np.minimum(found, cap)
+            if_yes = np.log(np.maximum(block, 0))
+            if_no = np.log1p(-np.minimum(block, 1))
+            surprises = 0.0 - np.where(happened, if_yes, if_no)
+        if cap == np.inf:
+            return surprises
+        return np.asarray(np.minimum(surprises, cap))
 
+    # One sigmoid beside the shares of two classes speaks for the second.
     positive = truth.reshape(len(block), -1)[:, -block.shape[1] :]
     if positive.dtype.kind != "f":
         return surprise_at(positive)
-    yes, no = surprise_at(np.ones(1)), surprise_at(np.zeros(1))
-    return np.asarray(weigh(positive, yes) + weigh(1 - positive, no))
+    if_positive = weigh(positive, surprise_at(np.ones(1)))
+    if_negative = weigh(1 - positive, surprise_at(np.zeros(1)))
+    return np.asarray(if_positive + if_negative)
 
 
-def _flat_positions(block: Array, columns: Array) -> Array:
-    return np.arange(0, block.size, block.shape[1]) + columns
+def _signs_against(happened: Array) -> Array:
+    """-1 where the event happened and 1 where not: times a logit, the log-odds against it."""
+    return np.asarray(1 - 2 * happened.astype(np.int8))
 
 
 def _from_logits(block: Array, labels: Array) -> Array:
     """log1p(the other classes' share over the label's): one exp, and tiny losses keep digits."""
     odds = _odds_of_two(block, labels) if block.shape[1] == 2 else _odds_against(block, labels)
     losses: Array = np.log1p(odds, dtype=np.float64)
-    if not (odds.min() > _LEAST_ODDS and odds.max() < 1 / _LEAST_ODDS):
-        extreme = ~((odds > _LEAST_ODDS) & (odds < 1 / _LEAST_ODDS))
-        losses[extreme] = _from_extreme_logits(block[extreme].astype(np.float64), labels[extreme])
+    if odds.min() > _LEAST_ODDS and odds.max() < _MOST_ODDS:
+        return losses
+    extreme = ~((odds > _LEAST_ODDS) & (odds < _MOST_ODDS))  # NaN too
+    losses[extreme] = _from_extreme_logits(block[extreme].astype(np.float64), labels[extreme])
     return losses
 
 
 def _odds_of_two(block: Array, labels: Array) -> Array:
     gaps: Array = block[:, 1] - block[:, 0]
-    gaps *= 1 - 2 * labels.astype(np.int8)
+    gaps *= _signs_against(labels)
     return np.asarray(np.exp(gaps, out=gaps))
 
 
 def _odds_against(block: Array, labels: Array) -> Array:
-    at = _flat_positions(block, labels)
-    own = block.take(at)
+    at_label = flat_positions(block, labels)
+    own = block.take(at_label)
     if abs(own).max() < _SAFE_LOGIT:
         shares = np.exp(block)
     else:
         shares = block - own[:, None]
         np.exp(shares, out=shares)
-    own_share = shares.take(at)
-    shares.reshape(-1)[at] = 0
+    own_share = shares.take(at_label)
+    shares.reshape(-1)[at_label] = 0
     return np.asarray(row_sums(shares) / own_share)
 
 
 def _from_extreme_logits(block: Array, labels: Array) -> Array:
-    at = _flat_positions(block, labels)
-    own = block.reshape(-1)[at]
-    block.reshape(-1)[at] = -np.inf
+    at_label = flat_positions(block, labels)
+    own = block.reshape(-1)[at_label]
+    block.reshape(-1)[at_label] = -np.inf
+    losses = softplus(log_sum_exp(block) - own)
     # A logit of +inf is an overflow, as useless as NaN. One of -inf is a masked class.
-    return np.where(own == np.inf, np.nan, softplus(log_sum_exp(block) - own))
+    return np.where(own == np.inf, np.nan, losses)
 
 
-def check_probabilities(block: Array, start: int, sigmoids: bool) -> Array | None:
-    """Refuse what rounding cannot explain. Returns a mask of the rows with NaN, if any."""
-    sums = row_sums(block)
-    fits = block.max() <= 1 + ROUNDING if sigmoids else abs(sums - 1).max() <= ROUNDING
-    if fits and block.min() >= -ROUNDING:
-        return None
-    outside = (block < -ROUNDING) | (block > 1 + ROUNDING)
-    off = np.zeros(len(block), bool) if sigmoids else abs(sums - 1) > ROUNDING
-    off[off] = ~rounding_explains(block[off])
-    faulty = off | outside.any(axis=1)
-    if not faulty.any():
-        return np.asarray(np.isnan(sums))
-    row = first(faulty)
-    rescale = (
-        " For percentages, put % in the header."
-        if sigmoids
-        else " To divide each row by its sum, pass --normalize."
-    )
-    if outside[row].any():
-        column = first(outside[row])
-        problem = f"{block[row, column]:.6g} is not a probability. {_NOT_PROBABILITIES}{rescale}"
-        raise RowError(start + row, column, problem)
-    problem = f"the probabilities sum to {sums[row]:.6g}, not 1. {_NOT_PROBABILITIES}{rescale}"
-    raise RowError(start + row, "scores", problem)
-
-
-def rounding_explains(block: Array) -> Array:
-    """For each row, whether it may have summed to 1 before it was rounded."""
-    gaps = abs(block.sum(axis=1, dtype=np.float64) - 1)
-    explained: Array = gaps <= ROUNDING
-    for step in (1e-2, 1e-3, 1e-4, 1e-5, 1e-6):
-        on_grid = (abs(block / step - np.round(block / step)) < 1e-7 / step + 1e-6).all(axis=1)
-        explained |= on_grid & (gaps < min(block.shape[1] * step / 2 - 1e-7, 0.1))
-    was_bfloat16 = ~(block.astype(np.float32).view(np.uint32) & 0xFFFF).any(axis=1)
-    return np.asarray(explained | (was_bfloat16 & (gaps <= 2**-8)))
+def class_mass(labels: Array, weights: Array, classes: int) -> Array:
+    """The weight that labels (indices or shares) put on each class, of shape (classes,)."""
+    if labels.ndim == 1:
+        return np.bincount(labels, weights, classes)
+    return column_sums(weights, labels)

@@ -1,101 +1,54 @@
-"""A matrix of scores, handed out in cache-sized blocks of rows on a thread pool."""
+"""A matrix of scores, handed out in blocks of rows as logits or as probabilities."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Literal, TypeVar
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, Self, TypeVar
 
 import numpy as np
 
-from diagnostics.maths.arrays import Array, row_sums
+from diagnostics.errors import InputError
+from diagnostics.maths.arrays import Array, row_max
+from diagnostics.maths.blocks import BLOCK_CELLS, map_blocks
+from diagnostics.maths.links import log_odds, sigmoid, softmax
 from diagnostics.maths.sums import merged
 
 T = TypeVar("T")
-Job = TypeVar("Job")
 Kind = Literal["logits", "probabilities"]
 
-CLIP = float(np.finfo(np.float64).eps)
+CLIP = float(np.finfo(np.float64).eps)  # scikit-learn's least probability
 CLIPPED_LOSS = float(-np.log(CLIP))
-MASKED_BELOW = -6e4  # masks are written as -inf, -1e9 or the least float16
-BLOCK_CELLS = 2**19
-BLOCK_ROWS = 2**17
-THREADS = min(
-    len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16
-)
+_MASKED_BELOW = -6e4  # masks are written as -inf, -1e9 or the least float16
+_LARGEST_SANE_LOGIT = 1e3  # in a row that goes beyond it, a very low logit is no mask
+_SEALED_CELLS = 1021  # a prime, so that they do not all fall in one column
 
 
-def in_threads(work: Callable[[Job], T], jobs: Iterable[Job]) -> list[T]:
-    with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(work, jobs))
+class Seal:
+    """Some cells from all over a caller's array, to notice when it has been written to."""
 
+    def __init__(self, values: Array) -> None:
+        self._values = values
+        self._positions = np.arange(_SEALED_CELLS) * values.size // _SEALED_CELLS
+        self._imprint = self._read()
 
-def map_blocks(
-    work: Callable[[slice], T], rows: int, width: int, cells: int = BLOCK_CELLS
-) -> Iterator[T]:
-    """The results of `work` on each block of rows, in order. NumPy's warnings are off in it."""
-    step = min(max(cells // width, 1), BLOCK_ROWS)
+    def _read(self) -> bytes:
+        return self._values.flat[self._positions].tobytes()
 
-    def quietly(start: int) -> T:
-        with np.errstate(all="ignore"):
-            return work(slice(start, min(start + step, rows)))
-
-    starts = range(0, rows, step)
-    if len(starts) <= 1:
-        yield from map(quietly, starts)
-        return
-    pool = ThreadPoolExecutor(THREADS)
-    try:
-        yield from pool.map(quietly, starts)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def sigmoid(logits: Array) -> Array:
-    with np.errstate(over="ignore"):
-        return np.asarray(1 / (1 + np.exp(-logits)))
-
-
-def softplus(logits: Array) -> Array:
-    """log(1 + e^z), keeping the digits of tiny results. Much faster than np.logaddexp."""
-    result: Array = np.copysign(logits, -1)
-    np.log1p(np.exp(result, out=result), out=result)
-    result += np.maximum(logits, 0)
-    return result
-
-
-def log_odds(probabilities: Array) -> Array:
-    with np.errstate(divide="ignore"):
-        return np.asarray(np.log(probabilities) - np.log1p(-probabilities))
-
-
-def row_max(block: Array) -> Array:
-    if block.shape[1] > 24:
-        return np.asarray(block.max(axis=1))
-    return np.asarray(np.ascontiguousarray(block.T).max(axis=0))  # NumPy is slow along short rows
-
-
-def softmax(logits: Array) -> Array:
-    shares: Array = logits - row_max(logits)[:, None]
-    np.exp(shares, out=shares)
-    shares /= row_sums(shares)[:, None]
-    return shares
-
-
-def log_sum_exp(logits: Array) -> Array:
-    top = row_max(logits)
-    top[top == -np.inf] = 0
-    shares = logits - top[:, None]
-    with np.errstate(divide="ignore"):
-        return np.asarray(top + np.log(row_sums(np.exp(shares, out=shares)), dtype=np.float64))
+    def require_unbroken(self) -> None:
+        """Refuse to go on with scores that are no longer those that the run was built from."""
+        if self._read() != self._imprint:
+            raise InputError(
+                "The array of scores was changed after this run was built from it. An array of "
+                "this size is not copied, so it must not be reused: pass a copy of it."
+            )
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Scores of shape (..., columns) that go through one softmax or through a sigmoid each.
+    """Scores of shape (..., columns) that go through one softmax, or through a sigmoid each.
 
     `kept` lists the rows that count, so that padding is left out without a copy of the rest.
-    `columns` narrows it to some classes in the same way.
+    `columns` narrows it to some classes in the same way. Methods that take `rows` count the kept
+    rows, and give an array of shape (rows, columns).
     """
 
     values: Array
@@ -103,46 +56,79 @@ class Scores:
     sigmoids: bool
     kept: Array | None = None
     columns: Array | None = None
+    seal: Seal | None = None
 
     def __len__(self) -> int:
-        return self.values[..., 0].size if self.kept is None else len(self.kept)
+        if self.kept is None:
+            return self.values[..., 0].size
+        return len(self.kept)
 
     @property
     def width(self) -> int:
-        return int(self.values.shape[-1]) if self.columns is None else len(self.columns)
+        """The number of score columns."""
+        if self.columns is None:
+            return int(self.values.shape[-1])
+        return len(self.columns)
+
+    def offsets(self, positions: Array) -> Array:
+        """Where these kept rows stand among all the rows that were given."""
+        if self.kept is None:
+            return positions
+        return np.asarray(self.kept[positions])
+
+    def take(self, ascending: Array) -> Self:
+        """The scores of the rows at these positions, without a copy."""
+        return replace(self, kept=self.offsets(ascending))
 
     def map(self, work: Callable[[slice], T], cells: int = BLOCK_CELLS) -> Iterator[T]:
+        """The result of `work` on each block of about `cells` scores, in order."""
+        self.require_unchanged()
         return map_blocks(work, len(self), self.width, cells)
 
     def total(self, work: Callable[[slice], T], cells: int = BLOCK_CELLS) -> T:
+        """As `map`, with the results added up."""
         return merged(self.map(work, cells))
+
+    def require_unchanged(self) -> None:
+        """Refuse scores that the caller has written over."""
+        if self.seal is not None:
+            self.seal.require_unbroken()
 
     def given(self, rows: slice) -> Array:
         """These rows as they were given, in at least float32. Callers must not write to it."""
-        if self.kept is None and self.columns is None and self.values.ndim == 2:
-            block = self.values[rows]
-        else:
-            at = np.arange(*rows.indices(len(self))) if self.kept is None else self.kept[rows]
-            *outer, inner = np.unravel_index(at, self.values.shape[:-1])
-            if self.columns is not None:
-                block = self.values[(*(axis[:, None] for axis in (*outer, inner)), self.columns)]
-            elif at[-1] - at[0] == inner[-1] - inner[0] == len(at) - 1:  # neighbours: no copy
-                block = self.values[(*(axis[0] for axis in outer), slice(inner[0], inner[-1] + 1))]
-            else:
-                block = self.values[(*outer, inner)]
+        is_whole = self.kept is None and self.columns is None
+        block = self.values[rows] if is_whole and self.values.ndim == 2 else self._gather(rows)
         return np.ascontiguousarray(block, dtype=np.promote_types(block.dtype, np.float32))
+
+    def _gather(self, rows: slice) -> Array:
+        offsets = self.offsets(np.arange(*rows.indices(len(self))))
+        coordinates = np.unravel_index(offsets, self.values.shape[:-1])
+        if self.columns is not None:
+            as_rows = [axis[:, None] for axis in coordinates]
+            return np.asarray(self.values[(*as_rows, self.columns)])
+        *outer, inner = coordinates
+        steps = len(offsets) - 1
+        are_neighbours = offsets[-1] - offsets[0] == steps and inner[-1] - inner[0] == steps
+        if are_neighbours:  # a slice spares the copy
+            sequence = self.values[tuple(axis[0] for axis in outer)]
+            return np.asarray(sequence[inner[0] : inner[-1] + 1])
+        return np.asarray(self.values[coordinates])
 
     def probabilities(self, rows: slice) -> Array:
         """Float64 probabilities, a column for each score column."""
         block = self.given(rows).astype(np.float64)
         if self.kind == "probabilities":
             return np.clip(block, 0, 1, out=block)
-        return sigmoid(block) if self.sigmoids else softmax(block)
+        if self.sigmoids:
+            return sigmoid(block)
+        return softmax(block)
 
     def class_probabilities(self, rows: slice) -> Array:
         """As `probabilities`, with a single column spelled out as two classes."""
         p = self.probabilities(rows)
-        return np.hstack([1 - p, p]) if self.width == 1 else p
+        if self.width == 1:
+            return np.hstack([1 - p, p])
+        return p
 
     def logits(self, rows: slice) -> Array:
         """Finite logits, a column for each score column. What was ruled out gets CLIP."""
@@ -154,16 +140,21 @@ class Scores:
             return np.asarray(np.log(floored, out=floored))
         if self.sigmoids:
             return np.nan_to_num(block, posinf=CLIPPED_LOSS, neginf=-CLIPPED_LOSS)
-        return block if block.min() > MASKED_BELOW else unmasked(block)
+        if block.min() > _MASKED_BELOW:
+            return block
+        return _unmasked(block)
 
     def class_logits(self, rows: slice) -> Array:
         """As `logits`, with a single neuron z spelled out as (0, z)."""
         z = self.logits(rows)
-        return np.hstack([np.zeros_like(z), z]) if self.width == 1 else z
+        if self.width == 1:
+            return np.hstack([np.zeros_like(z), z])
+        return z
 
 
-def unmasked(logits: Array) -> Array:
+def _unmasked(logits: Array) -> Array:
     """Logits in which a masked class stands just far enough below the top to count for nothing."""
     top = row_max(logits)[:, None]
-    masked = (logits == -np.inf) | ((logits <= MASKED_BELOW) & (abs(top) < 1e3))
+    is_sane = abs(top) < _LARGEST_SANE_LOGIT
+    masked = (logits == -np.inf) | (is_sane & (logits <= _MASKED_BELOW))
     return np.where(masked, top - logits.dtype.type(CLIPPED_LOSS), logits)

@@ -1,9 +1,9 @@
 """Sums that merge: the totals of two sets of rows add up to the totals of both."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import reduce
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -11,22 +11,30 @@ from diagnostics.maths.arrays import Array, dot
 
 T = TypeVar("T")
 
-
-def merge(left: T, right: T) -> T:
-    """Add two totals: tuples and plain dataclasses part by part, anything else with `+`."""
-    a: Any = left
-    if a is None or right is None:
-        return right if a is None else left
-    if isinstance(a, tuple):
-        return cast(T, tuple(map(merge, a, cast(Any, right))))
-    if is_dataclass(a) and not isinstance(a, type) and not hasattr(a, "__add__"):
-        parts = {f.name: merge(getattr(a, f.name), getattr(right, f.name)) for f in fields(a)}
-        return cast(T, replace(a, **parts))
-    return cast(T, a + right)
+# Counting keys in an array beats sorting them, while that array stays this small.
+_DENSE_SLOTS_PER_KEY = 16
+_ALWAYS_DENSE_SLOTS = 2**12
 
 
 def merged(totals: Iterable[T]) -> T:
-    return reduce(merge, totals)
+    """Add totals up: with their own `+`, or part by part for tuples and plain dataclasses."""
+    return reduce(_merge, totals)
+
+
+def _merge(left: Any, right: Any) -> Any:
+    if left is None:
+        return right
+    if right is None:
+        return left
+    if isinstance(left, tuple):
+        rebuild = getattr(left, "_make", tuple)  # a named tuple keeps its type
+        return rebuild(map(_merge, left, right))
+    if hasattr(left, "__add__"):
+        return left + right
+    parts = {}
+    for field in fields(left):
+        parts[field.name] = _merge(getattr(left, field.name), getattr(right, field.name))
+    return replace(left, **parts)
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,7 @@ class Moments:
 
     @classmethod
     def of(cls, values: Array, weights: Array) -> Self:
+        """The moments of values and weights of shape (rows,)."""
         weight = float(weights.sum())
         if weight == 0:
             return cls()
@@ -48,51 +57,30 @@ class Moments:
             return cls(weight, mean, dot(weights * gaps, gaps))
 
     def __add__(self, other: "Moments") -> "Moments":
-        if not self.weight or not other.weight:
-            return self if self.weight else other
-        weight, gap = self.weight + other.weight, other.mean - self.mean
-        between = gap * gap * self.weight * other.weight / weight
+        if not other.weight:
+            return self
+        if not self.weight:
+            return other
+        weight = self.weight + other.weight
+        gap = other.mean - self.mean
         mean = self.mean + gap * other.weight / weight
+        between = gap * gap * self.weight * other.weight / weight
         return Moments(weight, mean, self.squares + other.squares + between)
 
 
 @dataclass(frozen=True)
-class Mean:
-    """A weighted mean with its sampling error."""
-
-    by_weight: Moments
-    by_squared_weight: Moments
-
-    @classmethod
-    def of(cls, values: Array, weights: Array) -> Self:
-        return cls(Moments.of(values, weights), Moments.of(values, weights * weights))
-
-    @property
-    def value(self) -> float:
-        return self.by_weight.mean if self.by_weight.weight else np.nan
-
-    @property
-    def effective_rows(self) -> float:
-        return self.by_weight.weight**2 / (self.by_squared_weight.weight or 1.0)
-
-    @property
-    def error(self) -> float:
-        rows, heavy = self.effective_rows, self.by_squared_weight
-        if rows <= 1 + 1e-9:
-            return np.nan
-        gap = heavy.mean - self.value
-        squares = heavy.squares + heavy.weight * gap * gap
-        return float(np.sqrt(squares * rows / (rows - 1)) / self.by_weight.weight)
-
-
-@dataclass(frozen=True)
 class Extent:
+    """The least and the greatest value."""
+
     low: float = np.inf
     high: float = -np.inf
 
     @classmethod
     def of(cls, values: Array) -> Self:
-        return cls(float(values.min()), float(values.max())) if values.size else cls()
+        """The extent of an array of any shape."""
+        if not values.size:
+            return cls()
+        return cls(float(values.min()), float(values.max()))
 
     def __add__(self, other: "Extent") -> "Extent":
         return Extent(min(self.low, other.low), max(self.high, other.high))
@@ -100,22 +88,28 @@ class Extent:
 
 @dataclass(frozen=True)
 class Tally:
-    """Sums for the keys that occur, out of very many that could. `sums` has a row a quantity."""
+    """Sums for the keys that occur, out of very many that could.
+
+    `keys` is sorted. `sums` has shape (quantities, keys).
+    """
 
     keys: Array
     sums: Array
 
     @classmethod
     def of(cls, keys: Array, *quantities: Array | None) -> Self:
-        """A quantity of None counts the rows."""
-        if keys.size and keys.max() < max(16 * len(keys), 2**12):
-            distinct = found = np.flatnonzero(np.bincount(keys))
+        """Each quantity summed by key, all of shape (rows,). A quantity of None counts the rows."""
+        most_slots = max(_DENSE_SLOTS_PER_KEY * len(keys), _ALWAYS_DENSE_SLOTS)
+        if keys.size and keys.max() < most_slots:
+            slots = keys
+            distinct = np.flatnonzero(np.bincount(keys))
+            used = distinct
         else:
-            distinct, keys = np.unique(keys, return_inverse=True)
-            found = np.arange(len(distinct))
-        return cls(distinct, np.array([np.bincount(keys, q)[found] for q in quantities], float))
+            distinct, slots = np.unique(keys, return_inverse=True)
+            used = np.arange(len(distinct))
+        sums = [np.bincount(slots, quantity)[used] for quantity in quantities]
+        return cls(distinct, np.array(sums, float))
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally.of(
-            np.concatenate([self.keys, other.keys]), *np.hstack([self.sums, other.sums])
-        )
+        keys = np.concatenate([self.keys, other.keys])
+        return Tally.of(keys, *np.hstack([self.sums, other.sums]))

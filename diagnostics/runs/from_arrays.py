@@ -1,35 +1,37 @@
-"""Settle what labels and scores mean when they come as arrays."""
+"""Labels and scores that come as arrays, frames or tensors."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any, TypedDict
+from dataclasses import replace
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from diagnostics.errors import InputError, RowError
-from diagnostics.limits import MAX_CLASSES, require_at_most
-from diagnostics.maths.arrays import Array, as_array, as_floats, first
-from diagnostics.maths.scores import Kind
-from diagnostics.runs import classes as names
-from diagnostics.runs.head import (
-    Head,
-    ignored_number,
-    is_multilabel,
-    matrix_labels,
-    require_distinct,
-    soft_binary,
-    softmax_task,
-)
+from diagnostics import limits
+from diagnostics.errors import InputError
+from diagnostics.maths.arrays import Array, as_array, as_floats
+from diagnostics.maths.probabilities import normalized
+from diagnostics.maths.scores import Kind, Seal
+from diagnostics.runs import meaning
+from diagnostics.runs.head import Head
+from diagnostics.runs.labels import LABELLED, Encoded, ignored_number
+from diagnostics.runs.meaning import Choices, Meaning, ScoreColumns
 from diagnostics.runs.run import Origin
+from diagnostics.runs.scoring import GivenRows
+from diagnostics.tables.cells import Distinct
+from diagnostics.tables.frames import frame_as_table
+from diagnostics.tables.names import is_counting
+from diagnostics.tables.spelling import text_or_none, tidy
 
-_ROLE_PREFIX = re.compile(r"(?i)^(p|proba?|probability|logit|score|pred|label)[_.](?=.)")
+DEFAULT_IGNORE_LABEL = -100  # as in PyTorch
+_SAMPLED_CELLS = 2**17  # of a label matrix, to tell its task
+_LEAST_SAMPLED_ROWS = 16
+_SAMPLED_SHARES = 200
 
 
 class ArrayOptions(TypedDict, total=False):
+    """The keywords of the constructors. `Predictions.from_logits` describes each."""
+
     classes: Any
     positive: Any
     weights: Any
@@ -40,174 +42,176 @@ class ArrayOptions(TypedDict, total=False):
     name: str
 
 
-@dataclass(frozen=True)
-class Rows:
-    """Rows as given. `status` is 0 where a row has a label, else IGNORED or UNLABELLED."""
+class Interpreted(NamedTuple):
+    """All that it takes to build a run."""
 
-    labels: Array
-    status: Array
-    scores: Array
-    weights: Array | None = None
-    extra: pa.Table | None = None
-    numbers: Array | None = None
-    top_class: Array | None = None
-    shape: tuple[int, ...] = (-1,)  # of the rows, as the user had them
+    head: Head
+    origin: Origin
+    given: GivenRows
 
 
-def interpret(
-    labels: Any, scores: Any, kind: Kind, options: ArrayOptions
-) -> tuple[Head, Origin, Rows]:
-    if unknown := options.keys() - ArrayOptions.__annotations__.keys():
+def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> Interpreted:
+    """Settle what the arrays mean, and encode the labels. The result may share their memory."""
+    unknown = options.keys() - ArrayOptions.__annotations__.keys()
+    if unknown:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     array = as_floats(scores, kind)
-    truth, values = _shaped(as_array(labels, "labels"), array)
-    given = options.get("classes")
-    classes = None
-    if given is not None:
-        classes = require_distinct([names.tidy(c) for c in given], max(values.shape[-1], 2))
-    elif values.shape[-1] > 1:
-        classes = _column_names(labels) or _column_names(scores)
+    values = _with_class_axis(array)
+    truth = _flat_labels(as_array(labels, "labels"), values)
+    row_shape = values.shape[:-1]
     if options.get("normalize"):
         values = normalized(values, kind)
-    ignore, positive = text_or_none(options.get("ignore_label", -100)), options.get("positive")
+    if values.flags.c_contiguous:  # any other array would be copied
+        values = values.reshape(-1, values.shape[-1])
+
+    columns = ScoreColumns(kind, values.shape[-1], _headers(scores))
+    choices = _choices(options)
     if truth.ndim == 2:
-        truth = _in_column_order(truth, _column_names(labels), _column_names(scores))
-        classes = classes if given is not None else _column_names(scores) or classes
-        head, truth, status = _matrix(truth, values, kind, classes, options.get("task"), ignore)
+        settled, encoded = _encode_matrix(_headers(labels), truth, values, columns, choices)
     else:
-        head, truth, status = _column(truth, values, kind, classes, text_or_none(positive), ignore)
-    if values.shape[-1] == 1 and head.positive == 0:  # a single score speaks for class 1
-        head = replace(head, classes=head.classes[::-1], positive=1)
-        truth = 1 - truth
-    weights = _beside(options.get("weights"), len(status))
-    reading = f"{kind} from an array of shape {array.shape}"
-    origin = Origin(options.get("name", "predictions"), reading, ignore_label=ignore)
-    extra = _table(options.get("extra"), len(status))
-    return (
-        head,
-        origin,
-        Rows(truth, status, values, weights, extra, shape=array.shape[:-1] or (-1,)),
+        name = next(iter(_headers(labels)), "")
+        settled, encoded = _encode_column(name, truth, columns, choices)
+    if settled.score_order is not None:
+        values = values[..., settled.score_order]
+
+    origin = Origin(
+        name=options.get("name", "predictions"),
+        reading=f"{kind} from an array of shape {array.shape}",
+        ignore_label=choices.ignore_label,
+        shape=row_shape,
+    )
+    given = GivenRows(
+        labels=encoded.labels,
+        status=encoded.status,
+        scores=values,
+        weights=_flat_weights(options.get("weights"), len(truth)),
+        extra=_extra_table(options.get("extra"), len(truth)),
+    )
+    return Interpreted(settled.encoder.head, origin, given)
+
+
+def detached(given: GivenRows) -> GivenRows:
+    """Rows that stay as they are when the caller reuses its arrays, or that notice it."""
+    weights = None if given.weights is None else given.weights.copy()
+    given = replace(given, labels=given.labels.copy(), weights=weights)
+    if given.scores.nbytes <= limits.MAX_COPIED_BYTES:
+        return replace(given, scores=given.scores.copy())
+    return replace(given, seal=Seal(given.scores))
+
+
+def _choices(options: ArrayOptions) -> Choices:
+    classes = options.get("classes")
+    task = options.get("task")
+    if task is None and options.get("normalize"):
+        task = "multiclass"
+    return Choices(
+        classes=() if classes is None else [tidy(name) for name in classes],
+        positive=text_or_none(options.get("positive")),
+        task=task,
+        ignore_label=text_or_none(options.get("ignore_label", DEFAULT_IGNORE_LABEL)),
     )
 
 
-def text_or_none(value: object) -> str | None:
-    return None if value is None else str(value)
-
-
-def normalized(scores: Array, kind: Kind) -> Array:
-    if kind == "logits" or scores.shape[-1] == 1:
-        raise InputError("--normalize applies to probabilities with a column for each class.")
-    sums = scores.sum(axis=-1, keepdims=True, dtype=np.float64)
-    # A row that cannot be rescaled stays as it is, so that scoring refuses it by its own values.
-    usable = (sums > 0) & np.isfinite(sums) & (scores.min(axis=-1, keepdims=True) >= 0)
-    return np.asarray(scores / np.where(usable, sums, 1))
-
-
-def _shaped(labels: Array, scores: Array) -> tuple[Array, Array]:
-    """Labels as (N,) or (N, K), and scores as (..., columns) with N rows."""
+def _with_class_axis(scores: Array) -> Array:
     if scores.ndim == 0 or scores.size == 0:
         raise InputError("The scores are empty. Pass an array with a row for each sample.")
     if scores.ndim == 1:
-        scores = scores[:, None]
-    width, leading = scores.shape[-1], scores.shape[:-1]
-    require_at_most(width, MAX_CLASSES, "classes", "The classes must be the last axis.")
+        return scores[:, None]
+    remedy = "The classes must be the last axis."
+    limits.require_at_most(scores.shape[-1], limits.MAX_CLASSES, "classes", remedy)
+    return scores
+
+
+def _flat_labels(labels: Array, scores: Array) -> Array:
+    """The labels as (rows,), or as (rows, classes) if they have a value for each score."""
+    width = scores.shape[-1]
+    row_shape = scores.shape[:-1]
     if labels.shape == scores.shape and width > 1:
-        labels = as_floats(labels, "labels") if labels.dtype.kind not in "iub" else labels
-        labels = labels.reshape(-1, width)
-    elif labels.shape in (leading, (*leading, 1), (scores.size // width,)):
-        labels = labels.reshape(-1)
-    else:
-        raise InputError(
-            f"The labels have shape {labels.shape} and the scores {scores.shape}. Give one label "
-            "for each row of scores, with the classes on the scores' last axis."
-        )
-    return labels, scores.reshape(-1, width) if scores.flags.c_contiguous else scores
-
-
-def _column_names(values: Any) -> tuple[str, ...] | None:
-    if not isinstance(values, pd.DataFrame) or values.columns.equals(
-        pd.RangeIndex(values.shape[1])
-    ):
-        return None
-    headers = [names.tidy(name) for name in values.columns]
-    if all(map(_ROLE_PREFIX.match, headers)):
-        headers = [_ROLE_PREFIX.sub("", header) for header in headers]
-    return require_distinct(headers, values.shape[1])
-
-
-def _in_column_order(
-    labels: Array, own: Sequence[str] | None, classes: Sequence[str] | None
-) -> Array:
-    if own is None or classes is None:
-        return labels
-    found = names.match_names(classes, own)
-    return labels[:, [found[name] for name in classes]] if len(found) == len(own) else labels
-
-
-_numbered = lru_cache(maxsize=4)(names.numbered)
-
-
-def _matrix(
-    labels: Array,
-    scores: Array,
-    kind: Kind,
-    classes: Sequence[str] | None,
-    task: str | None,
-    ignore: str | None,
-) -> tuple[Head, Array, Array]:
-    width = scores.shape[-1]
-    classes = classes or _numbered(width)
-    sample = np.unique(np.linspace(0, len(labels) - 1, max(2**17 // width, 16)).astype(int))
-    some_scores = scores[np.unravel_index(sample, scores.shape[:-1])]
-    multilabel = is_multilabel(labels[sample], some_scores, kind, task)
-    head = Head("multilabel" if multilabel else softmax_task(classes), kind, classes)
-    return head, *matrix_labels(labels, multilabel, ignored_number(ignore))
-
-
-def _column(
-    labels: Array,
-    scores: Array,
-    kind: Kind,
-    classes: Sequence[str] | None,
-    positive: str | None,
-    ignore: str | None,
-) -> tuple[Head, Array, Array]:
-    width = scores.shape[-1]
-    count = max(width, 2)
-    soft = labels.dtype.kind == "f" and count == 2 and ((labels > 0) & (labels < 1)).any()
-    indices = labels.dtype.kind in "iu" and classes is None and _are_indices(labels, count, ignore)
-    if soft or indices:
-        classes = classes or _numbered(count)
-        if soft:
-            codes, status = soft_binary(labels, ignored_number(ignore))
-        else:
-            codes, status = labels.astype(np.intp, copy=False), np.zeros(len(labels), np.int8)
-    else:
-        slots, distinct = pd.factorize(labels)
-        values = [str(value) for value in distinct] + [""]  # factorize gives NaN the slot -1
-        if classes is None and width == 1:
-            order = np.argsort(-np.bincount(slots[slots >= 0]), kind="stable")
-            classes = names.classes_of_one_column([values[i] for i in order], positive, ignore)
-        elif classes is None:
-            classes = names.classes_of_unnamed_columns(names.real_labels(values, ignore), width)
-        code_of = names.encode(values, classes, ignore)
-        codes = np.array([code_of[value] for value in values])[slots]
-        if (unknown := codes == names.UNKNOWN).any():
-            row = first(unknown)
-            raise RowError(row, "labels", names.unknown_label(values[slots[row]], classes))
-        status = np.minimum(codes, 0).astype(np.int8)
-    chosen = names.positive_index(classes, positive) if count == 2 else 1
-    chosen = 1 if width == 1 and positive is None else chosen
-    return Head(softmax_task(classes), kind, classes, chosen, width == 1), codes, status
-
-
-def _are_indices(labels: Array, count: int, ignore: str | None) -> bool:
-    return bool(
-        labels.min() >= 0 and labels.max() < count and not 0 <= ignored_number(ignore) < count
+        if labels.dtype.kind not in "iub":
+            labels = as_floats(labels, "labels")
+        return labels.reshape(-1, width)
+    if labels.shape in (row_shape, (*row_shape, 1), (scores.size // width,)):
+        return labels.reshape(-1)
+    raise InputError(
+        f"The labels have shape {labels.shape} and the scores {scores.shape}. Give one label "
+        "for each row of scores, with the classes on the scores' last axis."
     )
 
 
-def _beside(weights: Any, rows: int) -> Array | None:
+def _headers(values: Any) -> tuple[str, ...]:
+    """The names of a frame's columns or of a series, unless they only count the columns."""
+    if isinstance(values, pd.Series):
+        given = [values.name]
+    elif isinstance(values, pd.DataFrame):
+        given = list(values.columns)
+    else:
+        return ()
+    headers = tuple(tidy(name) for name in given)
+    is_a_position = len(given) == 1 and not isinstance(given[0], str)
+    if is_a_position or is_counting(headers):
+        return ()
+    return headers
+
+
+def _encode_matrix(
+    headers: tuple[str, ...], labels: Array, scores: Array, columns: ScoreColumns, choices: Choices
+) -> tuple[Meaning, Encoded]:
+    wanted = max(_SAMPLED_CELLS // columns.width, _LEAST_SAMPLED_ROWS)
+    some = np.unique(np.linspace(0, len(labels) - 1, wanted).astype(int))
+    some_scores = scores[np.unravel_index(some, scores.shape[:-1])]
+    settled = meaning.of_label_matrix(headers, labels[some], some_scores, columns, choices)
+    if settled.label_order is not None:
+        labels = labels[:, settled.label_order]
+    return settled, settled.encoder.from_numbers(labels)
+
+
+def _encode_column(
+    name: str, labels: Array, columns: ScoreColumns, choices: Choices
+) -> tuple[Meaning, Encoded]:
+    if _are_encoded_already(labels, columns, choices):
+        settled = meaning.of_label_column(name, [], columns, choices)
+        status = np.full(len(labels), LABELLED, np.int8)
+        return settled, Encoded(labels.astype(np.intp, copy=False), status)
+
+    values = _some_fractions(labels)
+    if not meaning.are_soft(values, columns, choices):
+        distinct = _factorize(labels)
+        commonest = np.argsort(-distinct.counts(), kind="stable")
+        values = [distinct.values[slot] for slot in commonest]
+    settled = meaning.of_label_column(name, values, columns, choices)
+    if settled.encoder.form == "share":
+        return settled, settled.encoder.from_numbers(as_floats(labels, "labels")[:, None])
+    return settled, settled.encoder.from_classes(distinct, "labels")
+
+
+def _are_encoded_already(labels: Array, columns: ScoreColumns, choices: Choices) -> bool:
+    """Whether the labels index classes that have no names. Encoding would take most of the time."""
+    is_named = choices.classes or columns.headers or choices.positive is not None
+    if is_named or labels.dtype.kind not in "iu":
+        return False
+    count = max(columns.width, 2)
+    ignored = ignored_number(choices.ignore_label)
+    if ignored >= 0 and ignored < count:
+        return False
+    return bool(labels.min() >= 0 and labels.max() < count)
+
+
+def _some_fractions(labels: Array) -> list[str]:
+    """A few labels between 0 and 1. Soft labels are too many to spell them all out."""
+    if labels.dtype.kind != "f":
+        return []
+    fractions = labels[(labels > 0) & (labels < 1)]
+    return [str(value) for value in np.unique(fractions[:_SAMPLED_SHARES])]
+
+
+def _factorize(labels: Array) -> Distinct:
+    slots, distinct = pd.factorize(labels)
+    values = [str(value) for value in distinct]
+    slots[slots < 0] = len(values)  # NaN and None
+    return Distinct(slots, [*values, ""])
+
+
+def _flat_weights(weights: Any, rows: int) -> Array | None:
     if weights is None:
         return None
     flat = as_floats(weights, "weights").reshape(-1)
@@ -216,27 +220,19 @@ def _beside(weights: Any, rows: int) -> Array | None:
     return flat
 
 
-def _table(extra: Any, rows: int) -> pa.Table | None:
+def _extra_table(extra: Any, rows: int) -> pa.Table | None:
     if extra is None:
         return None
-    table = frame_as_table(pd.DataFrame(extra))
+    table = frame_as_table(pd.DataFrame(extra, copy=True))
     if table.num_columns and table.num_rows != rows:
         raise InputError(f"`extra` has {table.num_rows:,} rows, and the scores {rows:,}.")
     return table
 
 
-def frame_as_table(frame: pd.DataFrame) -> pa.Table:
-    """A DataFrame as an Arrow table. A named index becomes a column."""
-    if any(name is not None and name not in frame for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-    columns = [values_as_arrow(frame.iloc[:, i]) for i in range(frame.shape[1])]
-    return pa.table(columns, names=[str(name) for name in frame.columns])
-
-
-def values_as_arrow(values: Any) -> pa.Array:
-    """Values of one type keep it, and a mixture becomes text."""
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
-        texts = [None if v is None or v is pd.NA else str(v) for v in values]
-        return pa.array([t and t.encode(errors="replace").decode() for t in texts], pa.string())
+def one_kind(logits: Any, probabilities: Any) -> tuple[Any, Kind]:
+    """Whichever of the two keywords was given, and its name."""
+    if (logits is None) == (probabilities is None):
+        raise InputError("Pass either logits= or probabilities=.")
+    if logits is not None:
+        return logits, "logits"
+    return probabilities, "probabilities"

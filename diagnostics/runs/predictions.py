@@ -8,61 +8,77 @@ from typing import Any, Self, TypeVar, Unpack
 import numpy as np
 import pyarrow as pa
 
-from diagnostics.errors import InputError, RowError
-from diagnostics.maths.arrays import Array, first, row_dots
+from diagnostics.maths.arrays import Array, renumbering
+from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import Unit, per_nat
-from diagnostics.maths.losses import row_losses
-from diagnostics.maths.scores import BLOCK_CELLS, Kind, Scores
-from diagnostics.runs.classes import IGNORED, UNLABELLED
-from diagnostics.runs.from_arrays import ArrayOptions, Rows, interpret
-from diagnostics.runs.from_estimator import estimator_probabilities
+from diagnostics.maths.losses import class_mass, row_losses
+from diagnostics.maths.scores import CLIPPED_LOSS, Kind, Scores
+from diagnostics.runs.details import (
+    Details,
+    clipped_share_losses,
+    row_details,
+    share_of_labels_right,
+)
+from diagnostics.runs.from_arrays import ArrayOptions, detached, interpret, one_kind
+from diagnostics.runs.from_estimator import fitted_probabilities, out_of_fold_probabilities
 from diagnostics.runs.head import Head
+from diagnostics.runs.labels import IGNORED, UNLABELLED
 from diagnostics.runs.run import Census, Examples, Origin, Run
+from diagnostics.runs.scoring import GivenRows, checked_weights, rows_of, score_labelled_rows
+from diagnostics.tables.cells import take_rows
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Details:
-    """For each row: the top class, its probability, and the Brier score."""
-
-    predicted: Array
-    confidence: Array
-    brier: Array
-
-
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Predictions(Run):
-    """Labels with a model's scores. The arrays hold the rows that count, and no others.
+    """Labels with a model's scores. Its arrays hold the N rows that count, and no others.
 
-    `labels` holds class indices, or has a column a class for soft labels and multilabel.
-    `losses` is in nats. `rows` numbers the rows as the source does, from 0.
-    Scores are not copied, so leave the array unchanged while the run is in use.
+    A *position* indexes those arrays. `rows[position]` is that row's *number* in the source.
 
-    >>> run = Predictions.from_probabilities([1, 0], [0.9, 0.5])
-    >>> run.losses.round(3).tolist()
-    [0.105, 0.693]
+    >>> run = Predictions.from_probabilities([1, -100, 0], [0.9, 0.3, 0.5])
+    >>> run.losses.round(3).tolist(), run.rows.tolist()
+    ([0.105, 0.693], [0, 2])
     """
 
     scores: Scores
-    labels: Array
-    weights: Array
-    losses: Array
-    rows: Array
+    labels: Array  # class indices (N,), or shares (N, K) for soft labels and multilabel
+    weights: Array  # (N,): all 1 unless `is_weighted`
+    is_weighted: bool
+    losses: Array  # (N,), in nats
+    rows: Array  # (N,), ascending
     counts: Census
-    extra: pa.Table | None = None  # the user's other columns, skipped rows included
-    top_class: Array | None = None  # given only where the scores are its confidence
+    extra: pa.Table | None = None  # with skipped rows; `users_columns` leaves them out
+    top_class: Array | None = None  # (N,), where the scores are its confidence
 
     @classmethod
     def from_logits(cls, labels: Any, logits: Any, **options: Unpack[ArrayOptions]) -> Self:
-        """A run from logits or log-probabilities of shape (N,), (N, K) or (batch, time, K)."""
+        """A run from logits or log-probabilities. Each may be a list, array, frame or tensor.
+
+        `logits` has shape (N,) for one neuron, (N, K), or (batch, time, K). `labels` has a class
+        for each row, or the shape of `logits` for one-hot, soft or multilabel truth.
+
+        Scores of over 16 MB are not copied. If you then write to that array, the run refuses to
+        go on, so pass a copy of a buffer that you reuse.
+
+        Keywords:
+            classes: the class of each score column. Text labels need it, unless the scores are a
+                DataFrame with the classes in its headers.
+            positive: the class that a single score speaks for, or the positive one of two.
+            weights: one for each row, none negative.
+            ignore_label: rows with this label are left out. The default is -100.
+            normalize: divide each row of probabilities by its sum.
+            task: "multiclass" or "multilabel", for labels in the shape of the scores.
+            extra: a DataFrame of columns to slice by and to show, with a row for each row.
+            name: what results call the run.
+        """
         return cls._from_arrays(labels, logits, "logits", options)
 
     @classmethod
     def from_probabilities(
         cls, labels: Any, probabilities: Any, **options: Unpack[ArrayOptions]
     ) -> Self:
-        """A run from probabilities of shape (N,), (N, K) or (batch, time, K)."""
+        """A run from probabilities. The shapes and keywords are those of `from_logits`."""
         return cls._from_arrays(labels, probabilities, "probabilities", options)
 
     @classmethod
@@ -75,48 +91,65 @@ class Predictions(Run):
         cv: Any = None,
         **options: Unpack[ArrayOptions],
     ) -> Self:
-        """A run from a fitted classifier or, with `cv`, from out-of-fold fits of a copy of it."""
-        probabilities, classes = estimator_probabilities(model, X, y, cv)
-        defaults: ArrayOptions = {"name": type(model).__name__, "classes": classes}
-        if classes is None:
+        """A run from a fitted classifier, on features of shape (N, features) and labels (N,).
+
+        With `cv`, a number of folds or a splitter, copies of the model are fitted and scored out
+        of fold. The other keywords are those of `from_logits`.
+        """
+        if cv is None:
+            estimated = fitted_probabilities(model, X)
+        else:
+            estimated = out_of_fold_probabilities(model, X, y, cv)
+        defaults: ArrayOptions = {"name": type(model).__name__, "classes": estimated.classes}
+        if estimated.classes is None:
             defaults["task"] = "multilabel"
         if hasattr(X, "columns"):
             defaults["extra"] = X
-        return cls.from_probabilities(y, probabilities, **(defaults | options))
+        return cls.from_probabilities(y, estimated.probabilities, **(defaults | options))
 
     @classmethod
     def _from_arrays(cls, labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> Self:
-        run = cls.score(*interpret(labels, scores, kind, options))
-        run.census.require_rows(run.origin.ignore_label)
+        head, origin, given = interpret(labels, scores, kind, options)
+        run = cls.score(head, origin, detached(given))
+        run.census.require_rows(origin.ignore_label)
         return run
 
     @classmethod
-    def score(cls, head: Head, origin: Origin, given: Rows) -> Self:
-        """Check and score rows whose meaning is settled. None may be left."""
+    def score(cls, head: Head, origin: Origin, given: GivenRows) -> Self:
+        """A run, or a part of one, from rows whose meaning is settled. None of them may be left."""
         numbers = np.arange(len(given.status)) if given.numbers is None else given.numbers
-        try:
-            scores, losses = _score_labelled_rows(head, given)
+        with renumbering(numbers):
+            scores, losses = score_labelled_rows(head, given)
             missing = np.isnan(losses)
-            unscored = (numbers if scores.kept is None else numbers[scores.kept])[missing]
+            unscored = rows_of(numbers, scores.kept)[missing]
             if unscored.size:
-                kept = np.flatnonzero(given.status >= 0)[~missing]
-                scores, losses = replace(scores, kept=kept), losses[~missing]
-            weights = _checked_weights(given.weights, scores.kept, len(losses))
-        except RowError as error:
-            raise RowError(int(numbers[error.row]), error.column, error.problem) from None
+                scores = scores.take(np.flatnonzero(~missing))
+                losses = losses[~missing]
+            if given.weights is None:
+                weights = np.broadcast_to(1.0, len(losses))
+            else:
+                weights = checked_weights(given.weights, scores.kept)
+
         counts = Census(
-            len(losses),
-            int(np.count_nonzero(given.status == IGNORED)),
-            int(np.count_nonzero(given.status == UNLABELLED)),
-            len(unscored),
-            Examples(tuple(unscored[:5].tolist())),
-            float(weights.sum()),
+            rows=len(losses),
+            ignored=int(np.count_nonzero(given.status == IGNORED)),
+            unlabelled=int(np.count_nonzero(given.status == UNLABELLED)),
+            missing_scores=len(unscored),
+            first_missing=Examples.of(unscored),
+            weight=float(weights.sum()),
         )
-        pick = slice(None) if scores.kept is None else scores.kept
-        top_class = None if given.top_class is None else given.top_class[pick]
-        labels, rows = given.labels[pick], numbers[pick]
         return cls(
-            head, origin, scores, labels, weights, losses, rows, counts, given.extra, top_class
+            head=head,
+            origin=origin,
+            scores=scores,
+            labels=rows_of(given.labels, scores.kept),
+            weights=weights,
+            is_weighted=given.weights is not None,
+            losses=losses,
+            rows=rows_of(numbers, scores.kept),
+            counts=counts,
+            extra=given.extra,
+            top_class=None if given.top_class is None else rows_of(given.top_class, scores.kept),
         )
 
     def __len__(self) -> int:
@@ -124,25 +157,69 @@ class Predictions(Run):
 
     @property
     def census(self) -> Census:
+        """How many rows count."""
         return self.counts
 
     def parts(self) -> Iterator[Self]:
+        """The run itself, as its one part."""
         yield self
 
     def whole(self, purpose: str) -> Self:
+        """The run itself."""
         return self
 
     def add_up(self, summarise: Callable[..., T], *arguments: Any) -> T:
+        """`summarise` on the one part that there is."""
         return summarise(self, *arguments)
 
-    def in_source(self, positions: Array) -> Array:
-        """Where these rows stand in `extra` and in the given scores."""
-        return positions if self.scores.kept is None else np.asarray(self.scores.kept[positions])
+    # Rows
+
+    def position_of(self, row: int) -> int | None:
+        """The position of the row with this number, if that row counts."""
+        position = int(np.searchsorted(self.rows, row))
+        if position < len(self) and self.rows[position] == row:
+            return position
+        return None
+
+    def users_columns(self, ascending: Array | None = None) -> pa.Table:
+        """The columns beside the labels and scores, for the rows at these positions or for all."""
+        if self.extra is None:
+            return pa.table({})
+        offsets = self.scores.kept if ascending is None else self.scores.offsets(ascending)
+        if offsets is None:
+            return self.extra
+        return take_rows(self.extra, offsets)
+
+    def skips_same_rows_as(self, other: "Predictions") -> bool:
+        """Whether both have as many rows, with their gaps in the same places."""
+        ours, theirs = (run.scores.offsets(np.arange(len(run))) for run in (self, other))
+        return bool(np.array_equal(ours, theirs))
+
+    def mean_of(self, values: Array, among: Array | slice = slice(None)) -> Mean:
+        """The mean of a value for each row, with its sampling error, over all rows or some.
+
+        Checks take every mean here, so that none can overlook the weights.
+        """
+        return Mean.of(values[among], self.weights[among])
+
+    # Labels
+
+    @property
+    def has_soft_labels(self) -> bool:
+        """Whether some labels are shares, neither 0 nor 1."""
+        return bool(self.labels.dtype.kind == "f")
 
     @cached_property
     def label_class(self) -> Array:
         """Each row's class: for soft labels, the likeliest one."""
-        return self.labels if self.labels.ndim == 1 else np.asarray(self.labels.argmax(axis=1))
+        if self.labels.ndim == 1:
+            return self.labels
+        return np.asarray(self.labels.argmax(axis=1))
+
+    @cached_property
+    def label_mass(self) -> Array:
+        """The weight that the labels put on each class, of shape (classes,)."""
+        return class_mass(self.labels, self.weights, len(self.classes))
 
     def label_share(self, column: int | Array) -> Array:
         """How much of each row's label falls on a class, or on the row's own entry of `column`."""
@@ -150,83 +227,52 @@ class Predictions(Run):
             return np.asarray(self.labels == column)
         return np.asarray(self.labels[np.arange(len(self)), column])
 
+    def one_label(self, column: int) -> "Predictions":
+        """One label of a multilabel run, as a binary run."""
+        name = self.classes[column]
+        head = Head("binary", self.head.kind, (f"not {name}", name), one_column=True)
+        labels = self.labels[:, column]
+        if self.has_soft_labels:
+            labels = np.stack([1 - labels, labels], axis=1)
+        scores = replace(self.scores, values=self.scores.values[..., column : column + 1])
+        losses = row_losses(scores, labels)
+        return replace(self, head=head, scores=scores, labels=labels, losses=losses)
+
+    def softmaxes(self) -> Iterator["Predictions"]:
+        """The run itself or, for multilabel, each label as a binary run."""
+        if not self.head.is_multilabel:
+            return iter([self])
+        return map(self.one_label, range(len(self.classes)))
+
+    # Scores
+
     @cached_property
     def details(self) -> Details:
-        if self.top_class is not None:
-            confidence = self.scores.probabilities(slice(None))[:, 0]
-            return Details(self.top_class, confidence, np.full(len(self), np.nan))
-        details = Details(np.empty(len(self), np.intp), np.empty(len(self)), np.empty(len(self)))
-
-        def describe(rows: slice) -> None:
-            p, truth = self.scores.class_probabilities(rows), self.labels[rows]
-            starts = np.arange(0, p.size, p.shape[1])
-            details.predicted[rows] = top = p.argmax(axis=1)
-            details.confidence[rows] = p.reshape(-1)[starts + top]
-            if truth.ndim == 1:
-                p.reshape(-1)[starts + truth] -= 1
-            else:
-                p -= truth
-            per_row = {"binary": 2, "multilabel": p.shape[1]}.get(self.head.task, 1)
-            details.brier[rows] = row_dots(p, p) / per_row
-
-        list(self.scores.map(describe, BLOCK_CELLS // 2))
-        return details
+        """Each row's top class, its probability, and the Brier score."""
+        if self.top_class is None:
+            return row_details(self.head, self.scores, self.labels)
+        confidence = self.scores.probabilities(slice(None))[:, 0]
+        return Details(self.top_class, confidence, np.full(len(self), np.nan))
 
     @cached_property
     def hits(self) -> Array:
         """How right each row is, from 0 to 1: by top class, or by the labels on the right side."""
-        if self.head.task != "multilabel":
-            return self.label_share(self.details.predicted)
+        if self.head.is_multilabel:
+            return share_of_labels_right(self.scores, self.labels)
+        return self.label_share(self.details.predicted)
 
-        def agreeing(rows: slice) -> Array:
-            said = self.scores.probabilities(rows) > 0.5
-            return np.asarray(1 - np.abs(said - self.labels[rows]).mean(axis=1))
+    def clipped_losses(self) -> Array:
+        """Each row's loss in nats with no probability below 2.2e-16, as scikit-learn clips."""
+        if self.labels.ndim == 1:
+            return np.asarray(np.minimum(self.losses, CLIPPED_LOSS))
+        return clipped_share_losses(self.scores, self.labels)
 
-        return np.concatenate(list(self.scores.map(agreeing)))
-
-    @cached_property
-    def label_mass(self) -> Array:
-        """The weight that the labels put on each class."""
-        if self.labels.ndim == 2:
-            return np.asarray(np.einsum("i,ij->j", self.weights, self.labels))
-        return np.bincount(self.labels, self.weights, len(self.classes))
-
-    @property
-    def is_weighted(self) -> bool:
-        return self.weights.strides != (0,)
-
-    def one_label(self, column: int) -> "Predictions":
-        """One label of a multilabel run, as a binary run."""
-        name, truth = self.classes[column], self.labels[:, column]
-        labels = np.stack([1 - truth, truth], axis=1) if truth.dtype.kind == "f" else truth
-        scores = replace(self.scores, values=self.scores.values[..., column : column + 1])
-        head = Head("binary", self.head.kind, (f"not {name}", name), one_column=True)
-        return replace(
-            self, head=head, scores=scores, labels=labels, losses=row_losses(scores, labels)
-        )
-
-
-def _score_labelled_rows(head: Head, given: Rows) -> tuple[Scores, Array]:
-    kept = np.flatnonzero(given.status >= 0) if given.status.any() else None
-    sigmoids = head.task == "multilabel" or given.scores.shape[-1] == 1
-    scores = Scores(given.scores, head.kind, sigmoids, kept)
-    labels = given.labels if given.top_class is None else given.labels == given.top_class
-    try:
-        return scores, row_losses(scores, labels if kept is None else labels[kept])
-    except RowError as error:
-        row = error.row if kept is None else int(kept[error.row])
-        raise RowError(row, error.column, error.problem) from None
-
-
-def _checked_weights(given: Array | None, kept: Array | None, count: int) -> Array:
-    if given is None:
-        return np.broadcast_to(1.0, count)
-    weights = (given if kept is None else given[kept]).astype(np.float64, copy=False)
-    if count and not (weights.min() >= 0 and weights.max() < 1e100):
-        at = first(~((weights >= 0) & (weights < 1e100)))
-        problem = f"the weight {weights[at]:g} is not a number of at least 0. Correct it."
-        raise RowError(at if kept is None else int(kept[at]), "weights", problem)
-    return weights
+    def bounded_losses(self) -> Array:
+        """Each row's loss in nats, clipped only where it is infinite."""
+        infinite = np.isinf(self.losses)
+        if not infinite.any():
+            return self.losses
+        return np.where(infinite, self.clipped_losses(), self.losses)
 
 
 def sample_losses(
@@ -237,24 +283,21 @@ def sample_losses(
     unit: Unit = "nats",
     **options: Unpack[ArrayOptions],
 ) -> Array:
-    """The cross entropy of each row, as float64. A row that is ignored or incomplete gets NaN.
+    """The cross entropy of each row in `unit`, as float64. An ignored or incomplete row gets NaN.
 
-    Scores of shape (batch, time, K) give losses of shape (batch, time).
+    Scores of shape (N,) or (N, K) give losses of shape (N,), and (batch, time, K) gives
+    (batch, time). The labels and the other keywords are those of `Predictions.from_logits`.
 
     >>> sample_losses([1], logits=[[3.1, 2.2, 1.0, -1.5]]).round(4).tolist()
     [1.3312]
     """
-    head, _, given = interpret(labels, *one_kind(logits, probabilities), options)
-    scores, losses = _score_labelled_rows(head, given)
-    if scores.kept is not None:
-        scored, losses = losses, np.full(len(given.status), np.nan)
-        losses[scores.kept] = scored
+    scores, kind = one_kind(logits, probabilities)
+    head, origin, given = interpret(labels, scores, kind, options)
+    scored = score_labelled_rows(head, given)
+    losses = scored.losses
+    if scored.scores.kept is not None:
+        losses = np.full(len(given.status), np.nan)
+        losses[scored.scores.kept] = scored.losses
     if unit != "nats":
         losses *= per_nat(unit)
-    return losses.reshape(given.shape)
-
-
-def one_kind(logits: Any, probabilities: Any) -> tuple[Any, Kind]:
-    if (logits is None) == (probabilities is None):
-        raise InputError("Pass either logits= or probabilities=.")
-    return (logits, "logits") if probabilities is None else (probabilities, "probabilities")
+    return losses.reshape(origin.shape)

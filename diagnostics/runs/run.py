@@ -1,19 +1,29 @@
 """A run: labels and scores that can be summed over, whether or not they fit in memory."""
 
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
-from diagnostics.errors import InputError, counted
+import numpy as np
+
+from diagnostics.errors import InputError, Message, Option
+from diagnostics.maths.arrays import Array
 from diagnostics.runs.head import Head
+from diagnostics.text import counted
 
 if TYPE_CHECKING:
     from diagnostics.runs.predictions import Predictions
 
 T = TypeVar("T")
-_VARIANTS_KEPT = 6
+AnyRun = TypeVar("AnyRun", bound="Run")
+Arguments = ParamSpec("Arguments")
+
+_EXAMPLES_KEPT = 5
+_RESULTS_KEPT = 6  # of each function: enough to go back and forth with a control
 NO_LOSS = (
     "Only the top label and its confidence are given, so on a wrong row the probability of the "
     "true class is unknown. Export a score for every class."
@@ -30,6 +40,7 @@ class Origin:
     other_outputs: tuple[str, ...] = ()  # columns that hold predictions, so are no features
     ignore_label: str | None = None
     paths: tuple[Path, ...] = ()  # of every file or folder that was read
+    shape: tuple[int, ...] = ()  # of an array's rows, such as (batch, time); empty for a table
 
 
 @dataclass(frozen=True)
@@ -38,16 +49,22 @@ class Examples:
 
     rows: tuple[int, ...] = ()
 
+    @classmethod
+    def of(cls, numbers: Array) -> Self:
+        """The first few of these row numbers."""
+        return cls(tuple(numbers[:_EXAMPLES_KEPT].tolist()))
+
     def __add__(self, other: "Examples") -> "Examples":
-        return Examples(tuple(sorted(self.rows + other.rows))[:5])
+        return Examples(tuple(sorted(self.rows + other.rows)[:_EXAMPLES_KEPT]))
 
     def __str__(self) -> str:
-        return ("row " if len(self.rows) == 1 else "rows ") + ", ".join(map(str, self.rows))
+        noun = "row" if len(self.rows) == 1 else "rows"
+        return f"{noun} {', '.join(map(str, self.rows))}"
 
 
 @dataclass(frozen=True)
 class Census:
-    """How many rows count, and why the others do not."""
+    """How many rows count, with what summed weight, and why the others do not."""
 
     rows: int = 0
     ignored: int = 0
@@ -58,36 +75,49 @@ class Census:
 
     @property
     def skipped(self) -> int:
+        """The rows that do not count, for any reason."""
         return self.ignored + self.unlabelled + self.missing_scores
 
     def require_rows(self, ignore_label: str | None) -> None:
+        """Refuse a run in which nothing counts, and say why."""
         if self.weight:
             return
         if self.rows:
             raise InputError("Every row has a weight of 0. Check the weights.")
-        reasons = {
-            f"with the ignored label {ignore_label} (see --ignore-label)": self.ignored,
-            "with an empty label": self.unlabelled,
-            "with missing or NaN scores": self.missing_scores,
-        }
-        found = [f"{counted(count, 'row')} {reason}" for reason, count in reasons.items() if count]
-        raise InputError(f"No row can be scored: {'; '.join(found) or 'the input is empty'}.")
+        reasons: list[str] = []
+        if self.ignored:
+            ignored = f"{counted(self.ignored, 'row')} with the ignored label {ignore_label}"
+            reasons.append(Message(ignored, " (see ", Option("ignore_label"), ")"))
+        if self.unlabelled:
+            reasons.append(f"{counted(self.unlabelled, 'row')} with an empty label")
+        if self.missing_scores:
+            reasons.append(f"{counted(self.missing_scores, 'row')} with missing or NaN scores")
+        because = Message.joining("; ", reasons or ["the input is empty"])
+        raise InputError("No row can be scored: ", because, ".")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(ABC):
+    """One model's scores on some rows, beside their labels. It never changes once it is built.
+
+    `id` is this run's alone, for as long as any process lives. Rows are numbered as in the source,
+    from 0, skipped ones included.
+    """
+
     head: Head
     origin: Origin
-    _memory: dict[Hashable, dict[Hashable, Any]] = field(default_factory=dict, init=False)
-    token: object = field(default_factory=object, init=False)  # a key that keeps no rows alive
+    id: str = field(default_factory=lambda: uuid.uuid4().hex, init=False)
+    _memory: dict[Callable[..., Any], dict[Hashable, Any]] = field(default_factory=dict, init=False)
 
     @property
     def classes(self) -> Sequence[str]:
+        """The name of each class or, for multilabel, of each label."""
         return self.head.classes
 
     @property
     @abstractmethod
-    def census(self) -> Census: ...
+    def census(self) -> Census:
+        """How many rows count."""
 
     @abstractmethod
     def parts(self) -> Iterator["Predictions"]:
@@ -101,22 +131,60 @@ class Run(ABC):
     def add_up(self, summarise: Callable[..., T], *arguments: Any) -> T:
         """The merged results of `summarise(part, *arguments)` over all parts."""
 
-    def require_losses(self, purpose: str) -> None:
-        if self.head.task == "top-label":
-            raise InputError(f"{self.origin.name}: {purpose} cannot be worked out. {NO_LOSS}")
-
     def total(self, summarise: Callable[..., T], *arguments: Hashable) -> T:
         """As `add_up`, remembered."""
-        return self.remember(summarise, arguments, lambda: self.add_up(summarise, *arguments))
+        return self._recall(summarise, arguments, lambda: self.add_up(summarise, *arguments))
 
-    def remember(self, topic: Hashable, variant: Hashable, compute: Callable[[], T]) -> T:
-        """Compute once. Each topic keeps its last few variants."""
-        kept = self._memory.setdefault(topic, {})
-        value = kept.pop(variant) if variant in kept else compute()
-        kept[variant] = value
-        if len(kept) > _VARIANTS_KEPT:
-            del kept[next(iter(kept))]
-        return cast(T, value)
+    @property
+    def label_mass(self) -> Array:
+        """The weight that the labels put on each class, of shape (classes,)."""
+        return self.total(_label_mass)
+
+    def coordinates(self, rows: Array) -> tuple[Array, ...]:
+        """Row numbers as an index along each axis of `origin.shape`, such as batch and time."""
+        if len(self.origin.shape) < 2:
+            return (rows,)
+        return np.unravel_index(rows, self.origin.shape)
+
+    def require_losses(self, purpose: str) -> None:
+        """Refuse a run that has no loss, saying that `purpose` needs one."""
+        if not self.head.has_loss:
+            raise InputError(f"{self.origin.name}: {purpose} cannot be worked out. {NO_LOSS}")
+
+    def _recall(self, function: Callable[..., Any], key: Hashable, compute: Callable[[], T]) -> T:
+        results = self._memory.setdefault(function, {})
+        result = results.pop(key) if key in results else compute()
+        results[key] = result  # now the newest
+        if len(results) > _RESULTS_KEPT:
+            del results[next(iter(results))]
+        return cast(T, result)
+
+    def remember(self, topic: Any, variant: Hashable, compute: Callable[[], T]) -> T:
+        """TO BE DELETED: use @remembered."""
+        return self._recall(topic, variant, compute)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.origin.name}: {self.origin.reading}>"
+
+
+def _label_mass(part: "Predictions") -> Array:
+    return part.label_mass
+
+
+def remembered(
+    compute: Callable[Concatenate[AnyRun, Arguments], T],
+) -> Callable[Concatenate[AnyRun, Arguments], T]:
+    """Keeps a function's last few results on the run that is its first argument.
+
+    The other arguments must be hashable. The results go when the run does.
+    """
+
+    @wraps(compute)
+    def recall(run: AnyRun, /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> T:
+        # Another run is known by its id, so that this one does not keep it in memory.
+        given = (*arguments, *keywords.values())
+        values = tuple(value.id if isinstance(value, Run) else value for value in given)
+        key = (values, tuple(keywords))
+        return run._recall(compute, key, lambda: compute(run, *arguments, **keywords))
+
+    return recall

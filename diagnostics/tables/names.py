@@ -1,7 +1,8 @@
 """What the words in a column's name suggest about its role."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from enum import IntEnum
 from functools import lru_cache
 
 from diagnostics.maths.scores import Kind
@@ -24,108 +25,86 @@ TRUTH = _set(
     "reference references"
 )
 LABEL = _set("label labels class y category response")
+ROLE = OUTPUT | TRUTH | LABEL
 ID = _set("id ids uid uuid guid idx index key filename file path")
 PERCENT = _set("pct percent percentage")
 FILLER = PERCENT | _set("ground test val valid is of raw model top max value name id ids idx index")
 
 UNNAMED = "#"  # a column without a header is #1, #2, ...
-_CUT = re.compile(r"(?<=[\W_])|(?=[\W_])|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])")
+_NO_NAME = re.compile(rf"{UNNAMED}(\d+|index)|Unnamed: \d+|__index_level_\d+__")
+
+
+class TruthRank(IntEnum):
+    """How plainly a name says that its column holds the true labels."""
+
+    NONE = 0
+    VAGUE = 1  # ticket_class
+    LIKELY = 2  # label, clf_target
+    STATED = 3  # y_true
 
 
 @lru_cache(maxsize=2**16)
 def words(name: str) -> frozenset[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold().replace("%", " pct ")
-    spaced = re.sub(r"\blog[\W_]+(?=p\b|prob|odds|softmax)", "log", spaced.replace("_", " "))
-    spaced = re.sub(r"\b([yp]) hat\b", r"\1hat", spaced)
-    return frozenset(re.findall(r"[^\W\d_]+", spaced))
+    """The words of a name, in lower case: `predLogProb_2` has "pred" and "logprob"."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    text = text.replace("%", " pct ").replace("_", " ")
+    text = re.sub(r"\blog\W+(?=p\b|prob|odds|softmax)", "log", text)
+    text = re.sub(r"\b([yp]) hat\b", r"\1hat", text)
+    return frozenset(re.findall(r"[^\W\d_]+", text))
+
+
+def has_word(name: str, among: frozenset[str] | set[str]) -> bool:
+    """Whether one of these words is in the name."""
+    return not words(name).isdisjoint(among)
 
 
 def shared_words(names: Sequence[str]) -> frozenset[str]:
+    """The words that all of these names have."""
     return frozenset.intersection(*map(words, names))
 
 
 def is_plain(name: str) -> bool:
     """Whether the name states a role and nothing else, as `y_pred` does and `credit_score` not."""
-    return words(name) <= OUTPUT | TRUTH | LABEL | FILLER
+    return words(name) <= ROLE | FILLER
 
 
 def named_kind(names: Sequence[str]) -> Kind | None:
+    """The kind of score that all of these names state, if they state one."""
     shared = shared_words(names)
-    if bool(shared & LOGIT) == bool(shared & PROBABILITY):
+    say_logits = bool(shared & LOGIT)
+    say_probabilities = bool(shared & PROBABILITY)
+    if say_logits == say_probabilities:
         return None
-    return "logits" if shared & LOGIT else "probabilities"
+    return "logits" if say_logits else "probabilities"
 
 
-def truth_rank(name: str) -> int:
-    """3 for `y_true`, 2 for `label` or `clf_target`, 1 for `ticket_class`, else 0."""
-    found = words(name)
-    if found & OUTPUT or not found & (TRUTH | LABEL):
-        return 0
-    return 1 + bool(found & TRUTH) + is_plain(name)
+def truth_rank(name: str) -> TruthRank:
+    """How plainly the name says "true labels"."""
+    if has_word(name, OUTPUT) or not has_word(name, TRUTH | LABEL):
+        return TruthRank.NONE
+    says_truth = has_word(name, TRUTH)
+    if says_truth and is_plain(name):
+        return TruthRank.STATED
+    if says_truth or is_plain(name):
+        return TruthRank.LIKELY
+    return TruthRank.VAGUE
 
 
 def is_id(name: str) -> bool:
-    found = words(name)
-    return bool(found & ID) and not found & (OUTPUT | TRUTH | LABEL)
+    """Whether the name says that its column tells rows apart."""
+    return has_word(name, ID) and not has_word(name, ROLE)
 
 
 def is_unnamed(name: str) -> bool:
-    return bool(re.fullmatch(rf"{UNNAMED}(\d+|index)|Unnamed: \d+|__index_level_\d+__", name))
+    """Whether this stands in for a missing header, by our spelling or by pandas'."""
+    return _NO_NAME.fullmatch(name) is not None
 
 
-def affixes(name: str) -> Iterator[tuple[str, str]]:
-    """Each (prefix, "") and ("", suffix) that leaves some of the name."""
-    for cut in _cuts(name):
-        yield name[:cut], ""
-        yield "", name[cut:]
-
-
-def without(name: str, affix: tuple[str, str]) -> str:
-    return name.removeprefix(affix[0]).removesuffix(affix[1])
-
-
-def remainders(name: str) -> list[str]:
-    """What is left of a score's name without its role words: `spam` of `p_spam` or `P(y=spam)`."""
-    cut = (without(name, affix) for affix in affixes(name) if words("".join(affix)) & OUTPUT)
-    rests = [name, *(rest.strip(" ()[]") for rest in cut)]
-    return [rest for rest in rests if rest and words(rest) != {"y"}]
-
-
-def _shared_start(names: Sequence[str]) -> int:
-    low, high = min(names), max(names)
-    return next((i for i, (a, b) in enumerate(zip(low, high, strict=False)) if a != b), len(low))
-
-
-def _cuts(name: str) -> list[int]:
-    return [m.start() for m in _CUT.finditer(name[:200]) if 0 < m.start() < len(name)]
-
-
-@lru_cache(maxsize=16)
-def class_namings(columns: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """The class names these headers may hold, once a shared start and end are cut off.
-
-    The likeliest comes first: all role words cut, and nothing else.
-    """
-    if len(columns) < 2 or any(map(is_unnamed, columns)):
-        return []
-    model = min(columns, key=len)
-    lead, tail = _shared_start(columns), _shared_start([name[::-1] for name in columns])
-    starts = [0, *(cut for cut in _cuts(model) if cut <= lead)]
-    ends = [0, *(len(model) - cut for cut in _cuts(model) if len(model) - cut <= tail)]
-
-    def likelihood(cut: tuple[int, int]) -> tuple[bool, int, int]:
-        kept = [name[cut[0] : len(name) - cut[1]] for name in columns[:50]]
-        shared = shared_words(kept)
-        whole_numbers = all(name.isdecimal() for name in kept)
-        loose_ends = sum(not end.isalnum() for name in kept for end in (name[0], name[-1]))
-        return (
-            not whole_numbers,
-            len(shared & (OUTPUT | TRUTH | LABEL)) * 999 + loose_ends,
-            sum(cut),
-        )
-
-    cuts = [(a, b) for a in starts[-8:] for b in ends[:9] if a + b < len(model)]
-    return [
-        tuple(name[a : len(name) - b].strip() for name in columns)
-        for a, b in sorted(cuts, key=likelihood)
-    ]
+def is_counting(header: Sequence[str]) -> bool:
+    """Whether it reads 0, 1, 2, ..., perhaps after an empty cell: pandas' way to name nothing."""
+    if len(header) < 2:
+        return False
+    cells = [cell.strip() for cell in header]
+    if not cells[0]:
+        cells = cells[1:]
+    return cells == [str(place) for place in range(len(cells))]

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from diagnostics.errors import InputError, quoted
+from diagnostics.errors import InputError
 from diagnostics.maths.information import Unit
+from diagnostics.text import quoted
 
 _VARIABLE = "DIAGNOSTICS_LAUNCH"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

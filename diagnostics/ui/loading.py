@@ -114,7 +114,12 @@ def _as_scores_and_labels(files: list[File]) -> list[File]:
         both.read()
         if both.runs:
             return [both]
-        if "--labels-file" in str(scores.error) and "--labels-file" not in str(labels.error):
+        if (
+            scores.error
+            and labels.error
+            and scores.error.mentions("labels_file")
+            and not labels.error.mentions("labels_file")
+        ):
             failed = [both]  # why the join failed says more than why each file did
     return failed
 

@@ -6,8 +6,7 @@ import streamlit as st
 
 from diagnostics.errors import AmbiguousInputError
 from diagnostics.inputs.models.stock import STOCK_MODELS
-from diagnostics.inputs.options import split
-from diagnostics.tables.sample import resolve
+from diagnostics.tables.selection import resolve, split
 from diagnostics.ui import show
 from diagnostics.ui.workspace import File, Upload, workspace
 
@@ -30,14 +29,14 @@ def pending_file() -> None:
         _ask(file, file.error)
     else:
         show.problem(file.error)
-    if file.columns and "--fit" in str(file.error):
+    if file.columns and file.error.mentions("fit"):
         _offer_stock_model(file)
     with st.expander(
         "Say how to read it",
         expanded=bool(file.columns)
         and not asks
-        and "--" in str(file.error)
-        and "--fit" not in str(file.error),
+        and bool(file.error.options)
+        and not file.error.mentions("fit"),
     ):
         roles_form(file)
     if st.button("Discard this attempt", type="tertiary", icon=":material/close:"):

@@ -12,15 +12,15 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
-from diagnostics.checks.result import number
 from diagnostics.errors import InputError
 from diagnostics.progress import listening
-from diagnostics.runs.from_arrays import frame_as_table
+from diagnostics.tables.frames import frame_as_table
+from diagnostics.text import number
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.charts import chart_spec
 from diagnostics.views.output import html
 from diagnostics.views.output.files import csv_bytes, spreadsheet_safe
-from diagnostics.views.section import Figure, Panel, Section, Table
+from diagnostics.views.section import KeyNumber, Panel, Section, Table
 
 _MOST_COLUMNS, _LONGEST_CELL = 40, 300
 _NAMES = ("label", "predicted", "suggested", "class", "worst_label")
@@ -52,12 +52,12 @@ def working() -> Iterator[None]:
 
 def answer(section: Section, level: str | None = None) -> None:
     st.html(html.verdict_html(section.result, level))
-    figures(section.figures)
+    key_numbers(section.key_numbers)
 
 
-def figures(shown: Sequence[Figure]) -> None:
+def key_numbers(shown: Sequence[KeyNumber]) -> None:
     if shown:
-        st.html(html.figures_html(shown))
+        st.html(html.key_numbers_html(shown))
 
 
 def panel(

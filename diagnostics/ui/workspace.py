@@ -4,7 +4,6 @@ import itertools
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,12 +14,13 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from diagnostics.checks.overview import looks_trained
-from diagnostics.errors import InputError, listing
+from diagnostics.errors import InputError
 from diagnostics.inputs.options import Options
-from diagnostics.inputs.read import Reader
+from diagnostics.inputs.reader import Reader
 from diagnostics.limits import GB
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
+from diagnostics.text import listing
 from diagnostics.ui.launch import Launch
 
 MOST_FILES, MOST_BYTES = 8, GB
@@ -75,8 +75,7 @@ class File:
         except InputError as error:
             self.runs, self.error = [], error.with_traceback(None)
             error.__cause__ = error.__context__ = None  # their frames hold the whole table
-        with suppress(InputError):
-            self.columns = reader.columns
+        self.columns = reader.columns
 
 
 @dataclass(eq=False)
@@ -109,11 +108,7 @@ class Workspace:
     @property
     def trained(self) -> bool:
         file, run = self.runs[self.active or ""]
-        return (
-            run.remember("trained", None, lambda: looks_trained(run))
-            if file.trained is None
-            else file.trained
-        )
+        return looks_trained(run) if file.trained is None else file.trained
 
     def open(self, file: File) -> None:
         """Read it. If that fails it becomes the pending file, and all else stays as it was."""

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.result import number
-from diagnostics.errors import printable
+from diagnostics.text import number, printable
 from diagnostics.views.lazy_altair import Chart, alt
 
 # From the Okabe-Ito palette, in tones that hold up on white and on near-black.

@@ -1,13 +1,8 @@
 """Altair, imported when the first chart is built: a command that prints text never needs it."""
 
-from importlib import import_module
 from typing import Any
 
+import lazy_loader
 
-class _Altair:
-    def __getattr__(self, name: str) -> Any:
-        return getattr(import_module("altair"), name)
-
-
-alt: Any = _Altair()
+alt: Any = lazy_loader.load("altair")
 Chart = Any

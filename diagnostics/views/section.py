@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.result import Result, number, percent
+from diagnostics.checks.result import Result
+from diagnostics.text import number, percent
 
 VERDICT_WORDS = {"pass": "Pass", "warn": "Warning", "fail": "Fail", "note": "Note"}
 
 
 @dataclass(frozen=True)
-class Figure:
+class KeyNumber:
     label: str
     value: str
     detail: str = ""
@@ -57,7 +58,7 @@ class Section:
 
     title: str
     result: Result
-    figures: Sequence[Figure] = ()
+    key_numbers: Sequence[KeyNumber] = ()
     panels: Mapping[str, Panel | Callable[[], Panel | None]] = field(default_factory=dict)
     in_text: Sequence[str] = ()  # the panels that a terminal shows
 

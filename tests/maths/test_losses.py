@@ -139,13 +139,13 @@ def test_rounding_is_scored_as_given(row):
 @pytest.mark.parametrize(
     ("labels", "p", "options", "words"),
     [
-        ([0], [[0.4, 0.1]], {}, "--normalize"),
+        ([0], [[0.4, 0.1]], {}, "normalize=True"),
         ([0], [[0.6, 0.39]], {}, "sum to 0.99"),
         ([0], [[1.5, -0.5]], {}, "1.5 is not a probability"),
         ([0, 5], [[0.5, 0.5]] * 2, {}, "row 1, labels"),
-        ([0, 1, -1], [0.5] * 3, {}, "--ignore-label"),
-        (["a", "b"], [[0.5, 0.5]] * 2, {}, "--classes"),
-        (["a", "b"], [0.5] * 2, {}, "--positive"),
+        ([0, 1, -1], [0.5] * 3, {}, "ignore_label="),
+        (["a", "b"], [[0.5, 0.5]] * 2, {}, "classes="),
+        (["a", "b"], [0.5] * 2, {}, "positive="),
         ([0, 1], [[0.5, 0.5]], {}, "shape"),
         ([], [], {}, "empty"),
         ([-100], [0.5], {}, "-100"),

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from streamlit import config, net_util
+from streamlit import config, logger, net_util
 from streamlit.web import bootstrap
 from streamlit.web import cli as streamlit_cli
 from streamlit.web.server.starlette.starlette_websocket import _is_origin_allowed
@@ -30,6 +30,7 @@ def unstarted(monkeypatch, lookups):
     """Streamlit reads its settings and prints its address as at a real start, and then stops."""
     monkeypatch.setattr(bootstrap, "run_asgi_app", lambda *_: bootstrap._print_url(False))
     monkeypatch.setattr(streamlit_cli, "check_credentials", lambda: None)
+    monkeypatch.setattr(logger, "update_formatter", lambda: None)  # it would keep capsys's stream
     monkeypatch.setattr(config, "_main_script_path", None)
     monkeypatch.setattr(config, "_config_options", config.get_config_options())
     monkeypatch.setattr(os, "environ", dict(os.environ))

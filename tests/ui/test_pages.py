@@ -113,8 +113,8 @@ def test_models(monkeypatch):
         LogisticRegression(max_iter=500).fit(features, labels),
         features.assign(label=labels).to_csv(index=False),
     )
-    assert "--trust-pickle" in text(start(m_skops=skops.io.dumps(model), t_csv=table))
-    assert "--trust-pickle" in text(start(m_pkl=b"\x80\x04N.", t_csv=table))
+    assert "was not loaded" in text(start(m_skops=skops.io.dumps(model), t_csv=table))
+    assert "was not loaded" in text(start(m_pkl=b"\x80\x04N.", t_csv=table))
     assert "out-of-fold" in text(find(start(t_csv=table).button, "Fit it").click().run())
     monkeypatch.setenv("DIAGNOSTICS_LAUNCH", '{"options": {"trust_pickle": true}}')
     app = drop(start(m_skops=skops.io.dumps(model)), t_csv=table)

@@ -6,9 +6,8 @@ import pandas as pd
 from diagnostics.checks.calibration.forecasts import DEFAULT_BINS, Cells, even_edges
 from diagnostics.checks.calibration.measures import ece
 from diagnostics.checks.calibration.verdict import assess
-from diagnostics.checks.loss.totals import label_mass
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.scores import sigmoid
+from diagnostics.maths.links import sigmoid
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
 
@@ -19,7 +18,7 @@ _EDGES = np.unique(np.concatenate([even_edges(DEFAULT_BINS), sigmoid(-_TAILS), s
 
 def class_table(run: Run) -> pd.DataFrame:
     """Indexed by class number. `cost` is in nats. `p_value` allows for their number."""
-    mass = run.total(label_mass)
+    mass = run.label_mass
     chosen = np.sort(np.argsort(-mass, kind="stable")[:MOST_CLASSES])
     sums = run.add_up(_class_cells, chosen)
     records = []

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from diagnostics.checks.result import Record
-from diagnostics.errors import InputError, shorten
+from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, as_floats
-from diagnostics.maths.losses import check_probabilities
-from diagnostics.maths.scores import Scores, sigmoid, softmax
+from diagnostics.maths.links import sigmoid, softmax
+from diagnostics.maths.probabilities import check_probabilities
+from diagnostics.maths.scores import Scores
+from diagnostics.runs.from_arrays import one_kind
 from diagnostics.runs.head import Head
-from diagnostics.runs.predictions import one_kind
+from diagnostics.text import shorten
 
 Curve = tuple[Array, Array]  # logits, and the probabilities they map to
 

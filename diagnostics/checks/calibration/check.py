@@ -22,23 +22,17 @@ from diagnostics.checks.calibration.forecasts import (
     grid_cells,
 )
 from diagnostics.checks.calibration.verdict import assess, judge
-from diagnostics.checks.result import (
-    Finding,
-    Record,
-    RunResult,
-    gravest_first,
-    number,
-    records,
-    skipped_rows_findings,
-)
+from diagnostics.checks.findings import Finding, gravest_first, skipped_rows_findings
+from diagnostics.checks.result import Record, RunResult, records
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import two_sided
+from diagnostics.maths.inference import normal_p
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.maths.sums import merged
 from diagnostics.runs.classes import class_index
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Run
+from diagnostics.runs.run import Run, remembered
+from diagnostics.text import number
 
 T = TypeVar("T")
 Binning = Literal["width", "mass"]
@@ -235,8 +229,18 @@ def check_calibration(
         slope=found.slope,
         intercept=found.intercept,
         spiegelhalter_z=z,
-        p_value=None if z is None else two_sided(z),
+        p_value=None if z is None else normal_p(z),
     )
+
+
+@remembered
+def miscalibration_loss(run: Predictions) -> float:
+    """The nats that isotonic regression removes from a binary run, or a temperature from others."""
+    loss = run.mean_of(run.bounded_losses()).value
+    if not run.head.is_binary:
+        return loss - run.mean_of(recalibration.temperature_losses(run)).value
+    split = check_calibration(run).decomposition.log
+    return loss - float(split.unc - split.dsc)
 
 
 def _by_mass(run: Run, aim: Target, cells: Cells, bins: int) -> tuple[Cells, Array]:

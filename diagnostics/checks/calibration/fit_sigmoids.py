@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostics.checks.calibration.calibrators import Calibrator, Curve, margins
-from diagnostics.checks.calibration.fit_softmax import SLOPES
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import fit_logistic, isotonic
+from diagnostics.maths.fits import fit_logistic, isotonic
 from diagnostics.maths.sums import Tally
+from diagnostics.maths.temperature import LEAST_SLOPE, MOST_SLOPE
 from diagnostics.runs.head import Head
 from diagnostics.runs.predictions import Predictions
 
@@ -52,7 +52,9 @@ class SigmoidFit:
         columns = [self._cells(tally, held_out) for tally in self.tallies]
         slope, bias = np.ones(1), np.zeros(1)
         if method == "temperature":
-            slope = np.clip([fit_logistic(*np.hstack(columns), intercept=False)[0]], *SLOPES)
+            slope = np.clip(
+                [fit_logistic(*np.hstack(columns), intercept=False)[0]], LEAST_SLOPE, MOST_SLOPE
+            )
         elif method == "platt":
             slope, bias = np.array([_platt(*column) for column in columns]).T
         else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.information import surprise, weigh
-from diagnostics.maths.scores import sigmoid
+from diagnostics.maths.links import sigmoid
 from diagnostics.runs.predictions import Predictions
 
 DEFAULT_BINS = 15

@@ -7,7 +7,7 @@ import numpy as np
 from diagnostics.checks.calibration.forecasts import Cells, PairSums
 from diagnostics.checks.result import Record
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.inference import isotonic
+from diagnostics.maths.fits import isotonic
 
 _DRAWS = 400
 _NULL_CELLS = 300

@@ -9,17 +9,17 @@ import pyarrow as pa
 
 from diagnostics.checks.calibration.calibrators import Calibrator
 from diagnostics.checks.calibration.fit_sigmoids import SigmoidFit, outcomes
-from diagnostics.checks.calibration.fit_softmax import SLOPES, SoftmaxFit
-from diagnostics.checks.loss.totals import bounded_losses
 from diagnostics.checks.rows import class_names, with_users_columns
-from diagnostics.errors import InputError, listing, quoted
+from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array
+from diagnostics.maths.inference import Mean
 from diagnostics.maths.losses import row_losses
 from diagnostics.maths.scores import Scores
-from diagnostics.maths.sums import Mean
+from diagnostics.maths.temperature import LEAST_SLOPE, MOST_SLOPE, SlopeAndBias, SoftmaxFit
 from diagnostics.progress import report
-from diagnostics.runs.from_arrays import Rows
 from diagnostics.runs.predictions import Predictions
+from diagnostics.runs.scoring import GivenRows
+from diagnostics.text import listing, quoted
 
 METHODS = {
     "temperature": "Temperature",
@@ -79,7 +79,7 @@ def _sigmoid_fit(run: Predictions) -> SigmoidFit:
 def best_slope(run: Predictions) -> float:
     def fit() -> float:
         if run.head.task == "multiclass":
-            return SoftmaxFit.of(run).temperature()
+            return SoftmaxFit(run.scores, run.labels, run.weights / run.weights.mean()).best_slope()
         return float(_sigmoid_fit(run).calibrator("temperature").slope[0])
 
     return run.remember("slope", None, fit)
@@ -89,7 +89,7 @@ def temperature(run: Predictions) -> float | None:
     """None where no temperature is best: no row is wrong, or the scores tell nothing."""
     slope = best_slope(run)
     flawless = run.labels.dtype.kind != "f" and (run.hits[run.weights > 0] == 1).all()
-    return None if flawless or not SLOPES[0] * 1.01 < slope < SLOPES[1] / 1.01 else 1 / slope
+    return None if flawless or not LEAST_SLOPE * 1.01 < slope < MOST_SLOPE / 1.01 else 1 / slope
 
 
 def temperature_losses(run: Predictions) -> Array:
@@ -104,7 +104,7 @@ def can_recalibrate(run: Predictions) -> bool:
 
 
 def recalibrate(run: Predictions) -> Recalibration:
-    before = bounded_losses(run)
+    before = run.bounded_losses()
     mean_before = Mean.of(before, run.weights).value
     fold, trials, losses = _fold_of_rows(run), {}, {}
     fitters = _fitters(run) if can_recalibrate(run) else {}
@@ -139,18 +139,21 @@ def _fitters(run: Predictions) -> dict[str, Callable[[int, Calibrator | None], C
     if run.head.task != "multiclass":
         fit = _sigmoid_fit(run)
         return {m: partial(fit.calibrator, m) for m in ("temperature", "platt", "isotonic")}
-    everything, no_bias = SoftmaxFit.of(run), np.zeros(len(run.classes))
+    everything, no_bias = (
+        SoftmaxFit(run.scores, run.labels, run.weights / run.weights.mean()),
+        np.zeros(len(run.classes)),
+    )
 
     def without(fold: int) -> SoftmaxFit:
         return SoftmaxFit(run.scores, run.labels, everything.weights * (_fold_of_rows(run) != fold))
 
     def scaled(fold: int, start: Calibrator | None) -> Calibrator:
-        slope = without(fold).temperature(start.slope[0]) if start else best_slope(run)
+        slope = without(fold).best_slope(start.slope[0]) if start else best_slope(run)
         return Calibrator("temperature", run.head, np.array([slope]), no_bias)
 
     def biased(fold: int, start: Calibrator | None) -> Calibrator:
         first = (start.slope[0], start.bias) if start else (best_slope(run), no_bias)
-        slope, bias = without(fold).temperature_and_bias(*first)
+        slope, bias = without(fold).best_slope_and_bias(SlopeAndBias(*first))
         return Calibrator("temperature_bias", run.head, np.array([slope]), bias)
 
     enough = len(run) >= 10 * len(run.classes)
@@ -161,7 +164,7 @@ def _fitters(run: Predictions) -> dict[str, Callable[[int, Calibrator | None], C
 
 def _losses(run: Predictions, at: Array, calibrator: Calibrator) -> Array:
     if run.head.task == "multiclass":
-        fit = SoftmaxFit(run.scores, run.labels, run.weights).rows(at)
+        fit = SoftmaxFit(run.scores, run.labels, run.weights).take(at)
         return fit.losses(calibrator.slope[0], calibrator.bias)
     p, truth = _apply(run, at, calibrator), outcomes(run)[at]
     return row_losses(Scores(p[:, -truth.shape[1] :], "probabilities", True), truth)
@@ -175,7 +178,7 @@ def out_of_fold_parts(run: Predictions, trial: Trial) -> Iterator[Predictions]:
         for at in np.split(fold, range(step, len(fold), step)):
             top_class = None if run.top_class is None else run.top_class[at]
             weights = run.weights[at] if run.is_weighted else None
-            given = Rows(
+            given = GivenRows(
                 run.labels[at],
                 np.zeros(len(at), np.int8),
                 _apply(run, at, calibrator),
@@ -186,7 +189,7 @@ def out_of_fold_parts(run: Predictions, trial: Trial) -> Iterator[Predictions]:
 
 
 def _apply(run: Predictions, at: Array, calibrator: Calibrator) -> Array:
-    scores = replace(run.scores, kept=run.in_source(at))
+    scores = run.scores.take(at)
     return np.concatenate(list(scores.map(lambda rows: calibrator.apply(scores, rows))))
 
 

@@ -14,8 +14,8 @@ from diagnostics.checks.calibration.measures import (
     smooth_ece,
 )
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import isotonic
-from diagnostics.maths.scores import log_odds, sigmoid
+from diagnostics.maths.fits import isotonic
+from diagnostics.maths.links import log_odds, sigmoid
 
 Method = Literal["binned", "isotonic", "smooth"]
 _BARS = 50

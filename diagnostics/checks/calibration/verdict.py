@@ -13,10 +13,11 @@ from diagnostics.checks.calibration.forecasts import (
     even_edges,
 )
 from diagnostics.checks.calibration.measures import ece
-from diagnostics.checks.result import Finding, Severity, number, p_text, percent
+from diagnostics.checks.findings import Finding, Severity
 from diagnostics.maths.arrays import dot
-from diagnostics.maths.inference import fit_logistic
-from diagnostics.maths.scores import log_odds, sigmoid
+from diagnostics.maths.fits import fit_logistic
+from diagnostics.maths.links import log_odds, sigmoid
+from diagnostics.text import number, p_text, percent
 
 _LEVEL, _LEVEL_WHEN_FEW = 0.04, 0.001
 _FEW_ROWS, _FEW_SURPRISES = 100, 5

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from diagnostics.errors import InputError, counted, listing, quoted
-from diagnostics.inputs.formats.join import match_ids
+from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, first
 from diagnostics.runs.classes import match_names
 from diagnostics.runs.predictions import Predictions
 from diagnostics.tables import cells
+from diagnostics.tables.ids import match_ids
+from diagnostics.text import counted, listing, quoted
 
 
 def pair_rows(run: Predictions, other: Predictions, names: Sequence[str]) -> tuple[Array, str]:
@@ -19,7 +20,7 @@ def pair_rows(run: Predictions, other: Predictions, names: Sequence[str]) -> tup
     if ours is not None and theirs is not None:
         shown = [f"the scored rows of {name}" if skipped else name for name in names]
         order, paired_by = match_ids(ours, theirs, *shown), f"id {quoted(run.origin.id_column)}"
-    elif np.array_equal(_positions(run), _positions(other)):
+    elif run.skips_same_rows_as(other):
         order, paired_by = np.arange(len(run)), "position"
     else:
         counts = [f"{len(r):,} ({r.census.skipped:,} skipped)" for r in (run, other)]
@@ -39,15 +40,11 @@ def pair_rows(run: Predictions, other: Predictions, names: Sequence[str]) -> tup
     return order, paired_by
 
 
-def _positions(run: Predictions) -> Array:
-    return run.in_source(np.arange(len(run)))
-
-
 def _ids(run: Predictions) -> cells.Column | None:
     name = run.origin.id_column
     if name is None or run.extra is None or name not in run.extra.column_names:
         return None
-    return cells.take_rows(run.extra.select([name]), _positions(run))[name]
+    return run.users_columns()[name]
 
 
 def _labels_differ(run: Predictions, other: Predictions, order: Array, both: str) -> Array:

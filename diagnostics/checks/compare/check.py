@@ -8,20 +8,18 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.calibration.check import check_calibration
-from diagnostics.checks.calibration.recalibration import temperature_losses
+from diagnostics.checks.calibration import miscalibration_loss
 from diagnostics.checks.compare.alignment import pair_rows
-from diagnostics.checks.loss.check import check_loss
-from diagnostics.checks.loss.totals import bounded_losses
-from diagnostics.checks.result import Finding, Result, defined, gravest_first, number, p_text
-from diagnostics.checks.rows import class_names, largest, with_users_columns
-from diagnostics.errors import counted, quoted
-from diagnostics.maths.arrays import Array, ratio
-from diagnostics.maths.inference import t_95
+from diagnostics.checks.findings import Finding, gravest_first
+from diagnostics.checks.loss import check_loss
+from diagnostics.checks.result import Result, defined
+from diagnostics.checks.rows import class_names, with_users_columns
+from diagnostics.maths.arrays import Array, largest, ratio
+from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import Unit, per_nat
-from diagnostics.maths.sums import Mean
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
+from diagnostics.text import counted, number, p_text, quoted
 
 _LEVEL = 0.05
 
@@ -53,9 +51,14 @@ class Comparison(Result):
     winner: str | None
 
     @property
+    def is_worse(self) -> bool:
+        """Whether the other run's loss is significantly higher, or infinite where this is not."""
+        return any(finding.code == "worse" for finding in self.findings)
+
+    @property
     def calibration_difference(self) -> float:
         """The part of the clipped difference that recalibrating both runs would remove."""
-        ours, theirs = (run.total(_miscalibration) for run in self.runs)
+        ours, theirs = (miscalibration_loss(run) for run in self.runs)
         return float(theirs - ours) * per_nat(self.unit)
 
     @cached_property
@@ -110,25 +113,14 @@ def compare(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
     >>> round(compare(before, after).difference, 4)
     0.1959
     """
-    from scipy.special import stdtr
 
     for each in (run, other):
         each.require_losses("A comparison of losses")
     ours, theirs, scale = run.whole("A comparison"), other.whole("A comparison"), per_nat(unit)
-    order, paired_by, changes, mean = ours.remember(
-        "pair", theirs.token, lambda: _pair(ours, theirs)
-    )
+    order, paired_by, changes, mean = ours.remember("pair", theirs.id, lambda: _pair(ours, theirs))
     results = [check_loss(each, unit=unit, trained=False) for each in (ours, theirs)]
     losses = (results[0].loss or 0.0, results[1].loss or 0.0)
-    interval = p_value = None
-    if mean.error >= 0:
-        half, degrees = t_95(mean.effective_rows - 1) * mean.error, mean.effective_rows - 1
-        interval = ((mean.value - half) * scale, (mean.value + half) * scale)
-        p_value = (
-            1.0
-            if abs(mean.value) < 1e-12
-            else 2 * float(stdtr(degrees, -abs(mean.value) / max(mean.error, 1e-300)))
-        )
+    interval, p_value = mean.interval and mean.interval.scaled(scale), mean.p_value
     names = distinct_names([ours, theirs])
     infinite = [result.infinite_rows for result in results]
     clear = int(mean.value < 0) if p_value is not None and p_value < _LEVEL else None
@@ -198,14 +190,5 @@ def _infinite(names: Sequence[str], counts: Sequence[int]) -> Finding | None:
 
 def _pair(run: Predictions, other: Predictions) -> tuple[Array, str, Array, Mean]:
     order, paired_by = pair_rows(run, other, distinct_names([run, other]))
-    changes = bounded_losses(other)[order] - bounded_losses(run)
+    changes = other.bounded_losses()[order] - run.bounded_losses()
     return order, paired_by, changes, Mean.of(changes, run.weights)
-
-
-def _miscalibration(run: Predictions) -> float:
-    """The loss that isotonic regression removes from a binary run, or a temperature from others."""
-    loss = Mean.of(bounded_losses(run), run.weights).value
-    if run.head.task != "binary":
-        return loss - Mean.of(temperature_losses(run), run.weights).value
-    split = check_calibration(run).decomposition.log
-    return loss - float(split.unc - split.dsc)

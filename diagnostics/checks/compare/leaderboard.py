@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from diagnostics.checks.calibration.check import check_calibration
+from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.compare.check import compare, distinct_names
-from diagnostics.checks.loss.check import check_loss
-from diagnostics.checks.result import Finding, Record, Result
-from diagnostics.errors import InputError, counted, listing, quoted
+from diagnostics.checks.findings import Finding
+from diagnostics.checks.loss import check_loss
+from diagnostics.checks.result import Record, Result
+from diagnostics.errors import InputError
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
+from diagnostics.text import counted, listing, quoted
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -11,27 +11,20 @@ import numpy as np
 import pandas as pd
 
 from diagnostics.checks.activations import activation_on_logits
+from diagnostics.checks.findings import Finding, gravest_first, skipped_rows_findings
 from diagnostics.checks.init.expectation import Setup
 from diagnostics.checks.init.fixes import fix_for
 from diagnostics.checks.init.rules import Rules
 from diagnostics.checks.init.statistics import HeadStatistics, head_statistics
 from diagnostics.checks.init.totals import InitTotals, init_totals
-from diagnostics.checks.loss.totals import label_mass
-from diagnostics.checks.result import (
-    Finding,
-    Record,
-    RunResult,
-    gravest_first,
-    number,
-    skipped_rows_findings,
-)
-from diagnostics.errors import counted, listing, quoted
+from diagnostics.checks.result import Record, RunResult
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.maths.sums import Extent
-from diagnostics.runs.from_arrays import ArrayOptions
-from diagnostics.runs.predictions import Predictions, one_kind
+from diagnostics.runs.from_arrays import ArrayOptions, one_kind
+from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
+from diagnostics.text import counted, listing, number, quoted
 
 _BARS = 60
 _BY_CHANCE = ("knows-labels", "luck-or-leak", "vanishing-signal")
@@ -151,7 +144,7 @@ def assert_init_loss(
 
 
 def _measure(run: Run) -> tuple[InitTotals, tuple[HeadStatistics, ...]]:
-    totals = run.add_up(init_totals, run.total(label_mass), run.census.weight)
+    totals = run.add_up(init_totals, run.label_mass, run.census.weight)
     return totals, tuple(map(head_statistics, totals.heads))
 
 

@@ -11,7 +11,7 @@ from diagnostics.errors import InputError
 from diagnostics.limits import MAX_CLASSES
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.information import surprise, weigh
-from diagnostics.maths.scores import sigmoid, softplus
+from diagnostics.maths.links import sigmoid, softplus
 
 HEALTHY_EXCESS = 0.35  # nats above a uniform guess that usual initialisations stay within
 USUAL_BATCH = 32

@@ -7,11 +7,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from diagnostics.checks.findings import Finding, Severity
 from diagnostics.checks.init.expectation import USUAL_BATCH, Setup
-from diagnostics.checks.result import Finding, Result, Severity, number, percent, span
+from diagnostics.checks.result import Result
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, as_floats
 from diagnostics.maths.information import Unit, entropy, per_nat
+from diagnostics.text import number, percent, span
 
 Candidate = tuple[float, str, str, str, str]  # misfit, code, title, evidence, experiment
 _BATCH_SIZES = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 100, 1000)

@@ -9,8 +9,9 @@ from diagnostics.checks.init.rules import used_outputs
 from diagnostics.checks.init.statistics import HeadStatistics
 from diagnostics.checks.result import Record
 from diagnostics.maths.arrays import Array, dot
+from diagnostics.maths.links import log_odds
 from diagnostics.maths.losses import row_losses
-from diagnostics.maths.scores import CLIP, Scores, log_odds
+from diagnostics.maths.scores import CLIP, Scores
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
 

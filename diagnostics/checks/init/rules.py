@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diagnostics.checks.findings import Finding, Severity
 from diagnostics.checks.init.expectation import HEALTHY_EXCESS
 from diagnostics.checks.init.statistics import HeadStatistics
-from diagnostics.checks.result import Finding, Severity, number
 from diagnostics.maths.information import Unit, per_nat
+from diagnostics.text import number
 
 FEW_CLASSES = 5  # up to here, z_class cannot reach its bar
 _FAILING_EXCESS = 1.0

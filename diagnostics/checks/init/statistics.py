@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from diagnostics.checks.init.totals import HeadTotals
 from diagnostics.maths.arrays import Array, dot
+from diagnostics.maths.inference import chance_kl
 from diagnostics.maths.information import surprise, weigh
-from diagnostics.maths.scores import log_sum_exp
+from diagnostics.maths.links import log_sum_exp
 
 
 @dataclass(frozen=True)
@@ -77,35 +77,3 @@ def _link_to_labels(totals: HeadTotals, rows: float) -> tuple[float, float]:
     link -= link.mean(axis=1, keepdims=True)
     norm = math.sqrt((link**2).sum() / (len(link) - 1))
     return z_row, float(link.trace()) / norm if norm else 0.0
-
-
-def chance_kl(p: Array, rows: float, copies: int = 1) -> float:
-    """About the 99th percentile of KL(frequencies ‖ p), for that many labels drawn from p.
-
-    Counts are taken as Poisson given their sum, and their summed deviance as gamma.
-    """
-    grid, moments = _poisson_deviance()
-    steps = (np.log(np.maximum(rows * p, 1e-300)) - grid[0]) / (grid[1] - grid[0])
-    classes = copies * np.bincount(
-        np.clip(steps.round(), 0, len(grid) - 1).astype(int), None, len(grid)
-    )
-    mean, variance, with_count = (dot(classes, moment) for moment in moments)
-    # The sum is fixed, which takes away one degree of freedom.
-    mean, variance = max(mean - 0.5, 1e-3), max(variance - with_count**2 / rows - 0.5, 0.25)
-    skew = variance / (9 * mean**2)
-    return mean * (1 - skew + 2.326 * math.sqrt(skew)) ** 3 / rows if skew < 0.5 else 4.6 / rows
-
-
-@cache
-def _poisson_deviance() -> tuple[Array, Array]:
-    """By log rate: a count's deviance's mean, variance, and covariance with the count."""
-    grid = np.linspace(-20, 3, 1151)
-    rates, counts = np.exp(grid)[:, None], np.arange(64.0)
-    log_factorials = np.cumsum(np.log(np.maximum(counts, 1)))
-    chances = np.exp(counts * grid[:, None] - rates - log_factorials)
-    deviances = counts * (np.log(np.maximum(counts, 1)) - grid[:, None]) - counts + rates
-    mean = (chances * deviances).sum(axis=1)
-    gaps = deviances - mean[:, None]
-    return grid, np.stack(
-        [mean, (chances * gaps**2).sum(axis=1), (chances * gaps * counts).sum(axis=1)]
-    )

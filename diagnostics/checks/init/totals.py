@@ -1,14 +1,14 @@
 """What the init check needs from the logits, as sums that merge. It takes no exponentials."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from diagnostics.checks.activations import LogitSigns, logit_signs
 from diagnostics.maths.arrays import Array, dot, row_dots, row_sums
-from diagnostics.maths.scores import BLOCK_CELLS, CLIPPED_LOSS, Scores
-from diagnostics.maths.sums import Mean
+from diagnostics.maths.blocks import BLOCK_CELLS
+from diagnostics.maths.inference import Mean
+from diagnostics.maths.scores import CLIPPED_LOSS, Scores
 from diagnostics.runs.predictions import Predictions
 
 MOST_PAIRED = 256  # classes on which the link between logits and labels is measured
@@ -58,17 +58,10 @@ class InitTotals:
     signs: LogitSigns
 
 
-def heads(part: Predictions) -> Iterator[Predictions]:
-    """The run itself or, for multilabel, each label as a binary run."""
-    if part.head.task != "multilabel":
-        return iter([part])
-    return map(part.one_label, range(len(part.classes)))
-
-
 def init_totals(part: Predictions, mass: Array, weight: float) -> InitTotals:
     """`mass` is the whole run's label mass, so that all parts measure the same classes."""
     masses = [np.array([weight - m, m]) for m in mass] if part.head.task == "multilabel" else [mass]
-    totals = tuple(_head_totals(head, m) for head, m in zip(heads(part), masses, strict=True))
+    totals = tuple(_head_totals(head, m) for head, m in zip(part.softmaxes(), masses, strict=True))
     return InitTotals(totals, logit_signs(part))
 
 
@@ -120,7 +113,7 @@ def _pairing(head: Predictions, mass: Array) -> tuple[Scatter | None, Array | No
         return None, None, None
     if count < len(mass):
         labels, weights = labels[chosen], weights[chosen]
-        scores = replace(scores, kept=head.in_source(chosen), columns=common)
+        scores = replace(scores.take(chosen), columns=common)
 
     def block(rows: slice) -> tuple[Scatter, Array]:
         z, w = scores.class_logits(rows).astype(np.float64), weights[rows]

@@ -1,1 +1,5 @@
 """Which labels are probably wrong?"""
+
+from diagnostics.checks.labels.check import LabelResult, find_suspect_labels
+
+__all__ = ["LabelResult", "find_suspect_labels"]

@@ -7,22 +7,16 @@ from typing import ClassVar
 import numpy as np
 import pyarrow as pa
 
+from diagnostics.checks.findings import Finding, gravest_first, skipped_rows_findings
 from diagnostics.checks.labels.noise import Doubts, find_doubts
-from diagnostics.checks.result import (
-    Finding,
-    Record,
-    RunResult,
-    gravest_first,
-    percent,
-    skipped_rows_findings,
-)
-from diagnostics.checks.rows import largest, with_users_columns
-from diagnostics.errors import counted, quoted
-from diagnostics.maths.arrays import dot
+from diagnostics.checks.result import Record, RunResult
+from diagnostics.checks.rows import with_users_columns
+from diagnostics.maths.arrays import dot, largest
 from diagnostics.maths.information import Unit
 from diagnostics.maths.sums import Tally
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
+from diagnostics.text import counted, percent, quoted
 
 _WORTH_A_WARNING = 0.02
 _OUT_OF_SAMPLE = Finding(

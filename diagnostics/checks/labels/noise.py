@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.calibration.fit_softmax import SoftmaxFit
-from diagnostics.checks.init.totals import heads
 from diagnostics.maths.arrays import Array, dot, ratio
 from diagnostics.maths.sums import Tally
+from diagnostics.maths.temperature import SoftmaxFit
 from diagnostics.runs.predictions import Predictions
 
 _FLIPS_EXPLAIN = 0.3  # of the confident disagreements, for the flip model to be believed
@@ -36,7 +35,7 @@ class Doubts:
 
 
 def find_doubts(run: Predictions) -> Doubts:
-    found = [_doubts_of_one_softmax(head) for head in heads(run)]
+    found = [_doubts_of_one_softmax(head) for head in run.softmaxes()]
     if len(found) == 1:
         return found[0]
     if any(doubts.by_flips for doubts in found):  # then a label's mere doubts would drown them
@@ -120,7 +119,7 @@ def _chances_of_a_flip(fit: SoftmaxFit, classes: int) -> Array:
         return float(found.fun), float(found.x), losses
 
     count = len(fit.labels)
-    some = fit.rows(np.arange(0, count, max(count // max(2**18 // classes, 5000), 1)))
+    some = fit.take(np.arange(0, count, max(count // max(2**18 // classes, 5000), 1)))
     rough = minimize_scalar(
         lambda x: fitted(some, x)[0], bounds=(-3, 3), method="bounded", options={"xatol": 0.05}
     ).x

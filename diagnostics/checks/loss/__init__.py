@@ -1,1 +1,6 @@
 """Is a trained model's loss what it should be?"""
+
+from diagnostics.checks.loss.check import LossResult, check_loss
+from diagnostics.checks.loss.one_row import row_distributions
+
+__all__ = ["LossResult", "check_loss", "row_distributions"]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostics.checks.activations import softmax_on_logits
+from diagnostics.checks.findings import Finding
 from diagnostics.checks.loss.totals import LossTotals, prior_loss, softmax_cap
-from diagnostics.checks.result import Finding, number, percent
-from diagnostics.errors import counted, quoted
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.run import Run
+from diagnostics.text import counted, number, percent, quoted
 
 _ENOUGH_ROWS = 20
 _MOST_REMAPPED = 3_000

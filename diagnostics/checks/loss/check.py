@@ -8,24 +8,16 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from diagnostics.checks.findings import Finding, gravest_first, skipped_rows_findings
 from diagnostics.checks.loss.causes import Evidence, class_mapping, infinite_loss, trained_causes
 from diagnostics.checks.loss.totals import LossTotals, loss_totals
-from diagnostics.checks.result import (
-    Finding,
-    Record,
-    RunResult,
-    defined,
-    gravest_first,
-    number,
-    percent,
-    skipped_rows_findings,
-)
+from diagnostics.checks.result import Record, RunResult, defined
 from diagnostics.checks.rows import WORST, RowFilter, WorstRows, find_worst
 from diagnostics.maths.arrays import ratio
-from diagnostics.maths.inference import t_95
+from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import Unit, coin_entropy, per_nat
-from diagnostics.maths.sums import Mean
 from diagnostics.runs.run import NO_LOSS, Run
+from diagnostics.text import number, percent
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -163,11 +155,7 @@ def check_loss(run: Run, *, unit: Unit = "nats", trained: bool = True) -> LossRe
 
 
 def loss_interval(mean: Mean, scale: float) -> tuple[float, float] | None:
-    """A 95% interval, even on the log scale: losses are positive and have a long right tail."""
-    if not (mean.value > 0 and mean.error >= 0):
-        return None
-    factor = math.exp(min(t_95(mean.effective_rows - 1) * mean.error / mean.value, 700))
-    return mean.value / factor * scale, mean.value * factor * scale
+    return mean.log_interval and mean.log_interval.scaled(scale)
 
 
 def _headline(

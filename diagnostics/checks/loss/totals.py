@@ -10,10 +10,11 @@ from diagnostics.checks.activations import LogitSigns, logit_signs
 from diagnostics.checks.loss.grid import LossGrid
 from diagnostics.checks.rows import RowFilter, WorstRows, find_worst
 from diagnostics.maths.arrays import Array, dot, row_sums
+from diagnostics.maths.blocks import map_blocks
+from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import coin_entropy, surprise, weigh
-from diagnostics.maths.losses import cell_losses, row_loss
-from diagnostics.maths.scores import CLIPPED_LOSS, map_blocks
-from diagnostics.maths.sums import Extent, Mean, Tally, merged
+from diagnostics.maths.losses import cell_losses
+from diagnostics.maths.sums import Extent, Tally, merged
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Examples, Run
 
@@ -71,10 +72,6 @@ def softmax_cap(classes: int) -> float:
     return math.e / (math.e + classes - 1)
 
 
-def label_mass(part: Predictions) -> Array:
-    return part.label_mass
-
-
 def prior_loss(run: Run, mass: Array) -> float:
     """The loss, in nats, of always predicting the labels' frequencies."""
     shares = np.clip(mass / run.census.weight, 0, 1)
@@ -83,24 +80,9 @@ def prior_loss(run: Run, mass: Array) -> float:
     return float(weigh(shares, surprise(shares)).sum())
 
 
-def clipped_losses(part: Predictions) -> Array:
-    """Each row's loss with no probability below 2.2e-16, as scikit-learn clips float64."""
-    scores = part.scores
-    if part.labels.ndim == 1:
-        return np.minimum(part.losses, CLIPPED_LOSS)
-
-    def clipped(rows: slice) -> Array:
-        block, truth = scores.given(rows), part.labels[rows]
-        return row_loss(
-            cell_losses(block, truth, scores.kind, scores.sigmoids, CLIPPED_LOSS), scores
-        )
-
-    return np.concatenate(list(scores.map(clipped)))
-
-
 def loss_totals(part: Predictions) -> LossTotals:
     multilabel = part.head.task == "multilabel"
-    details, hits, clipped = part.details, part.hits, clipped_losses(part)
+    details, hits, clipped = part.details, part.hits, part.clipped_losses()
     classes = len(part.classes)
     keys = None if multilabel else part.label_class * classes + details.predicted
 
@@ -190,9 +172,3 @@ def _by_label(part: Predictions) -> tuple[Tally, ColumnRanges]:
 
     sums, ranges = scores.total(block)
     return Tally(np.arange(scores.width) * (scores.width + 1), sums), ranges
-
-
-def bounded_losses(part: Predictions) -> Array:
-    """Each row's loss, clipped only where it is infinite."""
-    infinite = np.isinf(part.losses)
-    return np.where(infinite, clipped_losses(part), part.losses) if infinite.any() else part.losses

@@ -7,21 +7,15 @@ import pyarrow as pa
 from diagnostics.checks.slices.features import Feature, build_feature, looks_like_dates
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.scores import in_threads
+from diagnostics.maths.blocks import in_threads
 from diagnostics.runs.predictions import Predictions
-from diagnostics.tables import cells
 from diagnostics.tables import names as w
 from diagnostics.tables.sample import Sample
 
 
-def users_columns(run: Predictions) -> pa.Table:
-    table = pa.table({}) if run.extra is None else run.extra
-    return table if run.scores.kept is None else cells.take_rows(table, run.scores.kept)
-
-
 def candidate_features(run: Predictions) -> tuple[list[Feature], dict[str, str]]:
     """The features worth searching, and why each other column is not one."""
-    table = users_columns(run)
+    table = run.users_columns()
     if not table.num_columns:
         return [], {}
     sample, some = Sample(table, None), np.arange(0, len(run), max(len(run) // 4000, 1))

@@ -8,31 +8,24 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.loss.totals import bounded_losses
-from diagnostics.checks.result import (
-    Finding,
-    Record,
-    RunResult,
-    gravest_first,
-    number,
-    p_text,
-    records,
-    skipped_rows_findings,
-)
-from diagnostics.checks.rows import largest, worst_among
-from diagnostics.checks.slices.candidates import candidate_features, users_columns
+from diagnostics.checks.findings import Finding, gravest_first, skipped_rows_findings
+from diagnostics.checks.result import Record, RunResult, records
+from diagnostics.checks.rows import worst_among
+from diagnostics.checks.slices.candidates import candidate_features
 from diagnostics.checks.slices.features import (
     Condition,
     Feature,
     build_feature,
 )
 from diagnostics.checks.slices.search import Found, search
-from diagnostics.errors import InputError, counted, listing, quoted
-from diagnostics.maths.arrays import Array, dot, ratio
+from diagnostics.errors import InputError
+from diagnostics.maths.arrays import Array, dot, largest, ratio
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
-from diagnostics.tables.sample import Sample, resolve
+from diagnostics.tables.sample import Sample
+from diagnostics.tables.selection import resolve
+from diagnostics.text import counted, listing, number, p_text, quoted
 
 _MOST_GROUPS, _ENOUGH_ROWS = 25, 200
 
@@ -128,7 +121,7 @@ def _search(
     run: Predictions,
 ) -> tuple[tuple[Found, ...], list[Record], list[str], dict[str, str], float]:
     features, passed_over = candidate_features(run)
-    costs, weight = run.weights * bounded_losses(run), run.census.weight
+    costs, weight = run.weights * run.bounded_losses(), run.census.weight
     total = float(costs.sum())
 
     def describe(found: Found) -> Record:
@@ -189,7 +182,7 @@ def _groups(run: Predictions, column: str) -> tuple[pd.DataFrame, Array]:
     """The table, and each row's group."""
     from scipy.special import stdtrit
 
-    columns = users_columns(run)
+    columns = run.users_columns()
     try:
         name = resolve(columns.column_names, column, "by")[0]
     except InputError:
@@ -199,7 +192,7 @@ def _groups(run: Predictions, column: str) -> tuple[pd.DataFrame, Array]:
             "gives the loss by class."
         ) from None
     feature = build_feature(name, columns[name], Sample(columns.select([name]), None))
-    losses, weights = bounded_losses(run), run.weights
+    losses, weights = run.bounded_losses(), run.weights
     excess = np.bincount(
         feature.codes, weights * (losses - np.average(losses, weights=weights)), feature.size
     )

@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from diagnostics.errors import InputError, quoted, shorten
+from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array
 from diagnostics.tables import cells
 from diagnostics.tables import names as w
+from diagnostics.tables.numbers import parse_numbers
 from diagnostics.tables.sample import Sample
+from diagnostics.text import quoted, shorten
 
 _QUANTILES = (0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99)
 _MOST_LEVELS = 1000
@@ -116,9 +118,7 @@ def build_feature(name: str, column: cells.Column, sample: Sample) -> Feature:
         and not coded
         and len(np.unique(numbers)) > 4
     ):
-        return _binned(
-            name, "number", cells.parse_numbers(column)[0].astype(np.float64, copy=False)
-        )
+        return _binned(name, "number", parse_numbers(column)[0].astype(np.float64, copy=False))
     slots, values = cells.factorize(column)
     counts = np.bincount(slots, minlength=len(values))
     codes, levels = np.zeros(len(values), np.uint16), {"": -1}

@@ -13,8 +13,8 @@ import numpy as np
 
 from diagnostics.checks.slices.features import Condition, Feature, roundest
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import maximise_logistic
-from diagnostics.maths.scores import BLOCK_ROWS, map_blocks
+from diagnostics.maths.blocks import BLOCK_ROWS, map_blocks
+from diagnostics.maths.fits import maximise_logistic
 from diagnostics.maths.sums import merged
 from diagnostics.progress import report
 

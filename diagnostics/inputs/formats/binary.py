@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from diagnostics import limits
-from diagnostics.errors import InputError, listing
+from diagnostics.errors import InputError
 from diagnostics.inputs.formats.source import (
     PIECE_BYTES,
     Piece,
@@ -21,6 +21,7 @@ from diagnostics.inputs.formats.source import (
 )
 from diagnostics.maths.arrays import Array
 from diagnostics.tables.names import named_kind
+from diagnostics.text import listing
 
 PARQUET_ENDINGS = (".parquet", ".pq", ".parq")
 _NO_PICKLE = (
@@ -103,7 +104,7 @@ class ArraySource(Source):
         stem = Path(name).stem
         self.column = "label" if rows is not None else named_kind([stem]) or "scores"
         self.rows = _count_rows(array, rows)
-        self.axes = _axes(array, self.rows)
+        self.shape = _axes(array, self.rows)
         self.size = array.nbytes + self.rows * limits.BYTES_KEPT_PER_ROW
 
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
@@ -153,7 +154,7 @@ def _count_rows(array: Array, expected: int | None) -> int:
 
 def _axes(array: Array, rows: int) -> tuple[int, ...]:
     shape = array.shape if array.size == rows else array.shape[:-1]
-    return tuple(length for length in shape if length > 1)
+    return tuple(shape)
 
 
 def _as_column(array: Array, rows: int) -> pa.Array:

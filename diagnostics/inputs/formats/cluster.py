@@ -13,7 +13,7 @@ import pyarrow as pa
 from diagnostics import limits
 from diagnostics.errors import InputError
 from diagnostics.inputs.formats.source import Piece, Source, tidy_table
-from diagnostics.runs.from_arrays import frame_as_table
+from diagnostics.tables.frames import frame_as_table
 
 _PIECES_PER_THREAD = 4
 

@@ -21,11 +21,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from diagnostics import limits
-from diagnostics.errors import InputError, counted, quoted
+from diagnostics.errors import InputError, Place
 from diagnostics.inputs.formats.header import find_header, is_blank, is_number, usual_width
 from diagnostics.inputs.formats.number_style import number_style
 from diagnostics.inputs.formats.source import PIECE_BYTES, Piece, Source, concatenate
 from diagnostics.tables import cells
+from diagnostics.text import counted, quoted
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "", " ": "spaces"}
 _HEAD_ROWS, _HEAD_CHARACTERS, _ENCODING_BYTES = 100, 2**18, 2**23
@@ -169,9 +170,9 @@ class TextSource(Source):
     def _records(self) -> Iterator[_Record]:
         return _records(text_lines(self.path, self.encoding), self.separator, self.escape)
 
-    def place(self, row: int, column: str | None = None) -> str:
+    def place(self, row: int, column: str | None = None) -> Place:
         record = next(islice(self._records(), self.skip + row, None))
-        return f"{self.name}, line {record.first_line}"
+        return Place(self.name, record.first_line)
 
     def _load(self) -> pa.Table | None:
         try:

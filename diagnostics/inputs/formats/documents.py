@@ -8,11 +8,12 @@ from typing import Any
 import pyarrow as pa
 
 from diagnostics import limits
-from diagnostics.errors import AmbiguousInputError, InputError, listing, quoted
+from diagnostics.errors import AmbiguousInputError, InputError
 from diagnostics.inputs.formats.header import find_header, is_blank, is_number
 from diagnostics.inputs.formats.source import TableSource, require_few_columns
-from diagnostics.runs.from_arrays import values_as_arrow
 from diagnostics.tables import names as w
+from diagnostics.tables.frames import values_as_arrow
+from diagnostics.text import listing, quoted
 
 _MAX_CELLS = 50_000_000
 _USE_PARQUET = "Save it as Parquet or CSV, which can be of any size."

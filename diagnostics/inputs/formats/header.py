@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from diagnostics.errors import InputError, counted
-from diagnostics.inputs.formats.source import column_names, is_counting, require_few_columns
-from diagnostics.tables.names import LABEL, OUTPUT, TRUTH, words
+from diagnostics.errors import InputError
+from diagnostics.inputs.formats.source import column_names, require_few_columns
+from diagnostics.tables.names import LABEL, OUTPUT, TRUTH, is_counting, words
+from diagnostics.text import counted
 
 Cells = Sequence[str]
 _NUMERIC = re.compile(

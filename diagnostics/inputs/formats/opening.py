@@ -16,13 +16,14 @@ import pandas as pd
 import pyarrow as pa
 
 from diagnostics import limits
-from diagnostics.errors import InputError, listing, shorten
+from diagnostics.errors import InputError, in_file
 from diagnostics.inputs.formats.binary import ArraySource, ParquetSource, npz_source
 from diagnostics.inputs.formats.delimited import TextSource, text_encoding
 from diagnostics.inputs.formats.documents import excel_source, json_source
 from diagnostics.inputs.formats.source import Source, TableSource
 from diagnostics.inputs.options import Options
-from diagnostics.runs.from_arrays import frame_as_table
+from diagnostics.tables.frames import frame_as_table
+from diagnostics.text import listing, shorten
 
 _DEFLATE_RATIO = 1032  # the most that the format can do
 _UNPACK_FIRST = "Unpack it and pass that file: unpacked, it can be of any size."
@@ -51,7 +52,7 @@ def open_source(given: Any, name: str, options: Options, rows: int | None = None
     if isinstance(given, str | os.PathLike):
         return _open_file(Path(given).expanduser(), name, options, rows)
     if isinstance(given, pd.DataFrame | pd.Series):
-        return TableSource(name, frame_as_table(pd.DataFrame(given)))
+        return TableSource(name, frame_as_table(pd.DataFrame(given, copy=True)))
     if hasattr(given, "to_delayed"):
         from diagnostics.inputs.formats.cluster import DaskSource
 
@@ -76,6 +77,12 @@ def damage_as_input_error() -> Iterator[None]:
     except Exception as error:
         reason = shorten(" ".join(str(error).split()) or type(error).__name__, 160)
         raise InputError(f"It is damaged or cut short ({reason}). Save it again.") from error
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    with in_file(name), damage_as_input_error():
+        yield
 
 
 def _open_file(path: Path, name: str, options: Options, rows: int | None) -> Source:

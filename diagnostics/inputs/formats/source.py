@@ -8,8 +8,8 @@ from functools import cached_property, partial
 import pyarrow as pa
 
 from diagnostics import limits
-from diagnostics.errors import InputError
-from diagnostics.tables.names import UNNAMED
+from diagnostics.errors import InputError, Place
+from diagnostics.tables.names import UNNAMED, is_counting
 
 PIECE_BYTES = 2**25
 
@@ -39,15 +39,15 @@ class Source(ABC):
     notes: tuple[str, ...] = ()  # what was unusual about how it was saved
     classes: tuple[str, ...] | None = None
     label_columns: tuple[str, ...] = ()  # the columns that came from a labels file
-    axes: tuple[int, ...] = ()  # of an array's rows, such as (batch, time)
+    shape: tuple[int, ...] = ()  # of an array's rows, such as (batch, time)
     is_remote = False
 
     @abstractmethod
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
         """All rows in order, with at least these columns."""
 
-    def place(self, row: int, column: str | None = None) -> str:
-        return f"{self.name}, row {row} (counting from 0)"
+    def place(self, row: int, column: str | None = None) -> Place:
+        return Place(self.name, row=row)
 
     @property
     def is_large(self) -> bool:
@@ -98,18 +98,12 @@ class TableSource(Source):
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
         yield Piece.holding(self._table)
 
-    def place(self, row: int, column: str | None = None) -> str:
-        return f"{self.name}, line {self._lines[row]}" if self._lines else super().place(row)
+    def place(self, row: int, column: str | None = None) -> Place:
+        return Place(self.name, self._lines[row]) if self._lines else super().place(row)
 
 
 def concatenate(tables: list[pa.Table]) -> pa.Table | None:
     return pa.concat_tables(tables, promote_options="permissive") if tables else None
-
-
-def is_counting(header: Sequence[str]) -> bool:
-    """Whether it reads 0, 1, 2, ..., perhaps after an empty cell."""
-    cells = [cell.strip() for cell in header[bool(header) and not header[0].strip() :]]
-    return len(header) > 1 and cells == [str(place) for place in range(len(cells))]
 
 
 def require_few_columns(count: int) -> None:
@@ -118,6 +112,7 @@ def require_few_columns(count: int) -> None:
 
 
 def require_same_axes(scores: tuple[int, ...], labels: tuple[int, ...]) -> None:
+    scores, labels = (tuple(n for n in shape if n > 1) for shape in (scores, labels))
     if len(scores) > 1 < len(labels) and scores != labels:
         raise InputError(
             f"The scores' rows have shape {scores}, and the labels {labels}. Transpose one."

@@ -8,13 +8,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from diagnostics.errors import InputError, listing, quoted
-from diagnostics.inputs.models.features import feature_frame
-from diagnostics.maths.arrays import Array
-from diagnostics.runs import classes as names
-from diagnostics.runs.from_estimator import estimator_probabilities
+from diagnostics.errors import InputError, Option
+from diagnostics.inputs.models.features import ModelOutput, feature_frame
+from diagnostics.runs import meaning
+from diagnostics.runs.classes import distinct_classes
+from diagnostics.runs.from_estimator import out_of_fold_probabilities
+from diagnostics.runs.labels import LABELLED
+from diagnostics.runs.meaning import Choices, ScoreColumns
 from diagnostics.tables import cells
 from diagnostics.tables.names import is_unnamed
+from diagnostics.tables.spelling import real_labels
+from diagnostics.text import listing, quoted
 
 STOCK_MODELS = {
     "logistic": "Logistic regression",
@@ -22,47 +26,73 @@ STOCK_MODELS = {
     "boosting": "Gradient boosting",
 }
 _FOLDS = 5
+_MOST_CATEGORIES = 30  # the rarer ones are pooled
+_ALWAYS_CATEGORIES = 20  # so few distinct texts are no free text, even in a tiny table
 
 
 def stock_probabilities(
-    choice: str, table: pa.Table, features: Sequence[str], labels: Sequence[str], ignore: str | None
-) -> tuple[Array, list[str], list[str]]:
-    """Out-of-fold probabilities (NaN for unlabelled rows), their classes, and the features used."""
+    choice: str,
+    table: pa.Table,
+    features: Sequence[str],
+    labels: Sequence[str],
+    ignore_label: str | None,
+) -> ModelOutput:
+    """Out-of-fold probabilities, with NaN for a row that has no label."""
     if choice not in STOCK_MODELS:
-        raise InputError(f"--fit takes one of {listing(STOCK_MODELS)}, not {quoted(choice)}.")
+        raise InputError(Option("fit"), f" takes {listing(STOCK_MODELS)}, not {quoted(choice)}.")
     if len(labels) > 1:
-        raise InputError("--fit takes one label column.")
-    slots, values = cells.factorize(table[labels[0]])
-    classes = names.distinct_classes(names.real_labels(values, ignore))
-    code_of = names.encode(values, classes, ignore)
-    codes = np.array([code_of[value] for value in values])[slots]
-    known = codes >= 0
-    if len(classes) < 2 or np.median(np.bincount(codes[known])) < _FOLDS:
-        raise InputError(
-            f"Column {quoted(labels[0])} has {len(classes):,} classes in {known.sum():,} rows. "
-            f"--fit needs two classes or more, most with at least {_FOLDS} rows. Check --label."
-        )
-    frame = feature_frame(table, [n for n in features if not pa.types.is_nested(table[n].type)])
-    frame = frame[[name for name in frame if _is_feature(frame[name])]][known]
+        raise InputError(Option("fit"), " takes one label column.")
+    column = labels[0]
+    distinct = cells.factorize(table[column])
+    classes = distinct_classes(real_labels(distinct.values, ignore_label))
+    if len(classes) < 2:
+        raise _too_few_rows(column, len(classes), table.num_rows)
+    scores = ScoreColumns("probabilities", len(classes))
+    choices = Choices(classes, ignore_label=ignore_label)
+    encoder = meaning.of_label_column(column, distinct.values, scores, choices).encoder
+    indices, status = encoder.from_classes(distinct, column)
+    labelled = status == LABELLED
+    if np.median(np.bincount(indices[labelled])) < _FOLDS:
+        raise _too_few_rows(column, len(classes), int(labelled.sum()))
+
+    frame = _usable_features(table, features)[labelled]
+    probabilities = np.full((table.num_rows, len(classes)), np.nan)
+    with warnings.catch_warnings(action="ignore"):  # rare classes and slow convergence
+        model = _pipeline(choice, frame)
+        estimated = out_of_fold_probabilities(model, frame, indices[labelled], _FOLDS)
+    probabilities[labelled] = estimated.probabilities
+    return ModelOutput(probabilities, classes, list(frame.columns))
+
+
+def _too_few_rows(column: str, classes: int, rows: int) -> InputError:
+    return InputError(
+        f"Column {quoted(column)} has {classes:,} classes in {rows:,} rows. A stock model needs "
+        f"two classes or more, most with at least {_FOLDS} rows. Check ",
+        Option("label"),
+        ".",
+    )
+
+
+def _usable_features(table: pa.Table, features: Sequence[str]) -> pd.DataFrame:
+    """The features as floats and as text."""
+    flat = [name for name in features if not pa.types.is_nested(table[name].type)]
+    frame = feature_frame(table, flat)
+    frame = frame[[name for name in frame if _is_feature(frame[name])]]
     if not len(frame.columns):
         raise InputError("No column is left as a feature: ids and free text do not count.")
-    numeric = list(frame.select_dtypes(["number", "bool"]).columns)
-    frame = frame.astype({name: float if name in numeric else str for name in frame})
-    p = np.full((table.num_rows, len(classes)), np.nan)
-    with warnings.catch_warnings(action="ignore"):  # rare classes and slow convergence
-        model = _pipeline(choice, numeric, [name for name in frame if name not in numeric])
-        p[known] = estimator_probabilities(model, frame, codes[known], _FOLDS)[0]
-    return p, classes, list(frame.columns)
+    numeric = frame.select_dtypes(["number", "bool"]).columns
+    return frame.astype({name: float if name in numeric else str for name in frame})
 
 
 def _is_feature(column: pd.Series) -> bool:
     distinct = column.nunique()
-    row_number = is_unnamed(str(column.name)) and column.dtype.kind == "i" and column.is_unique
-    free_text = column.dtype.kind not in "fiub" and distinct > max(len(column) / 2, 20)
-    return distinct > 1 and not (row_number or free_text)
+    is_row_number = is_unnamed(str(column.name)) and column.dtype.kind == "i" and column.is_unique
+    mostly_distinct = distinct > max(len(column) / 2, _ALWAYS_CATEGORIES)
+    is_free_text = column.dtype.kind not in "fiub" and mostly_distinct
+    return distinct > 1 and not (is_row_number or is_free_text)
 
 
-def _pipeline(choice: str, numeric: list[Any], categorical: list[Any]) -> Any:
+def _pipeline(choice: str, frame: pd.DataFrame) -> Any:
     from sklearn.compose import make_column_transformer
     from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
     from sklearn.impute import SimpleImputer
@@ -70,11 +100,13 @@ def _pipeline(choice: str, numeric: list[Any], categorical: list[Any]) -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-    encoder = OneHotEncoder(handle_unknown="ignore", max_categories=30, sparse_output=False)
-    columns = make_column_transformer(
-        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numeric),
-        (encoder, categorical),
+    numeric = list(frame.select_dtypes("number").columns)
+    categorical = [name for name in frame if name not in numeric]
+    scaler = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    encoder = OneHotEncoder(
+        handle_unknown="ignore", max_categories=_MOST_CATEGORIES, sparse_output=False
     )
+    columns = make_column_transformer((scaler, numeric), (encoder, categorical))
     models = {
         "logistic": LogisticRegression(max_iter=1000),
         "forest": RandomForestClassifier(200, min_samples_leaf=2, n_jobs=-1, random_state=0),

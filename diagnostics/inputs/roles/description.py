@@ -1,53 +1,74 @@
-"""The line that says how a source was read."""
+"""The line that says how a table was read."""
 
-from diagnostics.errors import listing, quoted
-from diagnostics.inputs.formats.source import Source
-from diagnostics.inputs.options import Options
+from diagnostics.errors import Message, Option
 from diagnostics.inputs.roles.plan import Plan
-from diagnostics.runs import classes as names
-from diagnostics.tables import names as w
-from diagnostics.tables.sample import Sample, spelled
+from diagnostics.inputs.roles.survey import Survey
+from diagnostics.runs.classes import match_names
+from diagnostics.tables import names
+from diagnostics.tables.selection import as_option_value
+from diagnostics.text import listing, quoted
+
+_NAME_OF_SCALE = {"percent": "percentages", "log": "log-probabilities"}
+_CLASSES_LISTED = 4
 
 
-def describe(plan: Plan, source: Source, sample: Sample, options: Options) -> str:
-    head, columns = plan.head, list(sample.columns)
-    kind = {"percent": "percentages", "log": "log-probabilities"}.get(plan.scale, head.kind)
-    if plan.predicted:
-        scores = f"confidence in {quoted(plan.predicted)}"
-    elif plan.width == 1:
-        scores = f"{kind} of {quoted(head.classes[1])}"
-    else:
-        noun = "independent labels" if head.task == "multilabel" else "classes"
-        scores = f"{kind} of {plan.width:,} {noun} ({listing(head.classes, 4)})"
-    soft = plan.codes is None and head.task != "multilabel" and _is_soft(plan, sample)
+def describe(plan: Plan, survey: Survey) -> Message:
+    """Which columns are used, and all that was assumed about them."""
+    columns = list(survey.sample.columns)
     parts = [
-        f"{'soft labels' if soft else 'labels'} from {quoted(spelled(plan.labels, columns))}",
-        f"{scores} from {quoted(spelled(plan.scores, columns))}",
+        f"{_labels(plan, survey)} from {quoted(as_option_value(plan.labels, columns))}",
+        f"{_scores(plan)} from {quoted(as_option_value(plan.scores, columns))}",
         *_label_numbers(plan),
-        *(["rows rescaled to sum to 1"] if plan.normalize else []),
-        *weights_and_rows(plan.weight, sample, options),
-        *source.notes,
     ]
-    return "; ".join(parts)
+    if plan.normalize:
+        parts.append("rows rescaled to sum to 1")
+    parts += weights_and_rows(plan.weight, survey)
+    return Message.joining("; ", parts)
 
 
-def _is_soft(plan: Plan, sample: Sample) -> bool:
-    return plan.label_width == 1 or not sample.are_flags(plan.labels)
+def weights_and_rows(weight: str | None, survey: Survey) -> list[str]:
+    """Which rows count how much, and the columns that look as if they should have a say."""
+    columns = survey.sample.columns
+    notes: list[str] = []
+    unused = [name for name in columns if names.words(name) in ({"weight"}, {"weights"})]
+    if weight is not None:
+        notes.append(f"weights from {quoted(weight)}")
+    elif unused:
+        notes.append(Message(f"not weighted by {quoted(unused[0])} (see ", Option("weight"), ")"))
+
+    notes += [f"only rows with {column} = {quoted(value)}" for column, value in survey.where]
+    masks = [name for name in columns if "mask" in names.words(name)]
+    if masks and not survey.where:
+        notes.append(Message(f"not filtered by {quoted(masks[0])} (see ", Option("where"), ")"))
+    return notes
+
+
+def _labels(plan: Plan, survey: Survey) -> str:
+    form = plan.encoder.form
+    if form == "share":
+        return "soft labels"
+    is_one_class_a_row = form == "matrix" and not plan.head.is_multilabel
+    if is_one_class_a_row and not survey.sample.are_flags(plan.labels):
+        return "soft labels"
+    return "labels"
+
+
+def _scores(plan: Plan) -> str:
+    head = plan.head
+    if plan.predicted:
+        return f"confidence in {quoted(plan.predicted)}"
+    kind = _NAME_OF_SCALE.get(plan.scale, head.kind)
+    if head.one_column:
+        return f"{kind} of {quoted(head.classes[1])}"
+    noun = "independent labels" if head.is_multilabel else "classes"
+    return f"{kind} of {head.width:,} {noun} ({listing(head.classes, _CLASSES_LISTED)})"
 
 
 def _label_numbers(plan: Plan) -> list[str]:
-    codes, classes = {v: c for v, c in (plan.codes or {}).items() if c >= 0}, plan.head.classes
-    if not codes or names.match_names(codes, classes):
+    """A note where labels were matched to the columns by their position, and not by name."""
+    classes = plan.head.classes
+    index_of = {value: index for value, index in plan.encoder.codes.items() if index >= 0}
+    if not index_of or match_names(index_of, classes):
         return []
-    value = min(codes, key=codes.__getitem__)
-    return [f"labels count the columns, so {value} is {quoted(classes[codes[value]])}"]
-
-
-def weights_and_rows(weight: str | None, sample: Sample, options: Options) -> list[str]:
-    unused = [name for name in sample.columns if w.words(name) in ({"weight"}, {"weights"})]
-    notes = [f"only rows with {column} = {quoted(value)}" for column, value in options.conditions]
-    masks = [n for n in sample.columns if "mask" in w.words(n) and not options.conditions]
-    notes += [f"not filtered by {quoted(name)} (see --where)" for name in masks[:1]]
-    if weight is not None:
-        return [f"weights from {quoted(weight)}", *notes]
-    return [f"not weighted by {quoted(name)} (see --weight)" for name in unused[:1]] + notes
+    lowest = min(index_of, key=index_of.__getitem__)
+    return [f"labels count the columns, so {lowest} is {quoted(classes[index_of[lowest]])}"]

@@ -1,193 +1,189 @@
 """Which columns hold the truth."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
-from diagnostics.errors import AmbiguousInputError, InputError, listing
+from diagnostics.errors import AmbiguousInputError, InputError, Option
+from diagnostics.inputs.roles.label_matrices import matrices_by_count, matrices_by_name
+from diagnostics.inputs.roles.predicted import echoes, one_to_one, predicted_columns
+from diagnostics.inputs.roles.survey import Columns
 from diagnostics.maths.arrays import Array
-from diagnostics.runs.classes import as_index, distinct_classes, loose, match_names, truth_value
-from diagnostics.tables import names as w
-from diagnostics.tables.sample import Sample, spelled
+from diagnostics.runs.classes import all_among, distinct_classes, mostly_among
+from diagnostics.runs.meaning import NAMINGS_TRIED
+from diagnostics.tables import names
+from diagnostics.tables.headers import class_namings, remainders
+from diagnostics.tables.names import TruthRank
+from diagnostics.tables.sample import Sample
+from diagnostics.tables.selection import COLUMNS_LISTED, as_option_value
+from diagnostics.tables.spelling import as_index, truth_value
+from diagnostics.text import listing
 
-Group = tuple[str, ...]
-_LABEL_WORDS = w.TRUTH | w.LABEL | {"vote", "votes", "soft"}
+# In a very wide table, looking at more candidates than these would take long.
+_MOST_NAMED = 50
+_MOST_UNNAMED = 200
+_ALSO_MEANS_OTHER_THINGS = frozenset({"target", "targets", "outcome"})
+
+Ranks = dict[str, TruthRank]
 
 
 def possible_labels(sample: Sample, among: Sequence[str]) -> list[str]:
     """The columns named like a truth or, failing that, all that could hold class labels."""
-    named = [name for name in among if w.truth_rank(name)]
-    if any(w.truth_rank(name) > 1 for name in named):
-        return named[:50]
-    others = [n for n in among if not (w.words(n) & w.OUTPUT or w.is_id(n) or w.truth_rank(n))]
-    return (named + [name for name in others if not sample.has_fractions(name)])[:200]
+    named = list(filter(names.truth_rank, among))
+    if any(names.truth_rank(name) >= TruthRank.LIKELY for name in named):
+        return named[:_MOST_NAMED]
+    others = [name for name in among if not (names.truth_rank(name) or _has_another_role(name))]
+    whole = [name for name in others if not sample.has_fractions(name)]
+    return (named + whole)[:_MOST_UNNAMED]
 
 
-def predicted_columns(sample: Sample, labels: Sequence[str]) -> list[str]:
-    """Columns that may hold the predicted label: those named so, then one merely called label."""
-    named = [name for name in sample.columns if w.words(name) & w.PREDICTED]
-    named += [n for n in sample.columns if w.words(n) and w.words(n) <= w.LABEL - {"y"}]
-    return [n for n in named if not (n in labels or sample.has_fractions(n) or sample.is_list(n))]
-
-
-def names_classes(labels: Sequence[str], scores: Group) -> bool:
+def names_classes(labels: Sequence[str], scores: Columns) -> bool:
     """Whether most of these labels are class names in the score columns' headers."""
-    namings = w.class_namings(scores)[:8] if 1 < len(scores) > len(labels) / 2 else []
-    return any(_mostly_among(labels, naming) for naming in namings)
-
-
-def _mostly_among(labels: Sequence[str], classes: Sequence[str]) -> bool:
-    return 2 * len(match_names(labels, classes)) > len(labels)
-
-
-def label_matrices(sample: Sample, scores: Group, among: Sequence[str] = ()) -> list[Group]:
-    """Sets of columns that pair up with the score columns by name, in the scores' order."""
-    own = set(scores)
-    free = [n for n in among or sample.columns if n not in own and not w.words(n) & w.OUTPUT]
-    if not 1 < len(scores) <= len(free):
-        return []
-    by_affix: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for name in filter(sample.is_scalar, free):
-        for affix in [("", ""), *w.affixes(name)]:
-            by_affix[affix][loose(w.without(name, affix))] = name
-    found = []
-    for naming in w.class_namings(scores)[:8]:
-        keys = [loose(name) for name in naming]
-        for affix, columns in by_affix.items():
-            if len(columns) >= len(keys) and all(key in columns for key in keys):
-                group = tuple(columns[key] for key in keys)
-                if w.words("".join(affix)) & _LABEL_WORDS:
-                    # A label without a score stays in the group, so that it is refused.
-                    spare = [
-                        n for n in columns.values() if n not in group and not w.words(n) & w.FILLER
-                    ]
-                    found.append((*group, *(n for n in spare if sample.are_flags([n]))))
-                elif sample.are_flags(group):
-                    found.append(group)
-    return list(dict.fromkeys(found))
+    if 2 * len(scores) <= len(labels):  # too few columns for most of them
+        return False
+    return any(mostly_among(labels, naming) for naming in class_namings(scores)[:NAMINGS_TRIED])
 
 
 def choose_label(
-    sample: Sample, scores: Group, p: Array, among: Sequence[str], given_file: bool
-) -> Group:
+    sample: Sample, scores: Columns, p: Array, among: Sequence[str], *, in_labels_file: bool
+) -> Columns:
     """The truth for these scores, whose sampled probabilities are `p`."""
-    own, width = set(scores), p.shape[1]
-    among = [name for name in among if name not in own]
-    matrices = label_matrices(sample, scores, among) or _by_count(sample, among, width, given_file)
-    taken = {name for group in matrices for name in group}
-    subjects = w.remainders(scores[0]) if width == 1 else []  # `churned` beside `p_churned`
-    ranks = {
-        name: 3 if name in subjects else w.truth_rank(name)
-        for name in among
-        if not (name in taken or w.words(name) & w.OUTPUT or w.is_id(name))
-        if _fits(sample, name, scores, width)
-    }
-    top = max(ranks.values(), default=0)
-    stated = [name for name in among if w.truth_rank(name) > 1 and w.is_plain(name)]
-    singles: list[Group] = [(name,) for name in _plausible(sample, ranks, scores, p)]
-    if matrices:
-        one_hot = (np.count_nonzero(sample.matrix(matrices[0]), axis=1) == 1).all()
-        best = matrices if top < 2 else singles if one_hot else singles + matrices
-    elif stated and top < 2:  # it does not fit, and scoring will say on which line
-        best = [(max(stated, key=w.truth_rank),)]
-    else:
-        best = singles or [(name,) for name in among if given_file and len(among) == 1]
+    taken = set(scores)
+    among = [name for name in among if name not in taken]
+    best = _likeliest(sample, scores, p, among, in_labels_file)
     if not best:
         raise InputError(
-            f"No column holds labels that fit the scores in {listing(scores)}. Name the truth with "
-            f"--label, or pass --labels-file. The columns are {listing(sample.columns, 20)}."
+            f"No column holds labels that fit the scores in {listing(scores)}. "
+            "Name the truth with ",
+            Option("label"),
+            ", or add it with ",
+            Option("labels_file"),
+            f". The columns are {listing(sample.columns, COLUMNS_LISTED)}.",
         )
     if len(best) > 1:
-        choices = [spelled(group, list(sample.columns)) for group in best]
+        choices = [as_option_value(columns, list(sample.columns)) for columns in best]
         raise AmbiguousInputError("Which column holds the true labels?", "label", choices)
     return best[0]
 
 
-def _by_count(sample: Sample, among: Sequence[str], width: int, given_file: bool) -> list[Group]:
-    """Where names cannot pair them: as many label columns as there are scores."""
-    numeric = list(filter(sample.is_scalar, among)) if width > 1 else []
-    worded = [name for name in numeric if w.truth_rank(name)]
-    if len(worded) == width:
-        shared = set.intersection(*(set(w.affixes(name)) for name in worded))
-        if any(w.words("".join(affix)) & _LABEL_WORDS for affix in shared):
-            return [tuple(worded)]
-    shares = [n for n in numeric if not w.is_id(n) and (sample.matrix([n]) <= 1).mean() > 0.9]
-    return [tuple(shares)] if given_file and len(shares) == width else []
+def _likeliest(
+    sample: Sample, scores: Columns, p: Array, among: Sequence[str], in_labels_file: bool
+) -> list[Columns]:
+    width = p.shape[1]
+    matrices = matrices_by_name(sample, scores, among)
+    matrices = matrices or matrices_by_count(sample, among, width, in_labels_file)
+    in_a_matrix = {name for matrix in matrices for name in matrix}
+    ranks = _ranks(sample, [name for name in among if name not in in_a_matrix], scores, width)
+    one_is_named = max(ranks.values(), default=TruthRank.NONE) >= TruthRank.LIKELY
+    singles: list[Columns] = [(name,) for name in _plausible(sample, ranks, scores, p)]
+
+    if matrices and not one_is_named:
+        return matrices
+    if matrices:  # a one-hot matrix only repeats a named label
+        is_one_hot = (np.count_nonzero(sample.matrix(matrices[0]), axis=1) == 1).all()
+        return singles if is_one_hot else singles + matrices
+    stated = list(filter(states_the_truth, among))
+    if stated and not one_is_named:  # it does not fit, and scoring will say on which line
+        return [(max(stated, key=names.truth_rank),)]
+    if not singles and in_labels_file and len(among) == 1:
+        return [(among[0],)]
+    return singles
 
 
-def _fits(sample: Sample, name: str, scores: Group, width: int) -> bool:
+def states_the_truth(name: str) -> bool:
+    """Whether the name says "label" or the like, and nothing else."""
+    return names.truth_rank(name) >= TruthRank.LIKELY and names.is_plain(name)
+
+
+def _has_another_role(name: str) -> bool:
+    return names.has_word(name, names.OUTPUT) or names.is_id(name)
+
+
+def _ranks(sample: Sample, among: Sequence[str], scores: Columns, width: int) -> Ranks:
+    """The columns whose values fit, with how plainly each is named as the truth."""
+    subjects = remainders(scores[0]) if width == 1 else []  # `churned` beside `p_churned`
+    ranks = {}
+    for name in among:
+        if not _has_another_role(name) and _fits(sample, name, scores, width):
+            ranks[name] = TruthRank.STATED if name in subjects else names.truth_rank(name)
+    return ranks
+
+
+def _fits(sample: Sample, name: str, scores: Columns, width: int) -> bool:
     """Whether the column's values could be the labels for these scores."""
-    named = w.truth_rank(name) > 0
+    is_named = names.truth_rank(name) > TruthRank.NONE
     if sample.is_list(name):
-        return sample.matrix([name]).shape[1] == width and (named or sample.are_flags([name]))
+        has_a_value_each = sample.matrix([name]).shape[1] == width
+        return has_a_value_each and (is_named or sample.are_flags([name]))
     if sample.has_fractions(name) and width <= 2:
         shares = sample.matrix([name])
-        return named and bool(np.nanmin(shares) >= 0 and np.nanmax(shares) <= 1)
-    values = distinct_classes(sample.labels(name))
-    if len(values) < (1 if named else min(2, sample.rows)):
+        return is_named and bool(np.nanmin(shares) >= 0 and np.nanmax(shares) <= 1)
+
+    classes = distinct_classes(sample.labels(name))
+    least_classes = 1 if is_named else min(2, sample.rows)
+    if len(classes) < least_classes:
         return False
-    if width == 1:
-        guesses = (sample.labels(column) for column in predicted_columns(sample, [name]))
-        return len(values) <= 2 or any(_mostly_among(values, guess) for guess in guesses)
-    if names_classes(values, scores):
+    if width == 1:  # of two classes, or of a predicted label
+        predictions = map(sample.labels, predicted_columns(sample, [name]))
+        return len(classes) <= 2 or any(mostly_among(classes, said) for said in predictions)
+    return names_classes(classes, scores) or _fits_by_position(classes, scores, width, is_named)
+
+
+def _fits_by_position(classes: Sequence[str], scores: Columns, width: int, is_named: bool) -> bool:
+    if len(classes) > width:
+        return False
+    if all(as_index(name) in range(width + 1) for name in classes):
         return True
-    indices = all(as_index(value) in range(width + 1) for value in values)
-    yes_and_no = width == 2 and all(truth_value(value) is not None for value in values)
-    nameless = (named or len(values) == width) and not w.class_namings(scores)
-    return len(values) <= width and (indices or yes_and_no or nameless)
+    if width == 2 and all(truth_value(name) is not None for name in classes):
+        return True
+    scores_name_no_class = not class_namings(scores)
+    return scores_name_no_class and (is_named or len(classes) == width)
 
 
-def _plausible(sample: Sample, ranks: dict[str, int], scores: Group, p: Array) -> list[str]:
+def _plausible(sample: Sample, ranks: Ranks, scores: Columns, p: Array) -> list[str]:
     """The best named of the columns that fit, unless one of them is really the prediction."""
-    top = max(ranks.values(), default=0)
+    top = max(ranks.values(), default=TruthRank.NONE)
     best = [name for name, rank in ranks.items() if rank == top]
-    free = [n for n in ranks if ranks[n] == 3 or not _echoes(sample, n, scores, p)]
-    if top == 3:  # beside y_true, `label` is the prediction; beside `target`, it may not be
-        vague = all(w.words(name) <= {"target", "targets", "outcome"} for name in best)
-        best += [name for name in free if vague and w.words(name) in ({"label"}, {"labels"})]
-    elif set(best) & set(free):
-        best = [name for name in best if name in free]
-    else:
-        rivals = [n for n in free if any(_same_classes(sample, n, echo) for echo in best)]
+    independent = [
+        name
+        for name, rank in ranks.items()
+        if rank == TruthRank.STATED or not echoes(sample, name, scores, p)
+    ]
+    if top == TruthRank.STATED:
+        # Beside `y_true`, `label` is the prediction. Beside `target`, it may not be.
+        if all(names.words(name) <= _ALSO_MEANS_OTHER_THINGS for name in best):
+            best += [name for name in independent if names.words(name) in ({"label"}, {"labels"})]
+    elif set(best) & set(independent):
+        best = [name for name in best if name in independent]
+    else:  # the best named are predictions, so the truth may be a column with the same classes
+        rivals = [name for name in independent if _has_classes_of_any(sample, name, best)]
         best = [name for name in rivals if ranks[name]] or best + rivals
-    by_name = [name for name in best if names_classes(sample.labels(name), scores)]
-    distinct: list[str] = []
-    for name in by_name if by_name and not top else best:
-        twin = next((other for other in distinct if _say_the_same(sample, name, other)), None)
+
+    by_class_name = [name for name in best if names_classes(sample.labels(name), scores)]
+    if by_class_name and top == TruthRank.NONE:
+        best = by_class_name
+    return _without_twins(sample, best, by_class_name)
+
+
+def _without_twins(sample: Sample, columns: Sequence[str], preferred: Sequence[str]) -> list[str]:
+    """Of columns that say the same, one stays: a preferred one, or else one of numbers."""
+    kept: list[str] = []
+    for name in columns:
+        twin = next((other for other in kept if _say_the_same(sample, name, other)), None)
         if twin is None:
-            distinct.append(name)
-        elif twin not in by_name and (name in by_name or sample.is_scalar(name)):
-            distinct[distinct.index(twin)] = name
-    return distinct
+            kept.append(name)
+        elif twin not in preferred and (name in preferred or sample.is_scalar(name)):
+            kept[kept.index(twin)] = name
+    return kept
 
 
 def _say_the_same(sample: Sample, one: str, other: str) -> bool:
     """As a label's id and its name do. Two 0/1 columns that are opposites do not."""
-    left, right = sample.texts(one), sample.texts(other)
-    return left == right or (_one_to_one(left, right) and not _same_classes(sample, one, other))
+    if sample.texts(one) == sample.texts(other):
+        return True
+    go_together = one_to_one(sample.texts(one), sample.texts(other))
+    return go_together and not _has_classes_of_any(sample, one, [other])
 
 
-def _same_classes(sample: Sample, one: str, other: str) -> bool:
-    values = sample.labels(one)
-    return len(match_names(values, sample.labels(other))) == len(values)
-
-
-def _one_to_one(left: Sequence[object], right: Sequence[object]) -> bool:
-    return len(set(zip(left, right, strict=True))) == len(set(left)) == len(set(right))
-
-
-def _echoes(sample: Sample, name: str, scores: Group, p: Array) -> bool:
-    """Whether the column is what the model predicted, so that every row would be right."""
-    if sample.rows < 4 or sample.is_list(name):
-        return False
-    complete = np.flatnonzero(~np.isnan(p).any(axis=1))
-    texts = [sample.texts(name)[row] for row in complete]
-    if p.shape[1] > 1:
-        return _one_to_one(texts, p[complete].argmax(axis=1).tolist())
-    if w.shared_words(scores) & w.CONFIDENCE and (len(set(texts)) > 2 or not (p < 0.5).any()):
-        return name in predicted_columns(sample, ())
-    ordered = [texts[row] for row in np.argsort(p[complete, 0], kind="stable")]
-    thresholded = len(texts) >= 20 and sum(a != b for a, b in pairwise(ordered)) == 1
-    return thresholded or _one_to_one(texts, (p[complete, 0] > 0.5).tolist())
+def _has_classes_of_any(sample: Sample, name: str, others: Sequence[str]) -> bool:
+    return any(all_among(sample.labels(name), sample.labels(other)) for other in others)

@@ -1,183 +1,252 @@
 """A single score column belongs either to one fixed class or to each row's predicted label."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from diagnostics.errors import AmbiguousInputError, InputError, listing, quoted
-from diagnostics.inputs.options import Options
-from diagnostics.inputs.roles.label_columns import predicted_columns
-from diagnostics.inputs.roles.plan import Plan
+from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
+from diagnostics.inputs.roles.predicted import LEAST_ROWS_TO_ECHO, LEAST_ROWS_TO_SPLIT
 from diagnostics.inputs.roles.score_kind import as_probabilities
+from diagnostics.inputs.roles.survey import Counted, Roles, Survey
 from diagnostics.maths.arrays import Array
-from diagnostics.runs import classes as names
-from diagnostics.runs.from_arrays import text_or_none
-from diagnostics.runs.head import Head, require_distinct
-from diagnostics.tables import names as w
-from diagnostics.tables.sample import Sample
+from diagnostics.maths.sums import Extent
+from diagnostics.runs import meaning
+from diagnostics.runs.binary import class_in_name
+from diagnostics.runs.classes import all_among, distinct_classes, match_names
+from diagnostics.runs.head import Head
+from diagnostics.runs.labels import LabelEncoder, class_codes
+from diagnostics.runs.meaning import Meaning, ScoreColumns
+from diagnostics.tables import names
+from diagnostics.tables.spelling import loose, real_labels, truth_value
+from diagnostics.text import listing, quoted
+
+_ROUNDING = 1e-3
+_BEYOND_A_SECOND_SIGMOID = 0.74  # which gives 0.731 at most
+_TOP_WORDS = names.CONFIDENCE | {"max", "top"}
+# The top class of K has at least 1/K. A score that is often clearly below that is something else.
+_CLEARLY_BELOW = 0.9
+_OFTEN = 0.1
+_ROWS_TO_SEE_A_CLASS = 10
 
 
-def plan_for_one_score(
-    plan: Plan,
-    sample: Sample,
-    vocabulary: Callable[[str], list[str]],
-    given: Sequence[str] | None,
-    options: Options,
-) -> Plan:
-    label, score, ignore = plan.labels[0], plan.scores[0], sample.ignore_label
-    some = sample.labels(label)
-    soft = names.are_shares(some)
-    # So many classes with no predicted label are refused below. Counting them all would be slow.
-    hopeless = len(some) > 100 and not (options.predicted or predicted_columns(sample, [label]))
-    values = some if soft or hopeless else vocabulary(label)
-    real = names.real_labels(values, ignore)
-    if names.are_shares(real):
-        classes = require_distinct(given or ("0", "1"), 2)
-        return replace(plan, head=Head("binary", plan.head.kind, classes))
-    spelled = names.distinct_classes(real)
-    positive = text_or_none(options.positive) or _class_in_name(score, spelled)
-    predicted = next(iter(sample.resolve(options.predicted, "predicted")), None)
-    if predicted is None and positive is None:
-        _require_not_of_the_truth(score, label, spelled)
-        predicted, positive = _from_predictions(plan, sample, spelled, options)
-    if predicted is not None:
-        return _confidence_plan(plan, sample, predicted, values, vocabulary(predicted), options)
-    if given:
-        classes = require_distinct(given, 2)
-        if positive is not None and names.class_index(classes, positive) == 0:
-            classes = classes[::-1]
-    else:
-        classes = names.classes_of_one_column(values, positive, ignore)
-    head = Head("binary", plan.head.kind, classes)
-    return replace(plan, head=head, codes=names.encode(values, classes, ignore))
+class OneScore(NamedTuple):
+    """What the labels mean, and the column whose label the score belongs to, if there is one."""
+
+    meaning: Meaning
+    predicted: str | None
 
 
-def _class_in_name(score: str, labels: Sequence[str]) -> str | None:
-    """The class that a name such as `p_spam` or `prob_0` speaks for."""
-    if len(labels) > 2 or w.is_unnamed(score):
-        return None
-    rests = w.remainders(score)
-    if found := names.match_names(rests, labels):
-        return labels[next(iter(found.values()))]
-    falses = [label for label in labels if names.truth_value(label) is False]
-    if falses and w.words(score) & {"no", "not", "non"}:
-        return falses[0]
-    # `p_0` beside labels that all happen to be 1
-    seen = names.truth_value(labels[0]) if len(labels) == 1 else None
-    return next((r for r in rests if {names.truth_value(r), seen} == {True, False}), None)
+class _Owner(NamedTuple):
+    """Whose score it is. With neither, it is the usual positive class's."""
+
+    predicted: str | None = None
+    positive: str | None = None
 
 
-def _require_not_of_the_truth(score: str, label: str, labels: Sequence[str]) -> None:
-    found = w.words(score)
-    of_a_class = found & {"class", "label"} and (found & w.TRUTH or found == {"p", "label"})
-    if len(labels) == 2 and (of_a_class or found & {"correct", "gold"}):
-        question = (
-            f"Is {quoted(score)} the probability of each row's true class (pass --predicted "
-            f"{label}), or always that of one class?"
+def settle_one_score(
+    survey: Survey, roles: Roles, scores: ScoreColumns, labels: Sequence[str], all_values: Counted
+) -> OneScore:
+    """`labels` are the label column's values, commonest first."""
+    classes = distinct_classes(real_labels(labels, survey.sample.ignore_label))
+    score = _Score(survey, roles, scores, classes)
+    owner = score.owner()
+    if owner.predicted is not None:
+        encoder = score.encoder_with_predictions(labels, all_values[owner.predicted])
+        return OneScore(Meaning(encoder), owner.predicted)
+    if len(classes) > 2 and owner.positive is None:
+        score.require_two_classes()
+    choices = replace(survey.choices, positive=owner.positive)
+    return OneScore(meaning.of_label_column(roles.labels[0], labels, scores, choices), None)
+
+
+@dataclass(frozen=True)
+class _Score:
+    """A single score, with the classes that the true labels have."""
+
+    survey: Survey
+    roles: Roles
+    columns: ScoreColumns
+    classes: list[str]
+
+    @property
+    def name(self) -> str:
+        return self.roles.scores[0]
+
+    @cached_property
+    def p(self) -> Array:
+        sample = self.survey.sample
+        return as_probabilities(sample, self.roles.scores, self.survey.options.kind)[:, 0]
+
+    @property
+    def is_never_low(self) -> bool:
+        """As the probability of the likelier of two classes."""
+        return not (self.p < 0.5 - _ROUNDING).any()
+
+    @property
+    def is_called_confidence(self) -> bool:
+        return names.has_word(self.name, _TOP_WORDS)
+
+    def owner(self) -> _Owner:
+        if self.survey.options.predicted:
+            return _Owner(predicted=self.roles.predicted)
+        positive = self.survey.choices.positive or class_in_name(self.name, self.classes)
+        if positive is not None:
+            return _Owner(positive=positive)
+        self._ask_if_of_the_truth()
+        if self.roles.predicted is not None:
+            return self._owner_beside(self.roles.predicted)
+        self._ask_if_of_unnamed_predictions()
+        return _Owner()
+
+    def require_two_classes(self) -> None:
+        """Words for yes and no, beside one for a missing label, still are two."""
+        if sum(truth_value(name) is not None for name in self.classes) >= 2:
+            return
+        raise InputError(
+            f"There is one score column, but the labels have more than two classes: "
+            f"{listing(self.classes)}. Give a score for each class with ",
+            Option("scores"),
+            ", name the predicted label with ",
+            Option("predicted"),
+            " or, if some labels are no class, leave them out with ",
+            Option("ignore_label"),
+            ".",
         )
-        raise AmbiguousInputError(question, "positive", sorted(labels))
 
+    def _ask(self, *question: str | Option) -> AmbiguousInputError:
+        return AmbiguousInputError(Message(*question), "positive", sorted(self.classes))
 
-def _from_predictions(
-    plan: Plan, sample: Sample, labels: Sequence[str], options: Options
-) -> tuple[str | None, str | None]:
-    """The column whose label the score belongs to, or else the class that high scores predict."""
-    score = plan.scores[0]
-    p = as_probabilities(sample, plan.scores, options.kind)[:, 0]
-    called_confidence = bool(w.words(score) & (w.CONFIDENCE | {"max", "top"}))
-    never_low = not (p < 0.5 - 1e-3).any()
-    column = next(
-        (
-            c
-            for c in predicted_columns(sample, plan.labels)
-            if names.match_names(sample.labels(c), labels)
-        ),
-        None,
-    )
-    if column is None:
-        # Logits above 0, and a sigmoid applied twice, are faults for the checks to name.
-        sure = never_low and plan.head.kind == "probabilities" and (p > 0.74).any()
-        twins = (
-            n for n in sample.columns if n not in plan.labels and _holds_these(sample, n, labels)
-        )
-        suspicious = sample.rows >= 4 if called_confidence else sample.rows >= 20 and any(twins)
-        if sure and len(labels) == 2 and suspicious:
-            question = (
-                f"{quoted(score)} is never below 0.5, so it may belong to each row's predicted "
-                "label; if so, name that column with --predicted and the truth with --label. "
-                "Otherwise, which class does it speak for?"
+    def _ask_if_of_the_truth(self) -> None:
+        words = names.words(self.name)
+        says_true_class = words & {"class", "label"} and words & names.TRUTH
+        may_be = says_true_class or words == {"p", "label"} or words & {"correct", "gold"}
+        if may_be and len(self.classes) == 2:
+            raise self._ask(
+                f"Is {quoted(self.name)} the probability of each row's true class (then set ",
+                Option("predicted", self.roles.labels[0]),
+                "), or always that of one class?",
             )
-            raise AmbiguousInputError(question, "positive", sorted(labels))
-        return None, None
-    guesses = np.array([names.loose(text) for text in sample.texts(column)], object)
-    spans = {
-        guess: (np.nanmin(p[rows]), np.nanmax(p[rows]))
-        for guess in map(names.loose, sample.labels(column))
-        if not np.isnan(p[rows := guesses == guess]).all()
-    }
-    if len(labels) > 2 or len(spans) > 2:
-        many = len(spans) > 2 or never_low or called_confidence
-        return (column if many else None), None
-    order = sorted(spans, key=spans.__getitem__)
-    if len(order) < 2:
-        return (column if never_low else None), None
-    thresholded = spans[order[0]][1] <= spans[order[1]][0] and spans[order[0]] != spans[order[1]]
-    own_label = never_low or (not thresholded and _thresholded_once_flipped(p, guesses))
-    if own_label and (called_confidence or not thresholded):
-        return column, None
-    if never_low:
-        question = (
-            f"Does {quoted(score)} belong to the label in {quoted(column)} (pass --predicted "
-            f"{column}), or always to one class?"
-        )
-        raise AmbiguousInputError(question, "positive", sorted(labels))
-    open_question = thresholded and all(names.truth_value(label) is None for label in labels)
-    return None, (order[1] if open_question and names.match_names(order[1:], labels) else None)
 
+    def _ask_if_of_unnamed_predictions(self) -> None:
+        # Logits above 0, and a sigmoid applied twice, are faults for the checks to name.
+        are_probabilities = self.columns.kind == "probabilities"
+        reaches_high = (self.p > _BEYOND_A_SECOND_SIGMOID).any()
+        if not (len(self.classes) == 2 and are_probabilities and reaches_high):
+            return
+        rows = self.survey.sample.rows
+        if self.is_called_confidence:
+            is_suspicious = rows >= LEAST_ROWS_TO_ECHO
+        else:
+            is_suspicious = rows >= LEAST_ROWS_TO_SPLIT and self._another_column_has_the_classes()
+        if self.is_never_low and is_suspicious:
+            raise self._ask(
+                f"{quoted(self.name)} is never below 0.5, so it may belong to each row's "
+                "predicted label; if so, name that column with ",
+                Option("predicted"),
+                " and the truth with ",
+                Option("label"),
+                ". Otherwise, which class does it speak for?",
+            )
 
-def _holds_these(sample: Sample, column: str, labels: Sequence[str]) -> bool:
-    own = [] if sample.has_fractions(column) else sample.labels(column)
-    return len(own) == len(labels) == len(names.match_names(own, labels))
+    def _another_column_has_the_classes(self) -> bool:
+        sample = self.survey.sample
+        for name in sample.columns:
+            if name in self.roles.labels or sample.has_fractions(name):
+                continue
+            own = sample.labels(name)
+            if len(own) == len(self.classes) and all_among(own, self.classes):
+                return True
+        return False
 
+    def _owner_beside(self, predicted: str) -> _Owner:
+        """Told by how the scores go with the predicted labels in this column."""
+        extents = self._extent_by_prediction(predicted)
+        of_prediction = _Owner(predicted=predicted)
+        if len(extents) > 2:
+            return of_prediction
+        if len(self.classes) > 2:
+            return of_prediction if self.is_never_low or self.is_called_confidence else _Owner()
+        if len(extents) < 2:
+            return of_prediction if self.is_never_low else _Owner()
 
-def _thresholded_once_flipped(confidence: Array, guesses: Array) -> bool:
-    """Whether one threshold gives the guesses, if each score belongs to its own guess."""
-    one = guesses == guesses[0]
-    lowest = [np.nanmin(confidence[rows], initial=1) for rows in (one, ~one)]
-    return bool(sum(lowest) >= 1 - 1e-3)
+        lower, higher = sorted(extents, key=lambda name: (extents[name].low, extents[name].high))
+        are_apart = extents[lower].high <= extents[higher].low
+        one_threshold_fits = are_apart and extents[lower] != extents[higher]
+        if not one_threshold_fits:
+            fits_once_flipped = self.is_never_low or self._fits_once_flipped(predicted)
+            return of_prediction if fits_once_flipped else _Owner()
+        if self.is_never_low and self.is_called_confidence:
+            return of_prediction
+        if self.is_never_low:
+            raise self._ask(
+                f"Does {quoted(self.name)} belong to the label in {quoted(predicted)} (then set ",
+                Option("predicted", predicted),
+                "), or always to one class?",
+            )
+        has_usual_positive = any(truth_value(name) is not None for name in self.classes)
+        if has_usual_positive or not match_names([higher], self.classes):
+            return _Owner()
+        return _Owner(positive=higher)
 
+    def _predictions(self, column: str) -> Array:
+        return np.array([loose(text) for text in self.survey.sample.texts(column)], object)
 
-def _confidence_plan(
-    plan: Plan,
-    sample: Sample,
-    predicted: str,
-    truths: list[str],
-    guesses: list[str],
-    options: Options,
-) -> Plan:
-    ignore = sample.ignore_label
-    classes = names.distinct_classes(names.real_labels(truths, ignore))
-    real_guesses = names.real_labels(guesses, ignore)
-    matched = names.match_names(real_guesses, classes)
-    if not matched and len(classes) > 1:
-        raise InputError(
-            f"The predicted labels ({listing(real_guesses)}) are spelled unlike the true ones "
-            f"({listing(classes)}). Write both the same way."
-        )
-    classes = names.distinct_classes(classes + [v for v in real_guesses if v not in matched])
-    p = as_probabilities(sample, plan.scores, options.kind)[:, 0]
-    two = len(classes) == 2 and (
-        predicted in plan.labels
-        or not (p < 0.5 - 1e-3).any()
-        or _thresholded_once_flipped(p, np.array(sample.texts(predicted)))
-    )
-    if not two and np.mean(p < 0.9 / len(classes)) > 0.1 and sample.rows > 10 * len(classes):
-        raise InputError(
-            f"{quoted(plan.scores[0])} is often below 1/{len(classes)}, so it is not the top "
-            "class's probability. Save one row for each sample, with a score column for each "
-            "class."
-        )
-    head = Head("binary" if two else "top-label", plan.head.kind, tuple(classes))
-    codes = names.encode(truths, classes, ignore) | names.encode(guesses, classes, ignore)
-    return replace(plan, head=head, predicted=predicted, codes=codes)
+    def _extent_by_prediction(self, column: str) -> dict[str, Extent]:
+        predictions = self._predictions(column)
+        extents = {}
+        for name in map(loose, self.survey.sample.labels(column)):
+            own = self.p[(predictions == name) & ~np.isnan(self.p)]
+            if own.size:
+                extents[name] = Extent.of(own)
+        return extents
+
+    def _fits_once_flipped(self, column: str) -> bool:
+        """Whether one threshold gives the predictions, if each score belongs to its own."""
+        predictions = self._predictions(column)
+        is_first = predictions == predictions[0]
+        lowest_of_first = np.nanmin(self.p[is_first], initial=1)
+        lowest_of_other = np.nanmin(self.p[~is_first], initial=1)
+        return bool(lowest_of_first + lowest_of_other >= 1 - _ROUNDING)
+
+    def encoder_with_predictions(
+        self, labels: Sequence[str], predictions: Sequence[str]
+    ) -> LabelEncoder:
+        """For a score of the predicted label. Of two classes, that gives both probabilities."""
+        ignore_label = self.survey.sample.ignore_label
+        classes = self._classes_with(real_labels(predictions, ignore_label))
+        if len(classes) == 2 and self._tells_both_classes():
+            head = Head("binary", self.columns.kind, classes, one_column=True)
+        else:
+            self._require_top_probability(len(classes))
+            head = Head("top-label", self.columns.kind, classes, one_column=True)
+        codes = class_codes(labels, classes, ignore_label)
+        codes |= class_codes(predictions, classes, ignore_label)
+        return LabelEncoder(head, "class", ignore_label, codes)
+
+    def _classes_with(self, predictions: Sequence[str]) -> tuple[str, ...]:
+        matched = match_names(predictions, self.classes)
+        if not matched and len(self.classes) > 1:
+            raise InputError(
+                f"The predicted labels ({listing(predictions)}) are spelled unlike the true ones "
+                f"({listing(self.classes)}). Write both the same way."
+            )
+        never_true = [name for name in predictions if name not in matched]
+        return tuple(distinct_classes(self.classes + never_true))
+
+    def _tells_both_classes(self) -> bool:
+        """False where low scores show that the model has classes that never occur here."""
+        predicted = self.roles.predicted or ""
+        is_of_the_truth = predicted in self.roles.labels
+        return is_of_the_truth or self.is_never_low or self._fits_once_flipped(predicted)
+
+    def _require_top_probability(self, classes: int) -> None:
+        is_often_low = np.mean(self.p < _CLEARLY_BELOW / classes) > _OFTEN
+        all_classes_were_seen = self.survey.sample.rows > _ROWS_TO_SEE_A_CLASS * classes
+        if is_often_low and all_classes_were_seen:
+            raise InputError(
+                f"{quoted(self.name)} is often below 1/{classes}, so it is not the top class's "
+                "probability. Save one row for each sample, with a score column for each class."
+            )

@@ -1,61 +1,113 @@
 """Whether score columns hold logits, probabilities or percentages."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.scores import Kind, sigmoid, softmax
-from diagnostics.tables import names as w
+from diagnostics.maths.links import sigmoid, softmax
+from diagnostics.maths.scores import Kind
+from diagnostics.tables import names
 from diagnostics.tables.sample import Sample
 
 Scale = Literal["plain", "percent", "log"]
 
+_NEGATIVE = -0.01  # below what rounding explains
+
+# Rows "sum to 1" here if most do so roughly. Scoring is strict about each of them later.
+_SUM_SLACK = 0.002
+_SLACK_PER_COLUMN = 0.005  # two printed decimals
+_MOST_SLACK = 0.05
+_SUMMING_ROWS = 0.6
+_MOST_NEGATIVE_ROWS = 0.3
+
+_NEGATIVE_ROWS_OF_LOGITS = 0.05
+# A regression on 0 and 1 strays a little beyond both ends, and gives neither kind.
+_STRAY = 0.2
+_MOST_STRAYS_BELOW = 0.25
+
+_LEAST_TOP_PERCENTAGE = 1.5  # a probability does not stray this far
+_MOST_PERCENTAGE = 100.01
+_UNLIKE_A_LOGIT = 20  # an unmarked column must reach this to be in percent
+_LARGEST_LOG = 10  # it keeps exp finite; anything above 0 is refused anyway
+
+
+class ScoreKind(NamedTuple):
+    """The kind of score, and how it is written."""
+
+    kind: Kind
+    scale: Scale = "plain"
+
 
 def sums_to(values: Array, total: float = 1.0) -> bool:
-    """Whether most rows do, roughly. Scoring is strict about each of them."""
+    """Whether most rows of (rows, columns) sum to about the total, out of parts not negative."""
     sums = values[np.isfinite(values).all(axis=1)].sum(axis=1)
-    close = abs(sums / total - 1) <= min(0.002 + 0.005 * values.shape[1], 0.05)
-    return bool(sums.size and close.mean() > 0.6 and (values < -0.01).any(axis=1).mean() < 0.3)
+    if not sums.size:
+        return False
+    slack = min(_SUM_SLACK + _SLACK_PER_COLUMN * values.shape[1], _MOST_SLACK)
+    close = abs(sums / total - 1) <= slack
+    return bool(close.mean() > _SUMMING_ROWS and _negative_rows(values) < _MOST_NEGATIVE_ROWS)
 
 
-def kind_of(sample: Sample, group: Sequence[str], stated: Kind | None = None) -> tuple[Kind, Scale]:
-    """The kind of score, and how it is written. A wrong value fails later, with its line."""
-    values = sample.matrix(group)
-    seen, words, single = values[~np.isnan(values)], w.shared_words(group), values.shape[1] == 1
-    kind = stated or w.named_kind(group)
-    if not seen.size:
-        return kind or "probabilities", "plain"
-    if single and not stated and words & w.LOG_PROBABILITY:  # no logit, without the other class's
-        return "probabilities", "log"
-    if kind == "logits" or (kind is None and _look_like_logits(values, seen)):
-        return "logits", "plain"
-    if 1.5 < seen.max() <= 100.01:
-        named = kind is not None or "confidence" in words
-        large = np.mean(seen > 1) > 0.5 and seen.max() > 20
-        if words & w.PERCENT or (named and large if single else sums_to(values, 100)):
-            return "probabilities", "percent"
-    return "probabilities", "plain"
+def kind_of(sample: Sample, columns: Sequence[str], stated: Kind | None = None) -> ScoreKind:
+    """From the user's word, the names and the values. A wrong value fails later, with its line."""
+    values = sample.matrix(columns)
+    kind = stated or names.named_kind(columns)
+    if np.isnan(values).all():
+        return ScoreKind(kind or "probabilities")
+    is_log_probability = bool(names.shared_words(columns) & names.LOG_PROBABILITY)
+    if values.shape[1] == 1 and is_log_probability and not stated:
+        return ScoreKind("probabilities", "log")  # no logit, without the other class's
+    if kind == "logits" or (kind is None and _look_like_logits(values)):
+        return ScoreKind("logits")
+    if _are_percentages(values, names.shared_words(columns), kind is not None):
+        return ScoreKind("probabilities", "percent")
+    return ScoreKind("probabilities")
 
 
 def unscaled(values: Array, scale: Scale) -> Array:
+    """Percentages and log-probabilities as probabilities."""
     if scale == "log":
-        return np.asarray(np.exp(np.minimum(values, 10)))
-    return values / 100 if scale == "percent" else values
+        return np.asarray(np.exp(np.minimum(values, _LARGEST_LOG)))
+    if scale == "percent":
+        return values / 100
+    return values
 
 
-def _look_like_logits(values: Array, seen: Array) -> bool:
-    negative = (values < -0.01).any(axis=1).mean() > 0.05
-    # A regression on 0 and 1 strays a little below 0, and gives neither kind.
-    strays = seen.min() > -0.2 and 0.5 < seen.max() < 1.2 and np.mean(seen < 0) < 0.25
-    return bool(negative and not strays)
-
-
-def as_probabilities(sample: Sample, group: Sequence[str], stated: Kind | None = None) -> Array:
-    kind, scale = kind_of(sample, group, stated)
-    values = sample.matrix(group)
+def as_probabilities(sample: Sample, columns: Sequence[str], stated: Kind | None = None) -> Array:
+    """The sampled scores of these columns as probabilities, of shape (rows, width)."""
+    kind, scale = kind_of(sample, columns, stated)
+    values = sample.matrix(columns)
     if kind == "probabilities":
         return unscaled(values, scale)
+    if values.shape[1] == 1:
+        return sigmoid(values)
     with np.errstate(all="ignore"):
-        return sigmoid(values) if values.shape[1] == 1 else softmax(values)
+        return softmax(values)
+
+
+def _negative_rows(values: Array) -> float:
+    return float((values < _NEGATIVE).any(axis=1).mean())
+
+
+def _look_like_logits(values: Array) -> bool:
+    if _negative_rows(values) <= _NEGATIVE_ROWS_OF_LOGITS:
+        return False
+    seen = values[~np.isnan(values)]
+    hardly_below = seen.min() > -_STRAY and np.mean(seen < 0) < _MOST_STRAYS_BELOW
+    ends_near_one = seen.max() > 0.5 and seen.max() < 1 + _STRAY
+    return not (hardly_below and ends_near_one)
+
+
+def _are_percentages(values: Array, words: frozenset[str], said_probabilities: bool) -> bool:
+    seen = values[~np.isnan(values)]
+    if seen.max() <= _LEAST_TOP_PERCENTAGE or seen.max() > _MOST_PERCENTAGE:
+        return False
+    if words & names.PERCENT:
+        return True
+    if values.shape[1] > 1:
+        return sums_to(values, 100)
+    is_named = said_probabilities or "confidence" in words
+    mostly_above_one = np.median(seen) > 1
+    return bool(is_named and mostly_above_one and seen.max() > _UNLIKE_A_LOGIT)

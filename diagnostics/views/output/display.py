@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from diagnostics.checks.result import Result
+from diagnostics.errors import Spelling, as_keyword
 from diagnostics.views.output.terminal import gates_text, section_text
 from diagnostics.views.section import Section
 
@@ -12,8 +13,8 @@ _BUILDERS = {
     "InitResult": ("init", "init_section"),
     "Expectation": ("init", "expectation_section"),
     "CalibrationResult": ("calibration", "calibration_section"),
-    "SliceResult": ("explain", "slice_section"),
-    "LabelResult": ("explain", "label_section"),
+    "SliceResult": ("slices", "slice_section"),
+    "LabelResult": ("labels", "label_section"),
     "Comparison": ("compare", "comparison_section"),
     "Leaderboard": ("compare", "leaderboard_section"),
 }
@@ -29,9 +30,11 @@ def section_of(result: Result) -> Section:
     return section
 
 
-def as_text(result: Result) -> str:
+def as_text(result: Result, spelling: Spelling = as_keyword) -> str:
     gates = getattr(result, "gates", None)
-    return gates_text(gates, result) if gates else section_text(section_of(result))
+    return (
+        gates_text(gates, result, spelling) if gates else section_text(section_of(result), spelling)
+    )
 
 
 def as_html(result: Result) -> str:

@@ -5,12 +5,13 @@ from functools import cache
 from html import escape
 from pathlib import Path
 
-from diagnostics.checks.result import Finding, Result
-from diagnostics.errors import printable, shorten
+from diagnostics.checks.findings import Finding
+from diagnostics.checks.result import Result
+from diagnostics.text import printable, shorten
 from diagnostics.views.charts import GREY, chart_spec
 from diagnostics.views.lazy_altair import Chart
 from diagnostics.views.output.terminal import readings
-from diagnostics.views.section import VERDICT_WORDS, Figure, Panel, Section, Table
+from diagnostics.views.section import VERDICT_WORDS, KeyNumber, Panel, Section, Table
 
 _LINE = "#848a9440"
 _THEME = {
@@ -73,15 +74,15 @@ def verdict_html(result: Result, level: str | None = None) -> str:
     return banner(level or result.tone, result.headline) + findings
 
 
-def figures_html(figures: Iterable[Figure]) -> str:
-    def one(figure: Figure) -> str:
+def key_numbers_html(key_numbers: Iterable[KeyNumber]) -> str:
+    def one(figure: KeyNumber) -> str:
         meaning = f' title="{_text(figure.meaning)}"' if figure.meaning else ""
         return (
             f'<div class="dx-figure"><span{meaning}>{_text(figure.label)}</span>'
             f"<b>{_text(figure.value)}</b><small>{_text(figure.detail)}</small></div>"
         )
 
-    return f'<div class="dx-figures">{"".join(map(one, figures))}</div>'
+    return f'<div class="dx-figures">{"".join(map(one, key_numbers))}</div>'
 
 
 def quiet(text: str) -> str:
@@ -98,7 +99,8 @@ def section_html(section: Section, *, with_reading: bool = True) -> str:
     read = "".join(quiet(f"Read {line}") for line in readings(section.result)) * with_reading
     return (
         f"<section><h2>{_text(section.title)}</h2>{verdict_html(section.result)}"
-        f'{figures_html(section.figures)}<div class="dx-panels">{panels}</div>{read}</section>'
+        f"{key_numbers_html(section.key_numbers)}"
+        f'<div class="dx-panels">{panels}</div>{read}</section>'
     )
 
 

@@ -4,10 +4,10 @@ import os
 from html import escape
 
 from diagnostics.checks.overview import Overview, overview
-from diagnostics.errors import printable
 from diagnostics.maths.information import Unit
 from diagnostics.progress import report
 from diagnostics.runs.run import Run
+from diagnostics.text import printable
 from diagnostics.views.output.display import section_of
 from diagnostics.views.output.files import replacing
 from diagnostics.views.output.html import quiet, section_html, styles, verdict_html

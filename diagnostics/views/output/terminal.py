@@ -1,11 +1,16 @@
 """Sections as plain text."""
 
 import textwrap
+from typing import TYPE_CHECKING
 
-from diagnostics.checks.result import Record, Result, RunResult
-from diagnostics.errors import counted, printable, shorten
+from diagnostics.checks.result import Result, RunResult
+from diagnostics.errors import Message, Spelling, spelled
 from diagnostics.runs.run import Run
+from diagnostics.text import counted, printable, shorten
 from diagnostics.views.section import Panel, Section, Table
+
+if TYPE_CHECKING:
+    from diagnostics.checks.gate import Gate
 
 _WIDTH, _ROWS, _COLUMNS = 100, 10, 9
 
@@ -24,7 +29,9 @@ def _wrapped(text: str, first: str = "", rest: str = "") -> str:
 def reading_line(run: Run) -> str:
     census = run.census
     skipped = f" ({census.skipped:,} more skipped)" if census.skipped else ""
-    return f"{run.origin.name}: {counted(census.rows, 'row')}{skipped}; {run.origin.reading}"
+    return Message(
+        f"{run.origin.name}: {counted(census.rows, 'row')}{skipped}; ", run.origin.reading
+    )
 
 
 def readings(result: Result) -> list[str]:
@@ -32,28 +39,37 @@ def readings(result: Result) -> list[str]:
     return [reading_line(run) for run in runs]
 
 
-def section_text(section: Section) -> str:
+def section_text(section: Section, spelling: Spelling) -> str:
     result = section.result
     blocks = [_wrapped(result.headline, f"{result.tone.upper()}  ", "      ")]
-    blocks += [_wrapped(str(f), f"  {f.severity} [{f.code}] ", "    ") for f in result.findings]
-    if section.figures:
+    blocks += [
+        _wrapped(
+            f"{f.title}. {f.message} {spelled(f.advice, spelling)}".strip(),
+            f"  {f.severity} [{f.code}] ",
+            "    ",
+        )
+        for f in result.findings
+    ]
+    if section.key_numbers:
         label, value = (
-            max(len(getattr(f, part)) for f in section.figures) for part in ("label", "value")
+            max(len(getattr(f, part)) for f in section.key_numbers) for part in ("label", "value")
         )
         blocks.append(
             "\n".join(
                 printable(f"  {f.label:<{label}}  {f.value:>{value}}  {f.detail}".rstrip())
-                for f in section.figures
+                for f in section.key_numbers
             )
         )
     blocks += map(_panel_text, section.some_panels(section.in_text))
-    blocks.append("\n".join(printable(f"Read {line}") for line in readings(result)))
+    blocks.append(
+        "\n".join(printable(f"Read {spelled(line, spelling)}") for line in readings(result))
+    )
     return "\n\n".join(filter(None, blocks))
 
 
-def gates_text(gates: list[Record], result: Result) -> str:
+def gates_text(gates: list["Gate"], result: Result, spelling: Spelling) -> str:
     lines = [f"{'PASS' if gate.passed else 'FAIL'}  {gate.gate}: {gate.message}" for gate in gates]
-    return "\n".join(map(printable, [*lines, f"Read {readings(result)[0]}"]))
+    return "\n".join(map(printable, [*lines, f"Read {spelled(readings(result)[0], spelling)}"]))
 
 
 def _panel_text(panel: Panel) -> str:

@@ -6,14 +6,14 @@ from functools import partial
 
 import pandas as pd
 
+from diagnostics.checks.calibration import CalibrationResult
 from diagnostics.checks.calibration.by_class import MOST_CLASSES
-from diagnostics.checks.calibration.check import CalibrationResult
 from diagnostics.checks.calibration.recalibration import METHODS, NEEDS
 from diagnostics.checks.calibration.reliability import Method
-from diagnostics.checks.result import number, p_text, percent
 from diagnostics.maths.information import per_nat
+from diagnostics.text import number, p_text, percent
 from diagnostics.views.charts import waterfall
-from diagnostics.views.section import Figure, Panel, Section, Table
+from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import reliability_charts as charts
 
 
@@ -40,32 +40,32 @@ def calibration_section(
     if result.task == "multiclass" or result.lists_classes:
         panels["classes"] = partial(_classes, result)
     in_text = ["log", "tests", "remedies", "code", *["classes"] * result.lists_classes]
-    return Section("Calibration", result, _figures(result), panels, in_text)
+    return Section("Calibration", result, _key_numbers(result), panels, in_text)
 
 
-def _figures(result: CalibrationResult) -> list[Figure]:
+def _key_numbers(result: CalibrationResult) -> list[KeyNumber]:
     return [
-        Figure(
+        KeyNumber(
             "ECE",
             number(result.ece, 3),
             f"noise floor {number(result.ece_floor, 2)}",
             f"The mean gap between probability and frequency, over {result.bins} bins. The floor "
             "is what a calibrated model of this size would score.",
         ),
-        Figure(
+        KeyNumber(
             "Smooth ECE",
             number(result.smooth_ece, 3),
             "needs no bins",
             "The same gap, under a Gaussian kernel.",
         ),
-        Figure(
+        KeyNumber(
             "Slope",
             number(result.slope, 3),
             "no finite fit" if result.slope is None else f"intercept {number(result.intercept, 2)}",
             "Of a logistic fit on the logit. Ideal is 1 and 0. A slope under 1 means "
             "overconfidence.",
         ),
-        Figure(
+        KeyNumber(
             "Brier score",
             number(result.brier, 3),
             result.target,

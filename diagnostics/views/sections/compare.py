@@ -6,34 +6,32 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.calibration.check import check_calibration
-from diagnostics.checks.compare.check import Comparison
-from diagnostics.checks.compare.leaderboard import Leaderboard
-from diagnostics.checks.loss.check import check_loss
-from diagnostics.checks.result import number, p_text, span
-from diagnostics.errors import counted
+from diagnostics.checks.calibration import check_calibration
+from diagnostics.checks.compare import Comparison, Leaderboard
+from diagnostics.checks.loss import check_loss
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.run import Run
+from diagnostics.text import counted, number, p_text, span
 from diagnostics.views.charts import SERIES, loss_axis, ranked_bars, series_colours
 from diagnostics.views.lazy_altair import Chart, alt
-from diagnostics.views.section import Figure, Panel, Section, Table
+from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import reliability_charts
 
 
 def comparison_section(result: Comparison) -> Section:
     clipped = result.difference != result.clipped_difference and np.inf in result.losses
     interval = "" if result.interval is None else f"95%: {span(result.interval)}"
-    figures = [
-        Figure("First run", number(result.losses[0]), result.sources[0]),
-        Figure("Second run", number(result.losses[1]), result.sources[1]),
-        Figure(
+    key_numbers = [
+        KeyNumber("First run", number(result.losses[0]), result.sources[0]),
+        KeyNumber("Second run", number(result.losses[1]), result.sources[1]),
+        KeyNumber(
             f"Difference{', clipped' * clipped} ({result.unit})",
             number(result.clipped_difference, 3),
             interval,
             f"Second minus first, over {result.rows:,} rows paired by {result.paired_by}; "
             f"{p_text(result.p_value)}.",
         ),
-        Figure(
+        KeyNumber(
             "Of that, calibration",
             number(result.calibration_difference, 3),
             "the rest: "
@@ -64,7 +62,7 @@ def comparison_section(result: Comparison) -> Section:
     return Section(
         "Comparison",
         result,
-        figures,
+        key_numbers,
         panels | _overlays(result.sources, result.runs, result.unit),
         ["classes", "gained", "lost"],
     )

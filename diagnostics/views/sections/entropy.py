@@ -7,8 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.result import number
-from diagnostics.errors import InputError, listing
+from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.information import (
     Unit,
@@ -18,9 +17,10 @@ from diagnostics.maths.information import (
     surprise,
     weigh,
 )
-from diagnostics.maths.scores import softmax
+from diagnostics.maths.links import softmax
 from diagnostics.runs.predictions import sample_losses
-from diagnostics.views.section import Figure, Panel, Table
+from diagnostics.text import listing, number
+from diagnostics.views.section import KeyNumber, Panel, Table
 from diagnostics.views.sections import entropy_charts as charts
 
 _PETS = ["cat", "dog", "bird"]
@@ -91,12 +91,12 @@ class Lesson:
         )
 
     @property
-    def figures(self) -> list[Figure]:
+    def key_numbers(self) -> list[KeyNumber]:
         p, q, unit = self.p, self.q, self.unit
         return [
-            Figure("Entropy H(P)", number(entropy(p, unit)), unit),
-            Figure("Cross entropy H(P, Q)", number(cross_entropy(p, q, unit)), unit),
-            Figure(
+            KeyNumber("Entropy H(P)", number(entropy(p, unit)), unit),
+            KeyNumber("Cross entropy H(P, Q)", number(cross_entropy(p, q, unit)), unit),
+            KeyNumber(
                 "KL(P ‖ Q)",
                 number(kl_divergence(p, q, unit)),
                 f"the other way {number(kl_divergence(q, p, unit))}",

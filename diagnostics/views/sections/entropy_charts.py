@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.result import number
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.information import (
     Unit,
@@ -15,6 +14,7 @@ from diagnostics.maths.information import (
     kl_divergence,
     per_nat,
 )
+from diagnostics.text import number
 from diagnostics.views.charts import BLUE, GREY, ORANGE, colours
 from diagnostics.views.lazy_altair import Chart, alt
 

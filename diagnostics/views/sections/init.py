@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.init.check import InitResult
-from diagnostics.checks.init.first_loss import Expectation
+from diagnostics.checks.init import Expectation, InitResult
 from diagnostics.checks.init.rules import FEW_CLASSES
-from diagnostics.checks.result import Record, number, span
+from diagnostics.checks.result import Record
 from diagnostics.maths.information import per_nat
+from diagnostics.text import number, span
 from diagnostics.views.charts import (
     BLUE,
     GREEN,
@@ -24,7 +24,7 @@ from diagnostics.views.charts import (
     waterfall,
 )
 from diagnostics.views.lazy_altair import Chart, alt
-from diagnostics.views.section import Figure, Panel, Section, Table
+from diagnostics.views.section import KeyNumber, Panel, Section, Table
 
 _TERMS = {
     "prior": "Class prior",
@@ -35,21 +35,21 @@ _TERMS = {
 
 
 def init_section(result: InitResult) -> Section:
-    figures = [
-        Figure(f"Loss ({result.unit})", number(result.loss), f"healthy: {span(result.band)}"),
-        Figure(
+    key_numbers = [
+        KeyNumber(f"Loss ({result.unit})", number(result.loss), f"healthy: {span(result.band)}"),
+        KeyNumber(
             "Uniform guess",
             number(result.uniform_loss),
             "log K",
             "The loss when all logits are equal.",
         ),
-        Figure(
+        KeyNumber(
             "Class prior",
             number(result.prior_loss),
             "entropy of the labels",
             "The loss when the output bias holds the class frequencies.",
         ),
-        Figure(
+        KeyNumber(
             "Logit spread",
             number(result.logit_std, 3),
             f"between rows {number(result.row_std, 3)}",
@@ -82,16 +82,16 @@ def init_section(result: InitResult) -> Section:
         others["labels"] = Panel(
             "By label", table=lambda: Table(result.by_label, ["positives"]), wide=True
         )
-    return Section("Loss at init", result, figures, {**panels, **others}, [*panels, "labels"])
+    return Section("Loss at init", result, key_numbers, {**panels, **others}, [*panels, "labels"])
 
 
 def expectation_section(result: Expectation) -> Section:
     spread = (
         "at zero logits" if not result.logit_std else f"at a logit spread of {result.logit_std:g}"
     )
-    figures = [
-        Figure(f"Expected loss ({result.unit})", number(result.expected_loss), spread),
-        Figure(
+    key_numbers = [
+        KeyNumber(f"Expected loss ({result.unit})", number(result.expected_loss), spread),
+        KeyNumber(
             "Healthy range",
             span(result.band),
             f"for batches of {result.setup.batch_size or 32:,}",
@@ -99,8 +99,8 @@ def expectation_section(result: Expectation) -> Section:
         ),
     ]
     if result.setup.shares is not None:
-        figures.append(
-            Figure("With a prior bias", number(result.prior_loss), "bias = log frequencies")
+        key_numbers.append(
+            KeyNumber("With a prior bias", number(result.prior_loss), "bias = log frequencies")
         )
     panel = Panel(
         "Expected loss by logit spread",
@@ -108,7 +108,7 @@ def expectation_section(result: Expectation) -> Section:
         [partial(_by_spread, result)],
         wide=True,
     )
-    return Section("Expected loss at init", result, figures, {"spread": panel})
+    return Section("Expected loss at init", result, key_numbers, {"spread": panel})
 
 
 def _fix(result: InitResult, fix: Record) -> Panel:

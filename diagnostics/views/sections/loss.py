@@ -5,12 +5,12 @@ from functools import partial
 
 import pandas as pd
 
-from diagnostics.checks.loss.check import LossResult
-from diagnostics.checks.result import Record, number, percent, span
+from diagnostics.checks.loss import LossResult
+from diagnostics.checks.result import Record
 from diagnostics.checks.rows import RowFilter, WorstRows
-from diagnostics.errors import counted, quoted
 from diagnostics.maths.information import per_nat
-from diagnostics.views.section import Figure, Panel, Section, Table
+from diagnostics.text import counted, number, percent, quoted, span
+from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import loss_charts as charts
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
@@ -18,12 +18,15 @@ _BLOCKS = " ▁▂▃▄▅▆▇█"
 
 def loss_section(result: LossResult, *, log: bool = True) -> Section:
     if result.loss is None:
-        figures = [Figure("Accuracy", percent(result.accuracy)), Figure("Rows", f"{result.rows:,}")]
+        key_numbers = [
+            KeyNumber("Accuracy", percent(result.accuracy)),
+            KeyNumber("Rows", f"{result.rows:,}"),
+        ]
         accuracy = Panel(
             "Accuracy by class",
             table=lambda: Table(result.by_class[["class", "rows", "accuracy"]], ["accuracy"]),
         )
-        return Section("Loss", result, figures, {"class_table": accuracy}, ["class_table"])
+        return Section("Loss", result, key_numbers, {"class_table": accuracy}, ["class_table"])
     builders = {
         "mapping": _mapping if result.class_mapping else None,
         "distribution": partial(_distribution, log=log),
@@ -35,47 +38,51 @@ def loss_section(result: LossResult, *, log: bool = True) -> Section:
     }
     panels = {key: partial(build, result) for key, build in builders.items() if build}
     return Section(
-        "Loss", result, _figures(result), panels, ["mapping", "distribution", "class_table", "rows"]
+        "Loss",
+        result,
+        _key_numbers(result),
+        panels,
+        ["mapping", "distribution", "class_table", "rows"],
     )
 
 
-def _figures(result: LossResult) -> list[Figure]:
+def _key_numbers(result: LossResult) -> list[KeyNumber]:
     multilabel = result.task == "multilabel"
     if result.infinite_rows:
         spread = f"finite rows {number(result.finite_loss)}, clipped {number(result.clipped_loss)}"
     else:
         spread = "" if result.interval is None else f"95%: {span(result.interval)}"
-    figures = [
-        Figure(
+    key_numbers = [
+        KeyNumber(
             f"Loss ({result.unit})",
             number(result.loss),
             spread,
             "The mean cross entropy: minus the log of the probability given to the truth.",
         ),
-        Figure(
+        KeyNumber(
             "Class prior",
             number(result.prior_loss),
             f"uniform guess {number(result.uniform_loss)}",
             "The loss of always predicting the class frequencies. A uniform guess scores log K.",
         ),
-        Figure(
+        KeyNumber(
             "D²",
             number(result.d2, 3),
             "1 is perfect, 0 the prior",
             "The share of the class prior's loss that the model removes.",
         ),
-        Figure(
+        KeyNumber(
             "Accuracy",
             percent(result.accuracy),
             "over all labels" if multilabel else f"of {result.rows:,} rows",
         ),
-        Figure(
+        KeyNumber(
             "Perplexity",
             number(result.perplexity, 3),
             "1 is perfect",
             "The model is as unsure as a fair die with this many sides.",
         ),
-        Figure(
+        KeyNumber(
             "Brier score",
             number(result.brier, 3),
             "0 is perfect",
@@ -83,11 +90,11 @@ def _figures(result: LossResult) -> list[Figure]:
         ),
     ]
     if result.kl is not None:
-        figures += [
-            Figure("Label entropy", number(result.label_entropy), "no model can go lower"),
-            Figure("KL divergence", number(result.kl), "the part a model can remove"),
+        key_numbers += [
+            KeyNumber("Label entropy", number(result.label_entropy), "no model can go lower"),
+            KeyNumber("KL divergence", number(result.kl), "the part a model can remove"),
         ]
-    return figures
+    return key_numbers
 
 
 def _distribution(result: LossResult, log: bool) -> Panel:
@@ -177,7 +184,7 @@ def describe_filter(result: LossResult, chosen: RowFilter, worst: WorstRows) -> 
     ]
     parts += [
         f"{quoted(classes[key // len(classes)])} taken for {quoted(classes[key % len(classes)])}"
-        for key in chosen.pairs
+        for key in chosen.confusions
     ]
     if chosen.low == math.inf:
         parts.append("an infinite loss")

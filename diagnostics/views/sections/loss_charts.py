@@ -5,10 +5,9 @@ import math
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.loss.check import LossResult
-from diagnostics.checks.result import number, percent
+from diagnostics.checks.loss import LossResult
 from diagnostics.checks.rows import RowFilter
-from diagnostics.errors import counted, shorten
+from diagnostics.text import counted, number, percent, shorten
 from diagnostics.views.charts import (
     BLUE,
     GREY,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostics.checks.calibration.reliability import Diagram
-from diagnostics.maths.scores import log_odds
+from diagnostics.maths.links import log_odds
 from diagnostics.views.charts import BLUE, GREY, plain_histogram, series_colours
 from diagnostics.views.lazy_altair import Chart, alt
 

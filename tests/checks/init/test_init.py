@@ -5,7 +5,7 @@ from scipy.special import expit, log_softmax, logsumexp, softmax
 import diagnostics as dx
 from benchmarks.init_rates import rates
 from benchmarks.networks import FAULTS
-from diagnostics.checks.init.statistics import chance_kl
+from diagnostics.maths.inference import chance_kl
 from tests.helpers import codes
 
 

@@ -204,6 +204,6 @@ def test_a_workbook_with_two_tables_asks(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
         for rows in (5, 9):
             pets(rows=rows).to_excel(book, sheet_name=f"n{rows}")
-    with pytest.raises(dx.InputError, match="--sheet"):
+    with pytest.raises(dx.InputError, match="sheet="):
         dx.read(path)
     assert len(dx.read(path, sheet="n9")) == 9

@@ -1,0 +1,102 @@
+"""Findings: each kind is declared once, beside the rule that finds it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from diagnostics.runs.run import Run
+from diagnostics.text import counted
+
+Severity = Literal["note", "warn", "fail"]
+_GRAVEST_FIRST = ("fail", "warn", "note")
+
+
+@dataclass(frozen=True)
+class FindingKind:
+    """Something that a check can find, with its usual severity and title."""
+
+    code: str
+    severity: Severity
+    title: str
+    cannot_tell: bool = False  # a pass beside it only means that nothing could be seen
+    breaks_pipeline: bool = False  # the other checks would only report its symptoms
+
+    def found(
+        self,
+        message: str,
+        advice: str = "",
+        *,
+        severity: Severity | None = None,
+        title: str | None = None,
+    ) -> "Finding":
+        """One case of it. `advice` may be a `Message` that mentions options."""
+        return Finding(
+            self.code, severity or self.severity, title or self.title, message, advice, kind=self
+        )
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What was seen (`title` in short, `message` with its evidence), and what to do."""
+
+    code: str
+    severity: Severity
+    title: str
+    message: str
+    advice: str = ""
+    kind: FindingKind = field(default=None, kw_only=True, repr=False, compare=False)  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:  # TO BE DELETED, with the default of `kind`
+        if self.kind is None:
+            unsure = self.code in ("too-few-rows", "no-features", "weak-model", "loss-unknown")
+            broken = self.code in (
+                "classes-permuted",
+                "rows-misaligned",
+                "constant-output",
+                "softmax-twice",
+                "sigmoid-twice",
+            )
+            title = "Some groups do much worse" if self.code == "weak-slice" else self.title
+            object.__setattr__(
+                self, "kind", FindingKind(self.code, self.severity, title, unsure, broken)
+            )
+
+    @property
+    def is_problem(self) -> bool:
+        """Whether it changes the verdict."""
+        return self.severity != "note"
+
+    def __str__(self) -> str:
+        return f"{self.title}. {self.message} {self.advice}".strip()
+
+
+# The kinds that several checks report.
+INFINITE_LOSS = FindingKind("infinite-loss", "fail", "The loss is infinite")
+MISSING_SCORES = FindingKind("missing-scores", "fail", "Some rows have no scores")
+MISSING_LABELS = FindingKind("missing-labels", "note", "Some rows have no label")
+TOO_FEW_ROWS = FindingKind("too-few-rows", "note", "Too few to tell", cannot_tell=True)
+
+
+def gravest_first(findings: Iterable[Finding | None]) -> tuple[Finding, ...]:
+    """Failures, then warnings, then notes, each in the order given. None is left out."""
+    found = [finding for finding in findings if finding is not None]
+    found.sort(key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
+    return tuple(found)
+
+
+def skipped_rows_findings(run: Run) -> list[Finding]:
+    """What every check says of the rows that it could not use."""
+    census = run.census
+    found = []
+    if census.missing_scores:
+        message = (
+            f"Left out for a missing, NaN or overflowed score: "
+            f"{counted(census.missing_scores, 'row')}, starting with {census.first_missing}. "
+            "The figures describe the other rows."
+        )
+        advice = "Look for NaN in the inputs, a diverged step or a half-precision overflow."
+        found.append(MISSING_SCORES.found(message, advice))
+    if census.unlabelled:
+        message = f"Left out for an empty label: {counted(census.unlabelled, 'row')}."
+        found.append(MISSING_LABELS.found(message))
+    return found

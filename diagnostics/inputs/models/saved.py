@@ -1,0 +1,74 @@
+"""Run a saved model in a child process: a damaged one can crash or hang the process it is in."""
+
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.ipc
+
+import diagnostics
+from diagnostics import limits
+from diagnostics.errors import InputError, Option, RowError
+from diagnostics.inputs.models.features import ModelOutput
+from diagnostics.inputs.models.worker import ANSWER_FILE, JOB_FILE, TABLE_FILE, Job
+from diagnostics.inputs.options import Options
+from diagnostics.progress import report
+from diagnostics.text import quoted
+
+# With -c, the child can import from the working folder, as a model's own classes may need.
+_START_CHILD = """
+import sys
+sys.path.append(sys.argv[1])
+from diagnostics.inputs.models.worker import main
+main(sys.argv[2])
+"""
+
+
+def saved_probabilities(table: pa.Table, features: Sequence[str], options: Options) -> ModelOutput:
+    """What `options.model` says of each row. A model without feature names is fed `features`."""
+    path = Path(options.model).expanduser()
+    model = f"The model {quoted(path.name)}"
+    if not path.is_file():
+        raise InputError(f"{model} does not exist. Check the path.")
+    # No list of safe types would do: scikit-learn's own are enough to write any file.
+    if not options.trust_pickle:
+        raise InputError(
+            f"{model} was not loaded. A saved model is a program, whatever its format, and can do "
+            "all that you can. If you trust its source, allow it with ",
+            Option("trust_pickle", True),
+            ".",
+        )
+
+    report("Running the model", 0)
+    with tempfile.TemporaryDirectory(prefix="diagnostics-") as folder:
+        with pyarrow.ipc.new_file(Path(folder, TABLE_FILE), table.schema) as writer:
+            writer.write_table(table.unify_dictionaries())
+        Path(folder, JOB_FILE).write_bytes(pickle.dumps(Job(path.resolve(), list(features))))
+        _run_child(folder, model)
+        answer: ModelOutput | InputError = pickle.loads(Path(folder, ANSWER_FILE).read_bytes())
+    if isinstance(answer, RowError):
+        raise answer
+    if isinstance(answer, InputError):
+        raise InputError(f"{model} cannot be used. ", answer.message)
+    return answer
+
+
+def _run_child(folder: str, model: str) -> None:
+    package_home = Path(diagnostics.__file__).parents[1]
+    command = [sys.executable, "-c", _START_CHILD, str(package_home), folder]
+    try:
+        subprocess.run(command, timeout=limits.MODEL_SECONDS, capture_output=True, check=False)
+    except subprocess.TimeoutExpired:
+        raise InputError(
+            f"{model} took longer than the limit of {limits.MODEL_SECONDS} seconds. Use fewer "
+            "rows, or save its predictions from Python and pass those."
+        ) from None
+    if not Path(folder, ANSWER_FILE).exists():
+        raise InputError(
+            f"{model} crashed the process that ran it. It may be damaged, or memory ran out. Save "
+            "it again, or use fewer rows."
+        )

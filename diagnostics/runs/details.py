@@ -1,0 +1,65 @@
+"""What the scores say of each row, beyond its loss."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagnostics.maths.arrays import Array, flat_positions, row_dots
+from diagnostics.maths.blocks import BLOCK_CELLS
+from diagnostics.maths.losses import cell_losses, row_loss
+from diagnostics.maths.scores import CLIPPED_LOSS, Scores
+from diagnostics.runs.head import Head
+
+THRESHOLD = 0.5  # above it, a sigmoid predicts its label, and a soft label counts as present
+
+
+@dataclass(frozen=True)
+class Details:
+    """For each row: the top class, its probability, and the Brier score."""
+
+    predicted: Array
+    confidence: Array
+    brier: Array
+
+
+def row_details(head: Head, scores: Scores, labels: Array) -> Details:
+    """In one pass over the scores."""
+    details = Details(np.empty(len(labels), np.intp), np.empty(len(labels)), np.empty(len(labels)))
+    # The Brier score is a sum over the classes of a softmax, and a mean over two or over sigmoids.
+    terms = 1 if head.is_multiclass else len(head.classes)
+
+    def describe(rows: slice) -> None:
+        p = scores.class_probabilities(rows)
+        top = p.argmax(axis=1)
+        details.predicted[rows] = top
+        details.confidence[rows] = p.take(flat_positions(p, top))
+        truth = labels[rows]
+        if truth.ndim == 1:
+            p.reshape(-1)[flat_positions(p, truth)] -= 1
+        else:
+            p -= truth
+        details.brier[rows] = row_dots(p, p) / terms
+
+    list(scores.map(describe, BLOCK_CELLS // 2))  # probabilities are float64
+    return details
+
+
+def share_of_labels_right(scores: Scores, labels: Array) -> Array:
+    """For multilabel: the share of each row's labels that are on the right side of 0.5."""
+
+    def agreeing(rows: slice) -> Array:
+        said = scores.probabilities(rows) > THRESHOLD
+        return np.asarray(1 - np.abs(said - labels[rows]).mean(axis=1))
+
+    return np.concatenate(list(scores.map(agreeing)))
+
+
+def clipped_share_losses(scores: Scores, labels: Array) -> Array:
+    """For labels of shape (rows, classes): each row's loss with every surprise clipped."""
+
+    def clipped(rows: slice) -> Array:
+        block = scores.given(rows)
+        cells = cell_losses(block, labels[rows], scores.kind, scores.sigmoids, CLIPPED_LOSS)
+        return row_loss(cells, scores)
+
+    return np.concatenate(list(scores.map(clipped)))

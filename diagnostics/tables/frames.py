@@ -1,0 +1,37 @@
+"""pandas objects and Python lists as Arrow."""
+
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+_MIXED_TYPES = (
+    pa.ArrowInvalid,
+    pa.ArrowNotImplementedError,
+    OverflowError,
+    TypeError,
+    UnicodeError,
+)
+
+
+def frame_as_table(frame: pd.DataFrame) -> pa.Table:
+    """A DataFrame as an Arrow table, which may share its memory. A named index becomes a column."""
+    index_names = [name for name in frame.index.names if name is not None]
+    if any(name not in frame for name in index_names):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = [values_as_arrow(frame.iloc[:, place]) for place in range(frame.shape[1])]
+    return pa.table(columns, names=[str(name) for name in frame.columns])
+
+
+def values_as_arrow(values: Any) -> pa.Array:
+    """Values of one type keep it, and a mixture becomes text."""
+    try:
+        return pa.array(values, from_pandas=True)
+    except _MIXED_TYPES:
+        return pa.array([_as_text(value) for value in values], pa.string())
+
+
+def _as_text(value: object) -> str | None:
+    if value is None or value is pd.NA:
+        return None
+    return str(value).encode(errors="replace").decode()

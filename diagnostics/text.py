@@ -1,0 +1,95 @@
+"""Numbers and users' text, written for people."""
+
+import math
+import re
+from collections.abc import Iterable
+
+# Control characters, marks that reorder text, and code points that cannot be encoded.
+_UNSAFE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_LONGEST_PLAIN_NUMBER = 1e12  # from here on, an exponent is easier to read
+_TINY_SHARE = 1e-3  # one decimal of a percent would show 0.0%
+_NEGLIGIBLE_SHARE = 1e-6
+_ROUNDS_TO_ALL = 0.9995  # one decimal of a percent would show 100.0%
+_LEAST_P_SHOWN = 1e-4
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelled out, so that it cannot drive a terminal."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def shorten(text: str, most: int = 60) -> str:
+    """The text, cut to `most` characters with an ellipsis if it is longer."""
+    if len(text) <= most:
+        return text
+    return text[: most - 1] + "…"
+
+
+def quoted(value: object) -> str:
+    """A value in single quotes, shortened."""
+    return f"'{shorten(str(value))}'"
+
+
+def listing(values: Iterable[object], most: int = 6) -> str:
+    """The first few values, quoted, and a count of the rest."""
+    items = list(values)
+    shown = ", ".join(quoted(item) for item in items[:most])
+    if len(items) <= most:
+        return shown
+    return f"{shown} and {len(items) - most:,} more"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """A count with its noun, such as "1 row" or "2,000 rows"."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {plural or noun + 's'}"
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """A few significant digits, and no exponent in the everyday range."""
+    if value is None or math.isnan(value):
+        return "n/a"
+    if value == math.inf:
+        return "∞"
+    if value == -math.inf:
+        return "-∞"
+    if value == 0:
+        return "0"
+    has_no_decimals = abs(value) >= 10**digits
+    if has_no_decimals and abs(value) < _LONGEST_PLAIN_NUMBER:
+        return f"{value:,.0f}"
+    return f"{value:#.{digits}g}".rstrip(".")
+
+
+def span(ends: tuple[float, float]) -> str:
+    """An interval, with as many digits as it takes to tell its ends apart."""
+    low, high = ends
+    for digits in range(3, 8):
+        if number(low, digits) != number(high, digits):
+            return f"{number(low, digits)} to {number(high, digits)}"
+    return f"{number(low, 3)} to {number(high, 3)}"
+
+
+def percent(share: float | None) -> str:
+    """A share from 0 to 1 in percent, with more digits where it is close to either end."""
+    if share is None or not math.isfinite(share):
+        return "n/a"
+    if abs(share) < _NEGLIGIBLE_SHARE:
+        return "0.0%"
+    if abs(share) < _TINY_SHARE:
+        return f"{100 * share:.1g}%"
+    if share >= _ROUNDS_TO_ALL and share < 1:
+        return f"{share:.2%}"
+    return f"{share:.1%}"
+
+
+def p_text(p_value: float | None) -> str:
+    """A p-value as it stands in a sentence."""
+    if p_value is None:
+        return "p undefined"
+    if p_value < _LEAST_P_SHOWN:
+        return f"p < {_LEAST_P_SHOWN:g}"
+    return f"p = {p_value:.2g}"
