@@ -10,7 +10,7 @@ import pytest
 
 import diagnostics as dx
 from diagnostics import limits
-from diagnostics.inputs.formats import binary, delimited
+from diagnostics.inputs.formats import binary, delimited, parquet
 from diagnostics.inputs.stream import Stream
 from diagnostics.progress import listening
 from tests.helpers import assert_same, multilabel, pets
@@ -42,7 +42,7 @@ def figures(run):
 def stream(monkeypatch):
     def stream(piece_bytes):
         monkeypatch.setattr(limits, "STREAM_ABOVE_BYTES", 0)
-        for module in (binary, delimited):
+        for module in (binary, delimited, parquet):
             monkeypatch.setattr(module, "PIECE_BYTES", piece_bytes)
 
     return stream

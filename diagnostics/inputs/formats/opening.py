@@ -17,9 +17,10 @@ import pyarrow as pa
 
 from diagnostics import limits
 from diagnostics.errors import InputError, in_file
-from diagnostics.inputs.formats.binary import ArraySource, ParquetSource, npz_source
+from diagnostics.inputs.formats.binary import ArraySource, npz_source
 from diagnostics.inputs.formats.delimited import TextSource, text_encoding
 from diagnostics.inputs.formats.documents import excel_source, json_source
+from diagnostics.inputs.formats.parquet import ParquetSource
 from diagnostics.inputs.formats.source import Source, TableSource
 from diagnostics.inputs.options import Options
 from diagnostics.tables.frames import frame_as_table

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from diagnostics.errors import InputError
-from diagnostics.inputs.formats.binary import PARQUET_ENDINGS, parquet_files
+from diagnostics.inputs.formats.parquet import PARQUET_ENDINGS, parquet_files
 from diagnostics.tables import cells
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
