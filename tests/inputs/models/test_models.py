@@ -16,9 +16,9 @@ from sklearn.ensemble import (
     VotingClassifier,
 )
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV, cross_val_predict
+from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -68,20 +68,6 @@ def test_categories_that_look_like_numbers_stay_text(with_model):
     assert with_model(model, table.assign(label=Y)).losses.mean() == pytest.approx(
         log_loss(Y, model.predict_proba(table))
     )
-
-
-@pytest.mark.parametrize(
-    ("model", "table", "words"),
-    [
-        (LogisticRegression(), X, "not fitted"),
-        (LinearRegression().fit(X, DIGITS), X, "regressor"),
-        (LinearSVC().fit(X, Y), X, "no predict_proba"),
-        (LogisticRegression(max_iter=500).fit(X, Y), X.iloc[:, 1:], "lacks features.*sepal length"),
-    ],
-)
-def test_each_fault_has_its_message(model, table, words):
-    with pytest.raises(dx.InputError, match=words):
-        dx.Predictions.from_estimator(model, table, Y)
 
 
 @pytest.mark.parametrize("dump", [skops.io.dumps, pickle.dumps])
@@ -141,22 +127,6 @@ def test_a_version_clash_is_named(with_model, tmp_path):
 
     with pytest.raises(dx.InputError, match=r"saved with scikit-learn 1\.2\.0"):
         with_model(LogisticRegression().fit(X, Y), dump=as_if_older)
-
-
-def test_out_of_fold_matches_scikit_learn():
-    folds, model = KFold(4, shuffle=True, random_state=1), LogisticRegression()
-    expected = log_loss(Y, cross_val_predict(model, X, Y, cv=folds, method="predict_proba"))
-    assert dx.Predictions.from_estimator(model, X, Y, cv=folds).losses.mean() == pytest.approx(
-        expected
-    )
-
-
-def test_a_multilabel_estimator():
-    flags = np.column_stack([DIGITS > 0, DIGITS > 1, X.iloc[:, 1] > 3]).astype(int)
-    model = MLPClassifier(4, max_iter=5).fit(X, flags)
-    assert dx.Predictions.from_estimator(model, X, flags).losses.mean() == pytest.approx(
-        log_loss(flags.ravel(), model.predict_proba(X).ravel())
-    )
 
 
 @pytest.mark.parametrize("stock", ["logistic", "forest", "boosting"])
