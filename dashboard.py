@@ -8,7 +8,8 @@ from diagnostics.ui import frame, server
 
 
 def main() -> None:
-    frame.show(Path(__file__).parent / "pages")
+    """Draw the page that a visitor asks for. Streamlit calls this after each of their actions."""
+    frame.draw(Path(__file__).parent / "pages")
 
 
 app = st.App(main, lifespan=server.lifespan, middleware=server.MIDDLEWARE)

@@ -1,28 +1,35 @@
 """What surrounds every page: navigation, the choice of run and unit, and the page's opening."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
 from diagnostics.runs.run import Run
-from diagnostics.ui import home, loading
-from diagnostics.ui import show as shown
+from diagnostics.ui import home, loading, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.output import html
-from diagnostics.views.output.terminal import reading_line
+from diagnostics.views.output.readings import reading_line
 
-_GROUPS = {
-    "Check": {
-        "loss": ("Loss", "bar_chart"),
-        "init": ("Loss at init", "flag"),
-        "calibration": ("Calibration", "balance"),
-    },
-    "Dig deeper": {
-        "slices": ("Slices", "filter_alt"),
-        "labels": ("Suspect labels", "label_off"),
-        "compare": ("Compare", "compare_arrows"),
-    },
-    "Learn": {"entropy": ("Entropy explorer", "school")},
+
+class _Link(NamedTuple):
+    page: str  # the name of its script, without .py
+    title: str
+    icon: str  # a Material symbol
+
+
+_MENU = {
+    "Check": (
+        _Link("loss", "Loss", "bar_chart"),
+        _Link("init", "Loss at init", "flag"),
+        _Link("calibration", "Calibration", "balance"),
+    ),
+    "Dig deeper": (
+        _Link("slices", "Slices", "filter_alt"),
+        _Link("labels", "Suspect labels", "label_off"),
+        _Link("compare", "Compare", "compare_arrows"),
+    ),
+    "Learn": (_Link("entropy", "Entropy explorer", "school"),),
 }
 # A chart's own menu exports its data without making it safe for a spreadsheet.
 _STYLE = """<style>
@@ -35,56 +42,66 @@ _STYLE = """<style>
 </style>"""
 
 
-def show(folder: Path) -> None:
-    st.set_page_config("Loss Diagnostics", "📉", "wide", 230)
+def draw(folder: Path) -> None:
+    """Draw the frame, and in it the chosen page. `folder` holds the pages' scripts."""
+    st.set_page_config("Loss Diagnostics", page_icon="📉", layout="wide", initial_sidebar_state=230)
     st.html(html.styles() + _STYLE)
-    pages = {
-        key: st.Page(folder / f"{key}.py", title=title, icon=f":material/{icon}:")
-        for group in _GROUPS.values()
-        for key, (title, icon) in group.items()
-    }
-    start = st.Page(home.show, title="Overview", icon=":material/home:", default=True)
-    st.session_state.pages = pages
-    current = st.navigation(
-        {"": [start], **{name: [pages[k] for k in group] for name, group in _GROUPS.items()}}
-    )
-    with shown.working():
+    chosen = st.navigation(_menu(folder))
+    with show.working():
         loading.open_launch_files()
-    _sidebar()
-    with shown.working():
-        current.run()
+    _run_control()
+    _unit_control()
+    with show.working():
+        chosen.run()
 
 
-def _sidebar() -> None:
+def _menu(folder: Path) -> dict[str, list[st.Page]]:
+    """The pages by heading. They are also kept by name, in `st.session_state.pages`, for links."""
+    menu = {"": [st.Page(home.draw, title="Overview", icon=":material/home:", default=True)]}
+    by_name = {}
+    for heading, links in _MENU.items():
+        for link in links:
+            script = folder / f"{link.page}.py"
+            by_name[link.page] = st.Page(script, title=link.title, icon=f":material/{link.icon}:")
+        menu[heading] = [by_name[link.page] for link in links]
+    st.session_state.pages = by_name
+    return menu
+
+
+def _run_control() -> None:
     space = workspace()
-    names = list(space.runs)
-    if names:
-        st.session_state.run = space.active
-        st.sidebar.selectbox(
-            "Run",
-            names,
-            key="run",
-            on_change=lambda: setattr(space, "active", st.session_state.run),
-        )
+    if not space.runs:
+        return
+
+    def take_run() -> None:
+        space.active = st.session_state.run
+
+    st.session_state.run = space.active  # opening a file changes it too
+    st.sidebar.selectbox("Run", list(space.runs), key="run", on_change=take_run)
+
+
+def _unit_control() -> None:
+    space = workspace()
+
+    def take_unit() -> None:
+        space.unit = st.session_state.unit
+
     st.session_state.unit = space.unit
     st.sidebar.segmented_control(
-        "Unit",
-        ("nats", "bits"),
-        key="unit",
-        required=True,
-        on_change=lambda: setattr(space, "unit", st.session_state.unit),
+        "Unit", ("nats", "bits"), key="unit", required=True, on_change=take_unit
     )
 
 
 def open_page(title: str, question: str) -> Run | None:
-    """The page's title and its run or, if there is none, a way to load one."""
+    """Draw the page's title and return its run or, if there is none, offer a way to load one."""
     st.title(title, anchor=False)
-    space = workspace()
-    if space.run is None:
+    run = workspace().run
+    if run is None:
         st.write(question)
         loading.invitation()
-    return space.run
+    return run
 
 
 def close_page(run: Run) -> None:
-    shown.quiet(f"Read {reading_line(run)}")
+    """End a page with how its run was read."""
+    show.quiet(f"Read {reading_line(run)}")

@@ -11,27 +11,31 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, Option
 from diagnostics.maths.information import Unit
 from diagnostics.text import quoted
 
-_VARIABLE = "DIAGNOSTICS_LAUNCH"
+_VARIABLE = "DIAGNOSTICS_LAUNCH"  # Streamlit runs the dashboard as a script, with no arguments
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
 @dataclass(frozen=True)
 class Launch:
+    """The files to open for each visitor, the keywords to `read` them with, and the first unit."""
+
     files: Sequence[str] = ()
     options: dict[str, Any] = field(default_factory=dict)
     unit: Unit = "nats"
 
     @classmethod
     def current(cls) -> "Launch":
+        """What this server was started with."""
         return cls(**json.loads(os.environ.get(_VARIABLE, "{}")))
 
     @property
     def trust_pickle(self) -> bool:
+        """Whether saved models may be loaded."""
         return bool(self.options.get("trust_pickle"))
 
 
@@ -44,8 +48,11 @@ def serve(
     is_shared = bool(names) or address not in _LOOPBACK
     if launch.trust_pickle and is_shared:
         raise InputError(
-            "--trust-pickle lets whoever can reach the dashboard run code, so it is accepted only "
-            "on loopback, without --allow-host."
+            Option("trust_pickle", True),
+            " lets whoever can reach the dashboard run code, so it is accepted only on loopback, "
+            "without ",
+            Option("allow_host"),
+            ".",
         )
     for path in launch.files:
         if not Path(path).expanduser().exists():
@@ -81,24 +88,25 @@ def host_name(typed: str) -> str:
 
 def _host_flags(address: str, names: Sequence[str]) -> list[str]:
     """Where to listen, which hosts to answer to, and the address to print."""
-    allowed = dict.fromkeys([*names, address, *_LOOPBACK])
     if names:
         shown = names[0]
     elif address in _EVERY_INTERFACE:
         shown = "localhost"
     else:
         shown = address
-    if ":" in shown:
+    if ":" in shown:  # a URL has an IPv6 address in brackets
         shown = f"[{shown}]"
-    return [
-        f"--server.address={address}",
-        f"--browser.serverAddress={shown}",
-        *(f"--server.allowedHosts={host}" for host in allowed),
-    ]
+
+    flags = [f"--server.address={address}", f"--browser.serverAddress={shown}"]
+    for host in dict.fromkeys([*names, address, *_LOOPBACK]):
+        flags.append(f"--server.allowedHosts={host}")
+    return flags
 
 
 def _script() -> Path:
     """Beside the package in a checkout, and inside it when installed."""
     package = Path(__file__).parents[1]
     packed = package / "app" / "dashboard.py"
-    return packed if packed.exists() else package.parent / "dashboard.py"
+    if packed.exists():
+        return packed
+    return package.parent / "dashboard.py"

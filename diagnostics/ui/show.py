@@ -3,7 +3,7 @@
 Streamlit renders Markdown in nearly every label, so users' text goes through escaped HTML.
 """
 
-import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -15,26 +15,30 @@ import streamlit as st
 from diagnostics.errors import InputError
 from diagnostics.progress import listening
 from diagnostics.tables.frames import frame_as_table
-from diagnostics.text import number
+from diagnostics.ui import grid
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.charts import chart_spec
+from diagnostics.views.lazy_altair import Chart
 from diagnostics.views.output import html
-from diagnostics.views.output.files import csv_bytes, spreadsheet_safe
+from diagnostics.views.output.files import csv_bytes
+from diagnostics.views.output.spreadsheets import spreadsheet_safe
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 
-_MOST_COLUMNS, _LONGEST_CELL = 40, 300
-_NAMES = ("label", "predicted", "suggested", "class", "worst_label")
+_MOST_COLUMNS = 40  # on screen; a download has all
 
 
 def quiet(text: str) -> None:
+    """Small, faint text."""
     st.html(html.quiet(text))
 
 
 def heading(title: str, caption: str = "") -> None:
+    """A title within a page, with its caption below."""
     st.html(html.heading(title, caption))
 
 
 def problem(error: InputError | str, level: str = "fail") -> None:
+    """A refusal, a question or a hint, in a box. `level` is "fail", "warn" or "note"."""
     st.html(html.message(level, str(error)))
 
 
@@ -42,8 +46,12 @@ def problem(error: InputError | str, level: str = "fail") -> None:
 def working() -> Iterator[None]:
     """Shows the progress of long work, and a refusal as a message."""
     slot = st.empty()
+
+    def draw_progress(task: str, share_done: float) -> None:
+        slot.progress(share_done, f"{task}…")
+
     try:
-        with listening(lambda task, done: (slot.progress(done, f"{task}…"), None)[1]):
+        with listening(draw_progress):
             yield
     except InputError as error:
         problem(error, "warn")
@@ -51,11 +59,13 @@ def working() -> Iterator[None]:
 
 
 def answer(section: Section, level: str | None = None) -> None:
+    """The verdict, findings and key numbers. `level` takes the place of the result's own."""
     st.html(html.verdict_html(section.result, level))
     key_numbers(section.key_numbers)
 
 
 def key_numbers(shown: Sequence[KeyNumber]) -> None:
+    """The key numbers side by side."""
     if shown:
         st.html(html.key_numbers_html(shown))
 
@@ -63,21 +73,18 @@ def key_numbers(shown: Sequence[KeyNumber]) -> None:
 def panel(
     shown: Panel | None, *, pick: str | None = None, titled: bool = True, downloadable: bool = True
 ) -> Any:
-    """With `pick` as a key, returns what is selected on the chart."""
+    """Draw a panel, if there is one.
+
+    With `pick` as its widget's key, the chart can be clicked. What is selected on it is then
+    returned, by the name of the chart's selection.
+    """
+    selection: Any = {}
     if shown is None:
-        return {}
+        return selection
     if titled:
         heading(shown.title, shown.caption)
-    selection: Any = {}
     for build in shown.charts:
-        spec = chart_spec(build())
-        if pick is None:
-            st.vega_lite_chart(spec=spec, width="stretch", alt=shown.title)
-        else:
-            event = st.vega_lite_chart(
-                spec=spec, width="stretch", alt=shown.title, key=pick, on_select="rerun"
-            )
-            selection = event.selection
+        selection = _chart(build(), shown.title, pick)
     if shown.table and not shown.charts:
         table(shown.table(), shown.title, downloadable=downloadable)
     if shown.code:
@@ -85,70 +92,75 @@ def panel(
     return selection
 
 
+def _chart(chart: Chart, title: str, pick: str | None) -> Any:
+    spec = chart_spec(chart)
+    if pick is None:
+        st.vega_lite_chart(spec=spec, width="stretch", alt=title)
+        return {}
+    event = st.vega_lite_chart(spec=spec, width="stretch", alt=title, key=pick, on_select="rerun")
+    return event.selection
+
+
 def side_by_side(section: Section, *keys: str) -> None:
+    """Those of these panels that the section has, each in a column."""
     panels = section.some_panels(keys)
-    for column, shown in zip(st.columns(len(panels) or 1, gap="large"), panels, strict=False):
+    if not panels:
+        return
+    columns = st.columns(len(panels), gap="large")
+    for column, shown in zip(columns, panels, strict=True):
         with column:
             panel(shown)
 
 
 def picked(selection: Any) -> tuple[int, ...]:
-    """The keys of the bars that were clicked."""
-    return tuple(int(point["key"]) for point in selection.get("pick") or () if "key" in point)
+    """The keys of the bars that were clicked, from what `panel` returned."""
+    points = selection.get("pick") or ()
+    return tuple(int(point["key"]) for point in points if "key" in point)
 
 
 def table(
     shown: Table, name: str, *, select: str | None = None, downloadable: bool = True
 ) -> list[int]:
-    """With `select` as a key, returns the selected row."""
+    """Draw a table, which is downloaded as `name`.
+
+    With `select` as its widget's key, one row can be ticked. The list returned holds its position.
+    """
     frame = inert(shown.frame.iloc[:, :_MOST_COLUMNS])
-    frame = pd.DataFrame({name: _readable(frame[name], name in shown.shares) for name in frame})
-    formats = {
-        str(name): st.column_config.NumberColumn(
-            format="%.1f%%" if name in shown.shares else "%.4g"
-        )
-        for name in frame
-        if frame[name].dtype.kind == "f" and not (frame[name].abs() >= 1e4).any()
+    frame = grid.readable(frame, shown.shares)
+    look: dict[str, Any] = {
+        "hide_index": True,
+        "column_config": grid.number_formats(frame, shown.shares),
+        "placeholder": "",
     }
-    options: dict[str, Any] = {"hide_index": True, "column_config": formats, "placeholder": ""}
-    rows = []
+    ticked = []
     if select is None:
-        st.dataframe(frame, **options)
+        st.dataframe(frame, **look)
     else:
-        rows = st.dataframe(
-            frame, key=select, on_select="rerun", selection_mode="single-row", **options
-        ).selection.rows
+        event = st.dataframe(
+            frame, key=select, on_select="rerun", selection_mode="single-row", **look
+        )
+        ticked = list(event.selection.rows)
     if downloadable:
         download("Download this table", lambda: [frame_as_table(shown.frame)], name, quietly=True)
-    return list(rows)
+    return ticked
 
 
 def inert(frame: pd.DataFrame) -> pd.DataFrame:
     """Streamlit's grids have a download of their own, so they get the spreadsheet-safe spelling."""
-    return pd.DataFrame(spreadsheet_safe(frame_as_table(frame)).to_pandas())
-
-
-def _readable(column: pd.Series, is_share: bool) -> pd.Series:
-    """Text that is plainly numbers sorts as numbers. Long text is cut."""
-    if column.dtype.kind == "f" and (column.abs() == math.inf).any():
-        return pd.Series([number(value) for value in column])
-    if not pd.api.types.is_string_dtype(column):
-        return column * 100 if is_share else column
-    if column.name not in _NAMES and column.str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?").all():
-        return pd.Series(pd.to_numeric(column))
-    return column.str.slice(0, _LONGEST_CELL)
+    safe = spreadsheet_safe(frame_as_table(frame))
+    return pd.DataFrame(safe.to_pandas())
 
 
 def download(
     label: str, tables: Callable[[], Iterable[pa.Table]], name: str, *, quietly: bool = False
 ) -> None:
-    """The file is only made on a click."""
-    stem = "".join(c if c.isalnum() else "-" for c in name.lower())
+    """A button that gives the tables as one CSV file. They are only made on a click."""
+    stem = re.sub(r"[\W_]", "-", name.lower())
     st.download_button(
         label,
         workspace().deferred(stem, lambda: csv_bytes(tables())),
-        f"{stem}.csv",
-        "text/csv",
+        file_name=f"{stem}.csv",
+        mime="text/csv",
         key=f"download {stem}",
         on_click="ignore",
         icon=":material/download:",

@@ -1,161 +1,154 @@
 """What one visitor has loaded. It lives in that visitor's session, and nowhere else."""
 
-import itertools
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from diagnostics.checks.overview import looks_trained
-from diagnostics.errors import InputError
-from diagnostics.inputs.options import Options
-from diagnostics.inputs.reader import Reader
 from diagnostics.limits import GB
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
 from diagnostics.text import listing
+from diagnostics.ui.files import File, Upload
 from diagnostics.ui.launch import Launch
 
-MOST_FILES, MOST_BYTES = 8, GB
+# Past either limit, a visitor's oldest file is closed.
+MOST_FILES = 8
+MOST_BYTES = GB
+_FILES_ALWAYS_KEPT = 2  # whatever their size, so that they can be compared
+
+# By session id, for the server to free what departed visitors held.
 WORKSPACES: "WeakValueDictionary[str, Workspace]" = WeakValueDictionary()
-_serials = itertools.count()
+
+Download = Callable[[], bytes | str]  # makes the content of a file
 
 
-class Upload:
-    """An uploaded file, moved out of memory to a private folder that goes when this does."""
+class LoadedRun(NamedTuple):
+    """A run, and the file that it came from."""
 
-    def __init__(self, file: UploadedFile) -> None:
-        self.name = (
-            file.name.replace("\\", "/").rpartition("/")[2].strip(". ")[-60:].replace("\0", "")
-            or "upload"
-        )
-        self._folder = tempfile.TemporaryDirectory(prefix="diagnostics-")
-        self._path = Path(self._folder.name, self.name)
-        self._path.write_bytes(file.getvalue())
-        if context := get_script_run_ctx():  # else Streamlit keeps its copy for the whole visit
-            manager: Any = context.uploaded_file_mgr
-            manager.remove_file(context.session_id, file.file_id)
-
-    def __fspath__(self) -> str:
-        return str(self._path)
-
-
-@dataclass(eq=False)
-class File:
-    """A source with the user's choices. It has either runs or an error."""
-
-    name: str
-    given: Any
-    options: dict[str, Any] = field(default_factory=dict)
-    every_model: bool = False
-    trained: bool | None = None
-    runs: list[Run] = field(default_factory=list, init=False)
-    error: InputError | None = field(default=None, init=False)
-    columns: Sequence[str] = field(default=(), init=False)
-    size: int = field(default=0, init=False)
-    serial: int = field(default_factory=lambda: next(_serials), init=False)
-
-    def read(self) -> None:
-        trusted: dict[str, Any] = {"name": self.name, "trust_pickle": Launch.current().trust_pickle}
-        reader = Reader(self.given, Options(**self.options | trusted))
-        try:
-            self.runs = reader.runs() if self.every_model else [reader.run()]
-            for run in self.runs:
-                run.census.require_rows(
-                    run.origin.ignore_label
-                )  # a streamed run is first read here
-            self.size = 0 if reader.source.is_large else reader.source.size
-        except InputError as error:
-            self.runs, self.error = [], error.with_traceback(None)
-            error.__cause__ = error.__context__ = None  # their frames hold the whole table
-        self.columns = reader.columns
+    file: File
+    run: Run
 
 
 @dataclass(eq=False)
 class Workspace:
-    files: dict[str, File] = field(default_factory=dict)
+    """One visitor's files and choices."""
+
+    files: dict[str, File] = field(default_factory=dict)  # by name, oldest first
     pending: File | None = None  # it could not be read yet
-    waiting_model: Upload | None = None
-    active: str | None = None
+    waiting_model: Upload | None = None  # it was dropped before its table
+    active: str | None = None  # the name of the run that the pages show
     unit: Unit = "nats"
-    notice: str = ""
-    downloads: dict[str, Callable[[], bytes | str]] = field(default_factory=dict)
-    seen: float = field(default_factory=time.monotonic)
+    notice: str = ""  # stands below the drop zone
+    downloads: dict[str, Download] = field(default_factory=dict)
+    seen: float = field(default_factory=time.monotonic)  # when the visitor was last connected
 
     @property
-    def runs(self) -> dict[str, tuple[File, Run]]:
-        return {
-            f"{run.origin.name} in {file.name}" if len(file.runs) > 1 else file.name: (file, run)
-            for file in self.files.values()
-            for run in file.runs
-        }
+    def runs(self) -> dict[str, LoadedRun]:
+        """Every run, by the name under which the controls offer it."""
+        runs = {}
+        for file in self.files.values():
+            for run in file.runs:
+                name = file.name
+                if len(file.runs) > 1:
+                    name = f"{run.origin.name} in {file.name}"
+                runs[name] = LoadedRun(file, run)
+        return runs
 
     @property
     def file(self) -> File | None:
-        return self.runs[self.active][0] if self.active else None
+        """The file of the active run."""
+        if self.active is None:
+            return None
+        return self.runs[self.active].file
 
     @property
     def run(self) -> Run | None:
-        return self.runs[self.active][1] if self.active else None
+        """The active run."""
+        if self.active is None:
+            return None
+        return self.runs[self.active].run
 
     @property
     def trained(self) -> bool:
-        file, run = self.runs[self.active or ""]
-        return looks_trained(run) if file.trained is None else file.trained
+        """Whether the active run counts as trained: as the visitor said, or else as it looks."""
+        assert self.active is not None
+        file, run = self.runs[self.active]
+        if file.trained is None:
+            return looks_trained(run)
+        return file.trained
 
     def open(self, file: File) -> None:
         """Read it. If that fails it becomes the pending file, and all else stays as it was."""
-        if not (file.runs or file.error):
+        if not file.is_read:
             file.read()
-        self.pending = file if file.error else None
-        if file.error:
+        if file.error is not None:
+            self.pending = file
             return
-        self.files.pop(file.name, None)
+        self.pending = None
+        self.files.pop(file.name, None)  # a file that is read again becomes the newest
         self.files[file.name] = file
         self.downloads.clear()
+        self._close_oldest()
+        self.active = next(name for name, loaded in self.runs.items() if loaded.file is file)
+
+    def _close_oldest(self) -> None:
         closed = []
-        while len(self.files) > MOST_FILES or (
-            len(self.files) > 2 and sum(f.size for f in self.files.values()) > MOST_BYTES
-        ):
-            closed.append(self.files.pop(next(iter(self.files))).name)
-        self.notice = (
-            f"To save memory, the oldest file was closed: {listing(closed)}." if closed else ""
-        )
-        self.active = next(name for name, (owner, _) in self.runs.items() if owner is file)
+        while self._is_too_full():
+            oldest = next(iter(self.files))
+            del self.files[oldest]
+            closed.append(oldest)
+        self.notice = ""
+        if closed:
+            self.notice = f"To save memory, the oldest file was closed: {listing(closed)}."
+
+    def _is_too_full(self) -> bool:
+        if len(self.files) <= _FILES_ALWAYS_KEPT:
+            return False
+        size = sum(file.size for file in self.files.values())
+        return len(self.files) > MOST_FILES or size > MOST_BYTES
 
     def free_name(self, name: str, also_taken: Sequence[str]) -> str:
-        """Two models' exports are often both called predictions.csv."""
-        stem, ending = Path(name).stem, Path(name).suffix  # the ending can tell the format
-        names = itertools.chain([name], (f"{stem} ({n}){ending}" for n in itertools.count(2)))
-        return next(free for free in names if free not in self.files and free not in also_taken)
+        """The name, numbered if it is taken: two exports are often both predictions.csv."""
+        path = Path(name)
+        count = 1
+        while name in self.files or name in also_taken:
+            count += 1
+            name = f"{path.stem} ({count}){path.suffix}"  # the ending can tell the format
+        return name
 
     def close(self, file: File) -> None:
+        """Forget a file, and make the newest run the active one."""
         self.downloads.clear()
         self.files.pop(file.name, None)
         self.active = next(reversed(self.runs), None)
 
-    def deferred(self, key: str, make: Callable[[], bytes | str]) -> Callable[[], bytes | str]:
-        """A download's maker that holds no run: Streamlit keeps these past the visit."""
+    def deferred(self, key: str, make: Download) -> Download:
+        """A stand-in for `make` that holds no run: Streamlit keeps it past the visit."""
         self.downloads[key] = make
         return lambda: self.downloads[key]()
 
     def clear(self) -> None:
+        """Let go of every file and run."""
         self.downloads.clear()
-        self.files, self.pending, self.waiting_model, self.active = {}, None, None, None
+        self.files = {}
+        self.pending = None
+        self.waiting_model = None
+        self.active = None
 
 
 def workspace() -> Workspace:
+    """The workspace of the visitor whose page is being drawn."""
     if "workspace" not in st.session_state:
-        launch = Launch.current()
-        space = st.session_state.workspace = Workspace(unit=launch.unit)
-        if context := get_script_run_ctx():
-            WORKSPACES[context.session_id] = space
+        st.session_state.workspace = Workspace(unit=Launch.current().unit)
+        context = get_script_run_ctx()
+        if context is not None:
+            WORKSPACES[context.session_id] = st.session_state.workspace
     current: Workspace = st.session_state.workspace
     return current

@@ -10,11 +10,11 @@ import pandas as pd
 from diagnostics.checks.result import Result
 from diagnostics.text import number, percent
 
-VERDICT_WORDS = {"pass": "Pass", "warn": "Warning", "fail": "Fail", "note": "Note"}
-
 
 @dataclass(frozen=True)
 class KeyNumber:
+    """A shown figure, already as text. `detail` stands below it, and `meaning` is its tooltip."""
+
     label: str
     value: str
     detail: str = ""
@@ -23,48 +23,72 @@ class KeyNumber:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows to show. `shares` names the columns, from 0 to 1, that read best in percent."""
+
     frame: pd.DataFrame
-    shares: Sequence[str] = ()  # the columns that read best in percent
+    shares: Sequence[str] = ()
 
     def is_numeric(self, column: str) -> bool:
+        """Whether the column holds numbers, which are aligned to the right."""
         return bool(self.frame[column].dtype.kind in "fiu")
 
     def as_text(self, most_rows: int, most_columns: int) -> dict[str, list[str]]:
-        part = self.frame.iloc[:most_rows, :most_columns]
-        return {str(name): [self._cell(name, value) for value in part[name]] for name in part}
+        """The cells of the top left corner as text, by the name of their column."""
+        corner = self.frame.iloc[:most_rows, :most_columns]
+        columns = {}
+        for name in corner:
+            is_share = name in self.shares
+            columns[str(name)] = [_cell_text(value, is_share) for value in corner[name]]
+        return columns
 
-    def _cell(self, column: object, value: object) -> str:
-        if isinstance(value, float | np.floating):
-            return percent(float(value)) if column in self.shares else number(float(value))
-        return "" if value is None else str(value)
+
+def _cell_text(value: object, is_share: bool) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    if is_share:
+        return percent(float(value))
+    return number(float(value))
 
 
 @dataclass(frozen=True)
 class Panel:
-    """Charts and tables are built only when they are shown."""
+    """One titled part of a section. Its charts and table are built only when they are shown.
+
+    A terminal shows the table. The report and the dashboard show it only if there is no chart.
+    """
 
     title: str
     caption: str = ""
-    charts: Sequence[Callable[[], Any]] = ()
+    charts: Sequence[Callable[[], Any]] = ()  # each builds an Altair chart
     table: Callable[[], Table] | None = None
-    code: str = ""
+    code: str = ""  # Python to paste
     sketch: str = ""  # stands in for the chart in a terminal
-    wide: bool = False
+    wide: bool = False  # takes both columns of the report
 
 
 @dataclass(frozen=True)
 class Section:
-    """A panel that takes work is given as a function."""
+    """All that is shown of one result.
+
+    A panel that takes work is given as a function, which returns None if there is nothing to show.
+    """
 
     title: str
     result: Result
     key_numbers: Sequence[KeyNumber] = ()
     panels: Mapping[str, Panel | Callable[[], Panel | None]] = field(default_factory=dict)
-    in_text: Sequence[str] = ()  # the panels that a terminal shows
+    in_text: Sequence[str] = ()  # the keys of the panels that a terminal shows
 
     def panel(self, key: str) -> Panel | None:
+        """The panel with this key, if this result has it."""
         found = self.panels.get(key)
-        return found() if callable(found) else found
+        if callable(found):
+            return found()
+        return found
 
     def some_panels(self, keys: Iterable[str]) -> list[Panel]:
-        return [panel for key in keys if (panel := self.panel(key))]
+        """Those of these panels that this result has, in the order given."""
+        panels = [self.panel(key) for key in keys]
+        return [panel for panel in panels if panel is not None]

@@ -1,43 +1,74 @@
 """The section for any result, and its display in a terminal or a notebook."""
 
-from importlib import import_module
+from collections.abc import Callable
+from typing import Any
 
 from diagnostics.checks.result import Result
 from diagnostics.errors import Spelling, as_keyword
 from diagnostics.views.output.terminal import gates_text, section_text
 from diagnostics.views.section import Section
 
-# By name, so that showing one result does not import every check.
-_BUILDERS = {
-    "LossResult": ("loss", "loss_section"),
-    "InitResult": ("init", "init_section"),
-    "Expectation": ("init", "expectation_section"),
-    "CalibrationResult": ("calibration", "calibration_section"),
-    "SliceResult": ("slices", "slice_section"),
-    "LabelResult": ("labels", "label_section"),
-    "Comparison": ("compare", "comparison_section"),
-    "Leaderboard": ("compare", "leaderboard_section"),
-}
-
 
 def section_of(result: Result) -> Section:
-    if type(result).__name__ not in _BUILDERS:
+    """What is shown of a result. One with no section of its own shows just its findings."""
+    build = _builder_for(result)
+    if build is None:
         return Section("Overview", result)
-    module, builder = _BUILDERS[type(result).__name__]
-    section: Section = getattr(import_module(f"diagnostics.views.sections.{module}"), builder)(
-        result
-    )
-    return section
+    return build(result)
+
+
+def _builder_for(result: Result) -> Callable[[Any], Section] | None:
+    """Each import stands in its branch, so that showing one result loads no other check."""
+    match _question_of(result):
+        case "loss":
+            from diagnostics.views.sections.loss import loss_section
+
+            return loss_section
+        case "init":
+            from diagnostics.checks.init import Expectation
+            from diagnostics.views.sections.init import expectation_section, init_section
+
+            return expectation_section if isinstance(result, Expectation) else init_section
+        case "calibration":
+            from diagnostics.views.sections.calibration import calibration_section
+
+            return calibration_section
+        case "slices":
+            from diagnostics.views.sections.slices import slice_section
+
+            return slice_section
+        case "labels":
+            from diagnostics.views.sections.labels import label_section
+
+            return label_section
+        case "compare":
+            from diagnostics.checks.compare import Leaderboard
+            from diagnostics.views.sections.compare import comparison_section, leaderboard_section
+
+            return leaderboard_section if isinstance(result, Leaderboard) else comparison_section
+    return None
+
+
+def _question_of(result: Result) -> str:
+    """The name of the package in `diagnostics.checks` that the result comes from."""
+    module = type(result).__module__.removeprefix("diagnostics.checks.")
+    return module.partition(".")[0]
 
 
 def as_text(result: Result, spelling: Spelling = as_keyword) -> str:
-    gates = getattr(result, "gates", None)
-    return (
-        gates_text(gates, result, spelling) if gates else section_text(section_of(result), spelling)
-    )
+    """A result as a terminal shows it. `spelling` writes the options that it mentions."""
+    if _question_of(result) == "gate":
+        from diagnostics.checks.gate import GateResult
+
+        assert isinstance(result, GateResult)
+        return gates_text(result, spelling)
+    return section_text(section_of(result), spelling)
 
 
 def as_html(result: Result) -> str:
-    from diagnostics.views.output.html import section_html, styles
+    """A result as a notebook shows it."""
+    from diagnostics.views.output.html import styles
+    from diagnostics.views.output.html_section import section_html
 
-    return f'{styles()}<div class="dx-page">{section_html(section_of(result))}</div>'
+    section = section_html(section_of(result))
+    return f'{styles()}<div class="dx-page">{section}</div>'

@@ -1,4 +1,4 @@
-"""Tables as files: whole or not at all, and with no cell that a spreadsheet would run."""
+"""Writing files: whole or not at all, and never over an input."""
 
 import io
 import os
@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import IO
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from diagnostics.errors import InputError
 from diagnostics.inputs.formats.parquet import PARQUET_ENDINGS, parquet_files
-from diagnostics.tables import cells
+from diagnostics.views.output.spreadsheets import spreadsheet_safe
 
-_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_CSV_ENDINGS = (".csv", ".txt", "")  # a pipe or a device has no ending
+_CSV_ROWS_AT_ONCE = 2**14
 
 
 @contextmanager
@@ -33,21 +33,27 @@ def replacing(path: str | os.PathLike[str], inputs: Sequence[Path]) -> Iterator[
         target = target.resolve()
         if any(_would_alter(given, target) for given in inputs):
             raise InputError(f"{path} is an input, or part of one. Write to another file.")
-        draft = target.with_name(f".{uuid.uuid4().hex}.part")
-        try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                yield file
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except BrokenPipeError:
+        with _draft_of(target) as file:
+            yield file
+    except BrokenPipeError:  # the reader has left, which is no fault of the path
         raise
     except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Choose another path."
-        ) from error
+        reason = error.strerror or error
+        raise InputError(f"Cannot write {path}: {reason}. Choose another path.") from error
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[IO[bytes]]:
+    """A hidden file beside the target. It becomes the target if the block ends without an error."""
+    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _would_alter(given: Path, target: Path) -> bool:
@@ -69,59 +75,45 @@ def _are_same(one: Path, other: Path) -> bool:
 def write_tables(
     tables: Iterable[pa.Table], path: str | os.PathLike[str], inputs: Sequence[Path]
 ) -> None:
-    """As Parquet if the name says so, else as CSV."""
-    if Path(path).suffix.lower() not in (".csv", ".parquet", ".txt", ""):
+    """Write the tables one below the other: as Parquet if the name says so, and else as CSV."""
+    ending = Path(path).suffix.lower()
+    if ending == ".parquet":
+        write = _write_parquet
+    elif ending in _CSV_ENDINGS:
+        write = _write_csv
+    else:
         raise InputError(f"Cannot write {path}. Name a .csv or a .parquet file.")
     with replacing(path, inputs) as file:
-        if not str(path).lower().endswith(".parquet"):
-            _write_csv(tables, file)
-            return
-        import pyarrow.parquet
-
-        pending = iter(tables)
-        first = next(pending)
-        with pyarrow.parquet.ParquetWriter(file, first.schema) as writer:
-            for table in chain([first], pending):
-                writer.write_table(_like(table, first.schema))
+        write(tables, file)
 
 
-def _like(table: pa.Table, schema: pa.Schema) -> pa.Table:
+def csv_bytes(tables: Iterable[pa.Table]) -> bytes:
+    """The tables one below the other, as the content of a CSV file."""
+    buffer = io.BytesIO()
+    _write_csv(tables, buffer)
+    return buffer.getvalue()
+
+
+def _write_csv(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
+    for index, table in enumerate(tables):
+        options = pyarrow.csv.WriteOptions(include_header=index == 0, batch_size=_CSV_ROWS_AT_ONCE)
+        pyarrow.csv.write_csv(spreadsheet_safe(table), file, options)
+
+
+def _write_parquet(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
+    import pyarrow.parquet
+
+    later = iter(tables)
+    first = next(later)
+    with pyarrow.parquet.ParquetWriter(file, first.schema) as writer:
+        for table in chain([first], later):
+            writer.write_table(_with_types_of(first.schema, table))
+
+
+def _with_types_of(schema: pa.Schema, table: pa.Table) -> pa.Table:
     try:
         return table.cast(schema)
     except pa.ArrowInvalid as error:
         raise InputError(
             f"A column changes its type part of the way down ({error}). Write CSV."
         ) from None
-
-
-def csv_bytes(tables: Iterable[pa.Table]) -> bytes:
-    _write_csv(tables, buffer := io.BytesIO())
-    return buffer.getvalue()
-
-
-def _write_csv(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
-    for index, table in enumerate(tables):
-        options = pyarrow.csv.WriteOptions(include_header=not index, batch_size=2**14)
-        pyarrow.csv.write_csv(spreadsheet_safe(table), file, options)
-
-
-def spreadsheet_safe(table: pa.Table) -> pa.Table:
-    """With an apostrophe before any text, header or cell, that would be taken for a formula."""
-    names = _inert(pa.array(table.column_names, pa.string())).to_pylist()
-    plain = (
-        c if cells.is_numeric(c) or pa.types.is_temporal(c.type) else _inert(cells.as_text(c))
-        for c in table.columns
-    )
-    return pa.table(list(plain), names)
-
-
-def _inert(text: cells.Column) -> cells.Column:
-    risky = cells.matches(text, _FORMULA)
-    if not risky.any():
-        return text
-    marked = pc.utf8_replace_slice(text, 0, 0, "'")
-    return pc.if_else(
-        risky & ~cells.matches(text, r"^\s*[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?%?\s*$"),
-        marked,
-        text,
-    )

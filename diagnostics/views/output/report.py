@@ -1,17 +1,16 @@
 """One self-contained HTML file with all that applies to a run."""
 
 import os
-from html import escape
 
+from diagnostics import progress
 from diagnostics.checks.overview import Overview, overview
 from diagnostics.maths.information import Unit
-from diagnostics.progress import report
 from diagnostics.runs.run import Run
-from diagnostics.text import printable
+from diagnostics.views.output import html
 from diagnostics.views.output.display import section_of
 from diagnostics.views.output.files import replacing
-from diagnostics.views.output.html import quiet, section_html, styles, verdict_html
-from diagnostics.views.output.terminal import readings
+from diagnostics.views.output.html_section import section_html
+from diagnostics.views.output.readings import reading_line
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -29,18 +28,19 @@ _PAGE = """<!doctype html>
 
 
 def report_html(summary: Overview) -> str:
+    """The whole page: the overall verdict, and then a section for each check."""
     stage = "a trained model" if summary.trained else "an untrained network"
+    reading = reading_line(summary.run)
     parts = [
-        verdict_html(summary),
+        html.verdict_html(summary),
         "<p></p>",
-        quiet(f"Judged as {stage}. Read {readings(summary)[0]}"),
+        html.quiet(f"Judged as {stage}. Read {reading}"),
     ]
     for done, result in enumerate(summary.results.values()):
-        report("Writing the report", done / len(summary.results))
+        progress.report("Writing the report", done / len(summary.results))
         parts.append(section_html(section_of(result), with_reading=False))
-    return _PAGE.format(
-        name=escape(printable(summary.source)), styles=styles(), body="".join(parts)
-    )
+    name = html.escaped(summary.source)
+    return _PAGE.format(name=name, styles=html.styles(), body="".join(parts))
 
 
 def write_report(
@@ -48,7 +48,16 @@ def write_report(
 ) -> Overview:
     """Write the verdicts, charts and worst rows to an HTML file that opens offline.
 
-    `trained` says how to judge the run. By default the outputs decide, and the report says so.
+    Returns the overall verdict, with each check's result in `results`.
+
+    Arguments:
+        run: the predictions to check.
+        path: the file to write. An older one is replaced, unless the run was read from it.
+
+    Keywords:
+        trained: whether to judge the run as a trained model, or as an untrained network. By
+            default the outputs decide, and the report says so.
+        unit: "nats" or "bits", for every loss.
     """
     summary = overview(run, trained=trained, unit=unit)
     with replacing(path, run.origin.paths) as file:

@@ -1,0 +1,102 @@
+"""The form in which a visitor says how to read a file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from diagnostics.errors import InputError
+from diagnostics.inputs.models.stock import STOCK_MODELS
+from diagnostics.tables.selection import resolve, split
+from diagnostics.ui.fields import FIELDS
+from diagnostics.ui.files import File, Upload
+from diagnostics.ui.workspace import workspace
+
+_AS_FOUND = "As found"
+_KEPT_OPTIONS = ("labels_file", "model", "scheduler")  # the form cannot show their values
+
+
+def roles_form(file: File) -> None:
+    """A field for each option, with what was said so far. Sending it reads the file again."""
+    with st.form(f"roles {file.serial}", border=False):
+        answers = _draw_fields(file)
+        labels_file = st.file_uploader(FIELDS["labels_file"], help="--labels-file")
+        if not st.form_submit_button("Read it this way", type="primary"):
+            return
+        options = {name: file.options[name] for name in _KEPT_OPTIONS if name in file.options}
+        options |= {name: answer for name, answer in answers.items() if answer}
+        if labels_file is not None:
+            options["labels_file"] = Upload(labels_file)
+        read_again(file, options, every_model=file.every_model)
+
+
+def read_again(file: File, options: dict[str, Any], *, every_model: bool) -> None:
+    """Read the same source with these options, and draw the page anew."""
+    again = File(file.name, file.given, options, every_model=every_model, trained=file.trained)
+    with st.spinner("Reading…"):
+        workspace().open(again)
+    st.rerun()
+
+
+def _draw_fields(file: File) -> dict[str, Any]:
+    """Returns what each field holds, by its option."""
+    fields = _Fields(file)
+    left, middle, right = st.columns(3)
+    with left:
+        fields.some_columns("label")
+        fields.one_of("kind", ["probabilities", "logits"])
+        fields.one_of("predicted", file.columns)
+        fields.one_of("id", [*file.columns, "none"])
+        fields.text("encoding", placeholder="cp1252")
+    with middle:
+        fields.some_columns("scores")
+        fields.text("positive", placeholder=_AS_FOUND)
+        fields.one_of("task", ["multiclass", "multilabel"])
+        fields.text("where", placeholder="split=test")
+        fields.text("sheet", placeholder=_AS_FOUND)
+    with right:
+        fields.one_of("weight", file.columns)
+        fields.text("classes", placeholder="cat,dog,bird")
+        fields.text("ignore_label", placeholder="-100")
+        fields.one_of("fit", list(STOCK_MODELS))
+        fields.switch("normalize")
+    return fields.answers
+
+
+class _Fields:
+    """Each method draws the field of one option, and notes in `answers` what it holds."""
+
+    def __init__(self, file: File) -> None:
+        self._columns = list(file.columns)
+        self._given = file.options
+        self.answers: dict[str, Any] = {}
+
+    def some_columns(self, option: str) -> None:
+        try:
+            chosen = resolve(self._columns, self._given.get(option), option)
+        except InputError:  # the command line named a column that the file lacks
+            chosen = []
+        self.answers[option] = st.multiselect(
+            FIELDS[option], self._columns, chosen, placeholder=_AS_FOUND, help=_flag(option)
+        )
+
+    def one_of(self, option: str, choices: Sequence[str]) -> None:
+        given = self._given.get(option)
+        index = choices.index(given) if given in choices else None
+        self.answers[option] = st.selectbox(
+            FIELDS[option], choices, index, placeholder=_AS_FOUND, help=_flag(option)
+        )
+
+    def text(self, option: str, placeholder: str) -> None:
+        given = ",".join(split(self._given.get(option)))
+        self.answers[option] = st.text_input(
+            FIELDS[option], given, placeholder=placeholder, help=_flag(option)
+        )
+
+    def switch(self, option: str) -> None:
+        given = bool(self._given.get(option))
+        self.answers[option] = st.checkbox(FIELDS[option], given, help=_flag(option))
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")

@@ -1,0 +1,39 @@
+"""One style, and the chart shapes that several sections share.
+
+Field names are fixed. Users' text goes only into values and titles.
+"""
+
+from diagnostics.views.charts.axes import loss_axis, reference_lines
+from diagnostics.views.charts.bars import plain_histogram, ranked_bars, waterfall
+from diagnostics.views.charts.spec import chart_spec
+from diagnostics.views.charts.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    HEIGHT,
+    ORANGE,
+    RED,
+    SERIES,
+    SHORT_COUNT,
+    colours,
+    series_colours,
+)
+
+__all__ = [
+    "BLUE",
+    "GREEN",
+    "GREY",
+    "HEIGHT",
+    "ORANGE",
+    "RED",
+    "SERIES",
+    "SHORT_COUNT",
+    "chart_spec",
+    "colours",
+    "loss_axis",
+    "plain_histogram",
+    "ranked_bars",
+    "reference_lines",
+    "series_colours",
+    "waterfall",
+]

@@ -1,0 +1,99 @@
+"""A whole section as HTML with no script in it: its charts are drawn here, as SVG."""
+
+from html import escape
+
+from diagnostics.text import shorten
+from diagnostics.views.charts import GREY, chart_spec
+from diagnostics.views.lazy_altair import Chart
+from diagnostics.views.output import html
+from diagnostics.views.output.readings import readings
+from diagnostics.views.section import Panel, Section, Table
+
+# In pixels. They fit the columns of style.css.
+_CHART_WIDTH = 450
+_WIDE_CHART_WIDTH = 920
+
+_MOST_ROWS = 15
+_MOST_COLUMNS = 10
+_LONGEST_CELL = 80  # characters
+_LONGEST_UNBROKEN_CELL = 24  # a longer one may break anywhere, so that the table fits the page
+
+_FAINT = f"{GREY}40"  # a quarter opaque
+_THEME = {
+    "background": "transparent",
+    "view": {"stroke": None},
+    "axis": {
+        "labelColor": GREY,
+        "titleColor": GREY,
+        "gridColor": _FAINT,
+        "domainColor": _FAINT,
+        "tickColor": _FAINT,
+        "labelFontSize": 12,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+    },
+    "legend": {"labelColor": GREY, "labelFontSize": 12},
+}
+
+
+def section_html(section: Section, *, with_reading: bool = True) -> str:
+    """The title, verdict, key numbers and every panel, and then how the runs were read."""
+    panels = [_panel_html(panel) for panel in section.some_panels(section.panels)]
+    parts = [
+        f"<h2>{html.escaped(section.title)}</h2>",
+        html.verdict_html(section.result),
+        html.key_numbers_html(section.key_numbers),
+        f'<div class="dx-panels">{"".join(panels)}</div>',
+    ]
+    if with_reading:
+        parts += [html.quiet(line) for line in readings(section.result)]
+    return f"<section>{''.join(parts)}</section>"
+
+
+def _panel_html(panel: Panel) -> str:
+    style = ""
+    width = _CHART_WIDTH
+    if panel.wide:
+        style = "dx-wide"
+        width = _WIDE_CHART_WIDTH
+
+    parts = [html.heading(panel.title, panel.caption)]
+    parts += [_svg(build(), width) for build in panel.charts]
+    if panel.table and not panel.charts:
+        parts.append(_table_html(panel.table()))
+    if panel.code:
+        parts.append(f"<pre>{escape(panel.code)}</pre>")  # `escaped` would spell its line ends out
+    return f'<div class="{style}">{"".join(parts)}</div>'
+
+
+def _svg(chart: Chart, width: int) -> str:
+    import vl_convert
+
+    spec = chart_spec(chart.properties(width=width))
+    spec["config"] = _THEME
+    spec["autosize"] = {"type": "fit", "contains": "padding"}
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+
+
+def _table_html(table: Table) -> str:
+    columns = []
+    for name, values in table.as_text(_MOST_ROWS, _MOST_COLUMNS).items():
+        is_numeric = table.is_numeric(name)
+        cells = [_cell_html("td", text, is_numeric) for text in values]
+        columns.append([_cell_html("th", name, is_numeric), *cells])
+
+    rows = [f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True)]
+    element = f"<table>{''.join(rows)}</table>"
+    if len(table.frame) > _MOST_ROWS:
+        return element + html.quiet(f"The top {_MOST_ROWS} are shown.")
+    return element
+
+
+def _cell_html(tag: str, text: str, is_numeric: bool) -> str:
+    style = ""
+    if is_numeric:
+        style = ' class="dx-number"'
+    elif len(text) > _LONGEST_UNBROKEN_CELL:
+        style = ' class="dx-long"'
+    content = html.escaped(shorten(text, _LONGEST_CELL))
+    return f"<{tag}{style}>{content}</{tag}>"
