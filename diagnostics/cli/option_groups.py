@@ -1,0 +1,114 @@
+"""The options that are handed on as they are: each flag is a keyword of one Python function."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class OptionGroup:
+    """Options under one title in the help. `flags` holds argparse's settings for each."""
+
+    title: str
+    flags: dict[str, dict[str, Any]]
+
+    def add_to(self, command: ArgumentParser) -> None:
+        """Let a command take these options."""
+        group = command.add_argument_group(self.title)
+        for flag, settings in self.flags.items():
+            group.add_argument(flag, default=None, **settings)
+
+    def given(self, args: Namespace) -> dict[str, Any]:
+        """The options that were typed, by keyword. The others keep the function's defaults."""
+        keywords = {}
+        for flag in self.flags:
+            keyword = flag.removeprefix("--").replace("-", "_")
+            value = getattr(args, keyword)
+            if value is not None:
+                keywords[keyword] = value
+        return keywords
+
+
+def _numbers(text: str) -> list[float]:
+    refusal = ArgumentTypeError(f"invalid list of numbers value: {text!r}")
+    try:
+        values = [float(part) for part in text.split(",")]
+    except ValueError:
+        raise refusal from None
+    if not all(map(math.isfinite, values)):
+        raise refusal
+    return values
+
+
+# The keywords of `read`. Every command takes them.
+READING = OptionGroup(
+    "reading, where the file leaves it open",
+    {
+        "--label": {"metavar": "COL[,COL]", "help": "the true labels"},
+        "--scores": {"metavar": "COL[,COL]", "help": "the scores; FIRST..LAST and p_* work too"},
+        "--kind": {
+            "choices": ("logits", "probabilities"),
+            "help": "log-probabilities count as logits",
+        },
+        "--classes": {"metavar": "A,B,C", "help": "the class of each score column, in order"},
+        "--positive": {"metavar": "CLASS", "help": "the class that a single score speaks for"},
+        "--predicted": {
+            "metavar": "COL",
+            "help": "the predicted label, if a single score belongs to it",
+        },
+        "--task": {
+            "choices": ("multiclass", "multilabel"),
+            "help": "what several label columns mean",
+        },
+        "--labels-file": {"metavar": "FILE", "help": "a second file with the labels"},
+        "--id": {"metavar": "COL", "help": "the column to join or pair on, or 'none'"},
+        "--weight": {"metavar": "COL", "help": "sample weights"},
+        "--where": {"action": "append", "metavar": "COL=VALUE", "help": "keep only these rows"},
+        "--ignore-label": {"metavar": "LABEL", "help": "rows to leave out (default: -100)"},
+        "--normalize": {
+            "action": "store_true",
+            "help": "divide each row of probabilities by its sum",
+        },
+        "--encoding": {"help": "of a text file, such as cp1252"},
+        "--sheet": {"help": "of an Excel workbook"},
+        "--model": {
+            "metavar": "FILE",
+            "help": "a fitted scikit-learn model (joblib, pickle or skops)",
+        },
+        "--trust-pickle": {
+            "action": "store_true",
+            "help": "allow --model to load: any saved model can run code",
+        },
+        "--fit": {
+            "choices": ("logistic", "forest", "boosting"),
+            "help": "score a stock model out of fold",
+        },
+        "--scheduler": {"metavar": "ADDRESS", "help": "score on this Dask cluster"},
+    },
+)
+
+# The keywords of `expected_init_loss`, for the command init.
+CALCULATOR = OptionGroup(
+    "without a file",
+    {
+        "--n-classes": {"type": int, "metavar": "K", "help": "classes, or sigmoid outputs"},
+        "--class-counts": {
+            "type": _numbers,
+            "metavar": "N,N",
+            "help": "for sigmoids: negatives,positives",
+        },
+        "--loss": {"type": float, "metavar": "X", "help": "the first loss that you saw"},
+        "--batch-size": {"type": int, "metavar": "B"},
+        "--logit-std": {"type": float, "metavar": "S", "help": "the logits' standard deviation"},
+        "--activation": {"choices": ("softmax", "sigmoid")},
+        "--reduction": {
+            "choices": ("mean", "plain-mean", "sum"),
+            "help": "mean divides by the class weights, plain-mean by the rows",
+        },
+        "--label-smoothing": {"type": float, "metavar": "E"},
+        "--class-weights": {"type": _numbers, "metavar": "W,W"},
+        "--positive-weight": {"type": float, "metavar": "W"},
+        "--focal-gamma": {"type": float, "metavar": "G"},
+    },
+)

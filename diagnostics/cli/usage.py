@@ -1,0 +1,156 @@
+"""How each command is used: what it is for, examples, and the options that it alone takes."""
+
+from argparse import ArgumentParser, BooleanOptionalAction
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from diagnostics.cli.option_groups import CALCULATOR
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """One command, as its help shows it."""
+
+    name: str
+    about: str
+    examples: Sequence[str]
+    add_options: Callable[[ArgumentParser], None]
+    file_count: str | None = None  # as argparse's nargs: None is exactly one
+
+
+def _serve_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--port", type=int, help="default: 8501, or the next free one")
+    add("--address", default="127.0.0.1", help="where to listen (default: this machine only)")
+    add(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a host name under which visitors reach it",
+    )
+    add("--no-browser", action="store_true", help="do not open a browser")
+
+
+def _loss_options(command: ArgumentParser) -> None:
+    command.add_argument("--rows", metavar="FILE", help="write each row's loss (.csv or .parquet)")
+
+
+def _calibration_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--bins", type=int, default=15, help="for ECE (default: 15)")
+    add(
+        "--binning",
+        choices=("width", "mass"),
+        default="width",
+        help="bins of equal width or equal mass",
+    )
+    add("--by-class", action="store_true", help="also rank the classes, worst calibrated first")
+    add("--target", metavar="CLASS", help="a class, a label or 'top'")
+    add("--recalibrated", metavar="FILE", help="write recalibrated predictions (.csv or .parquet)")
+    add(
+        "--method",
+        choices=("temperature", "temperature_bias", "platt", "isotonic"),
+        help="for --recalibrated (default: the recommended one)",
+    )
+
+
+def _slices_options(command: ArgumentParser) -> None:
+    command.add_argument("--by", metavar="COL", help="also show the loss by this column")
+
+
+def _labels_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--top", type=int, metavar="N", help="list N of the ranking, not the flagged rows")
+    add("--rows", metavar="FILE", help="write the suspects (.csv or .parquet)")
+
+
+def _compare_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--other-scores", metavar="COL[,COL]", help="the second run's score columns")
+
+
+def _report_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("-o", "--output", default="report.html", metavar="FILE", help="default: report.html")
+    add("--trained", action=BooleanOptionalAction, help="how to judge it (default: by its outputs)")
+
+
+def _check_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--max-loss", type=float, metavar="X", help="the loss is at most X")
+    add("--init", action="store_true", help="the outputs are those of a healthy untrained network")
+    add("--calibrated", action="store_true", help="no miscalibration is found")
+    add("--no-worse-than", metavar="OTHER", help="the loss is not significantly above this run's")
+
+
+USAGES = (
+    Usage(
+        name="serve",
+        about="open the dashboard",
+        examples=["serve", "serve predictions.csv other.csv"],
+        add_options=_serve_options,
+        file_count="*",
+    ),
+    Usage(
+        name="loss",
+        about="is the loss what it should be?",
+        examples=[
+            "loss predictions.csv",
+            "loss logits.npy --labels-file labels.npy --rows losses.csv",
+            "loss test.csv --model model.joblib --trust-pickle --label churn",
+        ],
+        add_options=_loss_options,
+    ),
+    Usage(
+        name="init",
+        about="is an untrained network's loss healthy?",
+        examples=["init step0.csv", "init --n-classes 10 --loss 73.7 --batch-size 32"],
+        add_options=CALCULATOR.add_to,
+        file_count="?",
+    ),
+    Usage(
+        name="calibration",
+        about="can the probabilities be trusted?",
+        examples=[
+            "calibration predictions.csv --bins 10",
+            "calibration predictions.csv --recalibrated better.csv",
+        ],
+        add_options=_calibration_options,
+    ),
+    Usage(
+        name="slices",
+        about="which groups of rows carry excess loss?",
+        examples=["slices predictions.csv", "slices predictions.csv --by region"],
+        add_options=_slices_options,
+    ),
+    Usage(
+        name="labels",
+        about="which labels are probably wrong?",
+        examples=["labels out_of_fold.csv --rows suspects.csv"],
+        add_options=_labels_options,
+    ),
+    Usage(
+        name="compare",
+        about="which run is better?",
+        examples=[
+            "compare old.csv new.csv",
+            "compare forecasts.csv",
+            "compare forecasts.csv --scores old --other-scores new",
+        ],
+        add_options=_compare_options,
+        file_count="+",
+    ),
+    Usage(
+        name="report",
+        about="write an HTML report",
+        examples=["report predictions.csv -o report.html"],
+        add_options=_report_options,
+    ),
+    Usage(
+        name="check",
+        about="gate a CI job: exit 1 if a gate fails",
+        examples=["check new.csv --max-loss 0.3 --calibrated --no-worse-than old.csv"],
+        add_options=_check_options,
+    ),
+)
