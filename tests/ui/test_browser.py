@@ -14,7 +14,8 @@ import diagnostics as dx
 from benchmarks import browser
 from tests.helpers import pets
 
-ODD = ("=1+1", "</script><b>x</b>", "![](http://localhost:9/a.png)")
+IMAGE = "odd.png"  # rendered as Markdown, the last class would ask our own server for it
+ODD = ("=1+1", "</script><b>x</b>", f"![]({IMAGE})")
 CHART = "[data-testid=stVegaLiteChart]"
 
 
@@ -50,16 +51,23 @@ def chromium():
 @pytest.fixture
 def odd_file(tmp_path):
     table = pets(scale=2, classes=ODD)
-    table.loc[0, table.filter(like="p_").columns] = [
-        float(name != table.label[0]) / 2 for name in ODD
-    ]
+    table.loc[0, [f"p_{name}" for name in ODD]] = 0.5
+    table.loc[0, f"p_{table.label[0]}"] = 0  # an infinite loss
     table.to_csv(tmp_path / "odd.csv", index=False)
     return tmp_path / "odd.csv"
 
 
+def requests_of(page):
+    """A list that grows by each address that the page asks for."""
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    return requests
+
+
 def assert_charts_draw(page, least):
-    expect(page.locator(CHART).locator("visible=true").nth(least - 1)).to_be_visible(timeout=30_000)
-    for chart in page.locator(CHART).locator("visible=true").all():
+    charts = page.locator(CHART).locator("visible=true")
+    expect(charts.nth(least - 1)).to_be_visible(timeout=30_000)
+    for chart in charts.all():
         chart.locator(".role-mark path[d]:not([d=''])").first.wait_for(state="attached")
         assert "NaN" not in chart.inner_html()
     assert page.get_by_test_id("stException").count() == 0
@@ -74,29 +82,27 @@ def test_a_deep_link_works_on_a_cold_server(chromium, url):
 
 def test_it_listens_on_loopback_alone(url):
     port = int(url.rpartition(":")[2])
-    if not (table := Path("/proc/net/tcp")).exists():
+    table = Path("/proc/net/tcp")
+    if not table.exists():
         pytest.skip("needs /proc")
-    listening = [
-        line.split()[1] for line in table.read_text().splitlines() if line.split()[3] == "0A"
-    ]
-    assert [a for a in listening if a.endswith(f":{port:04X}")] == [
-        f"{socket.htonl(0x7F000001):08X}:{port:04X}"
-    ]
+    hosts = []
+    for line in table.read_text().splitlines():
+        _, address, _, state, *_ = line.split()
+        is_listening = state == "0A"
+        if is_listening and address.endswith(f":{port:04X}"):
+            hosts.append(address.partition(":")[0])
+    loopback = socket.htonl(0x7F000001)
+    assert hosts == [f"{loopback:08X}"]
 
 
 def test_every_chart_draws_and_nothing_is_fetched(chromium, url, odd_file):
-    page, requests = browser.visit(chromium, url), []
-    page.on("request", lambda request: requests.append(request.url))
+    page = browser.visit(chromium, url)
+    requests = requests_of(page)
     browser.upload(page, odd_file)
     browser.upload(page, odd_file)
     expect(page.locator(".dx-quiet").nth(1)).to_contain_text(ODD[1])
-    for title, charts in {
-        "Loss": 4,
-        "Slices": 2,
-        "Suspect labels": 1,
-        "Compare": 3,
-        "Calibration": 2,
-    }.items():
+    charts_of = {"Loss": 4, "Slices": 2, "Suspect labels": 1, "Compare": 3, "Calibration": 2}
+    for title, charts in charts_of.items():
         browser.go(page, title)
         assert_charts_draw(page, charts)
     for choice in ("isotonic", "smooth", "What does it cost?", "What fixes it?"):
@@ -105,8 +111,19 @@ def test_every_chart_draws_and_nothing_is_fetched(chromium, url, odd_file):
     browser.go(page, "Loss at init")
     browser.choose(page, "An untrained network")
     assert_charts_draw(page, 3)
-    assert all(request.startswith((url, "data:", "blob:")) for request in requests)
-    assert "odd.csv" not in browser.visit(chromium, url).inner_text("body")
+    assert requests
+    for request in requests:
+        assert request.startswith((url, "data:", "blob:"))
+        assert IMAGE not in request
+
+
+def test_a_file_is_its_visitors_alone(chromium, url, odd_file):
+    page = browser.visit(chromium, url)
+    browser.upload(page, odd_file)
+    expect(page.locator("body")).to_contain_text("odd.csv")
+    other = browser.visit(chromium, url)
+    expect(other.locator("body")).to_contain_text("Or try an example")
+    assert "odd.csv" not in other.inner_text("body")
 
 
 def test_charts_lead_to_rows(chromium, url, odd_file):
@@ -125,13 +142,14 @@ def test_charts_lead_to_rows(chromium, url, odd_file):
     with page.expect_download() as download:
         page.get_by_text("Download every row's loss").click()
     rows = pd.read_csv(download.value.path())
-    assert (len(rows), "'=1+1" in set(rows.label)) == (3000, True)
+    assert len(rows) == 3000
+    assert "'=1+1" in set(rows.label)
 
 
 def test_the_report_draws_offline(chromium, odd_file, tmp_path):
     dx.write_report(dx.read(odd_file), tmp_path / "report.html")
-    page, requests = chromium.new_page(), []
-    page.on("request", lambda request: requests.append(request.url))
+    page = chromium.new_page()
+    requests = requests_of(page)
     page.goto((tmp_path / "report.html").as_uri())
     assert requests == [(tmp_path / "report.html").as_uri()]
     assert page.locator("svg").count() >= 8

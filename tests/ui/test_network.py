@@ -47,6 +47,22 @@ def serve(cli, unstarted, capsys):
     return serve
 
 
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--trust-pickle --address 0.0.0.0", "--trust-pickle lets whoever"),
+        ("--trust-pickle --allow-host loss.test", "without --allow-host"),
+        ("absent.csv", "absent.csv: No such file"),
+    ],
+)
+def test_a_bad_start_gets_one_line(cli, unstarted, arguments, cause):
+    status, text = cli("serve", *arguments.split())
+    (line,) = text.splitlines()
+    assert status == 2
+    assert line.startswith("error: ")
+    assert cause in line
+
+
 @pytest.mark.parametrize("address", ["0.0.0.0", "::"])
 def test_starting_on_every_interface_looks_nothing_up(serve, lookups, address):
     assert "http://localhost:8501" in serve("--address", address)

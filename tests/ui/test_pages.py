@@ -1,65 +1,72 @@
-import gc
-from html import unescape
-from pathlib import Path
+"""Each page gives the answer that the library gives."""
 
 import numpy as np
 import pytest
-import skops.io
-from sklearn.datasets import load_iris
-from sklearn.linear_model import LogisticRegression
-from streamlit.testing.v1 import AppTest
 
+import diagnostics as dx
 from diagnostics.maths.scores import Scores
 from diagnostics.runs import predictions
-from diagnostics.ui.workspace import MOST_FILES
+from diagnostics.text import number
 from tests.helpers import multilabel, pets
+from tests.ui.helpers import ONE_ROW, PAGES, drop, find, go, start, text
 
-ROOT = Path(__file__).parents[2]
-PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
 FILES = {
     "multiclass": pets(rows=600, scale=2).to_csv(index=False),
     "multilabel": multilabel().to_csv(index=False),
-    "one row": "label,probability\n1,0.7",
+    "one row": ONE_ROW,
     "all infinite": "label,probability\n1,0\n0,1",
     "perfect": "label,probability\n" + "1,1\n0,0\n" * 20,
     "soft": "label,probability\n" + "0.5,0.4\n1,0.8\n0,0.3\n" * 20,
     "top label": "truth,predicted,confidence\n" + "a,a,.9\nb,c,.4\nc,c,.7\n" * 9,
 }
+EXPLORERS_ANSWER = "Assuming Q costs"
 
 
-def start(**files):
-    return drop(AppTest.from_file(ROOT / "tests" / "app.py", default_timeout=120).run(), **files)
+def answer(page, space):
+    """The sentence with which a page must answer, for what a visitor has loaded."""
+    run = space.run
+    runs = [loaded.run for loaded in space.runs.values()]
+    needs_a_loss = page in ("init", "slices", "labels", "compare")
+    if needs_a_loss and not run.head.has_loss:
+        return "Only the top label and its confidence are given"
+    match page:
+        case "loss":
+            return dx.check_loss(run, unit=space.unit, trained=space.trained).headline
+        case "init" if space.trained:
+            return "This check is for the outputs of step 0"
+        case "init":
+            return dx.check_init(run, unit=space.unit).headline
+        case "calibration" if space.trained:
+            return dx.check_calibration(run, unit=space.unit).headline
+        case "calibration":
+            return "This run counts as untrained"
+        case "slices":
+            return dx.find_slices(run, unit=space.unit).headline
+        case "labels":
+            return dx.find_suspect_labels(run, unit=space.unit).headline
+        case "compare" if len(runs) == 1:
+            return "Or try an example"
+        case "compare":
+            return dx.compare(*runs, unit=space.unit).headline
+        case "entropy":
+            return EXPLORERS_ANSWER
 
 
-def drop(app, **files):
-    if files:
-        (zone,) = [u for u in app.file_uploader if u.label.startswith("Predictions")]
-        for name, content in files.items():
-            zone.upload(
-                ".".join(name.rsplit("_", 1)),
-                content if isinstance(content, bytes) else content.encode(),
-            )
-        app.run()
-    return app
+def assert_answers(app, page):
+    shown = text(go(app, page))
+    expected = answer(page, app.session_state.workspace)
+    assert expected
+    assert expected in shown, page
 
 
-def go(app, page):
-    return app.switch_page(str(ROOT / "pages" / f"{page}.py")).run()
-
-
-def text(app):
-    assert not app.exception
-    return " ".join(element.proto.body for element in app.get("html"))
-
-
-def find(elements, label):
-    return next(element for element in elements if element.label == label)
+def test_the_stylesheet_is_not_part_of_a_pages_text():
+    assert "dx-" not in text(start())
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_no_page_is_empty_without_a_file(page):
-    app = go(start(), page)
-    assert "try an example" in text(app) or "Assuming Q costs" in text(app)
+    expected = EXPLORERS_ANSWER if page == "entropy" else "Or try an example"
+    assert expected in text(go(start(), page))
 
 
 @pytest.mark.parametrize("kind", FILES)
@@ -69,101 +76,76 @@ def test_every_page_answers(kind):
     for trained in (True, False):
         app.session_state.workspace.file.trained = trained
         for page in PAGES:
-            assert "dx-verdict" in text(go(app, page))
-    go(app, "calibration")
-    for question in ("What does it cost?", "What fixes it?", "Which is worst?")[
-        : len(app.tabs) - 1
-    ]:
+            assert_answers(app, page)
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_every_calibration_tab_answers(kind):
+    titles = {
+        "What does it cost?": "Brier score",
+        "What fixes it?": "Recalibration",
+        "Which is worst?": "By label" if kind == "multilabel" else "By class",
+    }
+    app = go(start(a_csv=FILES[kind]), "calibration")
+    first_tab = text(app)
+    questions = [tab.label for tab in app.tabs[1:]]
+    assert len(questions) == (3 if kind in ("multiclass", "multilabel") else 2)
+    for question in questions:
         app.session_state["question"] = question
-        assert "dx-heading" in text(app.run())
+        assert text(app.run()).count(titles[question]) > first_tab.count(titles[question])
 
 
-def test_an_example_is_one_click_away():
-    assert "The logits are too large" in text(find(start().button, "A bad start").click().run())
+def test_the_overview_lists_each_checks_answer():
+    app = start(a_csv=FILES["multiclass"])
+    for page in ("loss", "calibration", "slices", "labels"):
+        assert answer(page, app.session_state.workspace) in text(app)
 
 
-def test_a_bad_file_leaves_the_loaded_one():
-    app = drop(start(good_csv=FILES["multiclass"]), bad_csv="label,p_0,p_1\n0,.5,.5\n1,.5,oops")
-    assert "bad.csv, line 3" in text(app)
-    assert "good.csv: 600 rows" in text(app)
-
-
-def test_an_ambiguous_file_asks():
-    content = "y,old,new\n1,.5,.9\n0,.5,.2"
-    app = start(a_csv=content)
-    assert "Which columns hold the scores?" in text(app)
-    assert "0.1643 nats" in text(find(app.selectbox, "Your answer").select("new").run())
-    app = find(start(a_csv=content).button, "Load them all, to compare").click().run()
-    assert find(app.selectbox, "Run").options == ["old in a.csv", "new in a.csv"]
-
-
-def test_roles_can_be_corrected():
-    app = start(a_csv="label,probability,w\n1,.9,1\n0,.2,0")
-    find(app.selectbox, "Weights").select("w")
-    assert "0.1054 nats" in text(find(app.button, "Read it this way").click().run())
-
-
-def test_scores_and_labels_dropped_together():
-    assert "0.1643 nats" in text(start(y_csv="label\n1\n0", p_csv="probability\n.9\n.2"))
-
-
-def test_models(monkeypatch):
-    features, labels = load_iris(return_X_y=True, as_frame=True)
-    model, table = (
-        LogisticRegression(max_iter=500).fit(features, labels),
-        features.assign(label=labels).to_csv(index=False),
-    )
-    assert "was not loaded" in text(start(m_skops=skops.io.dumps(model), t_csv=table))
-    assert "was not loaded" in text(start(m_pkl=b"\x80\x04N.", t_csv=table))
-    assert "out-of-fold" in text(find(start(t_csv=table).button, "Fit it").click().run())
-    monkeypatch.setenv("DIAGNOSTICS_LAUNCH", '{"options": {"trust_pickle": true}}')
-    app = drop(start(m_skops=skops.io.dumps(model)), t_csv=table)
-    assert "probabilities from m.skops" in text(app)
+def test_the_stage_can_be_corrected():
+    app = start(a_csv=FILES["multiclass"])
+    as_untrained = dx.check_init(app.session_state.workspace.run).headline
+    assert as_untrained not in text(app)
+    find(app.button_group, "These outputs come from").set_value(False).run()
+    assert as_untrained in text(app)
 
 
 def test_controls_and_pages_score_nothing_again(monkeypatch):
     app = start(a_csv=FILES["multiclass"])
+    in_bits = dx.check_loss(app.session_state.workspace.run).loss / np.log(2)
     for page in PAGES:
         go(app, page)
     monkeypatch.delattr(Scores, "given")
     monkeypatch.delattr(predictions, "row_losses")
     find(app.button_group, "Unit").set_value("bits")
-    for page in set(PAGES) - {"entropy"}:  # which scores its own four logits
-        assert "dx-" in text(go(app, page))
-    assert "bits" in text(go(app, "loss"))
-    assert "over 7 bins" in text(find(go(app, "calibration").slider, "Bins").set_value(7).run())
+    for page in PAGES:
+        if page != "entropy":  # which scores its own four logits
+            assert_answers(app, page)
+    assert f"{number(in_bits)} bits" in text(go(app, "loss"))
+    go(app, "calibration")
+    find(app.slider, "Bins").set_value(7).run()
+    assert any("over 7 bins" in element.proto.body for element in app.get("html"))  # a tooltip
 
 
-def test_old_uploads_are_closed():
-    app = start(first_csv=FILES["one row"])
-    path = Path(app.session_state.workspace.file.given)
-    for index in range(MOST_FILES):
-        drop(app, **{f"f{index}_csv": FILES["one row"]})
-    assert "was closed: &#x27;first.csv" in text(app)
-    assert len(app.session_state.workspace.files) == MOST_FILES
-    gc.collect()
-    assert not path.exists()
-
-
-def test_the_calculator_and_the_explorer():
+def test_the_calculator_knows_a_loss_in_bits():
     app = go(start(), "init")
-    assert "the loss is in bits" in text(
-        find(app.number_input, "The first loss you saw").set_value(np.log2(10)).run()
-    )
-    app = go(start(a_csv=FILES["one row"]), "entropy")
-    assert "is infinite" in text(
-        find(app.selectbox, "Start from").select("A classifier that rules out the truth").run()
-    )
-    assert "costs 0.3567 nats" in text(
-        find(app.selectbox, "Start from").select("A row of the loaded run").run()
-    )
+    find(app.number_input, "The first loss you saw").set_value(np.log2(10)).run()
+    assert "the loss is in bits" in text(app)
+
+
+def test_the_explorer_starts_from_a_preset_or_a_row():
+    app = go(start(a_csv=ONE_ROW), "entropy")
+    find(app.selectbox, "Start from").select("A classifier that rules out the truth").run()
+    assert "is infinite" in text(app)
+    find(app.selectbox, "Start from").select("A row of the loaded run").run()
+    assert "costs 0.3567 nats" in text(app)
 
 
 def test_uploads_of_one_name_keep_their_names_in_a_comparison():
-    app = drop(start(a_csv=pets(rows=600).to_csv(index=False)), a_csv=FILES["multiclass"])
-    first = find(go(app, "compare").selectbox, "First run")
-    better, worse = first.options
-    assert better != worse
+    app = start(a_csv=pets(rows=600).to_csv(index=False))
+    drop(app, a_csv=FILES["multiclass"])
+    go(app, "compare")
+    better, worse = find(app.selectbox, "First run").options
+    assert (better, worse) == ("a.csv", "a (2).csv")
     for name in (better, worse):
         find(app.selectbox, "First run").select(name).run()
-        assert f"'{better}' is better" in unescape(text(app))
+        assert f"'{better}' is better" in text(app)
