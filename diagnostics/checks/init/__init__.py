@@ -1,6 +1,19 @@
-"""Is an untrained network's loss healthy?"""
+"""Is an untrained network's loss healthy?
+
+`check` judges the outputs of step 0: it takes `totals`, then `statistics`, and applies `rules`.
+`first_loss` judges one typed number against the `expectation` for a `loss_setup`.
+"""
 
 from diagnostics.checks.init.check import InitResult, assert_init_loss, check_init
-from diagnostics.checks.init.first_loss import Expectation, expected_init_loss
+from diagnostics.checks.init.first_loss import MOST_LOGIT_STD, Expectation, expected_init_loss
+from diagnostics.checks.init.fixes import Fix
 
-__all__ = ["Expectation", "InitResult", "assert_init_loss", "check_init", "expected_init_loss"]
+__all__ = [
+    "MOST_LOGIT_STD",
+    "Expectation",
+    "Fix",
+    "InitResult",
+    "assert_init_loss",
+    "check_init",
+    "expected_init_loss",
+]

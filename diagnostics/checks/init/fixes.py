@@ -1,93 +1,191 @@
-"""Fixes for an untrained network, each with the loss that the user's own logits would then give."""
+"""Fixes for an untrained network, each with the loss that the user's own logits would then give.
+
+In the lines of code, `head` is the user's last layer.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostics.checks.init.rules import used_outputs
-from diagnostics.checks.init.statistics import HeadStatistics
-from diagnostics.checks.result import Record
+from diagnostics.checks.activations import SIGMOID_ON_LOGITS, SOFTMAX_TWICE
+from diagnostics.checks.findings import FindingKind
+from diagnostics.checks.init.logit_cost import BIAS_MISMATCH, PRIOR_UNUSED, TOO_CONFIDENT
+from diagnostics.checks.init.loss_setup import Activation
+from diagnostics.checks.init.spare_outputs import UNUSED_OUTPUTS, used_outputs
+from diagnostics.checks.init.statistics import SoftmaxStatistics
 from diagnostics.maths.arrays import Array, dot
+from diagnostics.maths.information import Unit, per_nat
 from diagnostics.maths.links import log_odds
 from diagnostics.maths.losses import row_losses
 from diagnostics.maths.scores import CLIP, Scores
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
 
-_HEALTHY_SPREAD = 0.1
-_LONGEST_LIST = 20
+_HEALTHY_SPREAD = 0.1  # costs about 0.005 nats, and still lets the input through
+_LONGEST_LIST = 20  # more numbers than this are no line to paste
+_BIAS_DECIMALS = 3
+# No class may be ruled out. One that is unseen counts as half a row, but all such classes together
+# get a tenth of the probability at most.
+_UNSEEN_ROWS = 0.5
+_MOST_UNSEEN_SHARE = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fix:
+    """What to do about the finding with this `code`: in words, and as a line for each framework.
+
+    `predicted_loss` is the loss that the same rows would then have, in the result's unit.
+    """
+
+    code: str
+    action: str
+    predicted_loss: float
+    pytorch: str
+    keras: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScaleFix(Fix):
+    """Multiply the logits by `scale`."""
+
+    scale: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class BiasFix(Fix):
+    """Add `bias_shift` to the logits. It has a number for each score column."""
+
+    bias_shift: list[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputsFix(Fix):
+    """Keep only the first `outputs` logits."""
+
+    outputs: int
 
 
 @dataclass(frozen=True)
-class Change:
+class _Change:
     """Undo an activation, multiply the logits, and add to them."""
 
-    undo: str | None = None
+    undo: Activation | None = None
     scale: float = 1.0
     shift: tuple[float, ...] = (0.0,)
 
 
-def fix_for(code: str, run: Run, heads: Sequence[HeadStatistics], width: int) -> Record | None:
-    """`width` is the number of score columns. The predicted loss is in nats."""
-    if code == "too-confident":
-        spread = max(head.sigma for head in heads) * (2 if width == 1 or len(heads) > 1 else 1)
-        factor = float(f"{_HEALTHY_SPREAD / spread:.1g}")
-        change, extra = Change(scale=factor), {"scale": factor}
-        action = f"Multiply the last layer by {factor:g}"
-        torch = f"for p in head.parameters(): p.data.mul_({factor:g})"
-        keras = f"head.set_weights([w * {factor:g} for w in head.get_weights()])"
-    elif code in ("bias-mismatch", "prior-unused"):
-        shift = _shift_to_prior(heads, width).round(3) + 0.0
-        change, extra = Change(shift=tuple(shift.tolist())), {"bias_shift": shift.tolist()}
-        action = "Move the output bias to the class frequencies"
-        values = str(shift.tolist()) if width <= _LONGEST_LIST else "check.fixes[0].bias_shift"
-        first = "" if width <= _LONGEST_LIST else "check = dx.check_init(run)\n"
-        torch = f"{first}head.bias.data += head.bias.new_tensor({values})"
-        keras = f"{first}head.bias.assign_add({values})"
-    elif code == "unused-outputs":
-        used = used_outputs(heads[0])
-        change, extra = Change(shift=(0.0,) * used + (-np.inf,) * (width - used)), {"outputs": used}
-        action = f"Give the last layer {used:,} outputs"
-        torch, keras = (
-            f"head = nn.Linear(head.in_features, {used})",
-            f"head = keras.layers.Dense({used})",
-        )
-    elif code in ("softmax-twice", "sigmoid-on-logits"):
-        change, extra = Change(undo=code.partition("-")[0]), {}
-        action = f"Remove the {change.undo}"
-        torch, keras = (
-            f"logits = head(features)  # no {change.undo}",
-            "head.activation = keras.activations.linear",
-        )
-    else:
-        return None
-    loss = run.total(_changed_loss, change) / run.census.weight
-    return Record(
-        code=code, action=action, predicted_loss=loss, pytorch=torch, keras=keras, **extra
+def fix_for(
+    kind: FindingKind, run: Run, softmaxes: Sequence[SoftmaxStatistics], unit: Unit
+) -> Fix | None:
+    """The fix for a finding of this kind, if there is one. It takes a pass over the scores."""
+    if kind is TOO_CONFIDENT:
+        return _scale_down(run, softmaxes, unit)
+    if kind in (BIAS_MISMATCH, PRIOR_UNUSED):
+        return _move_bias(kind, run, softmaxes, unit)
+    if kind is UNUSED_OUTPUTS:
+        return _drop_outputs(run, softmaxes[0], unit)
+    if kind is SOFTMAX_TWICE:
+        return _remove_activation(kind, run, "softmax", unit)
+    if kind is SIGMOID_ON_LOGITS:
+        return _remove_activation(kind, run, "sigmoid", unit)
+    return None
+
+
+def _scale_down(run: Run, softmaxes: Sequence[SoftmaxStatistics], unit: Unit) -> ScaleFix:
+    spread = max(softmax.logit_std for softmax in softmaxes)
+    if run.head.sigmoids:  # a neuron z was measured as (0, z), which has half its spread
+        spread *= 2
+    scale = float(f"{_HEALTHY_SPREAD / spread:.1g}")
+    return ScaleFix(
+        code=TOO_CONFIDENT.code,
+        action=f"Multiply the last layer by {scale:g}",
+        predicted_loss=_loss_after(_Change(scale=scale), run, unit),
+        pytorch=f"for p in head.parameters(): p.data.mul_({scale:g})",
+        keras=f"head.set_weights([w * {scale:g} for w in head.get_weights()])",
+        scale=scale,
     )
 
 
-def _shift_to_prior(heads: Sequence[HeadStatistics], width: int) -> Array:
-    def shift(head: HeadStatistics) -> Array:
-        unseen = min(0.5 / head.rows, 0.1 / head.classes)  # no class may be ruled out
-        gaps: Array = np.log(np.where(head.shares > 0, head.shares, unseen)) - head.mean_logits
-        return np.asarray(gaps - gaps.mean())
+def _move_bias(
+    kind: FindingKind, run: Run, softmaxes: Sequence[SoftmaxStatistics], unit: Unit
+) -> BiasFix:
+    if run.head.sigmoids:
+        pairs = np.array([_shift_to_prior(softmax) for softmax in softmaxes])
+        exact = pairs[:, 1] - pairs[:, 0]
+    else:
+        exact = _shift_to_prior(softmaxes[0])
+    rounded = exact.round(_BIAS_DECIMALS) + 0.0  # adding 0 turns -0.0 into 0.0
+    shift = rounded.tolist()
 
-    if width == heads[0].classes and len(heads) == 1:
-        return shift(heads[0])
-    return np.array([np.diff(shift(head))[0] for head in heads])
+    preamble = ""
+    values = str(shift)
+    if len(shift) > _LONGEST_LIST:
+        preamble = "check = dx.check_init(run)\n"
+        values = "check.fixes[0].bias_shift"
+    return BiasFix(
+        code=kind.code,
+        action="Move the output bias to the class frequencies",
+        predicted_loss=_loss_after(_Change(shift=tuple(shift)), run, unit),
+        pytorch=f"{preamble}head.bias.data += head.bias.new_tensor({values})",
+        keras=f"{preamble}head.bias.assign_add({values})",
+        bias_shift=shift,
+    )
 
 
-def _changed_loss(part: Predictions, change: Change) -> float:
-    scores, shift = part.scores, np.array(change.shift, np.float32)
+def _shift_to_prior(softmax: SoftmaxStatistics) -> Array:
+    """What takes the mean logits to the log frequencies: of shape (classes,), with a mean of 0."""
+    unseen_share = min(_UNSEEN_ROWS / softmax.rows, _MOST_UNSEEN_SHARE / softmax.classes)
+    shares = np.where(softmax.shares > 0, softmax.shares, unseen_share)
+    gaps = np.log(shares) - softmax.mean_logits
+    return np.asarray(gaps - gaps.mean())
+
+
+def _drop_outputs(run: Run, softmax: SoftmaxStatistics, unit: Unit) -> OutputsFix:
+    used = used_outputs(softmax)
+    mask = np.zeros(run.head.width)
+    mask[used:] = -np.inf
+    return OutputsFix(
+        code=UNUSED_OUTPUTS.code,
+        action=f"Give the last layer {used:,} outputs",
+        predicted_loss=_loss_after(_Change(shift=tuple(mask.tolist())), run, unit),
+        pytorch=f"head = nn.Linear(head.in_features, {used})",
+        keras=f"head = keras.layers.Dense({used})",
+        outputs=used,
+    )
+
+
+def _remove_activation(kind: FindingKind, run: Run, activation: Activation, unit: Unit) -> Fix:
+    return Fix(
+        code=kind.code,
+        action=f"Remove the {activation}",
+        predicted_loss=_loss_after(_Change(undo=activation), run, unit),
+        pytorch=f"logits = head(features)  # no {activation}",
+        keras="head.activation = keras.activations.linear",
+    )
+
+
+def _loss_after(change: _Change, run: Run, unit: Unit) -> float:
+    nats = run.total(_summed_loss_after, change) / run.census.weight
+    return nats * per_nat(unit)
+
+
+def _summed_loss_after(part: Predictions, change: _Change) -> float:
+    scores = part.scores
+    shift = np.array(change.shift, np.float32)
 
     def block(rows: slice) -> float:
         z = scores.logits(rows)
         if change.undo:
-            p = np.clip(z.astype(np.float64), CLIP, 1 - CLIP)
-            z = np.log(p) if change.undo == "softmax" else log_odds(p)
+            z = _before_activation(z, change.undo)
         changed = Scores(z * change.scale + shift, "logits", scores.sigmoids)
         return dot(part.weights[rows], row_losses(changed, part.labels[rows]))
 
     return scores.total(block)
+
+
+def _before_activation(outputs: Array, activation: Activation) -> Array:
+    p = np.clip(outputs.astype(np.float64), CLIP, 1 - CLIP)
+    if activation == "softmax":
+        return np.asarray(np.log(p))
+    return log_odds(p)

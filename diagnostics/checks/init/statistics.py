@@ -1,79 +1,105 @@
 """The statistics by which an untrained softmax is judged. docs/methods.md defines them."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from diagnostics.checks.init.totals import HeadTotals
+from diagnostics.checks.init.label_link import LabelLink, label_link
+from diagnostics.checks.init.totals import SoftmaxTotals
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.inference import chance_kl
-from diagnostics.maths.information import surprise, weigh
+from diagnostics.maths.information import Unit, per_nat, surprise, weigh
 from diagnostics.maths.links import log_sum_exp
+from diagnostics.text import number
 
 
 @dataclass(frozen=True)
-class HeadStatistics:
-    """In nats. loss = prior + mismatch + spread + alignment, with infinite losses clipped."""
+class Split:
+    """Four terms that add up to the loss, with infinite losses clipped. They are not causes."""
 
-    rows: float
-    shares: Array
-    mean_logits: Array
-    loss: float
-    prior: float
-    mismatch: float
-    spread: float
-    alignment: float
-    sigma: float
-    sigma_rows: float
-    z_row: float
-    z_class: float
-    real_mismatch: float  # beyond what labels drawn from the mean output would show
-    excess: float
-    imbalanced: bool
+    prior: float  # the entropy of the class frequencies
+    mismatch: float  # the KL divergence of the mean logits' softmax from those frequencies
+    spread: float  # the cost of logits that vary between rows
+    alignment: float  # negative if they vary towards the labels
+
+
+@dataclass(frozen=True, kw_only=True)
+class SoftmaxStatistics:
+    """What is known of one softmax. Losses are in nats."""
+
+    rows: float  # effective ones, which allows for weights
+    shares: Array  # (classes,): the class frequencies
+    mean_logits: Array  # (classes,)
+    loss: float  # with infinite losses clipped
+    split: Split
+    logit_std: float  # σ: the standard deviation of a row's logits
+    row_std: float  # σx: the part of it that changes from row to row
+    link: LabelLink
+    real_mismatch: float  # KL*: beyond what labels drawn from the mean output would show
+    excess: float  # X: what the size of the logits costs, leaving out a prior bias
+    is_imbalanced: bool  # beyond what chance makes of equally likely classes
 
     @property
     def classes(self) -> int:
+        """The number of classes: 2 for a single neuron."""
         return len(self.shares)
 
 
-def head_statistics(totals: HeadTotals) -> HeadStatistics:
-    scatter, loss, rows = totals.scatter, totals.loss.value, totals.loss.effective_rows
-    shares, mean, count = totals.label_mass / scatter.weight, scatter.mean, len(scatter.mean)
-    normaliser = float(log_sum_exp(mean[None])[0])
+def softmax_statistics(totals: SoftmaxTotals) -> SoftmaxStatistics:
+    """The statistics of one softmax, from its sums over the whole run."""
+    scatter = totals.scatter
+    mean_logits = scatter.mean
+    loss = totals.loss.value
+    rows = totals.loss.effective_rows
+    shares = totals.label_mass / scatter.weight
+
+    # A row's loss is its log-sum-exp less its true logit, so their means need no exponentials.
+    true_logit = totals.true_logit / scatter.weight
+    mean_of_lse = loss + true_logit
+    lse_of_mean = float(log_sum_exp(mean_logits[None])[0])
+    true_logit_if_unlinked = dot(shares, mean_logits)
     prior = float(weigh(shares, surprise(shares)).sum())
-    mismatch = normaliser - dot(shares, mean) - prior
-    own = totals.own_logit / scatter.weight
-    spread = loss + own - normaliser
-    real_mismatch = max(0, mismatch - chance_kl(np.exp(mean - normaliser), rows))
-    above_uniform = loss + own - float(mean.mean()) - math.log(count)
-    across_rows = scatter.squares / scatter.weight
-    return HeadStatistics(
-        rows,
-        shares,
-        mean,
-        loss,
-        prior,
-        mismatch,
-        spread,
-        dot(shares, mean) - own,
-        math.sqrt(across_rows + mean.var()),
-        math.sqrt(across_rows),
-        *_link_to_labels(totals, rows),
-        real_mismatch,
-        min(above_uniform, real_mismatch + spread),
-        math.log(count) - prior > chance_kl(np.array([1 / count]), rows, count),
+    split = Split(
+        prior=prior,
+        mismatch=lse_of_mean - true_logit_if_unlinked - prior,
+        spread=mean_of_lse - lse_of_mean,
+        alignment=true_logit_if_unlinked - true_logit,
+    )
+
+    mean_output = np.exp(mean_logits - lse_of_mean)
+    real_mismatch = max(0, split.mismatch - chance_kl(mean_output, rows))
+    # Both equal logits and a prior bias are sound starts, so the nearer of the two counts.
+    above_uniform = mean_of_lse - float(mean_logits.mean()) - math.log(len(shares))
+    above_prior = real_mismatch + split.spread
+    return SoftmaxStatistics(
+        rows=rows,
+        shares=shares,
+        mean_logits=mean_logits,
+        loss=loss,
+        split=split,
+        logit_std=math.sqrt(scatter.variance + mean_logits.var()),
+        row_std=math.sqrt(scatter.variance),
+        link=label_link(totals.link, rows, scatter.weight),
+        real_mismatch=real_mismatch,
+        excess=min(above_uniform, above_prior),
+        is_imbalanced=_is_imbalanced(prior, len(shares), rows),
     )
 
 
-def _link_to_labels(totals: HeadTotals, rows: float) -> tuple[float, float]:
-    """How far the true class's logit stands out: against shuffled rows, and shuffled classes."""
-    paired, sums, mass = totals.paired, totals.class_sums, totals.paired_mass
-    if paired is None or sums is None or mass is None or paired.squares < 1e-14 * paired.weight:
-        return 0.0, 0.0
-    link = (sums - np.outer(mass, paired.mean)) / paired.weight
-    degrees = max(rows * paired.weight / totals.scatter.weight - 1, 0)
-    z_row = float(link.trace()) * math.sqrt(degrees * paired.weight / paired.squares)
-    link -= link.mean(axis=1, keepdims=True)
-    norm = math.sqrt((link**2).sum() / (len(link) - 1))
-    return z_row, float(link.trace()) / norm if norm else 0.0
+def _is_imbalanced(prior: float, classes: int, rows: float) -> bool:
+    kl_from_even = math.log(classes) - prior
+    return kl_from_even > chance_kl(np.array([1 / classes]), rows, copies=classes)
+
+
+def mean_split(softmaxes: Sequence[SoftmaxStatistics], unit: Unit) -> Split:
+    """The split of the mean loss of these softmaxes, in `unit`."""
+    terms = np.array([astuple(softmax.split) for softmax in softmaxes])
+    means = terms.mean(axis=0) * per_nat(unit)
+    return Split(*means.tolist())
+
+
+def loss_text(nats: float, unit: Unit) -> str:
+    """A loss as a finding quotes it, such as "0.350 nats"."""
+    return f"{number(nats * per_nat(unit), 3)} {unit}"

@@ -1,0 +1,86 @@
+"""The findings about a first loss that someone typed in."""
+
+import math
+
+import numpy as np
+
+from diagnostics.checks.findings import Finding, FindingKind, Severity
+from diagnostics.checks.init.candidates import Candidate, TypedLoss, ranked_candidates
+from diagnostics.checks.init.loss_setup import Setup
+from diagnostics.maths.information import Unit, entropy, per_nat
+from diagnostics.text import number
+
+NEGATIVE_LOSS = FindingKind("negative-loss", "fail", "The loss is negative")
+NOT_FINITE = FindingKind("not-finite", "fail", "The loss is not finite")
+
+PRIOR_BIAS = FindingKind("prior-bias", "note", "It matches the class prior")
+_LIKELY_BATCH = 0.005  # the chance that the healthy band leaves out at either end
+_PRIOR_SLACK = 0.9  # a batch's classes may be a little commoner than usual
+
+_NEAR_MISS = 1.25  # a loss that misses the band by less than this factor only gets a warning
+
+
+def typed_loss_findings(typed: TypedLoss, unit: Unit) -> tuple[Finding, ...]:
+    """For a loss that is off, the likeliest cause and then the others. A healthy one has none."""
+    if typed.band.holds(typed.loss):
+        return ()
+    single = _impossible(typed.loss) or _prior_bias(typed, unit)
+    if single:
+        return (single,)
+    is_far_below = typed.loss <= typed.band.low / _NEAR_MISS
+    is_far_above = typed.loss >= typed.band.high * _NEAR_MISS
+    severity: Severity = "fail" if is_far_below or is_far_above else "warn"
+    likeliest, *others = ranked_candidates(typed, unit)
+    findings = [_as_finding(likeliest, "Likeliest", severity)]
+    for other in others:
+        findings.append(_as_finding(other, "Or", "note"))
+    return tuple(findings)
+
+
+def _as_finding(candidate: Candidate, rank: str, severity: Severity) -> Finding:
+    title = f"{rank}: {candidate.title[0].lower()}{candidate.title[1:]}"
+    return candidate.kind.found(
+        candidate.evidence, candidate.experiment, severity=severity, title=title
+    )
+
+
+def _impossible(loss: float) -> Finding | None:
+    if loss < 0:
+        return NEGATIVE_LOSS.found(
+            "Cross entropy is never negative.",
+            "Look for NLLLoss fed with logits or probabilities, or labels outside 0 to 1.",
+        )
+    if not math.isfinite(loss):
+        return NOT_FINITE.found(
+            "That takes NaN in the inputs, log(0) or an overflow.",
+            "Check the batch for NaN, and pass raw logits to the loss.",
+        )
+    return None
+
+
+def _prior_bias(typed: TypedLoss, unit: Unit) -> Finding | None:
+    """A rough bias lands above the prior, and a batch that lacks the rare classes below it."""
+    setup = typed.setup
+    if setup.shares is None:
+        return None
+    least = setup.prior_loss * _PRIOR_SLACK * _easiest_batch_share(setup)
+    fits = typed.loss >= least and typed.loss < typed.band.low
+    if not fits:
+        return None
+    return PRIOR_BIAS.found(
+        f"The class frequencies alone score {number(setup.prior_loss * per_nat(unit))}.",
+        "If you set no such bias, the model has been trained.",
+    )
+
+
+def _easiest_batch_share(setup: Setup) -> float:
+    """The prior's loss on a batch of the commonest class alone, as a share of its usual loss.
+
+    It is 1 if such a batch is unlikely, or is the only kind that there is.
+    """
+    p = setup.distributions[0]
+    commonest = p.max()
+    is_likely = commonest**setup.batch_rows > _LIKELY_BATCH
+    if not is_likely or commonest == 1:
+        return 1.0
+    return float(-np.log(commonest) / entropy(p))

@@ -1,0 +1,94 @@
+"""Healthy starts pass, and faults get their names."""
+
+import numpy as np
+import pytest
+from scipy.special import expit, softmax
+
+import diagnostics as dx
+from benchmarks.init_rates import rates
+from benchmarks.networks import FAULTS
+from tests.helpers import codes
+
+PLAIN_FAULTS = [fault for fault in FAULTS if "barely" not in fault]
+
+
+def check(labels, logits, **options):
+    return dx.check_init(dx.Predictions.from_logits(labels, logits, **options))
+
+
+def test_healthy_networks_pass(random):
+    false_alarms, _ = rates(random, None, 200)
+    assert false_alarms <= 0.01
+
+
+@pytest.mark.parametrize("fault", PLAIN_FAULTS)
+def test_planted_faults_are_named(random, fault):
+    named, _ = rates(random, fault, 20)
+    assert named >= 0.95
+
+
+def test_a_language_model_passes(random):
+    logits = random.normal(0, 0.45, (4, 64, 50_257)).astype("f4")
+    logits += random.normal(0, 0.3, 50_257).astype("f4")
+    labels = random.zipf(1.3, (4, 64)) % 50_000
+    labels[0, 30:] = -100
+    assert dx.assert_init_loss(labels, logits=logits).loss == pytest.approx(10.97, abs=0.25)
+
+
+def test_assert_raises_with_the_finding_and_its_fix(random):
+    with pytest.raises(AssertionError, match=r"(?s)too-confident.*head\.parameters"):
+        dx.assert_init_loss(np.arange(100) % 10, logits=random.normal(0, 4, (100, 10)))
+
+
+def test_masked_outputs_are_not_unused(random):
+    labels = random.integers(10, size=400)
+    logits = random.normal(0, 0.1, (400, 16))
+    assert codes(check(labels, logits)) == ["unused-outputs"]
+    logits[:, 10:] = -np.inf
+    assert check(labels, logits).verdict == "pass"
+
+
+def test_a_long_tail_is_not_unused(random):
+    shares = softmax(-0.7 * np.arange(10))
+    false_alarms = 0
+    for _ in range(100):
+        labels = random.choice(10, 32, p=shares)
+        if "unused-outputs" in codes(check(labels, random.normal(0, 0.1, (32, 10)))):
+            false_alarms += 1
+    assert false_alarms <= 2
+
+
+def test_a_constant_output_is_sound_only_if_it_is_zero_or_the_prior():
+    labels = np.repeat([0, 1], [90, 10])
+    assert "zero-head" in codes(check(labels, np.zeros((100, 2))))
+    assert codes(check(labels, np.tile(np.log([0.9, 0.1]), (100, 1)))) == ["zero-head"]
+    dead = check(labels, np.tile([0.1, -0.1], (100, 1))).findings[0]
+    assert dead.code == "constant-output"
+    assert dead.kind.breaks_pipeline
+
+
+def test_multilabel_names_the_label(random):
+    flags = random.random((400, 4)) < [0.5, 0.5, 0.02, 0.5]
+    logits = random.normal(0, 0.2, (400, 4))
+    assert codes(check(flags, logits)) == ["prior-unused"]
+    assert codes(check(flags, expit(logits))) == ["sigmoid-on-logits"]
+
+    logits[:, 2] += 4
+    wrong = check(flags, logits, classes=list("abcd"))
+    assert codes(wrong) == ["bias-mismatch"]
+    assert "1 of 4 labels ('c')" in wrong.findings[0].message
+    assert wrong.by_label.findings.tolist() == ["", "", "bias-mismatch", ""]
+
+
+def leaked(random, labels):
+    return random.normal(0, 0.1, labels.shape) + 3 * (labels - 0.5)
+
+
+def test_a_leak_into_a_rare_class_is_seen(random):
+    labels = np.arange(256) % 32 == 0
+    assert "knows-labels" in codes(check(labels, leaked(random, labels)))
+
+
+def test_a_leak_into_rare_labels_is_seen(random):
+    flags = random.random((256, 50)) < 0.3 / np.arange(1, 51)
+    assert "knows-labels" in codes(check(flags, leaked(random, flags)))
