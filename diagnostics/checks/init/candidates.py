@@ -23,7 +23,7 @@ _LEAST_BCE_SHARE = 0.97
 _MOST_BCE_SHARE = 1.15
 _BCE_MISFIT_PER_SHARE = 4  # so that even the loosest match ranks above "too confident"
 
-WRONG_CLASS_COUNT = FindingKind("wrong-class-count", "fail", "The head has another size")
+WRONG_CLASS_COUNT = FindingKind("wrong-class-count", "fail", "The last layer has another size")
 _FEWEST_CLASSES = 1.9  # 2, with room for noise
 _MOST_CLASSES = 300_000  # a large vocabulary
 # The sizes that come with borrowed models: MNIST, CIFAR, ImageNet, BERT, Llama and GPT-2.

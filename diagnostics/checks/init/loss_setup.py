@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, Option
 from diagnostics.limits import MAX_CLASSES
 from diagnostics.maths.arrays import Array, as_floats
 from diagnostics.maths.information import surprise, weigh
@@ -145,7 +145,9 @@ def softmax_outputs(n_classes: int | None, class_counts: Sequence[float] | None)
     """The outputs of a softmax, from their number, a count for each, or both."""
     if class_counts is None:
         if n_classes is None:
-            raise InputError("Give the number of classes (--n-classes) or their counts.")
+            raise InputError(
+                "Give the number of classes (", Option("n_classes"), ") or their counts."
+            )
         return Outputs(n_classes, None)
     shares = _shares_of(class_counts)
     if n_classes is not None and n_classes != len(shares):

@@ -86,7 +86,7 @@ def test_a_typed_loss_between_the_prior_and_uniform_is_a_rough_bias():
 @pytest.mark.parametrize(
     ("setup", "complaint"),
     [
-        ({"n_classes": None}, "Give the number of classes"),
+        ({"n_classes": None}, r"Give the number of classes \(n_classes=\)"),
         ({"n_classes": 1}, "number of classes must be"),
         ({"activation": "relu"}, "The activation is"),
         ({"reduction": "none"}, "The reduction is"),
