@@ -92,3 +92,12 @@ def test_a_leak_into_a_rare_class_is_seen(random):
 def test_a_leak_into_rare_labels_is_seen(random):
     flags = random.random((256, 50)) < 0.3 / np.arange(1, 51)
     assert "knows-labels" in codes(check(flags, leaked(random, flags)))
+
+
+def test_a_leak_into_a_few_labels_counts_unless_as_many_lean_away(random):
+    flags = random.random((256, 60)) < 0.5
+    logits = random.normal(0, 0.1, flags.shape)
+    logits[:, :12] = leaked(random, flags[:, :12])
+    assert "knows-labels" in codes(check(flags, logits))
+    logits[:, 12:24] = -leaked(random, flags[:, 12:24])
+    assert "knows-labels" not in codes(check(flags, logits))
