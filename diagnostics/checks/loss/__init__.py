@@ -1,6 +1,7 @@
 """Is a trained model's loss what it should be?"""
 
-from diagnostics.checks.loss.check import LossResult, check_loss
+from diagnostics.checks.loss.check import check_loss
 from diagnostics.checks.loss.one_row import row_distributions
+from diagnostics.checks.loss.result import LossResult
 
 __all__ = ["LossResult", "check_loss", "row_distributions"]

@@ -1,4 +1,8 @@
-"""The distribution of losses, on a fixed grid with steps of 0.1% so that parts can be merged."""
+"""The distribution of losses, on a fixed grid with steps of 0.1% so that parts can be merged.
+
+Read as integers, the bits of positive floats rise with their values. So a loss's step is just its
+exponent and the first ten bits of its mantissa, and no logarithm is needed.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,71 +13,130 @@ import pandas as pd
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.sums import Tally
 
-_LEAST, _MOST = 2.0**-40, 2.0**40
-_DROPPED_BITS = 42  # a float's exponent and ten bits of its mantissa make the cell
-_FIRST = int(np.float64(_LEAST).view(np.int64)) >> _DROPPED_BITS
+# Losses beyond these ends share the first or the last step.
+_LEAST_LOSS = 2.0**-40
+_MOST_LOSS = 2.0**40
+_DROPPED_BITS = 42  # of the mantissa's 52
+_FIRST_STEP_BITS = int(np.float64(_LEAST_LOSS).view(np.int64)) >> _DROPPED_BITS
+
 _BARS = 40
+_ROOM_FOR_ZEROS = 3  # a log axis starts this many times below the least loss that is not 0
+_WIDEST_LOG_SPAN = 1e7  # beyond it, tiny losses would take most of the bars
+_ALL_ALIKE = 1.05  # losses within this factor of each other are drawn with room around them
+_ROOM_AROUND_ALIKE = 1.1
 
 
-def _cell(losses: Array) -> Array:
-    return (np.clip(losses, _LEAST, _MOST).view(np.int64) >> _DROPPED_BITS) - _FIRST
+def _step_of(losses: Array) -> Array:
+    """The step of the grid on which each loss lies, counted from 0."""
+    bits = np.clip(losses, _LEAST_LOSS, _MOST_LOSS).view(np.int64)
+    return (bits >> _DROPPED_BITS) - _FIRST_STEP_BITS
 
 
-def _edge(cells: Array) -> Array:
-    return np.asarray(((cells + _FIRST) << _DROPPED_BITS).view(np.float64))
+def _start_of(steps: Array) -> Array:
+    """The loss at which each step starts."""
+    bits = (steps + _FIRST_STEP_BITS) << _DROPPED_BITS
+    return np.asarray(bits.view(np.float64))
 
 
 @dataclass(frozen=True)
 class LossGrid:
-    """Rows, weight and weighted loss by cell, apart for right and wrong rows. All are finite."""
+    """The finite losses, in nats, summed by step and apart for right and wrong rows."""
 
-    tally: Tally
+    tally: Tally  # the key is 2 * step for right rows, and one more for wrong ones
 
     @classmethod
-    def of(cls, losses: Array, wrong: Array, weights: Array) -> Self:
-        return cls(Tally.of(2 * _cell(losses) + wrong, None, weights, weights * losses))
+    def of(cls, losses: Array, is_wrong: Array, weights: Array) -> Self:
+        """The grid of finite losses. All three have shape (rows,)."""
+        keys = 2 * _step_of(losses) + is_wrong
+        return cls(Tally.of(keys, None, weights, weights * losses))
+
+    @property
+    def _steps(self) -> Array:
+        return self.tally.keys // 2
+
+    @property
+    def _are_wrong(self) -> Array:
+        return np.asarray(self.tally.keys % 2 == 1)
+
+    @property
+    def _rows(self) -> Array:
+        return np.asarray(self.tally.sums[0])
+
+    @property
+    def _weight(self) -> Array:
+        return np.asarray(self.tally.sums[1])
+
+    @property
+    def _weighted_loss(self) -> Array:
+        return np.asarray(self.tally.sums[2])
 
     def quantile(self, share: float) -> float:
-        _, weights, losses = self.tally.sums
-        if not weights.sum():
+        """The loss below which this share of the weight lies, or NaN if no loss is finite."""
+        weight = self._weight
+        if not weight.sum():
             return np.nan
-        at = np.searchsorted(np.cumsum(weights), share * weights.sum())
-        return float(losses[at] / weights[at])
+        position = np.searchsorted(np.cumsum(weight), share * weight.sum())
+        return float(self._weighted_loss[position] / weight[position])
 
     def share_of_worst(self, shares: Array) -> Array:
         """The share of the finite loss that the worst such shares of the rows carry."""
-        _, weights, losses = (np.cumsum(np.append(0.0, sums[::-1])) for sums in self.tally.sums)
-        if not losses[-1] > 0:
+        weight = _running_sums(self._weight[::-1])
+        loss = _running_sums(self._weighted_loss[::-1])
+        if not loss[-1] > 0:
             return np.full(len(shares), np.nan)
-        return np.asarray(np.interp(shares * weights[-1], weights, losses) / losses[-1])
+        carried = np.interp(shares * weight[-1], weight, loss)
+        return np.asarray(carried / loss[-1])
 
     def rows_above(self, losses: Array) -> Array:
-        below = np.append(0, np.cumsum(self.tally.sums[0]))
-        return np.asarray(
-            below[-1] - below[np.searchsorted(self.tally.keys // 2, _cell(losses), "right")]
-        )
+        """For each of these losses, the number of rows with a higher, finite one."""
+        rows_before = _running_sums(self._rows)
+        first_above = np.searchsorted(self._steps, _step_of(losses), "right")
+        return np.asarray(rows_before[-1] - rows_before[first_above])
 
     def histogram(self, log: bool) -> pd.DataFrame:
-        """Bars from `low` to `high`. The first one also holds all that lies below it."""
-        cells, wrong = np.divmod(self.tally.keys, 2)
-        if not len(cells):
+        """Bars from `low` to `high`, with their numbers of `right` and `wrong` rows.
+
+        With `log`, they are equally wide on a log axis. The first also holds all that lies below.
+        """
+        steps = self._steps
+        if not len(steps):
             return pd.DataFrame({"low": [], "high": [], "right": [], "wrong": []})
-        low, high = _edge(np.array([cells[0], cells[-1] + 1]))
-        if log and cells[0] == 0 < cells[-1]:  # losses of 0 get the first bar, not decades of space
-            low = _edge(cells[cells > 0][:1])[0] / 3
-        if high / low < 1.05:  # all rows alike: leave room around the one bar
-            low, high = low / 1.1, high * 1.1
-        spacing = (
-            np.geomspace(max(low, high / 1e7), high, _BARS + 1)
-            if log
-            else np.linspace(low, high, _BARS + 1)
-        )
-        edges = np.unique(
-            np.append(_cell(spacing[:-1]), max(_cell(spacing[-1:])[0], cells[-1] + 1))
-        )
-        bars = np.maximum(np.searchsorted(edges, cells, "right") - 1, 0)
-        counts = np.bincount(2 * bars + wrong, self.tally.sums[0], 2 * len(edges) - 2).astype(int)
-        bounds = _edge(edges)
-        return pd.DataFrame(
-            {"low": bounds[:-1], "high": bounds[1:], "right": counts[::2], "wrong": counts[1::2]}
-        )
+        edges = _bar_edges(steps, log)
+        bars = np.maximum(np.searchsorted(edges, steps, "right") - 1, 0)
+
+        def rows_by_bar(among: Array) -> Array:
+            return np.bincount(bars[among], self._rows[among], len(edges) - 1).astype(int)
+
+        bounds = _start_of(edges)
+        columns = {
+            "low": bounds[:-1],
+            "high": bounds[1:],
+            "right": rows_by_bar(~self._are_wrong),
+            "wrong": rows_by_bar(self._are_wrong),
+        }
+        return pd.DataFrame(columns)
+
+
+def _running_sums(values: Array) -> Array:
+    """The sum of the first 0, 1, 2, … values: (n,) to (n + 1,)."""
+    return np.cumsum(np.append(0.0, values))
+
+
+def _bar_edges(steps: Array, log: bool) -> Array:
+    """The step at which each bar starts, and then the one after the last bar."""
+    end = steps[-1] + 1
+    low, high = _start_of(np.array([steps[0], end]))
+    some_are_zero = steps[0] == 0 and steps[-1] > 0
+    if log and some_are_zero:  # they get the first bar, and not decades of space
+        low = _start_of(steps[steps > 0])[0] / _ROOM_FOR_ZEROS
+    if high / low < _ALL_ALIKE:
+        low /= _ROOM_AROUND_ALIKE
+        high *= _ROOM_AROUND_ALIKE
+
+    if log:
+        bounds = np.geomspace(max(low, high / _WIDEST_LOG_SPAN), high, _BARS + 1)
+    else:
+        bounds = np.linspace(low, high, _BARS + 1)
+    edges = _step_of(bounds)
+    edges[-1] = max(edges[-1], end)
+    return np.unique(edges)

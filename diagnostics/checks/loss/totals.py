@@ -1,30 +1,39 @@
 """Everything the loss check needs from the rows, as sums that merge."""
 
-import math
 from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from diagnostics.checks.activations import LogitSigns, logit_signs
+from diagnostics.checks.loss.confusions import Confusions
 from diagnostics.checks.loss.grid import LossGrid
-from diagnostics.checks.rows import RowFilter, WorstRows, find_worst
-from diagnostics.maths.arrays import Array, dot, row_sums
+from diagnostics.checks.loss.second_softmax import count_at_cap
+from diagnostics.checks.rows import RowFilter, WorstRows, confusion_keys, find_worst
+from diagnostics.maths.arrays import Array, column_sums, dot, row_sums
 from diagnostics.maths.blocks import map_blocks
 from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import coin_entropy, surprise, weigh
 from diagnostics.maths.losses import cell_losses
-from diagnostics.maths.sums import Extent, Tally, merged
+from diagnostics.maths.sums import Extent, merged
+from diagnostics.runs.details import THRESHOLD
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Examples, Run
+from diagnostics.runs.run import Examples
+
+_LEAST_SHARE_RIGHT = 0.5  # a row is right if this much of its soft label is on the predicted class
 
 
 @dataclass(frozen=True)
 class ColumnRanges:
-    """The least and greatest probability of each sigmoid."""
+    """The least and greatest probability of each sigmoid, both of shape (sigmoids,)."""
 
     low: Array
     high: Array
+
+    @classmethod
+    def of(cls, p: Array) -> Self:
+        """The ranges of probabilities of shape (rows, sigmoids)."""
+        return cls(p.min(axis=0), p.max(axis=0))
 
     def __add__(self, other: "ColumnRanges") -> "ColumnRanges":
         return ColumnRanges(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
@@ -32,143 +41,173 @@ class ColumnRanges:
 
 @dataclass(frozen=True)
 class RowTotals:
-    """Weighted sums, in nats."""
+    """What follows from each row's loss and top class. Losses are in nats."""
 
-    finite: Mean
+    finite: Mean  # of the finite losses
+    grid: LossGrid
     infinite_rows: int
     infinite_examples: Examples
-    clipped: float
+    confidence_range: Extent
+    at_softmax_cap: int  # a number of rows
+    # Weighted sums:
+    clipped_loss: float
     hits: float
     brier: float
     confidence: float
-    confidence_range: Extent
-    at_softmax_cap: int
-    grid: LossGrid
-    pairs: Tally | None
 
 
 @dataclass(frozen=True)
 class LossTotals:
+    """All that the loss check takes from a run."""
+
     rows: RowTotals
-    label_mass: Array
-    label_entropy: float
-    soft_rows: int
+    confusions: Confusions
+    column_ranges: ColumnRanges | None  # for binary and multilabel runs
     signs: LogitSigns
-    column_ranges: ColumnRanges | None
-    by_label: Tally | None
+    label_mass: Array  # the weight on each class
+    label_entropy: float  # a weighted sum, in nats
+    soft_rows: int
     worst: WorstRows  # here, so that a streamed run is read once
 
-    @property
-    def pairs(self) -> Tally:
-        """Keyed by label * classes + predicted: rows, weight, finite loss, hits, infinite rows.
 
-        For multilabel there is one entry a label, and its rows are the positive ones.
-        """
-        return cast(Tally, self.by_label or self.rows.pairs)
+class _Block(NamedTuple):
+    """The totals of a block of rows. A multilabel row has no one pair, so no confusions."""
 
-
-def softmax_cap(classes: int) -> float:
-    """The most that a softmax of probabilities can give one class."""
-    return math.e / (math.e + classes - 1)
+    rows: RowTotals
+    confusions: Confusions | None
 
 
-def prior_loss(run: Run, mass: Array) -> float:
-    """The loss, in nats, of always predicting the labels' frequencies."""
-    shares = np.clip(mass / run.census.weight, 0, 1)
-    if run.head.task == "multilabel":
-        return float(coin_entropy(shares).mean())
-    return float(weigh(shares, surprise(shares)).sum())
+class _LabelTotals(NamedTuple):
+    """What a multilabel run's scores say of each label."""
+
+    confusions: Confusions
+    ranges: ColumnRanges
 
 
 def loss_totals(part: Predictions) -> LossTotals:
-    multilabel = part.head.task == "multilabel"
-    details, hits, clipped = part.details, part.hits, part.clipped_losses()
-    classes = len(part.classes)
-    keys = None if multilabel else part.label_class * classes + details.predicted
+    """The totals of one part of a run."""
+    rows, confusions = _add_up_rows(part)
+    ranges = None
+    if confusions is None:
+        confusions, ranges = _add_up_labels(part)
+    elif part.head.is_binary:
+        ranges = _positive_range(part)
 
-    def add_up(rows: slice) -> RowTotals:
-        losses, weights, confidence = (
-            part.losses[rows],
-            part.weights[rows].copy(),
-            details.confidence[rows],
-        )
-        right = weights * hits[rows]
-        wrong = hits[rows] < (1 if multilabel else 0.5)
-        finite = np.isfinite(losses)
-        infinite = ~finite & (weights > 0)
-        pick = slice(None) if finite.all() else finite
-        costs = weights * np.where(finite, losses, 0)
-        return RowTotals(
-            finite=Mean.of(losses[pick], weights[pick]),
-            infinite_rows=int(np.count_nonzero(infinite)),
-            infinite_examples=Examples(tuple(part.rows[rows][infinite][:5].tolist())),
-            clipped=dot(weights, clipped[rows]),
-            hits=float(right.sum()),
-            brier=dot(weights, details.brier[rows]),
-            confidence=dot(weights, confidence),
-            confidence_range=Extent.of(confidence),
-            at_softmax_cap=int(np.count_nonzero(_near_cap(confidence, classes))),
-            grid=LossGrid.of(losses[pick], wrong[pick], weights[pick]),
-            pairs=None
-            if keys is None
-            else Tally.of(keys[rows], None, weights, costs, right, infinite),
-        )
+    soft_rows = 0
+    label_entropy = 0.0
+    if part.has_soft_labels:
+        soft_rows = len(part)
+        label_entropy = _label_entropy(part)
 
-    by_label, ranges = _by_label(part) if multilabel else (None, None)
-    soft = part.labels.dtype.kind == "f"
     return LossTotals(
-        rows=merged(map_blocks(add_up, len(part), 1)),
-        label_mass=part.label_mass,
-        label_entropy=_label_entropy(part) if soft else 0.0,
-        soft_rows=len(part) * soft,
+        rows=rows,
+        confusions=confusions,
+        column_ranges=ranges,
         signs=logit_signs(part),
-        column_ranges=ranges or _positive_range(part),
-        by_label=by_label,
+        label_mass=part.label_mass,
+        label_entropy=label_entropy,
+        soft_rows=soft_rows,
         worst=find_worst(part, RowFilter()),
     )
 
 
-def _near_cap(confidence: Array, classes: int) -> Array:
-    cap = softmax_cap(classes)
-    return confidence > cap - 0.05 * (cap - 1 / classes)
+def _add_up_rows(part: Predictions) -> _Block:
+    classes = len(part.classes)
+    details = part.details
+    hits = part.hits
+    clipped = part.clipped_losses()
+    if part.head.is_multilabel:
+        keys = None
+        least_right = 1.0  # every one of its labels
+    else:
+        keys = confusion_keys(part)
+        least_right = _LEAST_SHARE_RIGHT
+
+    def add_up(rows: slice) -> _Block:
+        losses = part.losses[rows]
+        weights = part.weights[rows].copy()  # an unweighted run's are a broadcast 1
+        confidence = details.confidence[rows]
+        weighted_hits = weights * hits[rows]
+        is_finite = np.isfinite(losses)
+        is_infinite = ~is_finite & (weights > 0)
+        finite = _finite_among(rows, is_finite)
+
+        totals = RowTotals(
+            finite=part.mean_of(part.losses, finite),
+            grid=LossGrid.of(part.losses[finite], hits[finite] < least_right, part.weights[finite]),
+            infinite_rows=int(np.count_nonzero(is_infinite)),
+            infinite_examples=Examples.of(part.rows[rows][is_infinite]),
+            confidence_range=Extent.of(confidence),
+            at_softmax_cap=count_at_cap(confidence, classes),
+            clipped_loss=dot(weights, clipped[rows]),
+            hits=float(weighted_hits.sum()),
+            brier=dot(weights, details.brier[rows]),
+            confidence=dot(weights, confidence),
+        )
+        if keys is None:
+            return _Block(totals, None)
+        confusions = Confusions.of(
+            classes,
+            keys[rows],
+            weight=weights,
+            loss=weights * np.where(is_finite, losses, 0),
+            hits=weighted_hits,
+            infinite_rows=is_infinite,
+        )
+        return _Block(totals, confusions)
+
+    return merged(map_blocks(add_up, len(part), 1))
+
+
+def _finite_among(rows: slice, is_finite: Array) -> Array | slice:
+    """The positions of a block's finite losses: if that is all, a slice, which spares copies."""
+    if is_finite.all():
+        return rows
+    return np.asarray(rows.start + np.flatnonzero(is_finite))
+
+
+def _add_up_labels(part: Predictions) -> _LabelTotals:
+    scores = part.scores
+    labels = np.arange(scores.width)
+    each_with_itself = labels * scores.width + labels
+
+    def add_up(rows: slice) -> _LabelTotals:
+        truth = part.labels[rows]
+        weights = part.weights[rows]
+        p = scores.probabilities(rows)
+        losses = cell_losses(scores.given(rows), truth, scores.kind, sigmoids=True)
+        is_infinite = np.isinf(losses)
+        losses[is_infinite] = 0
+        said = p > THRESHOLD
+        confusions = Confusions(
+            classes=scores.width,
+            keys=each_with_itself,
+            rows=(truth > THRESHOLD).sum(axis=0),
+            weight=np.full(scores.width, weights.sum()),
+            loss=column_sums(weights, losses),
+            hits=column_sums(weights, 1.0 - np.abs(said - truth)),
+            infinite_rows=is_infinite[weights > 0].sum(axis=0),
+        )
+        return _LabelTotals(confusions, ColumnRanges.of(p))
+
+    return scores.total(add_up)
+
+
+def _positive_range(part: Predictions) -> ColumnRanges:
+    """The range of a binary run's positive class, without another pass over the scores."""
+    details = part.details
+    says_positive = details.predicted == part.head.positive
+    p = np.where(says_positive, details.confidence, 1 - details.confidence)
+    return ColumnRanges.of(p[:, None])
 
 
 def _label_entropy(part: Predictions) -> float:
-    def block(rows: slice) -> float:
+    def add_up(rows: slice) -> float:
         shares = part.labels[rows]
-        if part.head.task == "multilabel":
-            return dot(part.weights[rows], coin_entropy(shares).mean(axis=1))
-        return dot(part.weights[rows], row_sums(weigh(shares, surprise(shares))))
+        if part.head.is_multilabel:
+            entropies = coin_entropy(shares).mean(axis=1)
+        else:
+            entropies = row_sums(weigh(shares, surprise(shares)))
+        return dot(part.weights[rows], entropies)
 
-    return merged(map_blocks(block, *part.labels.shape))
-
-
-def _positive_range(part: Predictions) -> ColumnRanges | None:
-    if part.head.task != "binary":
-        return None
-    details = part.details
-    p = np.where(
-        details.predicted == part.head.positive, details.confidence, 1 - details.confidence
-    )
-    return ColumnRanges(p.min(keepdims=True), p.max(keepdims=True))
-
-
-def _by_label(part: Predictions) -> tuple[Tally, ColumnRanges]:
-    scores = part.scores
-
-    def block(rows: slice) -> tuple[Array, ColumnRanges]:
-        truth, weights, p = part.labels[rows], part.weights[rows], scores.probabilities(rows)
-        losses = cell_losses(scores.given(rows), truth, scores.kind, True)
-        infinite = np.isinf(losses)
-        losses[infinite] = 0
-        sums = [
-            (truth > 0.5).sum(axis=0),
-            np.full(scores.width, weights.sum()),
-            np.einsum("i,ij->j", weights, losses),
-            np.einsum("i,ij->j", weights, 1.0 - abs((p > 0.5) - truth)),
-            infinite[weights > 0].sum(axis=0),
-        ]
-        return np.array(sums, float), ColumnRanges(p.min(axis=0), p.max(axis=0))
-
-    sums, ranges = scores.total(block)
-    return Tally(np.arange(scores.width) * (scores.width + 1), sums), ranges
+    return merged(map_blocks(add_up, *part.labels.shape))

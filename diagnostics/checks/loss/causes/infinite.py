@@ -1,0 +1,32 @@
+"""Rows whose true class was given a probability of 0."""
+
+import math
+
+from diagnostics.checks.findings import INFINITE_LOSS, Finding
+from diagnostics.checks.loss.evidence import Evidence
+from diagnostics.text import counted
+
+
+def infinite_loss(evidence: Evidence) -> Finding | None:
+    """Which rows have an infinite loss, and what the mean is without them or with them clipped."""
+    totals = evidence.totals.rows
+    if not totals.infinite_rows:
+        return None
+    examples = str(totals.infinite_examples)
+    if totals.infinite_rows > len(totals.infinite_examples.rows):
+        examples += " and more"
+
+    sentences = [
+        f"The true class has probability 0 in {counted(totals.infinite_rows, 'row')} ({examples})."
+    ]
+    if not math.isnan(totals.finite.value):
+        sentences.append(f"The others average {evidence.amount(totals.finite.value)}.")
+    sentences.append(
+        "Clipped at 2.2e-16, as scikit-learn does it, the mean is "
+        f"{evidence.amount(evidence.clipped_loss)}."
+    )
+    return INFINITE_LOSS.found(
+        " ".join(sentences),
+        "Export more decimals or logits. If the model itself gives exact zeros, as trees and "
+        "neighbours do, recalibrate it.",
+    )

@@ -1,0 +1,81 @@
+"""A run's totals as the figures that the rules and the headline judge."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from diagnostics.checks.loss.totals import LossTotals
+from diagnostics.maths.information import Unit, coin_entropy, per_nat, surprise, weigh
+from diagnostics.runs.run import Run
+from diagnostics.text import number
+
+ENOUGH_ROWS = 20  # in fewer, a pattern may well be chance
+NO_ENTROPY = 1e-12  # a prior's loss below this is rounding error: all labels are alike
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A run with its totals. Every loss here is in nats, and `unit` is only for sentences."""
+
+    run: Run
+    totals: LossTotals
+    unit: Unit
+
+    def amount(self, nats: float) -> str:
+        """A loss as it stands in a sentence, with its unit."""
+        return f"{number(nats * per_nat(self.unit))} {self.unit}"
+
+    @property
+    def loss(self) -> float:
+        """The mean loss, which one infinite row makes infinite."""
+        if self.totals.rows.infinite_rows:
+            return math.inf
+        return self.totals.rows.finite.value
+
+    @property
+    def clipped_loss(self) -> float:
+        """The mean loss with no probability below 2.2e-16."""
+        return self.totals.rows.clipped_loss / self.run.census.weight
+
+    @property
+    def accuracy(self) -> float:
+        """The weighted share of rows that are right or, for multilabel, of labels."""
+        return self.totals.rows.hits / self.run.census.weight
+
+    @property
+    def uniform_loss(self) -> float:
+        """The loss of giving every outcome the same probability."""
+        if self.run.head.is_multilabel:
+            return math.log(2)
+        return math.log(len(self.run.classes))
+
+    @property
+    def prior_loss(self) -> float:
+        """The loss of always predicting the labels' frequencies."""
+        shares = np.clip(self.totals.label_mass / self.run.census.weight, 0, 1)
+        if self.run.head.is_multilabel:
+            return float(coin_entropy(shares).mean())
+        return float(weigh(shares, surprise(shares)).sum())
+
+    @property
+    def d2(self) -> float | None:
+        """The share of the prior's loss that the model removes, if the prior has any."""
+        if self.prior_loss <= NO_ENTROPY:
+            return None
+        return 1 - self.loss / self.prior_loss
+
+    @property
+    def unseen_entropy(self) -> float:
+        """What the prior's loss may lack, where rows are few for the number of classes.
+
+        The share of rows whose class occurs just once estimates the share of classes not yet seen
+        (Good and Turing). That share could be spread over all classes.
+        """
+        if self.run.head.is_multilabel:
+            return 0.0
+        confusions = self.totals.confusions
+        class_rows = confusions.by_label(confusions.rows)
+        share_seen_once = np.count_nonzero(class_rows == 1) / class_rows.sum()
+        seen_classes = np.count_nonzero(class_rows)
+        return float(share_seen_once * np.log(len(self.run.classes) / seen_classes))

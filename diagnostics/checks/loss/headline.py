@@ -1,0 +1,59 @@
+"""The loss check's answer, in a sentence."""
+
+import math
+
+from diagnostics.checks.findings import Finding
+from diagnostics.checks.loss.causes.prior import WORSE_THAN_PRIOR
+from diagnostics.checks.loss.evidence import ENOUGH_ROWS, Evidence
+from diagnostics.text import number
+
+# If unseen classes may add over this share to the prior's loss, the frequencies are not known.
+_MOST_UNSEEN_SHARE = 0.1
+# Gains beyond these are put in words, as a whole percentage could read 0% or 100%.
+_LEAST_GAIN_SHOWN = 0.01
+_MOST_GAIN_SHOWN = 0.99
+
+
+def headline(evidence: Evidence, findings: tuple[Finding, ...]) -> str:
+    """The loss with the cause of its failure, or else against a baseline.
+
+    `findings` has the gravest first.
+    """
+    if math.isinf(evidence.loss):
+        return "The loss is infinite: the model ruled out a class that then occurred."
+    stated = f"The loss is {evidence.amount(evidence.loss)}"
+    if findings and _is_a_cause(findings[0]):
+        title = findings[0].title
+        return f"{stated}, and {title[0].lower()}{title[1:]}."
+    if evidence.d2 is None:
+        return f"{stated}. All labels are alike, so there is no baseline to beat."
+
+    sentence = f"{stated}, {_against_baseline(evidence)}."
+    if evidence.totals.rows.finite.effective_rows < ENOUGH_ROWS:
+        return f"{sentence} There are too few rows to be sure."
+    return sentence
+
+
+def _is_a_cause(finding: Finding) -> bool:
+    """Whether it is a failure that says more than the comparison with a baseline would."""
+    return finding.severity == "fail" and finding.kind is not WORSE_THAN_PRIOR
+
+
+def _against_baseline(evidence: Evidence) -> str:
+    if evidence.unseen_entropy > _MOST_UNSEEN_SHARE * evidence.prior_loss:
+        return f"{_compared(evidence.loss, evidence.uniform_loss)} a uniform guess"
+    return f"{_compared(evidence.loss, evidence.prior_loss)} guessing from the class frequencies"
+
+
+def _compared(loss: float, baseline: float) -> str:
+    times = loss / baseline
+    gain = 1 - times
+    if abs(gain) < _LEAST_GAIN_SHOWN:
+        return "about the same as"
+    if times > 2:
+        return f"{number(times, 3)} times that of"
+    if gain > _MOST_GAIN_SHOWN:
+        return "over 99% lower than"
+    if gain > 0:
+        return f"{gain:.0%} lower than"
+    return f"{-gain:.0%} higher than"

@@ -1,0 +1,157 @@
+"""The loss check's result: its figures, and tables that are made when they are asked for."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from diagnostics.checks.loss.grid import LossGrid
+from diagnostics.checks.loss.totals import LossTotals
+from diagnostics.checks.result import RunResult
+from diagnostics.checks.rows import WORST, RowFilter, WorstRows, find_worst
+from diagnostics.maths.arrays import Array, ratio
+from diagnostics.maths.inference import Interval
+from diagnostics.maths.information import coin_entropy, per_nat
+
+_MOST_CONFUSIONS = 100
+
+
+@dataclass(frozen=True)
+class GridFigures:
+    """The median finite loss, and the shares of the finite loss that the worst rows carry."""
+
+    median: float
+    worst_1_percent_share: float
+    worst_10_percent_share: float
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class LossResult(RunResult):
+    """Losses are in `unit`. A figure that is undefined for this run is None."""
+
+    KEYS: ClassVar[tuple[str, ...]] = (
+        *RunResult.KEYS,
+        "loss",
+        "interval",
+        "infinite_rows",
+        "finite_loss",
+        "clipped_loss",
+        "uniform_loss",
+        "prior_loss",
+        "d2",
+        "perplexity",
+        "accuracy",
+        "brier",
+        "label_entropy",
+        "kl",
+        "class_mapping",
+        "from_grid",
+    )
+
+    totals: LossTotals  # in nats
+    accuracy: float
+    uniform_loss: float  # of giving every class the same probability
+    prior_loss: float  # of always predicting the class frequencies
+    loss: float | None = None  # the weighted mean cross entropy
+    interval: Interval | None = None
+    infinite_rows: int = 0
+    finite_loss: float | None = None  # the mean without the infinite rows
+    clipped_loss: float | None = None  # the mean with no probability below 2.2e-16
+    d2: float | None = None  # the share of the prior's loss that the model removes
+    perplexity: float | None = None
+    brier: float | None = None
+    label_entropy: float | None = None  # with soft labels, the part that no model can remove
+    kl: float | None = None  # and the rest of the loss
+    class_mapping: dict[str, str] | None = None  # a misplaced class, to the output that predicts it
+
+    @property
+    def grid(self) -> LossGrid:
+        """The distribution of the finite losses, in nats."""
+        return self.totals.rows.grid
+
+    @property
+    def from_grid(self) -> GridFigures | None:
+        """Figures of the finite losses that are read off a grid with steps of 0.1%."""
+        if self.finite_loss is None:
+            return None
+        worst_1_percent, worst_10_percent = self.grid.share_of_worst(np.array([0.01, 0.1]))
+        return GridFigures(
+            median=self.grid.quantile(0.5) * per_nat(self.unit),
+            worst_1_percent_share=worst_1_percent,
+            worst_10_percent_share=worst_10_percent,
+        )
+
+    @cached_property
+    def by_class(self) -> pd.DataFrame:
+        """A row for each class that occurs (each label, for multilabel), costliest first.
+
+        The index is the class's position. The columns are class, rows, loss (the mean), share (of
+        the finite loss) and accuracy. Multilabel runs count positive rows, and add prior_loss.
+        """
+        confusions = self.totals.confusions
+        seen = np.unique(confusions.labels)
+
+        def summed(values: Array) -> Array:
+            return np.asarray(confusions.by_label(values)[seen])
+
+        weight = summed(confusions.weight)
+        loss = summed(confusions.loss)
+        mean_loss = ratio(loss, weight) * per_nat(self.unit)
+        mean_loss[summed(confusions.infinite_rows) > 0] = np.inf
+        columns = {
+            "class": self._names(seen),
+            "rows": summed(confusions.rows).astype(int),
+            "loss": mean_loss,
+            "share": ratio(loss, loss.sum()),
+            "accuracy": ratio(summed(confusions.hits), weight),
+        }
+        if self.run.head.is_multilabel:
+            frequencies = np.clip(self.totals.label_mass / weight, 0, 1)
+            columns["prior_loss"] = coin_entropy(frequencies) * per_nat(self.unit)
+        table = pd.DataFrame(columns, index=seen)
+        return table.sort_values("share", ascending=False, kind="stable")
+
+    @cached_property
+    def confusions(self) -> pd.DataFrame:
+        """The 100 mistakes that carry the largest shares of the finite loss.
+
+        The columns are label, predicted, rows and share. The index has keys for a `RowFilter`.
+        """
+        confusions = self.totals.confusions
+        costliest_first = np.argsort(-confusions.loss, kind="stable")
+        mistakes = costliest_first[confusions.are_mistakes[costliest_first]]
+        shown = mistakes[:_MOST_CONFUSIONS]
+        columns = {
+            "label": self._names(confusions.labels[shown]),
+            "predicted": self._names(confusions.predicted[shown]),
+            "rows": confusions.rows[shown].astype(int),
+            "share": ratio(confusions.loss[shown], confusions.loss.sum()),
+        }
+        return pd.DataFrame(columns, index=confusions.keys[shown])
+
+    def _names(self, indices: Array) -> list[str]:
+        classes = self.run.classes
+        return [classes[index] for index in indices]
+
+    def histogram(self, *, log: bool = True) -> pd.DataFrame:
+        """Bars of finite losses from `low` to `high`, with counts of `right` and `wrong` rows."""
+        bars = self.grid.histogram(log)
+        scale = per_nat(self.unit)
+        return bars.assign(low=bars.low * scale, high=bars.high * scale)
+
+    def worst_rows(self, count: int = 10) -> pd.DataFrame:
+        """The rows with the highest losses, the worst first, beside the user's own columns."""
+        worst = self.select(RowFilter(), max(count, WORST))
+        return worst.table.head(count)
+
+    def select(self, chosen: RowFilter, count: int = WORST) -> WorstRows:
+        """The worst of the chosen rows, and how many were chosen."""
+        self.run.require_losses("The worst rows")
+        if chosen == RowFilter() and count == WORST:
+            worst = self.totals.worst
+        else:
+            worst = self.run.total(find_worst, chosen, count)
+        losses = worst.table["loss"] * per_nat(self.unit)
+        return replace(worst, table=worst.table.assign(loss=losses))
