@@ -1,92 +1,91 @@
 """The loss, as a section."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
 
 from diagnostics.checks.loss import LossResult
-from diagnostics.checks.result import Record
 from diagnostics.checks.rows import RowFilter, WorstRows
 from diagnostics.maths.information import per_nat
 from diagnostics.text import counted, number, percent, quoted, span
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import loss_charts as charts
+from diagnostics.views.sections.loss_histogram import histogram
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 
 
 def loss_section(result: LossResult, *, log: bool = True) -> Section:
+    """What the loss check shows. `log` puts the histogram of the losses on a log axis."""
     if result.loss is None:
-        key_numbers = [
-            KeyNumber("Accuracy", percent(result.accuracy)),
-            KeyNumber("Rows", f"{result.rows:,}"),
-        ]
-        accuracy = Panel(
-            "Accuracy by class",
-            table=lambda: Table(result.by_class[["class", "rows", "accuracy"]], ["accuracy"]),
-        )
-        return Section("Loss", result, key_numbers, {"class_table": accuracy}, ["class_table"])
-    builders = {
-        "mapping": _mapping if result.class_mapping else None,
-        "distribution": partial(_distribution, log=log),
-        "classes": _classes,
-        "confusions": _confusions if len(result.confusions) else None,
-        "concentration": _concentration if result.finite_loss else None,
-        "class_table": _class_table,
-        "rows": _rows,
-    }
-    panels = {key: partial(build, result) for key, build in builders.items() if build}
-    return Section(
-        "Loss",
-        result,
-        _key_numbers(result),
-        panels,
-        ["mapping", "distribution", "class_table", "rows"],
+        return _accuracy_section(result)
+    panels: dict[str, Callable[[], Panel]] = {}
+    if result.class_mapping:
+        panels["mapping"] = partial(_mapping, result.class_mapping)
+    panels["distribution"] = partial(_distribution, result, log)
+    panels["classes"] = partial(_classes, result)
+    if len(result.confusions):
+        panels["confusions"] = partial(_confusions, result)
+    if result.finite_loss:
+        panels["concentration"] = partial(_concentration, result)
+    panels["class_table"] = partial(_class_table, result)
+    panels["rows"] = partial(_rows, result)
+    in_text = ["mapping", "distribution", "class_table", "rows"]
+    return Section("Loss", result, _key_numbers(result), panels, in_text)
+
+
+def _accuracy_section(result: LossResult) -> Section:
+    """For a run that has no loss."""
+    key_numbers = [
+        KeyNumber("Accuracy", percent(result.accuracy)),
+        KeyNumber("Rows", f"{result.rows:,}"),
+    ]
+    accuracy = Panel(
+        "Accuracy by class",
+        table=lambda: Table(result.by_class[["class", "rows", "accuracy"]], ["accuracy"]),
     )
+    return Section("Loss", result, key_numbers, {"class_table": accuracy}, ["class_table"])
 
 
 def _key_numbers(result: LossResult) -> list[KeyNumber]:
-    multilabel = result.task == "multilabel"
-    if result.infinite_rows:
-        spread = f"finite rows {number(result.finite_loss)}, clipped {number(result.clipped_loss)}"
-    else:
-        spread = "" if result.interval is None else f"95%: {span(result.interval)}"
+    accuracy_detail = f"of {result.rows:,} rows"
+    if result.run.head.is_multilabel:
+        accuracy_detail = "over all labels"
     key_numbers = [
         KeyNumber(
             f"Loss ({result.unit})",
             number(result.loss),
-            spread,
-            "The mean cross entropy: minus the log of the probability given to the truth.",
+            detail=_loss_detail(result),
+            meaning="The mean cross entropy: minus the log of the probability given to the truth.",
         ),
         KeyNumber(
             "Class prior",
             number(result.prior_loss),
-            f"uniform guess {number(result.uniform_loss)}",
-            "The loss of always predicting the class frequencies. A uniform guess scores log K.",
+            detail=f"uniform guess {number(result.uniform_loss)}",
+            meaning=(
+                "The loss of always predicting the class frequencies. A uniform guess scores log K."
+            ),
         ),
         KeyNumber(
             "D²",
             number(result.d2, 3),
-            "1 is perfect, 0 the prior",
-            "The share of the class prior's loss that the model removes.",
+            detail="1 is perfect, 0 the prior",
+            meaning="The share of the class prior's loss that the model removes.",
         ),
-        KeyNumber(
-            "Accuracy",
-            percent(result.accuracy),
-            "over all labels" if multilabel else f"of {result.rows:,} rows",
-        ),
+        KeyNumber("Accuracy", percent(result.accuracy), detail=accuracy_detail),
         KeyNumber(
             "Perplexity",
             number(result.perplexity, 3),
-            "1 is perfect",
-            "The model is as unsure as a fair die with this many sides.",
+            detail="1 is perfect",
+            meaning="The model is as unsure as a fair die with this many sides.",
         ),
         KeyNumber(
             "Brier score",
             number(result.brier, 3),
-            "0 is perfect",
-            "The mean squared error of the probabilities.",
+            detail="0 is perfect",
+            meaning="The mean squared error of the probabilities.",
         ),
     ]
     if result.kl is not None:
@@ -97,79 +96,81 @@ def _key_numbers(result: LossResult) -> list[KeyNumber]:
     return key_numbers
 
 
+def _loss_detail(result: LossResult) -> str:
+    if result.infinite_rows:
+        return f"finite rows {number(result.finite_loss)}, clipped {number(result.clipped_loss)}"
+    if result.interval is None:
+        return ""
+    return f"95%: {span(result.interval)}"
+
+
+def _mapping(class_mapping: dict[str, str]) -> Panel:
+    columns = ["true class", "predicted by the output named"]
+    frame = pd.DataFrame(class_mapping.items(), columns=columns)
+    return Panel("Which output predicts which class", table=lambda: Table(frame), wide=True)
+
+
 def _distribution(result: LossResult, log: bool) -> Panel:
-    bars = result.histogram(log=log)
-    counts = bars.right + bars.wrong
-    sketch = ""
-    if len(bars):
-        heights = -(-counts * (len(_BLOCKS) - 1) // counts.max())
-        sketch = (
-            f"{number(bars.low.iloc[0], 2)} {''.join(_BLOCKS[h] for h in heights)} "
-            f"{number(bars.high.iloc[-1], 2)} (log scale)"
-        )
-    grid = result.from_grid
-    caption = (
-        ""
-        if grid is None
-        else f"Half of the rows cost less than about {number(grid.median, 2)} {result.unit}."
-    )
+    caption = ""
+    if figures := result.from_grid:
+        median = number(figures.median, 2)
+        caption = f"Half of the rows cost less than about {median} {result.unit}."
     return Panel(
         "Loss of each row",
         caption,
-        [partial(charts.distribution, result, log)],
-        sketch=sketch,
+        [partial(histogram, result, log)],
+        sketch=_sketch(result.histogram(log=log)),
         wide=True,
     )
 
 
+def _sketch(bars: pd.DataFrame) -> str:
+    """The histogram in one line of text. Heights are rounded up, so that a single row shows."""
+    if bars.empty:
+        return ""
+    rows = bars.right + bars.wrong
+    heights = rows * (len(_BLOCKS) - 1) / rows.max()
+    blocks = "".join(_BLOCKS[math.ceil(height)] for height in heights)
+    return f"{number(bars.low.iloc[0], 2)} {blocks} {number(bars.high.iloc[-1], 2)} (log scale)"
+
+
+def _classes(result: LossResult) -> Panel:
+    if result.run.head.is_multilabel:
+        title = "Loss by label"
+        caption = "The mean for each label."
+        plural = "labels"
+    else:
+        title = "Loss by class"
+        caption = "The mean for each true class."
+        plural = "classes"
+    count = len(result.by_class)
+    if count > charts.MOST_BARS:
+        caption = f"The {charts.MOST_BARS} of {count:,} {plural} that carry the most loss."
+    return Panel(title, caption, [partial(charts.by_class, result)])
+
+
+def _confusions(result: LossResult) -> Panel:
+    caption = "True class → predicted class."
+    return Panel("Costliest confusions", caption, [partial(charts.confusions, result)])
+
+
 def _concentration(result: LossResult) -> Panel:
-    share = percent((result.from_grid or Record()).get("worst_10_percent_share"))
+    figures = result.from_grid
+    share = figures.worst_10_percent_share if figures else None
     caption = (
-        f"The worst 10% of rows carry about {share} of the finite loss. A high share is usual for "
-        "an accurate model."
+        f"The worst 10% of rows carry about {percent(share)} of the finite loss. A high share is "
+        "usual for an accurate model."
     )
     return Panel("What the worst rows carry", caption, [partial(charts.concentration, result)])
 
 
-def _classes(result: LossResult) -> Panel:
-    noun, count = (
-        ("label", "labels") if result.task == "multilabel" else ("class", "classes"),
-        len(result.by_class),
-    )
-    caption = (
-        f"The {charts.MOST_BARS} of {count:,} {noun[1]} that carry the most loss."
-        if count > charts.MOST_BARS
-        else f"The mean for each {'label' if result.task == 'multilabel' else 'true class'}."
-    )
-    return Panel(f"Loss by {noun[0]}", caption, [partial(charts.by_class, result)])
-
-
-def _confusions(result: LossResult) -> Panel:
-    return Panel(
-        "Costliest confusions",
-        "True class → predicted class.",
-        [partial(charts.confusions, result)],
-    )
-
-
 def _class_table(result: LossResult) -> Panel:
-    multilabel = result.task == "multilabel"
-    names = {"share": "share of loss"} | (
-        {"class": "label", "rows": "positives"} if multilabel else {}
-    )
-    table = Table(result.by_class.rename(columns=names), ["share of loss", "accuracy"])
-    return Panel(
-        "Labels by share of the loss" if multilabel else "Classes by share of the loss",
-        table=lambda: table,
-    )
-
-
-def _mapping(result: LossResult) -> Panel:
-    frame = pd.DataFrame(
-        (result.class_mapping or {}).items(),
-        columns=["true class", "predicted by the output named"],
-    )
-    return Panel("Which output predicts which class", table=lambda: Table(frame), wide=True)
+    title = "Classes by share of the loss"
+    frame = result.by_class.rename(columns={"share": "share of loss"})
+    if result.run.head.is_multilabel:
+        title = "Labels by share of the loss"
+        frame = frame.rename(columns={"class": "label", "rows": "positives"})
+    return Panel(title, table=lambda: Table(frame, ["share of loss", "accuracy"]))
 
 
 def _rows(result: LossResult) -> Panel:
@@ -177,23 +178,26 @@ def _rows(result: LossResult) -> Panel:
 
 
 def describe_filter(result: LossResult, chosen: RowFilter, worst: WorstRows) -> str:
-    classes, scale = result.run.classes, per_nat(result.unit)
-    parts = [
-        f"{'label' if result.task == 'multilabel' else 'class'} {quoted(classes[i])}"
-        for i in chosen.labels
-    ]
-    parts += [
-        f"{quoted(classes[key // len(classes)])} taken for {quoted(classes[key % len(classes)])}"
-        for key in chosen.confusions
-    ]
-    if chosen.low == math.inf:
-        parts.append("an infinite loss")
-    elif (chosen.low, chosen.high) != (-math.inf, math.inf):
-        parts.append(
-            f"a loss from {number(max(chosen.low, 0) * scale, 3)} to "
-            f"{number(chosen.high * scale, 3)}"
-        )
+    """The caption of the worst rows: how many are shown, what was chosen, and how to change it."""
     count = f"{len(worst.table):,} of {counted(worst.matched, 'row')}"
-    if not parts:
+    conditions = " and ".join(_conditions(result, chosen))
+    if not conditions:
         return f"{count}. To narrow them, drag across the histogram or click a bar."
-    return f"{count} with {' and '.join(parts)}. To clear a choice, double-click its chart."
+    return f"{count} with {conditions}. To clear a choice, double-click its chart."
+
+
+def _conditions(result: LossResult, chosen: RowFilter) -> list[str]:
+    classes = result.run.classes
+    noun = "label" if result.run.head.is_multilabel else "class"
+    conditions = [f"{noun} {quoted(classes[label])}" for label in chosen.labels]
+    for key in chosen.confusions:
+        label, predicted = divmod(key, len(classes))
+        conditions.append(f"{quoted(classes[label])} taken for {quoted(classes[predicted])}")
+
+    if chosen.low == math.inf:
+        conditions.append("an infinite loss")
+    elif chosen.low > -math.inf or chosen.high < math.inf:
+        low = max(chosen.low, 0) * per_nat(result.unit)
+        high = chosen.high * per_nat(result.unit)
+        conditions.append(f"a loss from {number(low, 3)} to {number(high, 3)}")
+    return conditions
