@@ -26,6 +26,7 @@ def row_distributions(run: Run, row: int) -> pd.DataFrame:
 
 
 def _distributions(part: Predictions, position: int) -> pd.DataFrame:
+    part.scores.require_unchanged()
     if part.head.is_multilabel:
         return _worst_label(part, position)
     return _with_rest_pooled(_every_class(part, position))
