@@ -19,7 +19,7 @@ from diagnostics.checks.slices.features import (
 )
 from diagnostics.checks.slices.search import Found, search
 from diagnostics.errors import InputError
-from diagnostics.maths.arrays import Array, dot, largest, ratio
+from diagnostics.maths.arrays import Array, dot, largest
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
@@ -180,8 +180,6 @@ def _clip_note(run: Predictions) -> Finding | None:
 
 def _groups(run: Predictions, column: str) -> tuple[pd.DataFrame, Array]:
     """The table, and each row's group."""
-    from scipy.special import stdtrit
-
     columns = run.users_columns()
     try:
         name = resolve(columns.column_names, column, "by")[0]
@@ -200,16 +198,14 @@ def _groups(run: Predictions, column: str) -> tuple[pd.DataFrame, Array]:
         _ranges(feature) if feature.kind != "category" else _levels(feature, excess)
     )
     groups = group_of_code.astype(np.uint8)[feature.codes]
-    rows, weight, cost = (
-        np.bincount(groups, v, len(names)) for v in (None, weights, weights * losses)
-    )
-    mean = ratio(cost, weight)
-    squares = np.bincount(groups, (weights * (losses - mean[groups])) ** 2, len(names))
-    degrees = np.where(rows > 1, rows - 1, np.nan)
-    error = ratio(np.sqrt(squares * rows / degrees), cost)
-    factor = np.exp(np.minimum(stdtrit(degrees, 0.975) * error, 50))  # as for the whole loss
-    bounds = {"low": mean / factor, "high": mean * factor}
-    table = pd.DataFrame({"group": names, "rows": rows, "loss": mean, **bounds})[rows > 0]
+    entries = []
+    for index, group in enumerate(names):
+        positions = np.flatnonzero(groups == index)
+        mean = run.mean_of(losses, positions)
+        low, high = mean.log_interval or (math.nan, math.nan)
+        entries.append((group, len(positions), mean.value, low, high))
+    table = pd.DataFrame(entries, columns=["group", "rows", "loss", "low", "high"])
+    table = table[table.rows > 0]
     return table.sort_values(
         "loss", ascending=False
     ) if feature.kind == "category" else table, groups
