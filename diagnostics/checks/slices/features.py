@@ -1,194 +1,156 @@
 """The user's columns as features to slice by: categories, or numbers and dates in bins."""
 
-import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
-from diagnostics.errors import InputError
+from diagnostics.checks.slices.dates import as_days, day_text, looks_like_dates
+from diagnostics.checks.slices.rounding import roundest
 from diagnostics.maths.arrays import Array
-from diagnostics.tables import cells
-from diagnostics.tables import names as w
+from diagnostics.tables import cells, names
 from diagnostics.tables.numbers import parse_numbers
 from diagnostics.tables.sample import Sample
-from diagnostics.text import quoted, shorten
 
+FeatureKind = Literal["category", "number", "date"]
+
+_FEW_VALUES = 4  # up to this many distinct numbers, each is a level of its own
+_MOST_LEVELS = 1000  # rarer values share one more level
+_RARER_VALUES = "(any rarer value)"
+
+# Where numbers are cut. The tails are cut more finely, so that a small slice there can be seen.
 _QUANTILES = (0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99)
-_MOST_LEVELS = 1000
-_DAY = 86_400
-_DATE = (
-    r"(?i)^\s*(\d{1,4}[-/. ](\d{1,2}|[a-z]{3,9})[-/. ]\d{2,4}|[a-z]{3,9} \d{1,2},? \d{4})([ T].*)?$"
-)
+_ROWS_FOR_QUANTILES = 20_000
+# To reach a round number, a cut may move by this share of the rows, and by less in a tail.
+_MOST_SLACK = 0.025
+_SLACK_OF_A_TAIL = 0.25  # of the rows beyond the cut
+_LARGEST_VALUE = 1e300  # stands in for infinity, which no bound could lie beyond
+_ROWS_IN_CACHE = 2**15
 
 
 @dataclass(frozen=True, eq=False)
 class Feature:
-    """`codes` gives each row's level or bin. The last code is for an empty cell.
+    """A column with a small code for each row: its level or bin or, last of all, "empty".
 
-    A bin is (cuts[i - 1], cuts[i]]. Dates are days since 1970.
+    A category has `levels`. Numbers and dates have `values` of shape (rows,) and ascending `cuts`,
+    and bin i is (cuts[i - 1], cuts[i]]. Dates are days since 1970.
     """
 
     name: str
-    kind: Literal["category", "number", "date"]
+    kind: FeatureKind
     codes: Array
     levels: Sequence[str] = ()
     values: Array = field(default_factory=lambda: np.empty(0))
     cuts: Array = field(default_factory=lambda: np.empty(0))
 
     @property
+    def is_category(self) -> bool:
+        """Whether it has levels in no order, rather than bins."""
+        return self.kind == "category"
+
+    @property
+    def empty_code(self) -> int:
+        """The code of an empty cell, which is also the number of levels or bins."""
+        if self.is_category:
+            return len(self.levels)
+        return len(self.cuts) + 1
+
+    @property
     def size(self) -> int:
-        return (len(self.levels) if self.kind == "category" else len(self.cuts) + 1) + 1
+        """The number of codes."""
+        return self.empty_code + 1
 
-    def show(self, value: float) -> str:
+    def value_text(self, value: float) -> str:
+        """A number or a date as it stands in a rule."""
         if self.kind == "date":
-            return str(np.datetime64(math.floor(value), "D"))
-        return f"{value + 0.0:.12g}"
-
-
-@dataclass(frozen=True)
-class Condition:
-    """A level of a feature, or its values in (low, high]."""
-
-    feature: Feature
-    code: int | None = None
-    low: float = -math.inf
-    high: float = math.inf
-
-    def holds(self) -> Array:
-        values = self.feature.values
-        if self.code is not None:
-            return np.asarray(self.feature.codes == self.code)
-        return np.asarray((values > self.low) & (values <= self.high))
-
-    def __str__(self) -> str:
-        name, show = shorten(self.feature.name), self.feature.show
-        if self.code == self.feature.size - 1:
-            return f"{name} is empty"
-        if self.code is not None:
-            return f"{name} = {shorten(self.feature.levels[self.code])}"
-        if math.isinf(self.low):
-            return (
-                f"{name} ≤ {show(self.high)}"
-                if math.isfinite(self.high)
-                else f"{name} is not empty"
-            )
-        return (
-            f"{name} > {show(self.low)}"
-            if math.isinf(self.high)
-            else f"{show(self.low)} < {name} ≤ {show(self.high)}"
-        )
-
-
-def roundest(low: float, high: float) -> float:
-    """The number with the fewest digits from `low` up to, but not including, `high`."""
-    if not high > low:
-        return low
-    if low <= 0 < high:
-        return 0.0
-    exponent = math.floor(math.log10(max(abs(low), abs(high))))
-    for power in range(exponent, exponent - 15, -1):
-        for step in (10.0**power, 10.0**power / 2):
-            if low <= (value := float(f"{math.ceil(low / step - 1e-9) * step:.15g}")) < high:
-                return value
-    return low
-
-
-def looks_like_dates(column: cells.Column) -> bool:
-    if not cells.is_text(column):
-        return bool(pa.types.is_timestamp(column.type) or pa.types.is_date(column.type))
-    dates = cells.matches(column, _DATE)
-    return bool(dates.mean() > 0.2 and dates.sum() > 0.9 * cells.matches(column, r"\d").sum())
+            return day_text(value)
+        return f"{value:z.12g}"
 
 
 def build_feature(name: str, column: cells.Column, sample: Sample) -> Feature:
+    """The whole column as a feature. Its rows in `sample` decide of which kind."""
     if looks_like_dates(sample.columns[name]):
-        return _binned(name, "date", _days(name, column))
+        return _binned(name, "date", as_days(name, column))
+    if _holds_amounts(name, sample):
+        values, _ = parse_numbers(column)
+        return _binned(name, "number", values.astype(np.float64, copy=False))
+    return _category(name, column)
+
+
+def _holds_amounts(name: str, sample: Sample) -> bool:
+    """Whether the column holds numbers whose order means something, unlike ids or postcodes."""
     numbers = sample.numbers(name)
-    coded = w.is_id(name) or any(
-        text[:1] == "0" and text[1:2].isdigit() for text in sample.texts(name)
-    )
-    if (
-        numbers is not None
-        and not sample.is_list(name)
-        and not coded
-        and len(np.unique(numbers)) > 4
-    ):
-        return _binned(name, "number", parse_numbers(column)[0].astype(np.float64, copy=False))
+    if numbers is None or sample.is_list(name):
+        return False
+    if names.is_id(name) or any(map(_has_leading_zero, sample.texts(name))):
+        return False
+    return len(np.unique(numbers)) > _FEW_VALUES
+
+
+def _has_leading_zero(text: str) -> bool:
+    return text.startswith("0") and text[1:2].isdigit()
+
+
+def _category(name: str, column: cells.Column) -> Feature:
+    """The commonest value is level 0. Values that differ in case or outer spaces are one level."""
     slots, values = cells.factorize(column)
     counts = np.bincount(slots, minlength=len(values))
-    codes, levels = np.zeros(len(values), np.uint16), {"": -1}
-    names: list[str] = []
+    levels: list[str] = []
+    code_of_text = {"": _MOST_LEVELS + 1}  # beyond any level, until their number is known
+    code_of_slot = np.zeros(len(values), np.uint16)
     for slot in np.argsort(-counts, kind="stable").tolist():
-        key = values[slot].strip().casefold()
-        if key not in levels and len(names) <= _MOST_LEVELS:
-            levels[key] = len(names)
-            names.append(values[slot].strip() if len(names) < _MOST_LEVELS else "(any rarer value)")
-        codes[slot] = levels.get(key, _MOST_LEVELS) % 2**16
-    return Feature(name, "category", np.minimum(codes, len(names))[slots], names)
+        text = values[slot].strip()
+        folded = text.casefold()
+        if folded not in code_of_text and len(levels) < _MOST_LEVELS:
+            code_of_text[folded] = len(levels)
+            levels.append(text)
+        code_of_slot[slot] = code_of_text.get(folded, _MOST_LEVELS)
+
+    if _MOST_LEVELS in code_of_slot:
+        levels.append(_RARER_VALUES)
+    code_of_slot = np.minimum(code_of_slot, len(levels))
+    return Feature(name, "category", code_of_slot[slots], levels=levels)
 
 
-def _days(name: str, column: cells.Column) -> Array:
-    def days(dates: pd.DatetimeIndex) -> Array:
-        return np.asarray((dates.tz_localize(None) - pd.Timestamp(0)).total_seconds() // _DAY)
-
-    try:
-        stamps = column if pa.types.is_timestamp(column.type) else column.cast(pa.timestamp("us"))
-    except pa.ArrowException:
-        slots, texts = cells.factorize(column)
-        return np.asarray(days(_parse_dates(name, [text.strip() for text in texts]))[slots])
-    return days(pd.DatetimeIndex(stamps.to_pandas()))
+def _binned(name: str, kind: FeatureKind, values: Array) -> Feature:
+    if np.isinf(values).any():
+        values = values.clip(-_LARGEST_VALUE, _LARGEST_VALUE)
+    cuts = _choose_cuts(values, kind)
+    return Feature(name, kind, _bin_codes(values, cuts), values=values, cuts=cuts)
 
 
-def _parse_dates(name: str, texts: list[str]) -> pd.DatetimeIndex:
-    example = next(text for text in texts if any(map(str.isdigit, text)))
-    year_first = example[:4].isdigit()
-    with warnings.catch_warnings(action="ignore"):
-        formats = {
-            pd.tseries.api.guess_datetime_format(example, dayfirst=d and not year_first)
-            for d in (False, True)
-        }
-        readings = [
-            pd.to_datetime(texts, format=f or "mixed", errors="coerce", utc=True).tz_localize(None)
-            for f in formats
-        ]
-    readings.sort(key=lambda dates: -len(dates.dropna()))
-    if len(readings[0].dropna()) == len(readings[-1].dropna()) and not readings[0].equals(
-        readings[-1]
-    ):
-        raise InputError(
-            f"Column {quoted(name)} holds dates such as {quoted(example)}, which could start with "
-            "the day or the month. Write them as year-month-day."
-        )
-    return readings[0]
+def _choose_cuts(values: Array, kind: FeatureKind) -> Array:
+    """A cut after each value if there are few, and else one near each of the quantiles."""
+    step = max(len(values) // _ROWS_FOR_QUANTILES, 1)
+    some = values[::step]
+    ordered = np.sort(some[~np.isnan(some)])
+    all_but_greatest = np.unique(ordered)[:-1]
+    if len(all_but_greatest) <= len(_QUANTILES):
+        return all_but_greatest
+    cuts = np.unique([_cut_near(ordered, share, kind) for share in _QUANTILES])
+    return np.asarray(cuts[cuts < ordered[-1]])
 
 
-def _binned(name: str, kind: Literal["number", "date"], values: Array) -> Feature:
-    values = values.clip(-1e300, 1e300) if np.isinf(values).any() else values
-    some = values[:: max(len(values) // 20_000, 1)]
-    some = np.sort(some[~np.isnan(some)])
-    cuts = np.unique(some)[:-1]
-    if len(cuts) > len(_QUANTILES):
-        cuts = np.unique([_round_cut(some, share, kind) for share in _QUANTILES])
-        cuts = cuts[cuts < some[-1]]
+def _cut_near(ordered: Array, share: float, kind: FeatureKind) -> float:
+    def quantile(at: float) -> float:
+        return float(ordered[int(at * (len(ordered) - 1))])
+
+    if kind == "date":  # no day is rounder than another
+        return quantile(share)
+    tail = min(share, 1 - share)
+    slack = min(_SLACK_OF_A_TAIL * tail, _MOST_SLACK)
+    return roundest(quantile(share - slack), quantile(share + slack))
+
+
+def _bin_codes(values: Array, cuts: Array) -> Array:
+    """The number of cuts below each value. Within the cache, counting beats a binary search."""
     codes = np.zeros(len(values), np.uint8)
-    for start in range(0, len(values), 2**15):  # in cache, this beats a binary search
-        part, own = values[start : start + 2**15], codes[start : start + 2**15]
+    for start in range(0, len(values), _ROWS_IN_CACHE):
+        rows = slice(start, start + _ROWS_IN_CACHE)
+        block = values[rows]
+        block_codes = codes[rows]
         for cut in cuts:
-            own += (part > cut).view(np.uint8)
-        own[np.isnan(part)] = len(cuts) + 1
-    return Feature(name, kind, codes, values=values, cuts=cuts)
-
-
-def _round_cut(ordered: Array, share: float, kind: str) -> float:
-    slack = min(share, 1 - share, 0.1) / 4
-    low, high = ordered[(np.array([share - slack, share + slack]) * (len(ordered) - 1)).astype(int)]
-    return (
-        float(ordered[int(share * (len(ordered) - 1))])
-        if kind == "date"
-        else roundest(float(low), float(high))
-    )
+            block_codes += (block > cut).view(np.uint8)
+        block_codes[np.isnan(block)] = len(cuts) + 1
+    return codes

@@ -1,0 +1,90 @@
+"""Columns of dates, in any common spelling, as days since 1970."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from diagnostics.errors import InputError
+from diagnostics.maths.arrays import Array
+from diagnostics.tables import cells
+from diagnostics.text import quoted
+
+_SECONDS_A_DAY = 86_400
+_MONTH_IN_THE_MIDDLE = r"\d{1,4}[-/. ](\d{1,2}|[a-z]{3,9})[-/. ]\d{2,4}"  # 2024-06-01, 1 Jun 2024
+_MONTH_NAME_FIRST = r"[a-z]{3,9} \d{1,2},? \d{4}"  # June 1, 2024
+_TIME_OF_DAY = r"[ T].*"
+_DATE = rf"(?i)^\s*({_MONTH_IN_THE_MIDDLE}|{_MONTH_NAME_FIRST})({_TIME_OF_DAY})?$"
+
+# A column of dates may be mostly empty or say "unknown", but it holds few other digits.
+_LEAST_SHARE_OF_CELLS = 0.2
+_LEAST_SHARE_OF_CELLS_WITH_DIGITS = 0.9
+
+
+def looks_like_dates(column: cells.Column) -> bool:
+    """Whether the column has a type for dates, or is text that spells them."""
+    if not cells.is_text(column):
+        return bool(pa.types.is_timestamp(column.type) or pa.types.is_date(column.type))
+    is_date = cells.matches(column, _DATE)
+    if not is_date.mean() > _LEAST_SHARE_OF_CELLS:
+        return False
+    has_digits = cells.matches(column, r"\d")
+    return bool(is_date.sum() > _LEAST_SHARE_OF_CELLS_WITH_DIGITS * has_digits.sum())
+
+
+def as_days(name: str, column: cells.Column) -> Array:
+    """Each cell as whole days since 1970, or NaN. Refuses dates that can be read in two ways."""
+    if pa.types.is_timestamp(column.type):
+        return _days_of(pd.DatetimeIndex(column.to_pandas()))
+    try:
+        stamps = column.cast(pa.timestamp("us"))
+    except pa.ArrowException:  # Arrow is fast, but reads only year-month-day
+        slots, texts = cells.factorize(column)
+        dates = _parse(name, [text.strip() for text in texts])
+        return np.asarray(_days_of(dates)[slots])
+    return _days_of(pd.DatetimeIndex(stamps.to_pandas()))
+
+
+def day_text(day: float) -> str:
+    """A number of days since 1970 as year-month-day."""
+    return str(np.datetime64(int(np.floor(day)), "D"))
+
+
+def _days_of(dates: pd.DatetimeIndex) -> Array:
+    elapsed = dates.tz_localize(None) - pd.Timestamp(0)
+    return np.asarray(elapsed.total_seconds() // _SECONDS_A_DAY)
+
+
+def _parse(name: str, texts: list[str]) -> pd.DatetimeIndex:
+    """The dates with the month first or with the day first, whichever reads more of them."""
+    example = next(text for text in texts if any(map(str.isdigit, text)))
+    with warnings.catch_warnings(action="ignore"):  # pandas warns of each guess
+        readings = [_read(texts, spelling) for spelling in _spellings(example)]
+    readings.sort(key=_count_dates, reverse=True)
+    best = readings[0]
+    rival = readings[-1]
+    if _count_dates(best) == _count_dates(rival) and not best.equals(rival):
+        raise InputError(
+            f"Column {quoted(name)} holds dates such as {quoted(example)}, which could start with "
+            "the day or the month. Write them as year-month-day."
+        )
+    return best
+
+
+def _spellings(example: str) -> set[str]:
+    """The one or two formats that this date may have. With "mixed", pandas guesses each cell's."""
+    guess = pd.tseries.api.guess_datetime_format
+    spellings = {guess(example, dayfirst=False) or "mixed"}
+    starts_with_year = example[:4].isdigit()
+    if not starts_with_year:
+        spellings.add(guess(example, dayfirst=True) or "mixed")
+    return spellings
+
+
+def _read(texts: list[str], spelling: str) -> pd.DatetimeIndex:
+    return pd.to_datetime(texts, format=spelling, errors="coerce", utc=True).tz_localize(None)
+
+
+def _count_dates(dates: pd.DatetimeIndex) -> int:
+    return len(dates.dropna())

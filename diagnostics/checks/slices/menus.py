@@ -1,0 +1,108 @@
+"""The conditions that the search may pick, and the totals from which it rates them all at once.
+
+The rows are counted once by their codes. Every condition is a run of neighbouring codes, so its
+totals are the difference of two running sums.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+
+from diagnostics.checks.slices.conditions import HasCode, InRange, SliceCondition
+from diagnostics.checks.slices.features import Feature
+from diagnostics.maths.arrays import Array
+from diagnostics.maths.blocks import BLOCK_ROWS, map_blocks
+from diagnostics.maths.sums import merged
+
+# Added to each row's value. It is above any block's sum, so one bincount gives sums and counts.
+_ONE_ROW = 2.0 * BLOCK_ROWS
+_ROUNDING_ERROR = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Menu:
+    """A feature's conditions. Condition i takes the codes from `starts[i]` to before `ends[i]`."""
+
+    feature: Feature
+    starts: Array
+    ends: Array
+
+    @classmethod
+    def of(cls, feature: Feature, *, two_sided: bool) -> Self:
+        """Each level or range, and "is empty". Only if `two_sided` may a range have two bounds."""
+        if feature.is_category:
+            spans = [(code, code + 1) for code in range(feature.size)]
+        else:
+            spans = _spans_of_bins(feature.empty_code, two_sided)
+            spans.append((feature.empty_code, feature.size))
+        starts, ends = np.array(spans).T
+        return cls(feature, starts, ends)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def condition(self, index: int) -> SliceCondition:
+        """The condition at this place on the menu."""
+        start = int(self.starts[index])
+        end = int(self.ends[index])
+        if self.feature.is_category or start == self.feature.empty_code:
+            return HasCode(self.feature, start)
+        bounds = [-math.inf, *self.feature.cuts.tolist(), math.inf]
+        return InRange(self.feature, bounds[start], bounds[end])
+
+
+Menus = tuple[Menu, ...]  # one menu for single conditions, or two for pairs
+
+
+def _spans_of_bins(bins: int, two_sided: bool) -> list[tuple[int, int]]:
+    spans = []
+    for start, end in combinations(range(bins + 1), 2):
+        has_low = start > 0
+        has_high = end < bins
+        has_one_bound = has_low != has_high
+        if has_one_bound or (two_sided and has_low):
+            spans.append((start, end))
+    return spans
+
+
+def totals_by_code(
+    all_menus: Sequence[Menus], values: Array, positions: Array | None = None
+) -> list[Array]:
+    """The count of rows and the sum of their values (each from 0 to 1), for some rows or all.
+
+    The totals have shape (2, codes) for one menu, and (2, codes, codes) for two.
+    """
+    features = {menu.feature for menus in all_menus for menu in menus}
+
+    def of_block(block: slice) -> tuple[Array, ...]:
+        rows = block if positions is None else positions[block]
+        packed = values[rows] + _ONE_ROW
+        codes = {feature: feature.codes[rows].astype(np.uint16) for feature in features}
+        return tuple(_block_totals(menus, codes, packed) for menus in all_menus)
+
+    row_count = len(values if positions is None else positions)
+    return list(merged(map_blocks(of_block, row_count, width=1, cells=BLOCK_ROWS)))
+
+
+def _block_totals(menus: Menus, codes: dict[Feature, Array], packed: Array) -> Array:
+    keys = codes[menus[0].feature]
+    if len(menus) == 2:
+        second = menus[1].feature
+        keys = keys * np.uint16(second.size) + codes[second]
+    shape = [menu.feature.size for menu in menus]
+    packed_sums = np.bincount(keys, packed, math.prod(shape)).reshape(shape)
+    counts = np.floor(packed_sums / _ONE_ROW + _ROUNDING_ERROR)
+    return np.stack([counts, packed_sums - counts * _ONE_ROW])
+
+
+def totals_by_condition(menus: Menus, by_code: Array) -> Array:
+    """From `totals_by_code`, the same with an entry for each condition in place of each code."""
+    totals = by_code
+    for axis, menu in enumerate(menus, start=1):
+        running = np.cumsum(np.insert(totals, 0, 0, axis), axis)
+        totals = running.take(menu.ends, axis) - running.take(menu.starts, axis)
+    return totals
