@@ -3,25 +3,43 @@
 import streamlit as st
 
 from diagnostics import find_suspect_labels
+from diagnostics.checks.labels import LabelResult
+from diagnostics.runs.run import Run
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
-from diagnostics.views.section import Table
-from diagnostics.views.sections.labels import label_section
+from diagnostics.views.section import Section, Table
+from diagnostics.views.sections.labels import SUSPECTS_SHOWN, label_section
 
-if run := frame.open_page("Suspect labels", "Which rows probably carry the wrong label?"):
+
+def show_page(run: Run) -> None:
+    """The answer, and then the suspects if there are any."""
     with st.spinner("Weighing each label…"):
         result = find_suspect_labels(run, unit=workspace().unit)
     section = label_section(result)
     show.answer(section)
     if result.flagged:
-        clicked = show.picked(show.panel(section.panel("swaps"), pick=f"swap {run.id}"))
-        swap = result.swaps[clicked[0]] if clicked else None
-        narrowed = (
-            f"Labelled {swap.label}, but more like {swap.suggested}."
-            if swap
-            else "Click a bar to narrow them." * ("swaps" in section.panels)
-        )
-        show.heading("Suspects", f"The strongest disagreement comes first. {narrowed}")
-        show.table(Table(result.table(200, swap).to_pandas()), "suspects", downloadable=False)
-        show.download("Download all suspects", lambda: [result.table()], "suspects")
+        show_suspects(run, result, section)
     frame.close_page(run)
+
+
+def show_suspects(run: Run, result: LabelResult, section: Section) -> None:
+    """A bar for each swap that recurs, and the suspects: all, or those of a clicked bar."""
+    selection = show.panel(section.panel("swaps"), pick=f"swap {run.id}")
+    clicked = show.picked(selection)
+    swap = None
+    hint = ""
+    if clicked:
+        swap = result.swaps[clicked[0]]
+        hint = f"Labelled {swap.label}, but more like {swap.suggested}."
+    elif "swaps" in section.panels:
+        hint = "Click a bar to narrow them."
+
+    show.heading("Suspects", f"The strongest disagreement comes first. {hint}")
+    suspects = result.table(SUSPECTS_SHOWN, swap).to_pandas()
+    show.table(Table(suspects), "suspects", downloadable=False)
+    show.download("Download all suspects", lambda: [result.table()], "suspects")
+
+
+active = frame.open_page("Suspect labels", "Which rows probably carry the wrong label?")
+if active is not None:
+    show_page(active)
