@@ -1,6 +1,7 @@
-"""Line up the rows of two runs, and refuse runs that are not on the same rows."""
+"""Align the rows of two runs, and refuse runs that are not on the same rows."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,36 +9,56 @@ from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, first
 from diagnostics.runs.classes import match_names
 from diagnostics.runs.predictions import Predictions
+from diagnostics.runs.run import Run
 from diagnostics.tables import cells
 from diagnostics.tables.ids import match_ids
 from diagnostics.text import counted, listing, quoted
 
+# Two exports of the same numbers may differ this much by rounding.
+_LABEL_TOLERANCE = 1e-6
+_RELATIVE_WEIGHT_TOLERANCE = 1e-4
+_NO_SUCH_CLASS = -1
 
-def pair_rows(run: Predictions, other: Predictions, names: Sequence[str]) -> tuple[Array, str]:
-    """The other run's position for each row of the first, and what they were paired by."""
-    ours, theirs = _ids(run), _ids(other)
-    both, skipped = f"{names[0]} and {names[1]}", run.census.skipped + other.census.skipped
-    if ours is not None and theirs is not None:
-        shown = [f"the scored rows of {name}" if skipped else name for name in names]
-        order, paired_by = match_ids(ours, theirs, *shown), f"id {quoted(run.origin.id_column)}"
-    elif run.skips_same_rows_as(other):
-        order, paired_by = np.arange(len(run)), "position"
-    else:
-        counts = [f"{len(r):,} ({r.census.skipped:,} skipped)" for r in (run, other)]
-        raise InputError(
-            f"{both} differ in their rows: {counts[0]} against {counts[1]}. Score both on the "
-            "same rows."
-        )
-    if (differing := _labels_differ(run, other, order, both)).any():
-        raise InputError(
-            f"The labels of {both} differ in {counted(int(differing.sum()), 'row')}, starting with "
-            f"row {run.rows[first(differing)]}, when paired by {paired_by}. Score both on the same "
-            "rows, with an id column if their order differs."
-        )
-    shares = run.weights / run.census.weight, other.weights[order] / other.census.weight
-    if not np.allclose(*shares, rtol=1e-4, atol=0):
-        raise InputError(f"The weights of {both} differ. Give both the same.")
-    return order, paired_by
+
+@dataclass(frozen=True)
+class Alignment:
+    """`order` has the other run's position for each row of the first. `by` says how it is known."""
+
+    order: Array
+    by: str
+
+
+def distinct_names(runs: Sequence[Run]) -> list[str]:
+    """The runs' names. Equal ones are told apart by their place, counted from 1."""
+    given = [run.origin.name for run in runs]
+    names = []
+    for place, name in enumerate(given, start=1):
+        is_shared = given.count(name) > 1
+        names.append(f"{name} ({place})" if is_shared else name)
+    return names
+
+
+def align(run: Predictions, other: Predictions) -> Alignment:
+    """By id if both runs have ids, and else by position. Labels and weights must then agree."""
+    alignment = _by_id(run, other) or _by_position(run, other)
+    _require_same_labels(run, other, alignment)
+    _require_same_weights(run, other, alignment)
+    return alignment
+
+
+def _both(run: Run, other: Run) -> str:
+    return " and ".join(distinct_names([run, other]))
+
+
+def _by_id(run: Predictions, other: Predictions) -> Alignment | None:
+    ours = _ids(run)
+    theirs = _ids(other)
+    if ours is None or theirs is None:
+        return None
+    names = distinct_names([run, other])
+    if run.census.skipped or other.census.skipped:  # an id may be in the file, yet not count
+        names = [f"the scored rows of {name}" for name in names]
+    return Alignment(match_ids(ours, theirs, *names), f"id {quoted(run.origin.id_column)}")
 
 
 def _ids(run: Predictions) -> cells.Column | None:
@@ -47,14 +68,49 @@ def _ids(run: Predictions) -> cells.Column | None:
     return run.users_columns()[name]
 
 
-def _labels_differ(run: Predictions, other: Predictions, order: Array, both: str) -> Array:
-    found = match_names(other.classes, run.classes)
-    ours_of = np.array([found.get(name, -1) for name in other.classes])
-    if run.labels.ndim == other.labels.ndim == 1:
-        return np.asarray(run.labels != ours_of[other.labels[order]])
-    if run.labels.shape != other.labels.shape or ours_of.min() < 0:
+def _by_position(run: Predictions, other: Predictions) -> Alignment:
+    if not run.skips_same_rows_as(other):
         raise InputError(
-            f"{both} have different labels: {listing(run.classes)} against "
+            f"{_both(run, other)} differ in their rows: {_row_count(run)} against "
+            f"{_row_count(other)}. Score both on the same rows."
+        )
+    return Alignment(np.arange(len(run)), "position")
+
+
+def _row_count(run: Predictions) -> str:
+    return f"{len(run):,} ({run.census.skipped:,} skipped)"
+
+
+def _require_same_labels(run: Predictions, other: Predictions, alignment: Alignment) -> None:
+    differs = _label_differs(run, other, alignment.order)
+    if differs.any():
+        raise InputError(
+            f"The labels of {_both(run, other)} differ in {counted(int(differs.sum()), 'row')}, "
+            f"starting with row {run.rows[first(differs)]}, when paired by {alignment.by}. Score "
+            "both on the same rows, with an id column if their order differs."
+        )
+
+
+def _label_differs(run: Predictions, other: Predictions, order: Array) -> Array:
+    """For each row of the first run. Classes are matched by name, so their order may differ."""
+    matched = match_names(other.classes, run.classes)
+    our_class = np.array([matched.get(name, _NO_SUCH_CLASS) for name in other.classes])
+    their_labels = other.labels[order]
+    if run.labels.ndim == 1 and other.labels.ndim == 1:
+        return np.asarray(run.labels != our_class[their_labels])
+
+    if run.labels.shape != other.labels.shape or _NO_SUCH_CLASS in our_class:
+        raise InputError(
+            f"{_both(run, other)} have different labels: {listing(run.classes)} against "
             f"{listing(other.classes)}. Compare runs of one task."
         )
-    return np.asarray(abs(run.labels[:, ours_of] - other.labels[order]).max(axis=1) > 1e-6)
+    gaps = abs(run.labels[:, our_class] - their_labels)
+    return np.asarray(gaps.max(axis=1) > _LABEL_TOLERANCE)
+
+
+def _require_same_weights(run: Predictions, other: Predictions, alignment: Alignment) -> None:
+    """Only each row's share matters, so the weights may be on another scale."""
+    ours = run.weights / run.census.weight
+    theirs = other.weights[alignment.order] / other.census.weight
+    if not np.allclose(ours, theirs, rtol=_RELATIVE_WEIGHT_TOLERANCE, atol=0):
+        raise InputError(f"The weights of {_both(run, other)} differ. Give both the same.")

@@ -1,6 +1,5 @@
 """Is one run's loss really lower than another's, on the same rows?"""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -9,36 +8,43 @@ import numpy as np
 import pandas as pd
 
 from diagnostics.checks.calibration import miscalibration_loss
-from diagnostics.checks.compare.alignment import pair_rows
-from diagnostics.checks.findings import Finding, gravest_first
+from diagnostics.checks.compare.alignment import Alignment, align, distinct_names
+from diagnostics.checks.compare.verdict import WORSE, Contest, Side
 from diagnostics.checks.loss import check_loss
 from diagnostics.checks.result import Result, defined
 from diagnostics.checks.rows import class_names, with_users_columns
 from diagnostics.maths.arrays import Array, largest, ratio
-from diagnostics.maths.inference import Mean
+from diagnostics.maths.inference import Interval, Mean
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Run
-from diagnostics.text import counted, number, p_text, quoted
-
-_LEVEL = 0.05
+from diagnostics.runs.run import Run, remembered
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Comparison(Result):
-    """`difference` is the other run's loss minus this one's, in `unit`.
+    """`difference` is the second run's loss minus the first one's, in `unit`.
 
-    Where a loss is infinite, `interval` and `p_value` describe `clipped_difference`.
+    Where a loss is infinite, `interval` and `p_value` describe `clipped_difference`. `winner` is
+    one of `sources`, or None.
     """
 
     KEYS: ClassVar[tuple[str, ...]] = (
-        *("sources", "readings", "rows", "paired_by", "losses", "difference", "clipped_difference"),
-        *("interval", "p_value", "winner", "calibration_difference"),
+        "sources",
+        "readings",
+        "rows",
+        "paired_by",
+        "losses",
+        "difference",
+        "clipped_difference",
+        "interval",
+        "p_value",
+        "winner",
+        "calibration_difference",
     )
 
     runs: tuple[Predictions, Predictions]
-    order: Array  # the other run's position for each of the first one's rows
-    changes: Array  # in nats
+    order: Array  # the second run's position for each of the first one's rows
+    changes: Array  # of each of those rows' loss, in nats and clipped
     sources: tuple[str, str]
     readings: tuple[str, str]
     rows: int
@@ -46,66 +52,60 @@ class Comparison(Result):
     losses: tuple[float, float]
     difference: float | None
     clipped_difference: float
-    interval: tuple[float, float] | None
+    interval: Interval | None
     p_value: float | None
     winner: str | None
 
     @property
     def is_worse(self) -> bool:
-        """Whether the other run's loss is significantly higher, or infinite where this is not."""
-        return any(finding.code == "worse" for finding in self.findings)
+        """Whether the second run's loss is significantly higher, or it alone is infinite."""
+        return any(finding.kind is WORSE for finding in self.findings)
 
     @property
     def calibration_difference(self) -> float:
         """The part of the clipped difference that recalibrating both runs would remove."""
-        ours, theirs = (miscalibration_loss(run) for run in self.runs)
-        return float(theirs - ours) * per_nat(self.unit)
+        first, second = self.runs
+        in_nats = miscalibration_loss(second) - miscalibration_loss(first)
+        return float(in_nats) * per_nat(self.unit)
 
     @cached_property
     def by_class(self) -> pd.DataFrame:
-        """Each class's mean change, and its part of the difference. Gains come first."""
-        run = self.runs[0]
-        if run.head.task == "multilabel":
-            ours, theirs = (
-                check_loss(r, unit=self.unit).by_class.set_index("class") for r in self.runs
-            )
-            change = (theirs.loss - ours.loss).replace([np.inf, -np.inf], np.nan)
-            table = pd.DataFrame(
-                {"rows": ours.rows, "change": change, "part": change / len(change)}
-            ).reset_index()
+        """Each class's rows, mean `change`, and `part` of the difference. Gains come first."""
+        first, second = self.runs
+        if first.head.is_multilabel:
+            table = _changes_by_label(first, second, self.unit)
         else:
-            rows, weight, total = (
-                np.bincount(run.label_class, v)
-                for v in (None, run.weights, run.weights * self.changes * per_nat(self.unit))
-            )
-            seen = np.flatnonzero(rows)
-            columns = {"rows": rows, "change": ratio(total, weight), "part": total / weight.sum()}
-            table = pd.DataFrame(
-                {"class": [run.classes[i] for i in seen.tolist()]}
-                | {k: v[seen] for k, v in columns.items()}
-            )
+            table = _changes_by_class(first, self.changes * per_nat(self.unit))
         return table.sort_values("part", ignore_index=True)
 
     def changed_rows(self, count: int = 50, *, gained: bool) -> pd.DataFrame:
-        """The rows whose loss fell most from the first run to the other, or else rose most."""
-        run, other = self.runs
-        signed, scale = -self.changes if gained else self.changes, per_nat(self.unit)
-        top = largest(signed, count)
-        at = np.sort(top[signed[top] > 0])
+        """At most `count` rows whose loss fell most in the second run, or else rose most."""
+        first, second = self.runs
+        amounts = -self.changes if gained else self.changes
+        most_changed = largest(amounts, count)
+        positions = np.sort(most_changed[amounts[most_changed] > 0])
+
+        scale = per_nat(self.unit)
         columns = {
-            "row": run.rows[at],
-            "change": self.changes[at] * scale,
-            "first_loss": run.losses[at] * scale,
-            "second_loss": other.losses[self.order[at]] * scale,
+            "row": first.rows[positions],
+            "change": self.changes[positions] * scale,
+            "first_loss": first.losses[positions] * scale,
+            "second_loss": second.losses[self.order[positions]] * scale,
         }
-        if run.head.task != "multilabel":
-            columns["label"] = class_names(run, run.label_class[at])
-        table: pd.DataFrame = with_users_columns(run, at, columns).to_pandas()
+        if not first.head.is_multilabel:
+            columns["label"] = class_names(first, first.label_class[positions])
+        table: pd.DataFrame = with_users_columns(first, positions, columns).to_pandas()
         return table.sort_values("change", ascending=gained, ignore_index=True, kind="stable")
 
 
 def compare(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
-    """The paired difference in loss, `other` minus `run`. Rows pair by id, or else by position.
+    """The loss of `other` minus that of `run`, with a paired t-test on the rows' differences.
+
+    Both must score the same rows, with the same labels and weights, and fit in memory. The rows
+    are aligned by id if both runs have one, and else by position.
+
+    Keywords:
+        unit: "nats" or "bits".
 
     >>> import diagnostics as dx
     >>> before = dx.Predictions.from_probabilities([1, 0, 1], [0.9, 0.2, 0.6])
@@ -113,82 +113,80 @@ def compare(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
     >>> round(compare(before, after).difference, 4)
     0.1959
     """
+    run.require_losses("A comparison of losses")
+    other.require_losses("A comparison of losses")
+    first = run.whole("A comparison")
+    second = other.whole("A comparison")
+    scale = per_nat(unit)
 
-    for each in (run, other):
-        each.require_losses("A comparison of losses")
-    ours, theirs, scale = run.whole("A comparison"), other.whole("A comparison"), per_nat(unit)
-    order, paired_by, changes, mean = ours.remember("pair", theirs.id, lambda: _pair(ours, theirs))
-    results = [check_loss(each, unit=unit, trained=False) for each in (ours, theirs)]
-    losses = (results[0].loss or 0.0, results[1].loss or 0.0)
-    interval, p_value = mean.interval and mean.interval.scaled(scale), mean.p_value
-    names = distinct_names([ours, theirs])
-    infinite = [result.infinite_rows for result in results]
-    clear = int(mean.value < 0) if p_value is not None and p_value < _LEVEL else None
-    gap = f"{number(abs(mean.value) * scale, 3)} {unit}{' when clipped' * any(infinite)}"
-    winner, headline = _decide(names, infinite, clear, gap, p_text(p_value))
-    worse = clear == 0 or (bool(infinite[1]) and not infinite[0])
-    return Comparison(
-        headline=headline,
-        findings=gravest_first([_worse(names) if worse else None, _infinite(names, infinite)]),
+    changes = _changes(first, second)
+    first_name, second_name = distinct_names([first, second])
+    contest = Contest(
+        first=_side(first, first_name, unit),
+        second=_side(second, second_name, unit),
+        change=changes.mean,
         unit=unit,
-        runs=(ours, theirs),
-        order=order,
-        changes=changes,
-        sources=(names[0], names[1]),
-        readings=(ours.origin.reading, theirs.origin.reading),
-        rows=len(ours),
-        paired_by=paired_by,
-        losses=losses,
-        difference=defined(losses[1] - losses[0]),
-        clipped_difference=mean.value * scale,
-        interval=interval,
-        p_value=p_value,
-        winner=None if winner is None else names[winner],
+    )
+    interval = changes.mean.interval
+    return Comparison(
+        headline=contest.headline(),
+        findings=contest.findings(),
+        unit=unit,
+        runs=(first, second),
+        order=changes.alignment.order,
+        changes=changes.by_row,
+        sources=(first_name, second_name),
+        readings=(first.origin.reading, second.origin.reading),
+        rows=len(first),
+        paired_by=changes.alignment.by,
+        losses=(contest.first.loss, contest.second.loss),
+        difference=defined(contest.second.loss - contest.first.loss),
+        clipped_difference=changes.mean.value * scale,
+        interval=interval.scaled(scale) if interval else None,
+        p_value=changes.mean.p_value,
+        winner=contest.winner.name if contest.winner else None,
     )
 
 
-def _decide(
-    names: Sequence[str], infinite: Sequence[int], clear: int | None, gap: str, p: str
-) -> tuple[int | None, str]:
-    """The winner and the headline. `clear` is the run that the test favours, if it does."""
-    finite = int(bool(infinite[0])) if bool(infinite[0]) != bool(infinite[1]) else None
-    if finite is not None and clear not in (None, finite):
-        lower = quoted(names[1 - finite])
-        return (
-            None,
-            f"Neither run wins: {lower} is better by {gap} ({p}), but its loss is infinite.",
-        )
-    if clear is not None:
-        return clear, f"{quoted(names[clear])} is better, by {gap} ({p})."
-    if finite is not None:
-        return finite, f"{quoted(names[finite])} is better: the other run's loss is infinite."
-    return None, f"Neither run is better: the difference is within noise ({p})."
+@dataclass(frozen=True)
+class _Changes:
+    """In nats. The first run remembers this, so it must not refer to the second."""
+
+    alignment: Alignment
+    by_row: Array
+    mean: Mean
 
 
-def distinct_names(runs: Sequence[Run]) -> list[str]:
-    names = [run.origin.name for run in runs]
-    return [f"{name} ({i + 1})" if names.count(name) > 1 else name for i, name in enumerate(names)]
+@remembered
+def _changes(first: Predictions, second: Predictions) -> _Changes:
+    alignment = align(first, second)
+    by_row = second.bounded_losses()[alignment.order] - first.bounded_losses()
+    return _Changes(alignment, by_row, first.mean_of(by_row))
 
 
-def _worse(names: Sequence[str]) -> Finding:
-    message = f"{quoted(names[1])} has a higher loss than {quoted(names[0])} on the same rows."
-    return Finding("worse", "warn", "The second run is worse", message)
+def _side(run: Predictions, name: str, unit: Unit) -> Side:
+    result = check_loss(run, unit=unit, trained=False)
+    return Side(name, result.loss or 0.0, result.infinite_rows)
 
 
-def _infinite(names: Sequence[str], counts: Sequence[int]) -> Finding | None:
-    cases = [
-        f"{counted(count, 'row')} of {quoted(name)}"
-        for name, count in zip(names, counts, strict=True)
-        if count
-    ]
-    message = (
-        f"The true class has probability 0 in {' and '.join(cases)}. The interval and the p-value "
-        "count those as if it were 2.2e-16."
-    )
-    return Finding("infinite-loss", "warn", "Some losses are infinite", message) if cases else None
+def _changes_by_class(run: Predictions, changes: Array) -> pd.DataFrame:
+    rows = np.bincount(run.label_class)
+    seen = np.flatnonzero(rows)
+    weights = np.bincount(run.label_class, run.weights)[seen]
+    sums = np.bincount(run.label_class, run.weights * changes)[seen]
+    columns = {
+        "class": [run.classes[index] for index in seen.tolist()],
+        "rows": rows[seen],
+        "change": ratio(sums, weights),
+        "part": sums / weights.sum(),
+    }
+    return pd.DataFrame(columns)
 
 
-def _pair(run: Predictions, other: Predictions) -> tuple[Array, str, Array, Mean]:
-    order, paired_by = pair_rows(run, other, distinct_names([run, other]))
-    changes = other.bounded_losses()[order] - run.bounded_losses()
-    return order, paired_by, changes, Mean.of(changes, run.weights)
+def _changes_by_label(first: Predictions, second: Predictions, unit: Unit) -> pd.DataFrame:
+    """A label with an infinite loss in either run gets NaN."""
+    before = check_loss(first, unit=unit).by_class.set_index("class")
+    after = check_loss(second, unit=unit).by_class.set_index("class")
+    change = (after.loss - before.loss).replace([np.inf, -np.inf], np.nan)
+    columns = {"rows": before.rows, "change": change, "part": change / len(change)}
+    return pd.DataFrame(columns).reset_index()

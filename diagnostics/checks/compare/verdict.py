@@ -1,0 +1,95 @@
+"""Which of two runs wins, given the test of their difference and their infinite losses."""
+
+from dataclasses import dataclass
+
+from diagnostics.checks.findings import INFINITE_LOSS, Finding, FindingKind, gravest_first
+from diagnostics.maths.inference import LEVEL, Mean
+from diagnostics.maths.information import Unit, per_nat
+from diagnostics.text import counted, number, p_text, quoted
+
+WORSE = FindingKind("worse", "warn", "The second run is worse")
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One of the two runs: its name, and its mean loss, which any infinite row makes infinite."""
+
+    name: str
+    loss: float
+    infinite_rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contest:
+    """Two runs, and the mean `change` from the first to the second, in nats and clipped."""
+
+    first: Side
+    second: Side
+    change: Mean
+    unit: Unit
+
+    @property
+    def favoured(self) -> Side | None:
+        """The run whose clipped loss is significantly lower, if either's is."""
+        p_value = self.change.p_value
+        if p_value is None or not p_value < LEVEL:
+            return None
+        return self.second if self.change.value < 0 else self.first
+
+    @property
+    def only_finite(self) -> Side | None:
+        """The run with a finite loss, if the other's is infinite."""
+        finite = [side for side in (self.first, self.second) if not side.infinite_rows]
+        return finite[0] if len(finite) == 1 else None
+
+    @property
+    def winner(self) -> Side | None:
+        """The run that the test or an infinite loss speaks for, unless they speak for both."""
+        if self.favoured and self.only_finite and self.favoured is not self.only_finite:
+            return None
+        return self.favoured or self.only_finite
+
+    def headline(self) -> str:
+        """The outcome in a sentence."""
+        p = p_text(self.change.p_value)
+        if self.favoured:
+            name = quoted(self.favoured.name)
+            margin = f"by {self._gap()} ({p})"
+            if self.winner:
+                return f"{name} is better, {margin}."
+            return f"Neither run wins: {name} is better {margin}, but its loss is infinite."
+        if self.only_finite:
+            return f"{quoted(self.only_finite.name)} is better: the other run's loss is infinite."
+        return f"Neither run is better: the difference is within noise ({p})."
+
+    def findings(self) -> tuple[Finding, ...]:
+        """Whether the second run is worse in either way, and which losses are infinite."""
+        return gravest_first([self._worse(), self._infinite_losses()])
+
+    def _gap(self) -> str:
+        gap = f"{number(abs(self.change.value) * per_nat(self.unit), 3)} {self.unit}"
+        if self.first.infinite_rows or self.second.infinite_rows:
+            return f"{gap} when clipped"
+        return gap
+
+    def _worse(self) -> Finding | None:
+        if self.first not in (self.favoured, self.only_finite):
+            return None
+        return WORSE.found(
+            f"{quoted(self.second.name)} has a higher loss than {quoted(self.first.name)} on the "
+            "same rows."
+        )
+
+    def _infinite_losses(self) -> Finding | None:
+        cases = []
+        for side in (self.first, self.second):
+            if side.infinite_rows:
+                cases.append(f"{counted(side.infinite_rows, 'row')} of {quoted(side.name)}")
+        if not cases:
+            return None
+        return INFINITE_LOSS.found(
+            f"The true class has probability 0 in {' and '.join(cases)}. The interval and the "
+            "p-value count those as if it were 2.2e-16.",
+            severity="warn",
+            title="Some losses are infinite",
+        )
