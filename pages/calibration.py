@@ -5,40 +5,76 @@ from typing import Any
 import streamlit as st
 
 from diagnostics import check_calibration
-from diagnostics.checks.calibration import CalibrationResult
-from diagnostics.checks.calibration.recalibration import METHODS, recalibrated_tables
+from diagnostics.checks.calibration import (
+    DEFAULT_BINS,
+    METHODS,
+    CalibrationResult,
+    recalibrated_tables,
+)
 from diagnostics.runs.run import Run
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
+from diagnostics.views.section import Section
 from diagnostics.views.sections.calibration import calibration_section
 
+# These controls are a matter of taste, so they keep their values from run to run.
 DEFAULTS: dict[str, Any] = {
     "diagram": "binned",
-    "bins": 15,
+    "bins": DEFAULT_BINS,
     "binning": "width",
     "logit axis": False,
 }
-MOST_LISTED = 2_000
+MOST_LISTED = 2_000  # classes in the menu; any other can be typed in
 
 
-def chosen(name: str) -> Any:
+def chosen(key: str) -> Any:
     """A control's value. The answer stands above the controls, so it is needed before them."""
-    return st.session_state.get(name, DEFAULTS.get(name))
+    return st.session_state.get(key, DEFAULTS.get(key))
 
 
-def target_control(run: Run, key: str) -> None:
-    usual = {"binary": "Positive class", "multilabel": "Worst label"}.get(
-        run.head.task, "Top label"
+def target_key(run: Run) -> str:
+    """The key of this run's target control."""
+    return f"target {run.id}"
+
+
+def chosen_target(run: Run) -> str | None:
+    """The target, or None for the usual one. A typed name that is no class counts as none."""
+    target: str | None = chosen(target_key(run))
+    if target == "top" or target in run.classes:
+        return target
+    return None
+
+
+def section_as_chosen(result: CalibrationResult, remedy: str | None = None) -> Section:
+    """The result's section, with its diagrams drawn as the controls say."""
+    return calibration_section(
+        result, method=chosen("diagram"), logit_axis=chosen("logit axis"), remedy=remedy
     )
-    options = [] if run.head.task == "top-label" else list(run.classes[:MOST_LISTED])
-    options += ["top"] * (run.head.task == "binary" and "top" not in options)
+
+
+def usual_target(run: Run) -> str:
+    """What is judged while no target is chosen."""
+    if run.head.is_binary:
+        return "Positive class"
+    if run.head.is_multilabel:
+        return "Worst label"
+    return "Top label"
+
+
+def target_control(run: Run) -> None:
+    """The menu of whose probability to judge."""
+    options = []
+    if run.head.has_loss:
+        options = list(run.classes[:MOST_LISTED])
+    if run.head.is_binary and "top" not in options:
+        options.append("top")
     st.selectbox(
         "Probability of",
         options,
-        None,
-        lambda name: name if name in run.classes else "Top label",
-        key,
-        placeholder=usual,
+        index=None,
+        format_func=lambda name: name if name in run.classes else "Top label",
+        key=target_key(run),
+        placeholder=usual_target(run),
         disabled=not options,
         persist_state="session",
         accept_new_options=len(run.classes) > MOST_LISTED,
@@ -47,101 +83,131 @@ def target_control(run: Run, key: str) -> None:
 
 
 def diagram_controls() -> None:
-    kept: dict[str, Any] = {"persist_state": "session"}
+    """The kind of diagram, with its bins and axis behind a button."""
     st.segmented_control(
         "Diagram",
         ("binned", "isotonic", "smooth"),
         default=DEFAULTS["diagram"],
         required=True,
         key="diagram",
-        **kept,
+        persist_state="session",
     )
     with st.popover("Bins and axis"):
-        st.slider("Bins", 2, 50, DEFAULTS["bins"], key="bins", **kept)
+        st.slider("Bins", 2, 50, DEFAULTS["bins"], key="bins", persist_state="session")
         st.segmented_control(
             "Bins of equal",
             ("width", "mass"),
             default=DEFAULTS["binning"],
             required=True,
             key="binning",
-            **kept,
+            persist_state="session",
         )
-        st.toggle("Logit axis, for rare events", key="logit axis", **kept)
+        st.toggle("Logit axis, for rare events", key="logit axis", persist_state="session")
 
 
-def remedies(result: CalibrationResult, look: dict[str, Any]) -> None:
+def answer(section: Section) -> None:
+    """The verdict and the key numbers. An untrained run gets no verdict."""
+    if workspace().trained:
+        show.answer(section)
+        return
+    show.problem(
+        "This run counts as untrained, and calibration says nothing of its health: a dead "
+        "network looks well calibrated. Change that on the overview if it is trained.",
+        "note",
+    )
+    show.key_numbers(section.key_numbers)
+
+
+def trust_tab(result: CalibrationResult) -> None:
+    """The reliability diagram and the tests."""
+    section = section_as_chosen(result)
+    show.panel(section.panel("diagram"))
+    with st.expander("Tests"):
+        show.panel(section.panel("tests"))
+
+
+def cost_tab(result: CalibrationResult) -> None:
+    """The share of each score that is miscalibration."""
+    show.quiet(
+        "Start from the uncertainty of the labels. Telling rows apart takes some away, "
+        "and miscalibration adds some back."
+    )
+    show.side_by_side(section_as_chosen(result), "log", "brier")
+
+
+def remedies_tab(result: CalibrationResult) -> None:
+    """What each way to recalibrate gains, and one of them in full."""
+    run = result.run
     if not result.in_memory and st.toggle("Load all rows into memory for this"):
-        result = check_calibration(
-            result.run.whole("Recalibration"), target=result.aim, unit=result.unit
-        )
+        whole = run.whole("Recalibration")
+        result = check_calibration(whole, target=result.target_spec, unit=result.unit)
     with st.spinner("Recalibrating out of fold…"):
-        show.panel(calibration_section(result).panel("remedies"))
+        show.panel(section_as_chosen(result).panel("remedies"))
     if not (result.in_memory and result.recalibration.trials):
         return
-    methods, run = list(result.recalibration.trials), result.run.whole("Recalibration")
-    index = methods.index(result.recommended) if result.recommended else None
+
+    methods = list(result.recalibration.trials)
     remedy = st.selectbox(
-        "Show", methods, index, METHODS.__getitem__, placeholder="Try a method anyway", width=340
+        "Show",
+        methods,
+        index=methods.index(result.recommended) if result.recommended else None,
+        format_func=lambda method: METHODS[method],
+        placeholder="Try a method anyway",
+        width=340,
     )
     if remedy is not None:
-        section, calibrator = (
-            calibration_section(result, remedy=remedy, **look),
-            result.calibrator(remedy),
-        )
-        show.side_by_side(section, "before", "after")
-        show.panel(section.panel("code"))
-        show.download(
-            "Download the recalibrated predictions",
-            lambda: recalibrated_tables(run, calibrator),
-            "recalibrated",
-        )
+        one_remedy(result, remedy)
+
+
+def one_remedy(result: CalibrationResult, remedy: str) -> None:
+    """The diagram before and after, the code, and the recalibrated rows."""
+    section = section_as_chosen(result, remedy)
+    show.side_by_side(section, "before", "after")
+    show.panel(section.panel("code"))
+    whole = result.run.whole("Recalibration")
+    calibrator = result.calibrator(remedy)
+    show.download(
+        "Download the recalibrated predictions",
+        lambda: recalibrated_tables(whole, calibrator),
+        "recalibrated",
+    )
+
+
+def classes_tab(result: CalibrationResult) -> None:
+    """Each class or label, the worst calibrated first."""
+    with st.spinner("Checking each class…"):
+        show.panel(section_as_chosen(result).panel("classes"))
+
+
+def page(run: Run) -> None:
+    """The answer, the controls, and a tab for each further question."""
+    result = check_calibration(
+        run,
+        target=chosen_target(run),
+        bins=chosen("bins"),
+        binning=chosen("binning"),
+        unit=workspace().unit,
+    )
+    section = section_as_chosen(result)
+    answer(section)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        target_control(run)
+        diagram_controls()
+
+    questions = {
+        "Can I trust it?": trust_tab,
+        "What does it cost?": cost_tab,
+        "What fixes it?": remedies_tab,
+    }
+    if "classes" in section.panels:
+        questions["Which is worst?"] = classes_tab
+    tabs = st.tabs(list(questions), on_change="rerun", key="question")
+    for tab, fill in zip(tabs, questions.values(), strict=True):
+        if tab.open:  # a closed tab costs no work
+            with tab:
+                fill(result)
 
 
 if run := frame.open_page("Calibration", "When the model says 80%, is it right 80% of the time?"):
-    space, target_key = workspace(), f"target {run.id}"
-    target = chosen(target_key)
-    known = target == "top" or target in run.classes
-    result = check_calibration(
-        run,
-        target=target if known else None,
-        bins=chosen("bins"),
-        binning=chosen("binning"),
-        unit=space.unit,
-    )
-    look = {"method": chosen("diagram"), "logit_axis": chosen("logit axis")}
-    section = calibration_section(result, **look)
-    if space.trained:
-        show.answer(section)
-    else:
-        show.problem(
-            "This run counts as untrained, and calibration says nothing of its health: a dead "
-            "network looks well calibrated. Change that on the overview if it is trained.",
-            "note",
-        )
-        show.key_numbers(section.key_numbers)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        target_control(run, target_key)
-        diagram_controls()
-    names = ["Can I trust it?", "What does it cost?", "What fixes it?"] + ["Which is worst?"] * (
-        "classes" in section.panels
-    )
-    tabs = st.tabs(names, on_change="rerun", key="question")
-    with tabs[0]:
-        if tabs[0].open:
-            show.panel(section.panel("diagram"))
-            with st.expander("Tests"):
-                show.panel(section.panel("tests"))
-    with tabs[1]:
-        if tabs[1].open:
-            show.quiet(
-                "Start from the uncertainty of the labels. Telling rows apart takes some away, "
-                "and miscalibration adds some back."
-            )
-            show.side_by_side(section, "log", "brier")
-    with tabs[2]:
-        if tabs[2].open:
-            remedies(result, look)
-    if len(tabs) > 3 and tabs[3].open:
-        with tabs[3], st.spinner("Checking each class…"):
-            show.panel(section.panel("classes"))
+    page(run)
     frame.close_page(run)

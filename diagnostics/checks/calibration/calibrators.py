@@ -1,11 +1,20 @@
-"""Fitted maps from scores to better probabilities, and the few lines that apply them."""
+"""Fitted maps from scores to better probabilities."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from diagnostics.checks.result import Record
+from diagnostics.checks.calibration.forecasts import short_of_sure
+from diagnostics.checks.calibration.parameters import (
+    Curve,
+    Isotonic,
+    Parameters,
+    Platt,
+    Temperature,
+    TemperatureAndBias,
+)
+from diagnostics.checks.calibration.snippet import snippet
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, as_floats
 from diagnostics.maths.links import sigmoid, softmax
@@ -13,20 +22,22 @@ from diagnostics.maths.probabilities import check_probabilities
 from diagnostics.maths.scores import Scores
 from diagnostics.runs.from_arrays import one_kind
 from diagnostics.runs.head import Head
-from diagnostics.text import shorten
-
-Curve = tuple[Array, Array]  # logits, and the probabilities they map to
 
 
-def margins(scores: Scores, rows: slice) -> Array:
-    """The logit of each sigmoid. Two softmax columns are one sigmoid, of the second class."""
+def sigmoid_logits(scores: Scores, rows: slice) -> Array:
+    """Float64 of shape (rows, sigmoids). A softmax of two is one sigmoid, of the second class."""
     z = scores.logits(rows).astype(np.float64)
-    return z if scores.sigmoids else z[:, 1:] - z[:, :1]
+    if scores.sigmoids:
+        return z
+    return z[:, 1:] - z[:, :1]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Calibrator:
-    """`slope * logit + bias` for each output, or else an isotonic curve for each."""
+    """`slope * logit + bias` for each output, or else an isotonic curve for each.
+
+    `slope` and `bias` have an entry for each output, or a single one for all.
+    """
 
     method: str
     head: Head
@@ -34,100 +45,84 @@ class Calibrator:
     bias: Array
     curves: tuple[Curve, ...] = ()
 
-    def transform(
-        self, scores: Any = None, *, logits: Any = None, probabilities: Any = None
-    ) -> Array:
-        """Recalibrated probabilities, in the shape given. `scores` are of the run's own kind."""
-        given, kind = (
-            (scores, self.head.kind) if scores is not None else one_kind(logits, probabilities)
-        )
-        values = as_floats(given, kind)
-        binary = self.head.task in ("binary", "top-label")
-        matrix = values[:, None] if values.ndim == 1 and binary else np.atleast_2d(values)
-        if matrix.shape[-1] not in ((1, 2) if binary else (len(self.head.classes),)):
-            raise InputError(
-                f"The scores have shape {values.shape}, but {self.head.width} columns were fitted."
-            )
-        if values.shape[-1] != self.head.width == 2 and self.head.positive == 0:
-            raise InputError("Two columns were fitted. Pass both, in the same order.")
-        source = Scores(matrix, kind, self.head.task == "multilabel" or matrix.shape[-1] == 1)
-        return np.concatenate(list(source.map(lambda rows: self._checked(source, rows)))).reshape(
-            values.shape
-        )
-
-    def _checked(self, scores: Scores, rows: slice) -> Array:
-        given = scores.given(rows)
-        if scores.kind == "probabilities":
-            check_probabilities(given, rows.start, scores.sigmoids)
-        return np.where(np.isnan(given), np.nan, self.apply(scores, rows))
-
-    def apply(self, scores: Scores, rows: slice) -> Array:
-        if self.head.task == "multiclass":
-            return softmax(scores.logits(rows) * self.slope + self.bias)
-        x = margins(scores, rows)
-        if self.curves:
-            p = np.column_stack(
-                [np.interp(z, *curve) for z, curve in zip(x.T, self.curves, strict=True)]
-            )
-        else:
-            p = sigmoid(x * self.slope + self.bias).clip(1e-300, 1 - 2**-53)
-        return p if scores.sigmoids else np.hstack([1 - p, p])
-
     @property
-    def parameters(self) -> Record:
+    def parameters(self) -> Parameters:
+        """What was fitted, in the method's own terms."""
         if self.curves:
-            return Record(curves=[{"logits": x, "probabilities": y} for x, y in self.curves])
+            return Isotonic(self.curves)
         if self.method == "platt":
-            return Record(slope=self.slope, intercept=self.bias)
-        temperature = Record(temperature=1 / float(self.slope[0]))
-        return temperature if self.method == "temperature" else Record(temperature, bias=self.bias)
+            return Platt(slope=self.slope, intercept=self.bias)
+        temperature = 1 / float(self.slope[0])
+        if self.method == "temperature":
+            return Temperature(temperature)
+        return TemperatureAndBias(temperature, self.bias)
 
     @property
     def code(self) -> str:
         """Python that turns the model's `logits` or `probabilities` into `calibrated`."""
-        multiclass = self.head.task == "multiclass"
-        two_columns = self.head.task == "binary" and self.head.width == 2
-        if self.head.kind == "logits":
-            z = "logits[:, 1] - logits[:, 0]" if two_columns else "logits"
-        elif two_columns:
-            z = "np.diff(np.log(np.maximum(probabilities, 2.22e-16)))[:, 0]"
-        elif multiclass:
-            z = "np.log(np.maximum(probabilities, 2.22e-16))"
-        else:
-            z = "logit(probabilities).clip(-36.04, 36.04)"
+        return snippet(self.head, self.parameters)
+
+    def transform(
+        self, scores: Any = None, *, logits: Any = None, probabilities: Any = None
+    ) -> Array:
+        """Recalibrated probabilities, in the shape given. A missing score stays NaN.
+
+        Pass `scores` of the run's own kind, or else `logits` or `probabilities`.
+        """
+        kind = self.head.kind
+        if scores is None:
+            scores, kind = one_kind(logits, probabilities)
+        values = as_floats(scores, kind)
+        matrix = self._as_matrix(values)
+        sigmoids = self.head.is_multilabel or matrix.shape[-1] == 1
+        source = Scores(matrix, kind, sigmoids)
+        blocks = source.map(lambda rows: self._check_and_apply(source, rows))
+        return np.concatenate(list(blocks)).reshape(values.shape)
+
+    def apply(self, scores: Scores) -> Array:
+        """Recalibrated probabilities of shape (rows, columns), for scores known to be valid."""
+        blocks = scores.map(lambda rows: self._apply_to_block(scores, rows))
+        return np.concatenate(list(blocks))
+
+    def _as_matrix(self, values: Array) -> Array:
+        """A user's scores with a row for each row, if they are as wide as those fitted."""
+        head = self.head
+        is_one_sigmoid = head.is_binary or not head.has_loss
+        matrix = np.atleast_2d(values)
+        if is_one_sigmoid and values.ndim == 1:  # a score for each row, not one row of scores
+            matrix = values[:, None]
+
+        widths = (1, 2) if is_one_sigmoid else (len(head.classes),)
+        if matrix.shape[-1] not in widths:
+            raise InputError(
+                f"The scores have shape {values.shape}, but {head.width} columns were fitted."
+            )
+        # A lone column is read as the second class's, which is wrong if the first is positive.
+        needs_both_columns = head.width == 2 and head.positive == 0
+        if needs_both_columns and values.shape[-1] != 2:
+            raise InputError("Two columns were fitted. Pass both, in the same order.")
+        return matrix
+
+    def _check_and_apply(self, scores: Scores, rows: slice) -> Array:
+        given = scores.given(rows)
+        if scores.kind == "probabilities":
+            check_probabilities(given, rows.start, scores.sigmoids)
+        return np.where(np.isnan(given), np.nan, self._apply_to_block(scores, rows))
+
+    def _apply_to_block(self, scores: Scores, rows: slice) -> Array:
+        if self.head.is_multiclass:
+            return softmax(scores.logits(rows) * self.slope + self.bias)
+        z = sigmoid_logits(scores, rows)
         if self.curves:
-            steps = [
-                f"np.interp(z{f'[:, {j}]' * (len(self.curves) > 1)}, {_list(x)}, {_list(y)})"
-                for j, (x, y) in enumerate(self.curves)
-            ]
-            result = (
-                steps[0]
-                if len(steps) == 1
-                else "np.column_stack([\n    " + ",\n    ".join(steps) + ",\n])"
-            )
+            p = self._along_curves(z)
         else:
-            scaled = (
-                f"z * {_list(self.slope)}"
-                if self.method == "platt"
-                else f"z / {1 / self.slope[0]:.5g}"
-            )
-            scaled += "" if self.method == "temperature" else f" + {_list(self.bias)}"
-            result = f"softmax({scaled}, axis=1)" if multiclass else f"expit({scaled})"
-        body = f"z = {z}\ncalibrated = {result}"
-        if self.head.task == "binary":
-            body += f"  # of the class {shorten(self.head.classes[1])!r}"
-            body = (
-                f"# {self.head.kind}: of one class throughout, not of the predicted one\n"
-                * self.head.one_column
-                + body
-            )
-        special = ", ".join(name for name in ("expit", "logit", "softmax") if f"{name}(" in body)
-        imports = "import numpy as np\n" * (
-            "np." in body
-        ) + f"from scipy.special import {special}\n" * bool(special)
-        return f"{imports}\n{body}"
+            p = short_of_sure(sigmoid(z * self.slope + self.bias))
+        if scores.sigmoids:
+            return p
+        return np.hstack([1 - p, p])
 
-
-def _list(values: Array) -> str:
-    text = ", ".join(f"{value:.6g}" for value in values)
-    return text if len(values) == 1 else f"[{text}]"
+    def _along_curves(self, z: Array) -> Array:
+        columns = []
+        for logits, curve in zip(z.T, self.curves, strict=True):
+            columns.append(np.interp(logits, curve.logits, curve.probabilities))
+        return np.column_stack(columns)

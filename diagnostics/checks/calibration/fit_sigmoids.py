@@ -1,88 +1,161 @@
 """Fit a temperature, Platt scaling or an isotonic curve to each sigmoid of a run."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from diagnostics.checks.calibration.calibrators import Calibrator, Curve, margins
+from diagnostics.checks.calibration.calibrators import Calibrator, sigmoid_logits
+from diagnostics.checks.calibration.folds import FOLDS, fold_of_rows
+from diagnostics.checks.calibration.parameters import Curve
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.fits import fit_logistic, isotonic
+from diagnostics.maths.fits import LogisticFit, fit_logistic, isotonic
+from diagnostics.maths.losses import row_losses
+from diagnostics.maths.scores import Scores
 from diagnostics.maths.sums import Tally
 from diagnostics.maths.temperature import LEAST_SLOPE, MOST_SLOPE
-from diagnostics.runs.head import Head
 from diagnostics.runs.predictions import Predictions
+from diagnostics.runs.run import remembered
 
-_CELLS_PER_UNIT = 256  # of asinh(logit): fine enough to move a fit by under 1e-5
+# Logits are pooled by asinh(logit), so most finely near 0.
+_POOLS_PER_UNIT = 256  # fine enough to move a fit by under 1e-5
+_WIDEST_ASINH = 16  # a logit of over four million
+_POOL_OF_ZERO = (_WIDEST_ASINH + 0.5) * _POOLS_PER_UNIT  # so that no pool's number is negative
+_BLOCK_CELLS = 2**21  # large blocks leave few tallies to merge
+_RATE_DECIMALS = 12  # so that rounding error does not part equal rates
 
 
-def outcomes(run: Predictions) -> Array:
-    """What each sigmoid predicts, a column each."""
-    if run.head.task == "multilabel":
-        return run.labels
-    return (run.hits if run.head.task == "top-label" else run.label_share(1))[:, None]
+class _LogitPools(NamedTuple):
+    """One sigmoid's rows, pooled in order of logit. Each has shape (pools,)."""
+
+    logit: Array  # the mean
+    weight: Array
+    successes: Array
 
 
 @dataclass(frozen=True)
-class SigmoidFit:
-    """Each column's logits pooled by fold, so that no fit touches the rows again."""
+class SigmoidFitter:
+    """Calibrators for a binary, multilabel or top-label run. The rows are read only once."""
 
-    head: Head
-    folds: int
-    tallies: tuple[Tally, ...]
+    run: Predictions
 
-    @staticmethod
-    def pool(run: Predictions, fold: Array, folds: int) -> tuple[Tally, ...]:
-        truth, weights = outcomes(run), run.weights / run.weights.mean()
+    @property
+    def methods(self) -> list[str]:
+        """Those that apply, simplest first."""
+        return ["temperature", "platt", "isotonic"]
 
-        def block(rows: slice) -> tuple[Tally, ...]:
-            x, w = margins(run.scores, rows).T, weights[rows]
-            cells = (np.arcsinh(x).clip(-16, 16) * _CELLS_PER_UNIT + 16.5 * _CELLS_PER_UNIT).astype(
-                np.intp
-            )
-            keys = cells * folds + fold[rows]
-            return tuple(
-                Tally.of(k, w, w * z, w * y) for k, z, y in zip(keys, x, truth[rows].T, strict=True)
-            )
+    def fit(self, method: str) -> Calibrator:
+        """Fitted on all rows."""
+        return self._fit(method, held_out=None)
 
-        return run.scores.total(block, 2**21)
+    def refit(self, calibrator: Calibrator, held_out: int) -> Calibrator:
+        """The same method, fitted without one fold."""
+        return self._fit(calibrator.method, held_out)
 
-    def calibrator(
-        self, method: str, held_out: int = -1, _start: Calibrator | None = None
-    ) -> Calibrator:
-        columns = [self._cells(tally, held_out) for tally in self.tallies]
-        slope, bias = np.ones(1), np.zeros(1)
+    def losses(self, calibrator: Calibrator, positions: Array) -> Array:
+        """The recalibrated loss in nats of the rows at these ascending positions."""
+        outcomes = _outcomes(self.run)[positions]
+        p = calibrator.apply(self.run.scores.take(positions))
+        sigmoids = outcomes.shape[1]
+        of_sigmoids = p[:, -sigmoids:]  # of a softmax of two, the second column
+        return row_losses(Scores(of_sigmoids, "probabilities", sigmoids=True), outcomes)
+
+    def _fit(self, method: str, held_out: int | None) -> Calibrator:
+        sigmoids = [_pools_without(tally, held_out) for tally in _tallies(self.run)]
+        slope = np.ones(1)
+        bias = np.zeros(1)
+        curves: tuple[Curve, ...] = ()
         if method == "temperature":
-            slope = np.clip(
-                [fit_logistic(*np.hstack(columns), intercept=False)[0]], LEAST_SLOPE, MOST_SLOPE
-            )
+            slope = np.array([_shared_slope(sigmoids)])
         elif method == "platt":
-            slope, bias = np.array([_platt(*column) for column in columns]).T
+            fits = [_platt(pools) for pools in sigmoids]
+            slope = np.array([fit.slope for fit in fits])
+            bias = np.array([fit.intercept for fit in fits])
         else:
-            return Calibrator(method, self.head, slope, bias, tuple(_curve(*c) for c in columns))
-        return Calibrator(method, self.head, slope, bias)
-
-    def _cells(self, tally: Tally, held_out: int) -> Array:
-        """Mean logit, weight and outcomes by cell, without one fold."""
-        cells, fold = np.divmod(tally.keys, self.folds)
-        kept = (fold != held_out) & (tally.sums[0] > 0)
-        weight, logits, successes = Tally.of(cells[kept], *tally.sums[:, kept]).sums
-        return np.array([logits / weight, weight, successes])
+            curves = tuple(_isotonic_curve(pools) for pools in sigmoids)
+        return Calibrator(method=method, head=self.run.head, slope=slope, bias=bias, curves=curves)
 
 
-def _platt(x: Array, weight: Array, successes: Array) -> tuple[float, float]:
-    # Platt's softened targets keep the fit finite where the classes do not overlap.
-    yes, no = successes.sum(), (weight - successes).sum()
-    softened = successes * (yes + 1) / (yes + 2) + (weight - successes) / (no + 2)
-    return fit_logistic(x, weight, softened)[:2]
+def _outcomes(run: Predictions) -> Array:
+    """What each sigmoid predicts, of shape (rows, sigmoids)."""
+    if run.head.is_multilabel:
+        return run.labels
+    if run.head.is_binary:
+        return run.label_share(1)[:, None]
+    return run.hits[:, None]
 
 
-def _curve(x: Array, weight: Array, successes: Array) -> Curve:
-    """The isotonic steps, joined by ramps. Half a row keeps a step off 0 and 1."""
-    if not len(x):
-        return np.zeros(1), np.full(1, 0.5)
-    starts, _ = isotonic((successes / weight).round(12), weight)
-    total, hits = (np.add.reduceat(values, starts) for values in (weight, successes))
-    rates, margin = (hits / total).round(12), 0.5 / (total + 1)
-    rates = np.where((rates > 0) & (rates < 1), rates, rates.clip(margin, 1 - margin))
-    knots = np.union1d(starts, np.append(starts[1:], len(x)) - 1)
-    return x[knots], isotonic(rates, total)[1][np.searchsorted(starts, knots, "right") - 1]
+@remembered
+def _tallies(run: Predictions) -> tuple[Tally, ...]:
+    """For each sigmoid, the summed weight, logit and outcome, keyed by pool and fold."""
+    outcomes = _outcomes(run)
+    folds = fold_of_rows(run)
+    relative_weights = run.weights / run.weights.mean()
+
+    def of_block(rows: slice) -> tuple[Tally, ...]:
+        logits = sigmoid_logits(run.scores, rows).T
+        weights = relative_weights[rows]
+        keys = _pool_numbers(logits) * FOLDS + folds[rows]
+        tallies = []
+        for own_keys, z, y in zip(keys, logits, outcomes[rows].T, strict=True):
+            tallies.append(Tally.of(own_keys, weights, weights * z, weights * y))
+        return tuple(tallies)
+
+    return run.scores.total(of_block, _BLOCK_CELLS)
+
+
+def _pool_numbers(logits: Array) -> Array:
+    squeezed = np.arcsinh(logits).clip(-_WIDEST_ASINH, _WIDEST_ASINH)
+    return np.asarray((squeezed * _POOLS_PER_UNIT + _POOL_OF_ZERO).astype(np.intp))
+
+
+def _pools_without(tally: Tally, held_out: int | None) -> _LogitPools:
+    pool_numbers, folds = np.divmod(tally.keys, FOLDS)
+    kept = tally.sums[0] > 0
+    if held_out is not None:
+        kept &= folds != held_out
+    weight, summed_logits, successes = Tally.of(pool_numbers[kept], *tally.sums[:, kept]).sums
+    return _LogitPools(summed_logits / weight, weight, successes)
+
+
+def _shared_slope(sigmoids: list[_LogitPools]) -> float:
+    """One over the temperature that is best for all sigmoids together."""
+    logits, weight, successes = np.hstack(sigmoids)
+    fit = fit_logistic(logits, weight, successes, intercept=False)
+    return float(np.clip(fit.slope, LEAST_SLOPE, MOST_SLOPE))
+
+
+def _platt(pools: _LogitPools) -> LogisticFit:
+    """Platt's softened outcomes keep the fit finite where the classes do not overlap."""
+    failures = pools.weight - pools.successes
+    positives = pools.successes.sum()
+    negatives = failures.sum()
+    from_successes = pools.successes * (positives + 1) / (positives + 2)
+    from_failures = failures / (negatives + 2)
+    return fit_logistic(pools.logit, pools.weight, from_successes + from_failures)
+
+
+def _isotonic_curve(pools: _LogitPools) -> Curve:
+    """The isotonic steps, joined by ramps."""
+    count = len(pools.logit)
+    if not count:
+        return Curve(np.zeros(1), np.full(1, 0.5))
+    rates = (pools.successes / pools.weight).round(_RATE_DECIMALS)
+    starts = isotonic(rates, pools.weight).starts
+    step_weight = np.add.reduceat(pools.weight, starts)
+    step_successes = np.add.reduceat(pools.successes, starts)
+    heights = _step_heights(step_successes, step_weight)
+
+    ends = np.append(starts[1:], count) - 1
+    knots = np.union1d(starts, ends)
+    step_of_knot = np.searchsorted(starts, knots, "right") - 1
+    return Curve(pools.logit[knots], heights[step_of_knot])
+
+
+def _step_heights(successes: Array, weight: Array) -> Array:
+    """Each step's rate. Half a row keeps it off 0 and 1, where a new row could cost infinity."""
+    rates = (successes / weight).round(_RATE_DECIMALS)
+    half_a_row = 0.5 / (weight + 1)
+    is_unsure = (rates > 0) & (rates < 1)
+    rates = np.where(is_unsure, rates, rates.clip(half_a_row, 1 - half_a_row))
+    return isotonic(rates, weight).values  # a step that moved may have passed its neighbour

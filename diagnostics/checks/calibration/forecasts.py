@@ -1,29 +1,23 @@
-"""Every task as (probability, outcome) pairs, pooled into cells, so calibration is written once."""
+"""Every task as forecasts, so that calibration is written once.
+
+A forecast is a probability together with its outcome: whether the thing happened.
+"""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from diagnostics.checks.calibration.pools import GRID, Pools, even_edges
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.information import surprise, weigh
-from diagnostics.maths.links import sigmoid
+from diagnostics.maths.inference import outcome_variance
+from diagnostics.maths.information import weigh
+from diagnostics.maths.scores import Scores
 from diagnostics.runs.predictions import Predictions
+from diagnostics.runs.run import remembered
 
-DEFAULT_BINS = 15
-LOGIT_RANGE = 20.0
-
-
-def even_edges(bins: int) -> Array:
-    """The upper edges of equal-width bins (a, b]."""
-    return np.arange(1, bins + 1) / bins
-
-
-GRID = np.unique(
-    np.concatenate(
-        [[0], even_edges(DEFAULT_BINS * 140), sigmoid(np.linspace(-LOGIT_RANGE, LOGIT_RANGE, 2001))]
-    )
-)
+_NEARLY_0 = 1e-300
+_NEARLY_1 = 1 - 2**-53  # the last float64 below 1
 
 
 @dataclass(frozen=True)
@@ -34,147 +28,110 @@ class Target:
     index: int = 0
     name: str = ""
 
+    @property
+    def is_top_label(self) -> bool:
+        """Whether each row's likeliest class is judged, whichever that is."""
+        return self.kind == "top label"
+
     def __str__(self) -> str:
-        return f"{self.kind} '{self.name}'" if self.name else self.kind
+        if not self.name:
+            return self.kind
+        return f"{self.kind} '{self.name}'"
 
 
-@dataclass(frozen=True)
-class Cells:
-    """Pairs pooled in order of probability. `at` is a cell's probability or its upper edge."""
+class Forecasts(NamedTuple):
+    """Each row's probability and outcome, of shape (rows,). Soft labels give float outcomes."""
 
-    at: Array
-    weight: Array
-    predicted: Array  # the sum of weight * probability
-    observed: Array  # the sum of weight * outcome
-    squared_weight: Array
-
-    @classmethod
-    def of(cls, p: Array, outcomes: Array, weights: Array | None) -> Self:
-        """One cell for each distinct probability."""
-        if weights is None and outcomes.dtype.kind != "f":
-            # Probabilities sort as their bits do, so the outcome can ride in a spare bit.
-            packed = np.sort(((p + 0.0).view(np.uint64) << 1) | outcomes.astype(np.uint64))
-            p, observed, weights = (
-                (packed >> 1).view(np.float64),
-                (packed & 1).astype(float),
-                np.ones(len(p)),
-            )
-            squares = weights
-        else:
-            order = np.argsort(p)
-            if weights is not None and not weights.all():
-                order = order[weights[order] > 0]
-            p, weights = p[order], np.ones(len(p)) if weights is None else weights[order]
-            observed, squares = weights * outcomes[order], weights * weights
-        cells = cls(p, weights, p * weights, observed, squares)
-        distinct = p[1:] != p[:-1]
-        if distinct.all():
-            return cells
-        starts = np.flatnonzero(np.append(True, distinct))
-        return cells.joined(starts, p[starts])
-
-    def joined(self, starts: Array, at: Array) -> Self:
-        sums = (self.weight, self.predicted, self.observed, self.squared_weight)
-        return type(self)(at, *(np.add.reduceat(values, starts) for values in sums))
-
-    def pooled(self, edges: Array) -> Self:
-        """The non-empty bins with these upper edges, of which the last is 1."""
-        ends = np.searchsorted(self.at, edges, "right")
-        starts = np.append(0, ends[:-1])
-        return self.joined(starts[ends > starts], edges[ends > starts])
-
-    def __add__(self, other: "Cells") -> "Cells":
-        at, slots = np.unique(np.append(self.at, other.at), return_inverse=True)
-        names = ("weight", "predicted", "observed", "squared_weight")
-        return Cells(
-            at, *(np.bincount(slots, np.append(getattr(self, n), getattr(other, n))) for n in names)
-        )
-
-    @property
-    def p(self) -> Array:
-        return np.asarray((self.predicted / self.weight).clip(0, 1))
-
-    @property
-    def frequency(self) -> Array:
-        return np.asarray((self.observed / self.weight).clip(0, 1))
-
-    @property
-    def rows(self) -> Array:
-        """How many equally weighted rows each cell is worth."""
-        return np.asarray(self.weight**2 / self.squared_weight)
-
-    @property
-    def variance(self) -> Array:
-        """Of `observed`, if the probabilities are right."""
-        return np.asarray(self.squared_weight * self.p * (1 - self.p))
-
-    def quantile_edges(self, bins: int, by: Array | None = None) -> Array:
-        """The edges of bins with equal weight, or equal sums of `by`. Ties are never split."""
-        reach = np.cumsum(self.weight if by is None else by)
-        marks = reach[-1] * (even_edges(bins)[:-1] - 1e-12)
-        return np.unique(np.append(self.at[np.searchsorted(reach, marks)], 1.0))
-
-    def log_loss(self, p: Array) -> float:
-        """The summed loss of predicting these probabilities for the cells."""
-        misses = np.maximum(self.weight - self.observed, 0)
-        return float(weigh(self.observed, surprise(p)).sum() + weigh(misses, surprise(1 - p)).sum())
+    p: Array
+    outcomes: Array
 
 
-@dataclass(frozen=True)
-class PairSums:
-    """Weighted sums over the pairs themselves, which pooling would blur."""
+@dataclass(frozen=True, kw_only=True)
+class ForecastSums:
+    """Weighted sums over the forecasts themselves, which pooling would blur."""
 
-    log_loss: float
+    log_loss: float  # in nats
     brier: float
     squared_outcomes: float
-    spiegelhalter: float
+    spiegelhalter: float  # of (outcome - p) * (1 - 2p)
     spiegelhalter_variance: float
     soft_rows: int
 
 
-def pairs(part: Predictions, target: Target) -> tuple[Array, Array]:
-    scores = part.scores
-    if target.kind == "top label":
-        p, outcomes = part.details.confidence, part.hits
+class Pooled(NamedTuple):
+    """All that is kept of some forecasts. That of two parts of a run can be merged."""
+
+    pools: Pools
+    sums: ForecastSums
+
+
+def short_of_sure(p: Array) -> Array:
+    """Probabilities of finite logits, which are never quite sure, even where they round to it."""
+    return np.asarray(p.clip(_NEARLY_0, _NEARLY_1))
+
+
+@remembered
+def pool_exactly(part: Predictions, target: Target) -> Pooled:
+    """The target's forecasts, with a pool for each distinct probability."""
+    p, outcomes = _forecasts(part, target)
+    pools = Pools.of(p, outcomes, part.weights if part.is_weighted else None)
+    return Pooled(pools, _sums(part, target, pools, outcomes))
+
+
+def pool_on_grid(part: Predictions, target: Target, bins: int) -> Pooled:
+    """The same on a fine grid that has an edge at every bin's, so that parts merge."""
+    pools, sums = pool_exactly(part, target)
+    edges = np.union1d(GRID, even_edges(bins))
+    return Pooled(pools.binned(edges), sums)
+
+
+def _forecasts(part: Predictions, target: Target) -> Forecasts:
+    if target.kind == "label":
+        return _forecasts(part.one_label(target.index), Target("class", 1))
+    if target.is_top_label:
+        p = part.details.confidence
+        outcomes = part.hits
     else:
-        if target.kind == "label":
-            part, target = part.one_label(target.index), Target("class", 1)
-            scores = part.scores
-
-        def column(rows: slice) -> Array:
-            if scores.width == 1:
-                p = scores.probabilities(rows)[:, 0]
-                return p if target.index else 1 - p
-            return scores.probabilities(rows)[:, target.index].copy()
-
-        p, outcomes = np.concatenate(list(scores.map(column))), part.label_share(target.index)
-    # A finite logit is never quite sure, even where its probability rounds to 0 or 1.
-    return (p.clip(1e-300, 1 - 2**-53) if scores.kind == "logits" else p), outcomes
+        p = _class_probability(part.scores, target.index)
+        outcomes = part.label_share(target.index)
+    if part.scores.kind == "logits":
+        p = short_of_sure(p)
+    return Forecasts(p, outcomes)
 
 
-def exact_cells(part: Predictions, target: Target) -> tuple[Cells, PairSums]:
-    def pool() -> tuple[Cells, PairSums]:
-        p, outcomes = pairs(part, target)
-        cells = Cells.of(p, outcomes, part.weights if part.is_weighted else None)
-        soft = outcomes.dtype.kind == "f"
-        squares = dot(part.weights, outcomes * outcomes) if soft else float(cells.observed.sum())
-        lean = 1 - 2 * cells.at
-        is_the_loss = part.head.task == "binary" and target.kind != "top label"
-        return cells, PairSums(
-            float(weigh(part.weights, part.losses).sum())
-            if is_the_loss
-            else cells.log_loss(cells.at),
-            dot(cells.predicted, cells.at) - 2 * dot(cells.observed, cells.at) + squares,
-            squares,
-            dot(cells.observed - cells.predicted, lean),
-            dot(lean * lean * cells.squared_weight, cells.at * (1 - cells.at)),
-            len(part) * soft,
-        )
+def _class_probability(scores: Scores, index: int) -> Array:
+    def of_block(rows: slice) -> Array:
+        p = scores.probabilities(rows)
+        if scores.width > 1:
+            return p[:, index].copy()  # a view would keep the whole block in memory
+        if index == 0:
+            return 1 - p[:, 0]
+        return p[:, 0]
 
-    return part.remember("cells", target, pool)
+    return np.concatenate(list(scores.map(of_block)))
 
 
-def grid_cells(part: Predictions, target: Target, bins: int) -> tuple[Cells, PairSums]:
-    """Cells on a fine grid that has an edge at every bin's, so that parts merge."""
-    cells, sums = exact_cells(part, target)
-    return cells.pooled(np.union1d(GRID, even_edges(bins))), sums
+def _sums(part: Predictions, target: Target, exact: Pools, outcomes: Array) -> ForecastSums:
+    p = exact.at
+    if outcomes.dtype.kind == "f":
+        soft_rows = len(part)
+        squared_outcomes = dot(part.weights, outcomes * outcomes)
+    else:
+        soft_rows = 0
+        squared_outcomes = float(exact.observed.sum())
+
+    if part.head.is_binary and not target.is_top_label:
+        # The run's own losses keep the digits that a probability near 1 has lost.
+        log_loss = float(weigh(part.weights, part.losses).sum())
+    else:
+        log_loss = exact.log_loss(p)
+
+    lean = 1 - 2 * p
+    return ForecastSums(
+        log_loss=log_loss,
+        brier=dot(exact.predicted, p) - 2 * dot(exact.observed, p) + squared_outcomes,
+        squared_outcomes=squared_outcomes,
+        spiegelhalter=dot(exact.gaps, lean),
+        spiegelhalter_variance=dot(lean * lean, outcome_variance(p, exact.squared_weight)),
+        soft_rows=soft_rows,
+    )

@@ -1,105 +1,140 @@
-"""Figures of calibration, from pooled pairs."""
+"""Figures of calibration, from pooled forecasts. docs/methods.md defines each."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostics.checks.calibration.forecasts import Cells, PairSums
-from diagnostics.checks.result import Record
+from diagnostics.checks.calibration.draws import calibrated_draws
+from diagnostics.checks.calibration.forecasts import ForecastSums
+from diagnostics.checks.calibration.pools import Pools
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.fits import isotonic
+from diagnostics.maths.inference import range_p, z_score
+from diagnostics.maths.information import Unit, per_nat
 
-_DRAWS = 400
-_NULL_CELLS = 300
-_MESH = 2**12
-
-
-def ece(binned: Cells) -> float:
-    return float(abs(binned.observed - binned.predicted).sum() / binned.weight.sum())
+_MESH = 2**12  # steps from 0 to 1, on which the gaps are smoothed
+_BISECTIONS = 18  # they settle the kernel's width to about four digits
 
 
-def calibrated_draws(cells: Cells, edges: Array) -> tuple[Cells, Array]:
-    """A few hundred cells that keep these edges, and `observed` for labels drawn from p."""
-    spread = cells.quantile_edges(_NULL_CELLS, np.sqrt(cells.variance) + 1e-12)
-    coarse = cells.pooled(
-        np.unique(np.concatenate([edges, spread, cells.quantile_edges(_NULL_CELLS // 3)]))
-    )
-    rows = np.maximum(coarse.rows.round(), 1).astype(np.int64)
-    counts = np.random.default_rng(0).binomial(rows, coarse.p, (_DRAWS, len(rows)))
-    return coarse, counts * (coarse.weight / rows)
+def ece(binned: Pools) -> float:
+    """The expected calibration error: the mean gap between probability and frequency."""
+    return float(abs(binned.gaps).sum() / binned.total_weight)
 
 
-def by_bin(coarse: Cells, draws: Array, edges: Array) -> Array:
-    _, starts = np.unique(np.searchsorted(edges, coarse.at), return_index=True)
-    return np.add.reduceat(draws, starts, axis=1)
+def ece_floor(pools: Pools, edges: Array) -> float:
+    """The mean ECE of a perfectly calibrated model with these probabilities and bins."""
+    draws = calibrated_draws(pools, edges)
+    gaps = draws.by_bin(draws.observed - draws.pools.predicted, edges)
+    summed_gaps = abs(gaps).sum(axis=1)
+    return float(summed_gaps.mean() / pools.total_weight)
 
 
-def ece_floor(cells: Cells, edges: Array) -> float:
-    """The mean ECE of a perfectly calibrated model with these probabilities."""
-    coarse, draws = calibrated_draws(cells, edges)
-    gaps = by_bin(coarse, draws - coarse.predicted, edges)
-    return float(abs(gaps).sum(axis=1).mean() / cells.weight.sum())
-
-
-def smooth_ece(cells: Cells) -> float:
-    """The mean absolute residual under a reflected Gaussian as wide as that result."""
-    place, residuals = cells.p * _MESH, (cells.observed - cells.predicted) / cells.weight.sum()
-    left = np.minimum(place.astype(int), _MESH - 1)
-    mesh = np.bincount(left, residuals * (1 - (place - left)), 2 * _MESH)
-    mesh += np.bincount(left + 1, residuals * (place - left), 2 * _MESH)
-    spectrum = 2 * np.fft.rfft(mesh).real  # of the residuals plus their mirror image
+def smooth_ece(pools: Pools) -> float:
+    """The mean absolute gap under a reflected Gaussian as wide as that result."""
+    spectrum = 2 * np.fft.rfft(_gaps_on_mesh(pools)).real  # of the gaps plus their mirror image
     frequencies = np.pi * np.arange(len(spectrum))
 
     def error_at(width: float) -> float:
-        smoothed = np.fft.irfft(spectrum * np.exp(-((frequencies * width) ** 2) / 2))
+        kernel = np.exp(-((frequencies * width) ** 2) / 2)
+        smoothed = np.fft.irfft(spectrum * kernel)
         return float(abs(smoothed).sum() / 2)
 
-    low, high = 1 / _MESH, 1.0
-    for _ in range(18):
-        middle = math.sqrt(low * high)
-        low, high = (middle, high) if error_at(middle) > middle else (low, middle)
-    return error_at(high)
+    # The error falls as the kernel widens, so the two meet once.
+    too_narrow = 1 / _MESH
+    wide_enough = 1.0
+    for _ in range(_BISECTIONS):
+        middle = math.sqrt(too_narrow * wide_enough)
+        if error_at(middle) > middle:
+            too_narrow = middle
+        else:
+            wide_enough = middle
+    return error_at(wide_enough)
 
 
-def isotonic_steps(cells: Cells) -> Cells:
-    """The cells joined into the flat stretches of the isotonic fit. `at` is where each starts."""
-    starts, _ = isotonic(cells.observed / cells.weight, cells.weight)
-    return cells.joined(starts, cells.at[starts])
+def _gaps_on_mesh(pools: Pools) -> Array:
+    """Each gap, shared between its two nearest points. A second half is left for the mirror."""
+    gaps = pools.gaps / pools.total_weight
+    place = pools.p * _MESH
+    left = np.minimum(place.astype(int), _MESH - 1)
+    right_share = place - left
+    mesh = np.bincount(left, gaps * (1 - right_share), minlength=2 * _MESH)
+    mesh += np.bincount(left + 1, gaps * right_share, minlength=2 * _MESH)
+    return mesh
 
 
-def decomposition(steps: Cells, sums: PairSums, per_nat: float) -> Record:
-    """Each score as miscalibration - discrimination + uncertainty (CORP)."""
-    weight, observed = float(steps.weight.sum()), float(steps.observed.sum())
-    rate = np.full(len(steps.at), min(observed / weight, 1))
+@dataclass(frozen=True)
+class Split:
+    """A mean score as `mcb - dsc + unc`: miscalibration, discrimination and uncertainty."""
 
-    def split(given: float, recalibrated: float, constant: float, scale: float) -> Record:
-        mcb, dsc = max(given - recalibrated, 0), max(constant - recalibrated, 0)
-        return Record(
-            mcb=mcb * scale / weight, dsc=dsc * scale / weight, unc=constant * scale / weight
-        )
+    mcb: float  # what isotonic regression removes
+    dsc: float  # what the recalibrated forecasts gain on a constant one
+    unc: float  # the score of the best constant forecast
 
-    def brier(p: Array) -> float:
-        return max(sums.squared_outcomes - dot(steps.observed, p), 0)
 
-    return Record(
-        log=split(sums.log_loss, steps.log_loss(steps.frequency), steps.log_loss(rate), per_nat),
-        brier=split(sums.brier, brier(steps.frequency), brier(rate), 1),
+@dataclass(frozen=True)
+class Decomposition:
+    """The CORP split of the log loss, in the result's unit, and of the Brier score."""
+
+    log: Split
+    brier: Split
+
+
+def isotonic_steps(pools: Pools) -> Pools:
+    """The pools joined into the flat stretches of the isotonic fit. `at` is where each starts."""
+    starts = isotonic(pools.observed / pools.weight, pools.weight).starts
+    return pools.joined(starts, pools.at[starts])
+
+
+def decomposition(steps: Pools, sums: ForecastSums, unit: Unit) -> Decomposition:
+    """Both splits, from the forecasts' `isotonic_steps` and sums."""
+    weight = steps.total_weight
+    base_rate = min(float(steps.observed.sum()) / weight, 1)
+    constant = np.full(len(steps), base_rate)
+
+    def brier(frequencies: Array) -> float:
+        # This short form holds for forecasts that are the mean outcome of their rows.
+        return max(sums.squared_outcomes - dot(steps.observed, frequencies), 0)
+
+    return Decomposition(
+        log=_split(
+            given=sums.log_loss,
+            recalibrated=steps.log_loss(steps.frequency),
+            constant=steps.log_loss(constant),
+            scale=per_nat(unit) / weight,
+        ),
+        brier=_split(
+            given=sums.brier,
+            recalibrated=brier(steps.frequency),
+            constant=brier(constant),
+            scale=1 / weight,
+        ),
     )
 
 
-def spiegelhalter_z(sums: PairSums) -> float | None:
-    variance = sums.spiegelhalter_variance
-    return sums.spiegelhalter / math.sqrt(variance) if variance > 0 else None
-
-
-def kuiper(cells: Cells) -> Record:
-    """The range of the cumulative residuals, with its p-value under Brownian motion."""
-    variance = float(cells.variance.sum())
-    if not variance > 0:
-        return Record(statistic=None, p_value=None)
-    walk = np.cumsum(cells.observed - cells.predicted)
-    statistic = float(max(walk.max(), 0) - min(walk.min(), 0)) / math.sqrt(variance)
-    terms = (
-        4 * (-1) ** (k - 1) * k * math.erfc(k * statistic / math.sqrt(2)) for k in range(1, 60)
+def _split(*, given: float, recalibrated: float, constant: float, scale: float) -> Split:
+    """From the summed scores of three ways to forecast."""
+    return Split(
+        mcb=max(given - recalibrated, 0) * scale,
+        dsc=max(constant - recalibrated, 0) * scale,
+        unc=constant * scale,
     )
-    return Record(statistic=statistic, p_value=min(sum(terms), 1.0) if statistic > 0.3 else 1.0)
+
+
+@dataclass(frozen=True)
+class Kuiper:
+    """Kuiper's test. Both are None where every probability is 0 or 1."""
+
+    statistic: float | None
+    p_value: float | None
+
+
+def kuiper(pools: Pools) -> Kuiper:
+    """The range of the cumulative gaps, with its p-value under Brownian motion."""
+    walk = np.cumsum(pools.gaps)
+    highest = max(float(walk.max()), 0)
+    lowest = min(float(walk.min()), 0)
+    statistic = z_score(highest - lowest, float(pools.variance.sum()))
+    if statistic is None:
+        return Kuiper(None, None)
+    return Kuiper(statistic, range_p(statistic))

@@ -1,24 +1,20 @@
 """Try each way to recalibrate a run, score it out of fold, and recommend one or none."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from diagnostics.checks.calibration.calibrators import Calibrator
-from diagnostics.checks.calibration.fit_sigmoids import SigmoidFit, outcomes
-from diagnostics.checks.rows import class_names, with_users_columns
+from diagnostics.checks.calibration.fit_sigmoids import SigmoidFitter
+from diagnostics.checks.calibration.fit_softmax import SoftmaxFitter
+from diagnostics.checks.calibration.folds import FOLDS, rows_in_fold
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.inference import Mean
-from diagnostics.maths.losses import row_losses
-from diagnostics.maths.scores import Scores
-from diagnostics.maths.temperature import LEAST_SLOPE, MOST_SLOPE, SlopeAndBias, SoftmaxFit
+from diagnostics.maths.temperature import LEAST_SLOPE, MOST_SLOPE
 from diagnostics.progress import report
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.scoring import GivenRows
+from diagnostics.runs.run import remembered
 from diagnostics.text import listing, quoted
 
 METHODS = {
@@ -27,29 +23,36 @@ METHODS = {
     "platt": "Platt scaling",
     "isotonic": "Isotonic regression",
 }
-FOLDS = 5
-NEEDS = f"Recalibration needs at least {2 * FOLDS} rows, and labels of more than one class."
-_CLEAR = 2.0  # standard errors
-_WORTHWHILE = 0.005  # of the loss
+
+_LEAST_ROWS = 2 * FOLDS  # two for each fold
+NEEDS = f"Recalibration needs at least {_LEAST_ROWS} rows, and labels of more than one class."
+
+# A difference in loss counts if it passes both of these.
+_CLEAR_ERRORS = 2.0  # standard errors: less may be noise
+WORTHWHILE_SHARE = 0.005  # of the loss: less does not pay for one more step in a pipeline
+
+_NEAR_LIMIT = 1.01  # a slope within this factor of a limit was stopped by it
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Trial:
-    """Losses in nats, out of fold. `calibrator` is fitted on all rows."""
+    """How one method does. Losses are in nats, and out of fold."""
 
-    calibrator: Calibrator
+    calibrator: Calibrator  # fitted on all rows
+    held_out: tuple[Calibrator, ...]  # fitted without each fold in turn
     loss: float
-    gain: Mean
-    held_out: tuple[Calibrator, ...]
+    gain: Mean  # each row's loss before, less its loss after
 
 
 @dataclass(frozen=True)
 class Recalibration:
-    before: float  # with infinite losses clipped
+    """The trial of each method that applies, simplest first. With too few rows there is none."""
+
+    before: float  # the mean loss in nats, with infinite losses clipped
     trials: dict[str, Trial]
     recommended: str | None
 
-    def trial(self, method: str | None) -> Trial:
+    def trial(self, method: str | None = None) -> Trial:
         """That method's or, by default, the recommended one, or else the mildest."""
         if not self.trials:
             raise InputError(NEEDS)
@@ -58,158 +61,94 @@ class Recalibration:
         return self.trials[method or self.recommended or "temperature"]
 
 
-def _fold_of_rows(run: Predictions) -> Array:
-    return run.remember(
-        "folds",
-        None,
-        lambda: np.random.default_rng(0).permuted(
-            np.resize(np.arange(FOLDS, dtype=np.int8), len(run))
-        ),
-    )
+@remembered
+def recalibrate(run: Predictions) -> Recalibration:
+    """Fit and score every method."""
+    before = run.bounded_losses()
+    mean_before = run.mean_of(before).value
+    if not _can_recalibrate(run):
+        return Recalibration(mean_before, {}, None)
+
+    fitter = _fitter(run)
+    trials = {}
+    losses = {}
+    for done, method in enumerate(fitter.methods):
+        report(f"Trying {METHODS[method].lower()}", done / len(fitter.methods))
+        calibrator = fitter.fit(method)
+        held_out = tuple(fitter.refit(calibrator, fold) for fold in range(FOLDS))
+        losses[method] = _out_of_fold_losses(run, held_out)
+        gain = run.mean_of(before - losses[method])
+        trials[method] = Trial(
+            calibrator=calibrator, held_out=held_out, loss=mean_before - gain.value, gain=gain
+        )
+    return Recalibration(mean_before, trials, _recommend(run, trials, losses, mean_before))
 
 
-def _sigmoid_fit(run: Predictions) -> SigmoidFit:
-    return SigmoidFit(
-        run.head,
-        FOLDS,
-        run.remember("sigmoids", None, lambda: SigmoidFit.pool(run, _fold_of_rows(run), FOLDS)),
-    )
+def _fitter(run: Predictions) -> SoftmaxFitter | SigmoidFitter:
+    if run.head.is_multiclass:
+        return SoftmaxFitter(run)
+    return SigmoidFitter(run)
 
 
-def best_slope(run: Predictions) -> float:
-    def fit() -> float:
-        if run.head.task == "multiclass":
-            return SoftmaxFit(run.scores, run.labels, run.weights / run.weights.mean()).best_slope()
-        return float(_sigmoid_fit(run).calibrator("temperature").slope[0])
+def _can_recalibrate(run: Predictions) -> bool:
+    # A label that occurs is two classes already: the rows with it, and those without.
+    least_classes = 1 if run.head.is_multilabel else 2
+    labels_vary = np.count_nonzero(run.label_mass) >= least_classes
+    has_rows_enough = np.count_nonzero(run.weights) >= _LEAST_ROWS
+    return bool(labels_vary and has_rows_enough)
 
-    return run.remember("slope", None, fit)
+
+def _out_of_fold_losses(run: Predictions, held_out: tuple[Calibrator, ...]) -> Array:
+    fitter = _fitter(run)
+    losses = np.empty(len(run))
+    for fold, calibrator in enumerate(held_out):
+        positions = rows_in_fold(run, fold)
+        losses[positions] = fitter.losses(calibrator, positions)
+    return losses
 
 
-def temperature(run: Predictions) -> float | None:
-    """None where no temperature is best: no row is wrong, or the scores tell nothing."""
-    slope = best_slope(run)
-    flawless = run.labels.dtype.kind != "f" and (run.hits[run.weights > 0] == 1).all()
-    return None if flawless or not LEAST_SLOPE * 1.01 < slope < MOST_SLOPE / 1.01 else 1 / slope
+def _recommend(
+    run: Predictions, trials: dict[str, Trial], losses: dict[str, Array], mean_before: float
+) -> str | None:
+    """The simplest method that helps, and that the best does not beat by a margin that counts."""
+
+    def counts(difference: Mean) -> bool:
+        is_worthwhile = difference.value > WORTHWHILE_SHARE * mean_before
+        return is_worthwhile and difference.is_clearly_above(0, _CLEAR_ERRORS)
+
+    def loss_of(method: str) -> float:
+        return trials[method].loss
+
+    helpful = [method for method in trials if counts(trials[method].gain)]
+    if not helpful:
+        has_infinite_loss = np.isinf(run.losses[run.weights > 0]).any()
+        if has_infinite_loss:  # any finite loss is a gain
+            return min(trials, key=loss_of)
+        return None
+
+    best = min(helpful, key=loss_of)
+    for simpler in helpful[: helpful.index(best)]:
+        lag = run.mean_of(losses[simpler] - losses[best])
+        if not counts(lag):
+            return simpler
+    return best
+
+
+def best_temperature(run: Predictions) -> float | None:
+    """Fitted on all rows. None where none is best: no row is wrong, or the scores tell nothing."""
+    slope = float(_by_temperature(run).slope[0])
+    is_flawless = not run.has_soft_labels and (run.hits[run.weights > 0] == 1).all()
+    is_within_limits = slope > LEAST_SLOPE * _NEAR_LIMIT and slope < MOST_SLOPE / _NEAR_LIMIT
+    if is_flawless or not is_within_limits:
+        return None
+    return 1 / slope
 
 
 def temperature_losses(run: Predictions) -> Array:
-    """Each row's loss at the best temperature."""
-    calibrator = Calibrator("temperature", run.head, np.array([best_slope(run)]), np.zeros(1))
-    return _losses(run, np.arange(len(run)), calibrator)
+    """Each row's loss in nats at the best temperature."""
+    return _fitter(run).losses(_by_temperature(run), np.arange(len(run)))
 
 
-def can_recalibrate(run: Predictions) -> bool:
-    varied = np.count_nonzero(run.label_mass) > (run.head.task != "multilabel")
-    return bool(varied and np.count_nonzero(run.weights) >= 2 * FOLDS)
-
-
-def recalibrate(run: Predictions) -> Recalibration:
-    before = run.bounded_losses()
-    mean_before = Mean.of(before, run.weights).value
-    fold, trials, losses = _fold_of_rows(run), {}, {}
-    fitters = _fitters(run) if can_recalibrate(run) else {}
-    for done, (method, fit) in enumerate(fitters.items()):
-        report(f"Trying {METHODS[method].lower()}", done / len(fitters))
-        whole = fit(-1, None)
-        held_out = tuple(fit(index, whole) for index in range(FOLDS))
-        after = losses[method] = np.empty(len(run))
-        for index, calibrator in enumerate(held_out):
-            at = np.flatnonzero(fold == index)
-            after[at] = _losses(run, at, calibrator)
-        gain = Mean.of(before - after, run.weights)
-        trials[method] = Trial(whole, mean_before - gain.value, gain, held_out)
-    helpful = [
-        m
-        for m, t in trials.items()
-        if t.gain.value > max(_CLEAR * t.gain.error, _WORTHWHILE * mean_before)
-    ]
-    if trials and not helpful and np.isinf(run.losses[run.weights > 0]).any():
-        helpful = [min(trials, key=lambda method: trials[method].loss)]  # any finite loss is a gain
-    best = min(helpful, key=lambda method: trials[method].loss, default="")
-
-    def nearly_best(method: str) -> bool:
-        lag = Mean.of(losses[method] - losses[best], run.weights)
-        return lag.value <= max(_CLEAR * lag.error, _WORTHWHILE * mean_before)
-
-    return Recalibration(mean_before, trials, next(filter(nearly_best, helpful), None))
-
-
-def _fitters(run: Predictions) -> dict[str, Callable[[int, Calibrator | None], Calibrator]]:
-    """Simplest first. Each fits without one fold, starting from the fit on all rows."""
-    if run.head.task != "multiclass":
-        fit = _sigmoid_fit(run)
-        return {m: partial(fit.calibrator, m) for m in ("temperature", "platt", "isotonic")}
-    everything, no_bias = (
-        SoftmaxFit(run.scores, run.labels, run.weights / run.weights.mean()),
-        np.zeros(len(run.classes)),
-    )
-
-    def without(fold: int) -> SoftmaxFit:
-        return SoftmaxFit(run.scores, run.labels, everything.weights * (_fold_of_rows(run) != fold))
-
-    def scaled(fold: int, start: Calibrator | None) -> Calibrator:
-        slope = without(fold).best_slope(start.slope[0]) if start else best_slope(run)
-        return Calibrator("temperature", run.head, np.array([slope]), no_bias)
-
-    def biased(fold: int, start: Calibrator | None) -> Calibrator:
-        first = (start.slope[0], start.bias) if start else (best_slope(run), no_bias)
-        slope, bias = without(fold).best_slope_and_bias(SlopeAndBias(*first))
-        return Calibrator("temperature_bias", run.head, np.array([slope]), bias)
-
-    enough = len(run) >= 10 * len(run.classes)
-    return (
-        {"temperature": scaled, "temperature_bias": biased} if enough else {"temperature": scaled}
-    )
-
-
-def _losses(run: Predictions, at: Array, calibrator: Calibrator) -> Array:
-    if run.head.task == "multiclass":
-        fit = SoftmaxFit(run.scores, run.labels, run.weights).take(at)
-        return fit.losses(calibrator.slope[0], calibrator.bias)
-    p, truth = _apply(run, at, calibrator), outcomes(run)[at]
-    return row_losses(Scores(p[:, -truth.shape[1] :], "probabilities", True), truth)
-
-
-def out_of_fold_parts(run: Predictions, trial: Trial) -> Iterator[Predictions]:
-    """The run as recalibrated by fits that never saw its rows, a part at a time."""
-    head, step = replace(run.head, kind="probabilities"), max(2**22 // run.scores.width, 1)
-    for index, calibrator in enumerate(trial.held_out):
-        fold = np.flatnonzero(_fold_of_rows(run) == index)
-        for at in np.split(fold, range(step, len(fold), step)):
-            top_class = None if run.top_class is None else run.top_class[at]
-            weights = run.weights[at] if run.is_weighted else None
-            given = GivenRows(
-                run.labels[at],
-                np.zeros(len(at), np.int8),
-                _apply(run, at, calibrator),
-                weights,
-                top_class=top_class,
-            )
-            yield Predictions.score(head, run.origin, given)
-
-
-def _apply(run: Predictions, at: Array, calibrator: Calibrator) -> Array:
-    scores = run.scores.take(at)
-    return np.concatenate(list(scores.map(lambda rows: calibrator.apply(scores, rows))))
-
-
-def recalibrated_tables(run: Predictions, calibrator: Calibrator) -> Iterator[pa.Table]:
-    """The recalibrated predictions, in a layout that `read` takes back."""
-    step = max(2**22 // run.scores.width, 1)
-    for start in range(0, len(run), step):
-        at = np.arange(start, min(start + step, len(run)))
-        p, columns = _apply(run, at, calibrator), {"row": run.rows[at]}
-        if run.labels.ndim == 1:
-            columns["label"] = class_names(run, run.labels[at])
-        else:
-            columns |= {f"label_{name}": run.labels[at, j] for j, name in enumerate(run.classes)}
-        if run.top_class is not None:
-            columns |= {"predicted": class_names(run, run.top_class[at]), "confidence": p[:, 0]}
-        else:
-            p = np.hstack([1 - p, p]) if run.head.one_column else p
-            columns |= {f"p_{name}": p[:, j] for j, name in enumerate(run.classes)}
-        table = with_users_columns(run, at, columns)
-        stale = [
-            n for n in run.origin.other_outputs if n in table.column_names and n not in columns
-        ]
-        yield table.drop_columns(stale)
+@remembered
+def _by_temperature(run: Predictions) -> Calibrator:
+    return _fitter(run).fit("temperature")

@@ -1,163 +1,139 @@
-"""One verdict on calibration, from the strength of the evidence and the size of the gap."""
+"""One verdict on calibration. A fault needs both evidence and size."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
-
-from diagnostics.checks.calibration.forecasts import (
-    DEFAULT_BINS,
-    LOGIT_RANGE,
-    Cells,
-    Target,
-    even_edges,
-)
-from diagnostics.checks.calibration.measures import ece
-from diagnostics.checks.findings import Finding, Severity
-from diagnostics.maths.arrays import dot
-from diagnostics.maths.fits import fit_logistic
-from diagnostics.maths.links import log_odds, sigmoid
+from diagnostics.checks.calibration.assessment import Assessment
+from diagnostics.checks.calibration.forecasts import ForecastSums, Target
+from diagnostics.checks.findings import TOO_FEW_ROWS, Finding, FindingKind
+from diagnostics.maths.information import Unit, per_nat
 from diagnostics.text import number, p_text, percent
 
-_LEVEL, _LEVEL_WHEN_FEW = 0.04, 0.001
-_FEW_ROWS, _FEW_SURPRISES = 100, 5
-_MATTERS, _GRAVE = (0.02, 0.01), (0.05, 0.05)  # as ECE, and as a share of the loss
+_LEVEL = 0.04  # under 5%, as the tests' p-values are only approximate
+# With less than either of these, the approximations are poor, so only a gross fault counts.
+_FEW_ROWS = 100
+_LITTLE_INFORMATION = 5
+_LEVEL_WHEN_FEW = 0.001
 
 
-@dataclass(frozen=True)
-class Assessment:
-    """`cost` is the loss in nats that miscalibration adds, less what noise alone would show."""
+class _Size(NamedTuple):
+    """A size of miscalibration, in two measures. Rare events have a tiny ECE whatever they cost."""
 
-    p_value: float
-    few: str  # what there is too little of, if anything
-    gap: float
-    cost: float
-    loss: float
-    slope: float | None
-    intercept: float | None
-    direction: str
-    predicted: float
-    observed: float
+    ece: float
+    share_of_loss: float
 
-    def exceeds(self, bounds: tuple[float, float]) -> bool:
-        return self.gap >= bounds[0] or self.cost >= bounds[1] * self.loss
-
-    @property
-    def significant(self) -> bool:
-        return self.p_value < (_LEVEL_WHEN_FEW if self.few else _LEVEL)
-
-    @property
-    def flagged(self) -> bool:
-        return self.significant and self.exceeds(_MATTERS)
+    def is_reached_by(self, assessment: Assessment) -> bool:
+        is_wide = assessment.gap >= self.ece
+        is_costly = assessment.cost >= self.share_of_loss * assessment.loss
+        return is_wide or is_costly
 
 
-def assess(cells: Cells, top_label: bool = False, comparisons: int = 1) -> Assessment:
-    """Two tests share the level: a logistic recalibration, and gaps in up to ten groups."""
-    from scipy.special import chdtrc
+OVERCONFIDENT = FindingKind("overconfident", "warn", "The model is overconfident")
+UNDERCONFIDENT = FindingKind("underconfident", "warn", "The model is underconfident")
+MISCALIBRATED = FindingKind("miscalibrated", "warn", "The model is miscalibrated")
+_KIND_OF_DIRECTION = {kind.code: kind for kind in (OVERCONFIDENT, UNDERCONFIDENT, MISCALIBRATED)}
+_GRAVE = _Size(ece=0.05, share_of_loss=0.05)  # from here on, the warning is a failure
 
-    x = log_odds(cells.p).clip(-LOGIT_RANGE, LOGIT_RANGE)
-    weight, information = float(cells.weight.sum()), cells.weight * sigmoid(x) * sigmoid(-x)
-    rows_per_weight = information.sum() / dot(information, cells.squared_weight / cells.weight)
-    loss = cells.log_loss(sigmoid(x))
-    slope, intercept, fitted = fit_logistic(x, cells.weight, cells.observed)
-    freedom = 1 + bool(np.ptp(x) > 1e-6)
-    gain = max(loss - fitted, 0)
-    p_value, cost = (
-        chdtrc(freedom, 2 * gain * rows_per_weight),
-        gain - freedom / 2 / rows_per_weight,
-    )
-    surprises = float(information.sum() * rows_per_weight)
-    if (groups := min(int(surprises / 10), 10)) > 1:
-        pooled = cells.pooled(cells.quantile_edges(groups, information))
-        statistic = float(
-            ((pooled.observed - pooled.predicted) ** 2 / np.maximum(pooled.variance, 1e-300)).sum()
-        )
-        p_value = min(p_value / 0.75, chdtrc(len(pooled.at), statistic) / 0.25)
-        grouped = pooled.log_loss(pooled.p.clip(1e-9, 1 - 1e-9)) - pooled.log_loss(pooled.frequency)
-        cost = max(cost, grouped - len(pooled.at) / 2 / rows_per_weight)
-    binned = cells.pooled(even_edges(DEFAULT_BINS))
-    noise = math.sqrt(2 / math.pi) * float(np.sqrt(binned.variance).sum()) / weight
-    fits = freedom == 2 and fitted > 1e-6 * weight and abs(slope) < 1e3 and _overlaps(cells)
-    rows = weight**2 / cells.squared_weight.sum()
-    return Assessment(
-        p_value=min(float(p_value) * comparisons, 1.0),
-        few="rows" if rows < _FEW_ROWS else "uncertain rows" if surprises < _FEW_SURPRISES else "",
-        gap=math.sqrt(max(ece(binned) ** 2 - noise**2, 0)),
-        cost=max(cost, 0) / weight,
-        loss=loss / weight,
-        slope=slope if fits else None,
-        intercept=intercept if fits else None,
-        direction=_top_direction(binned)
-        if top_label
-        else _direction(cells, x, loss, cost, slope if freedom == 2 else None),
-        predicted=float(cells.predicted.sum()) / weight,
-        observed=float(cells.observed.sum()) / weight,
-    )
+NEGLIGIBLE_GAP = FindingKind("negligible-gap", "note", "A real gap, too small to matter")
+_MATTERS = _Size(ece=0.02, share_of_loss=0.01)  # with rows enough, any model has a real gap
+
+SOFT_LABELS = FindingKind("soft-labels", "note", "The tests are cautious here")
+CERTAIN_AND_WRONG = FindingKind("certain-and-wrong", "note", "A probability of 0 or 1 was wrong")
 
 
-def _overlaps(cells: Cells) -> bool:
-    """Without overlap between the outcomes, the best slope is infinite."""
-    yes, no = cells.at[cells.frequency > 0], cells.at[cells.frequency < 1]
-    return bool(len(yes) and len(no) and yes[0] < no[-1] and no[0] < yes[-1])
+class Judgement(NamedTuple):
+    """The answer in a sentence, and the finding behind it. A clean pass has none."""
+
+    headline: str
+    finding: Finding | None
 
 
-def _top_direction(binned: Cells) -> str:
-    lean = float((binned.predicted - binned.observed).sum() / binned.weight.sum())
-    if abs(lean) < 0.6 * ece(binned):
-        return "miscalibrated"
-    return "overconfident" if lean > 0 else "underconfident"
+def shortage(assessment: Assessment) -> str | None:
+    """What there are too few of to tell, if anything."""
+    if assessment.rows < _FEW_ROWS:
+        return "rows"
+    if assessment.information < _LITTLE_INFORMATION:
+        return "uncertain rows"
+    return None
 
 
-def _direction(cells: Cells, x: np.ndarray, loss: float, cost: float, slope: float | None) -> str:
-    """Over- or underconfident where a temperature alone mends most, and the slope agrees."""
-    scale, _, scaled = fit_logistic(x, cells.weight, cells.observed, intercept=False)
-    slope = scale if slope is None else slope
-    if loss - scaled < 0.6 * cost or scale <= 0 or (slope - 1) / (scale - 1 or 1) < 0.5:
-        return "miscalibrated"
-    return "overconfident" if scale < 1 else "underconfident"
+def is_flagged(assessment: Assessment) -> bool:
+    """Whether the gap is both real and large enough to matter."""
+    return _is_significant(assessment) and _MATTERS.is_reached_by(assessment)
+
+
+def _is_significant(assessment: Assessment) -> bool:
+    if shortage(assessment):
+        return assessment.p_value < _LEVEL_WHEN_FEW
+    return assessment.p_value < _LEVEL
 
 
 def judge(
-    found: Assessment, target: Target, ece_text: str, cost_text: str
-) -> tuple[str, Finding | None]:
-    """The headline and its finding."""
-    evidence = f"For the {target}, {ece_text} ({p_text(found.p_value)})."
-    if found.flagged:
-        return _flag(found, target, evidence, cost_text)
-    if found.few:
+    assessment: Assessment, target: Target, *, ece: float, ece_floor: float, unit: Unit
+) -> Judgement:
+    """The verdict in words. `ece` and `ece_floor` are only quoted, so bins never change it."""
+    evidence = (
+        f"For the {target}, ECE is {number(ece, 2)}, where a calibrated model would score "
+        f"{number(ece_floor, 2)} ({p_text(assessment.p_value)})."
+    )
+    cost = f"{number(assessment.cost * per_nat(unit), 2)} {unit}"
+    if is_flagged(assessment):
+        return _fault(assessment, target, evidence, cost)
+    if lacking := shortage(assessment):
         message = f"{evidence} With so few, only a gross fault could be seen."
-        finding = Finding("too-few-rows", "note", "Too few to tell", message, "Score more rows.")
-        return f"Too few {found.few} to tell whether the probabilities can be trusted.", finding
-    if found.significant:
-        message = f"{evidence} It costs {cost_text}, under 1% of the loss."
-        finding = Finding("negligible-gap", "note", "A real gap, too small to matter", message)
-        return "The probabilities can be trusted: the gap is real but tiny.", finding
-    return "The probabilities can be trusted: any gap is within noise.", None
+        return Judgement(
+            f"Too few {lacking} to tell whether the probabilities can be trusted.",
+            TOO_FEW_ROWS.found(message, "Score more rows."),
+        )
+    if _is_significant(assessment):
+        message = f"{evidence} It costs {cost}, under {_MATTERS.share_of_loss:.0%} of the loss."
+        return Judgement(
+            "The probabilities can be trusted: the gap is real but tiny.",
+            NEGLIGIBLE_GAP.found(message),
+        )
+    return Judgement("The probabilities can be trusted: any gap is within noise.", None)
 
 
-def _flag(found: Assessment, target: Target, evidence: str, cost_text: str) -> tuple[str, Finding]:
-    severity: Severity = "fail" if found.exceeds(_GRAVE) else "warn"
-    if found.slope is not None and found.slope < 0:
-        pattern = "higher scores mean fewer cases, so check which class they speak for"
-    elif target.kind == "top label" and found.direction != "miscalibrated":
-        pattern = (
-            f"it is {percent(found.predicted)} sure on average, and right "
-            f"{percent(found.observed)} of the time"
-        )
-    elif found.direction != "miscalibrated":
-        pattern = "its probabilities are too " + (
-            "extreme" if found.direction == "overconfident" else "timid"
-        )
-    elif abs(found.predicted - found.observed) > found.gap / 2:
-        pattern = (
-            f"it predicts {percent(found.predicted)} on average, where {percent(found.observed)} "
-            "occur"
-        )
-    else:
-        pattern = "its probabilities are too high in places and too low in others"
-    tells = found.slope is not None and target.kind != "top label"
-    slope = f" The slope is {number(found.slope, 2)}, where 1 is ideal." * tells
-    message = f"{evidence}{slope} That adds about {cost_text} to its log loss."
-    title = f"The model is {found.direction}"
-    advice = "See what recalibration gains before you read its scores as probabilities."
-    return f"{title}: {pattern}.", Finding(found.direction, severity, title, message, advice)
+def _fault(assessment: Assessment, target: Target, evidence: str, cost: str) -> Judgement:
+    sentences = [evidence]
+    if assessment.slope is not None and not target.is_top_label:
+        sentences.append(f"The slope is {number(assessment.slope, 2)}, where 1 is ideal.")
+    sentences.append(f"That adds about {cost} to its log loss.")
+
+    kind = _KIND_OF_DIRECTION[assessment.direction]
+    finding = kind.found(
+        " ".join(sentences),
+        "See what recalibration gains before you read its scores as probabilities.",
+        severity="fail" if _GRAVE.is_reached_by(assessment) else "warn",
+    )
+    return Judgement(f"{kind.title}: {_pattern(assessment, target)}.", finding)
+
+
+def _pattern(assessment: Assessment, target: Target) -> str:
+    """How the fault shows, as the second half of the headline."""
+    predicted = percent(assessment.predicted)
+    observed = percent(assessment.observed)
+    if assessment.slope is not None and assessment.slope < 0:
+        return "higher scores mean fewer cases, so check which class they speak for"
+    if assessment.direction == "miscalibrated":
+        is_mostly_a_shift = abs(assessment.predicted - assessment.observed) > assessment.gap / 2
+        if is_mostly_a_shift:
+            return f"it predicts {predicted} on average, where {observed} occur"
+        return "its probabilities are too high in places and too low in others"
+    if target.is_top_label:
+        return f"it is {predicted} sure on average, and right {observed} of the time"
+    if assessment.direction == "overconfident":
+        return "its probabilities are too extreme"
+    return "its probabilities are too timid"
+
+
+def caveats(sums: ForecastSums) -> list[Finding]:
+    """Notes on forecasts that the tests were not made for."""
+    found = []
+    if sums.soft_rows:
+        message = "Soft labels vary less than the 0 or 1 that the noise floor and the tests assume."
+        found.append(SOFT_LABELS.found(message))
+    if sums.log_loss == math.inf:
+        message = "That makes the log loss infinite. The verdict takes it as 2e-9 short of sure."
+        found.append(CERTAIN_AND_WRONG.found(message))
+    return found

@@ -1,0 +1,21 @@
+"""The folds on which recalibration is scored: each by a fit that never saw it."""
+
+import numpy as np
+
+from diagnostics.maths.arrays import Array
+from diagnostics.maths.inference import assign_folds
+from diagnostics.runs.predictions import Predictions
+from diagnostics.runs.run import remembered
+
+FOLDS = 5  # each fit sees four fifths of the rows
+
+
+@remembered
+def fold_of_rows(run: Predictions) -> Array:
+    """Each row's fold, of shape (rows,)."""
+    return assign_folds(len(run), FOLDS)
+
+
+def rows_in_fold(run: Predictions, fold: int) -> Array:
+    """The positions of a fold's rows, ascending."""
+    return np.flatnonzero(fold_of_rows(run) == fold)
