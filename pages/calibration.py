@@ -138,7 +138,9 @@ def cost_tab(result: CalibrationResult) -> None:
 def remedies_tab(result: CalibrationResult) -> None:
     """What each way to recalibrate gains, and one of them in full."""
     run = result.run
-    if not result.in_memory and st.toggle("Load all rows into memory for this"):
+    if not result.in_memory and st.toggle(
+        "Load all rows into memory for this", key=f"load {run.id}"
+    ):
         whole = run.whole("Recalibration")
         result = check_calibration(whole, target=result.target_spec, unit=result.unit)
     with st.spinner("Recalibrating out of fold…"):
@@ -152,6 +154,7 @@ def remedies_tab(result: CalibrationResult) -> None:
         methods,
         index=methods.index(result.recommended) if result.recommended else None,
         format_func=lambda method: METHODS[method],
+        key=f"remedy {run.id}",
         placeholder="Try a method anyway",
         width=340,
     )
