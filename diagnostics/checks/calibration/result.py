@@ -1,8 +1,8 @@
 """The result of the calibration check. Its dearer figures are worked out when they are read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from diagnostics.checks.calibration.recalibration import (
     best_temperature,
     recalibrate,
 )
-from diagnostics.checks.result import RunResult
+from diagnostics.checks.result import Record, RunResult
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.information import per_nat
 from diagnostics.runs.predictions import Predictions
@@ -110,7 +110,8 @@ class CalibrationResult(RunResult):
             steps = _exact_steps(self.run, self.target_spec)
         else:
             steps = measures.isotonic_steps(self.pools)
-        return measures.decomposition(steps, self.sums, self.unit)
+        splits = measures.decomposition(steps, self.sums, self.unit)
+        return replace(splits, log=_as_record(splits.log))
 
     def diagram(
         self,
@@ -150,7 +151,7 @@ class CalibrationResult(RunResult):
         """The rows of `by_class`, if it was asked for."""
         if not self.lists_classes:
             return None
-        return class_entries(self.by_class)
+        return [_as_record(entry) for entry in class_entries(self.by_class)]
 
     # Recalibration
 
@@ -208,3 +209,8 @@ def _exact_kuiper(run: Predictions, target: Target) -> measures.Kuiper:
 @remembered
 def _exact_steps(run: Predictions, target: Target) -> Pools:
     return measures.isotonic_steps(pool_exactly(run, target).pools)
+
+
+def _as_record(entry: object) -> Any:
+    """TO BE DELETED, once the tests of streamed runs no longer compare these as dicts."""
+    return Record({name.removesuffix("_"): value for name, value in vars(entry).items()})
