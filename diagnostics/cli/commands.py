@@ -9,6 +9,7 @@ import diagnostics as dx
 from diagnostics.checks.findings import FindingKind
 from diagnostics.checks.result import Result
 from diagnostics.checks.rows import all_rows
+from diagnostics.cli.arguments import as_flag
 from diagnostics.cli.option_groups import CALCULATOR, READING
 from diagnostics.errors import InputError, Option
 from diagnostics.runs.run import Run
@@ -114,7 +115,9 @@ def _runs_by_scores(args: Namespace) -> tuple[Run, Run]:
 
 def report(args: Namespace) -> Result:
     """Write the HTML report."""
-    summary = dx.write_report(_read(args), args.output, trained=args.trained, unit=args.unit)
+    summary = dx.write_report(
+        _read(args), args.output, trained=args.trained, unit=args.unit, spelling=as_flag
+    )
     return _with_written(summary, args.output)
 
 

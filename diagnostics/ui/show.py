@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, as_keyword
 from diagnostics.progress import listening
 from diagnostics.tables.frames import frame_as_table
 from diagnostics.ui import grid
@@ -60,7 +60,7 @@ def working() -> Iterator[None]:
 
 def answer(section: Section, level: str | None = None) -> None:
     """The verdict, findings and key numbers. `level` takes the place of the result's own."""
-    st.html(html.verdict_html(section.result, level))
+    st.html(html.verdict_html(section.result, as_keyword, level))
     key_numbers(section.key_numbers)
 
 

@@ -70,5 +70,5 @@ def as_html(result: Result) -> str:
     from diagnostics.views.output.html import styles
     from diagnostics.views.output.html_section import section_html
 
-    section = section_html(section_of(result))
+    section = section_html(section_of(result), as_keyword)
     return f'{styles()}<div class="dx-page">{section}</div>'

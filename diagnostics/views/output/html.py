@@ -10,6 +10,7 @@ from pathlib import Path
 
 from diagnostics.checks.findings import Finding
 from diagnostics.checks.result import Result
+from diagnostics.errors import Spelling, spelled
 from diagnostics.text import printable
 from diagnostics.views.section import KeyNumber
 
@@ -62,15 +63,15 @@ def _badge(level: str) -> str:
     return f'<span class="dx-badge dx-{level}">{_WORD_FOR_LEVEL[level]}</span>'
 
 
-def verdict_html(result: Result, level: str | None = None) -> str:
+def verdict_html(result: Result, spelling: Spelling, level: str | None = None) -> str:
     """The banner and all findings. `level` takes the place of the result's own."""
     parts = [banner(level or result.tone, result.headline)]
     for finding in result.findings:
-        parts.append(finding_html(finding, result.headline))
+        parts.append(finding_html(finding, result.headline, spelling))
     return "".join(parts)
 
 
-def finding_html(finding: Finding, headline: str) -> str:
+def finding_html(finding: Finding, headline: str, spelling: Spelling) -> str:
     """A finding, without its title if the headline above has just said it."""
     parts = []
     if not headline.startswith(finding.title):
@@ -78,7 +79,7 @@ def finding_html(finding: Finding, headline: str) -> str:
         parts.append(f"<b>{escaped(finding.title)}</b><small>{severity}</small>")
     for text in (finding.message, finding.advice):
         if text:
-            parts.append(f"<div>{escaped(text)}</div>")
+            parts.append(f"<div>{escaped(spelled(text, spelling))}</div>")
     return f'<div class="dx-finding dx-{finding.severity}">{"".join(parts)}</div>'
 
 

@@ -2,6 +2,7 @@
 
 from html import escape
 
+from diagnostics.errors import Spelling, spelled
 from diagnostics.text import shorten
 from diagnostics.views.charts import GREY, chart_spec
 from diagnostics.views.lazy_altair import Chart
@@ -36,28 +37,28 @@ _THEME = {
 }
 
 
-def section_html(section: Section, *, with_reading: bool = True) -> str:
+def section_html(section: Section, spelling: Spelling, *, with_reading: bool = True) -> str:
     """The title, verdict, key numbers and every panel, and then how the runs were read."""
-    panels = [_panel_html(panel) for panel in section.some_panels(section.panels)]
+    panels = [_panel_html(panel, spelling) for panel in section.some_panels(section.panels)]
     parts = [
         f"<h2>{html.escaped(section.title)}</h2>",
-        html.verdict_html(section.result),
+        html.verdict_html(section.result, spelling),
         html.key_numbers_html(section.key_numbers),
         f'<div class="dx-panels">{"".join(panels)}</div>',
     ]
     if with_reading:
-        parts += [html.quiet(line) for line in readings(section.result)]
+        parts += [html.quiet(spelled(line, spelling)) for line in readings(section.result)]
     return f"<section>{''.join(parts)}</section>"
 
 
-def _panel_html(panel: Panel) -> str:
+def _panel_html(panel: Panel, spelling: Spelling) -> str:
     style = ""
     width = _CHART_WIDTH
     if panel.wide:
         style = "dx-wide"
         width = _WIDE_CHART_WIDTH
 
-    parts = [html.heading(panel.title, panel.caption)]
+    parts = [html.heading(panel.title, spelled(panel.caption, spelling))]
     parts += [_svg(build(), width) for build in panel.charts]
     if panel.table and not panel.charts:
         parts.append(_table_html(panel.table()))

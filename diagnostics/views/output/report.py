@@ -4,6 +4,7 @@ import os
 
 from diagnostics import progress
 from diagnostics.checks.overview import Overview, overview
+from diagnostics.errors import Spelling, as_keyword, spelled
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
 from diagnostics.views.output import html
@@ -27,24 +28,29 @@ _PAGE = """<!doctype html>
 """
 
 
-def report_html(summary: Overview) -> str:
+def report_html(summary: Overview, spelling: Spelling) -> str:
     """The whole page: the overall verdict, and then a section for each check."""
     stage = "a trained model" if summary.trained else "an untrained network"
-    reading = reading_line(summary.run)
+    reading = spelled(reading_line(summary.run), spelling)
     parts = [
-        html.verdict_html(summary),
+        html.verdict_html(summary, spelling),
         "<p></p>",
         html.quiet(f"Judged as {stage}. Read {reading}"),
     ]
     for done, result in enumerate(summary.results.values()):
         progress.report("Writing the report", done / len(summary.results))
-        parts.append(section_html(section_of(result), with_reading=False))
+        parts.append(section_html(section_of(result), spelling, with_reading=False))
     name = html.escaped(summary.source)
     return _PAGE.format(name=name, styles=html.styles(), body="".join(parts))
 
 
 def write_report(
-    run: Run, path: str | os.PathLike[str], *, trained: bool | None = None, unit: Unit = "nats"
+    run: Run,
+    path: str | os.PathLike[str],
+    *,
+    trained: bool | None = None,
+    unit: Unit = "nats",
+    spelling: Spelling = as_keyword,
 ) -> Overview:
     """Write the verdicts, charts and worst rows to an HTML file that opens offline.
 
@@ -58,8 +64,9 @@ def write_report(
         trained: whether to judge the run as a trained model, or as an untrained network. By
             default the outputs decide, and the report says so.
         unit: "nats" or "bits", for every loss.
+        spelling: writes each option that the report mentions. By default, as a Python keyword.
     """
     summary = overview(run, trained=trained, unit=unit)
     with replacing(path, run.origin.paths) as file:
-        file.write(report_html(summary).encode())
+        file.write(report_html(summary, spelling).encode())
     return summary

@@ -28,7 +28,7 @@ def section_text(section: Section, spelling: Spelling) -> str:
     blocks += [_finding_text(finding, spelling) for finding in result.findings]
     if section.key_numbers:
         blocks.append(_key_numbers_text(section.key_numbers))
-    blocks += [_panel_text(panel) for panel in section.some_panels(section.in_text)]
+    blocks += [_panel_text(panel, spelling) for panel in section.some_panels(section.in_text)]
     if lines := _reading_lines(result, spelling):
         blocks.append("\n".join(lines))
     return "\n\n".join(blocks)
@@ -39,7 +39,8 @@ def gates_text(result: "GateResult", spelling: Spelling) -> str:
     lines = []
     for gate in result.gates:
         outcome = "PASS" if gate.passed else "FAIL"
-        lines.append(printable(f"{outcome}  {gate.gate}: {gate.message}"))
+        message = spelled(gate.message, spelling)
+        lines.append(printable(f"{outcome}  {gate.gate}: {message}"))
     lines += _reading_lines(result, spelling)
     return "\n".join(lines)
 
@@ -61,8 +62,9 @@ def _reading_lines(result: Result, spelling: Spelling) -> list[str]:
 
 
 def _finding_text(finding: Finding, spelling: Spelling) -> str:
+    message = spelled(finding.message, spelling)
     advice = spelled(finding.advice, spelling)
-    text = f"{finding.title}. {finding.message} {advice}".strip()
+    text = f"{finding.title}. {message} {advice}".strip()
     return _wrapped(text, first=f"  {finding.severity} [{finding.code}] ", rest="    ")
 
 
@@ -78,11 +80,11 @@ def _key_numbers_text(key_numbers: Sequence[KeyNumber]) -> str:
     return "\n".join(lines)
 
 
-def _panel_text(panel: Panel) -> str:
+def _panel_text(panel: Panel, spelling: Spelling) -> str:
     lines = [printable(panel.title)]
     for text in (panel.caption, panel.sketch):
         if text:
-            lines.append(_wrapped(text, first="  ", rest="  "))
+            lines.append(_wrapped(spelled(text, spelling), first="  ", rest="  "))
     if panel.table:
         most_rows = _MOST_ROWS_FOR_A_CHART if panel.charts else _MOST_ROWS
         lines += _table_lines(panel.table(), most_rows)
