@@ -1,4 +1,6 @@
-"""What the dashboard calls each option."""
+"""What the dashboard calls each option. A visitor has neither flags nor keywords, but fields."""
+
+from diagnostics.errors import InputError, Option, spelled
 
 # The label of each option's field in the form that says how to read a file.
 FIELDS = {
@@ -19,3 +21,35 @@ FIELDS = {
     "sheet": "Excel sheet",
     "fit": "Stock model to fit",
 }
+
+# The options that the form has no field for.
+_IN_WORDS = {
+    "model": "a saved model's file",
+    "trust_pickle": "the command “diagnostics serve --trust-pickle”",  # nothing on screen allows it
+    "scheduler": "the address of a Dask cluster",
+    "other_scores": "a second set of scores",
+    "n_classes": "the number of classes",
+    "by": "the breakdown by a column",
+}
+
+
+def as_field(option: Option) -> str:
+    """An option as a visitor finds it on screen.
+
+    >>> as_field(Option("kind", "logits"))
+    '“Kind of score” as logits'
+    """
+    if option.name in FIELDS:
+        name = f"“{FIELDS[option.name]}”"
+    else:
+        name = _IN_WORDS.get(option.name, option.name.replace("_", " "))
+    if isinstance(option.value, str):
+        return f"{name} as {option.value}"  # "as" reads well after both "set" and "with"
+    return name
+
+
+def on_screen(text: InputError | str) -> str:
+    """A text or an error, with the options that it mentions as fields."""
+    if isinstance(text, InputError):
+        return text.spelled(as_field)
+    return spelled(text, as_field)

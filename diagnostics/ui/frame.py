@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from diagnostics.errors import Message
 from diagnostics.runs.run import Run
 from diagnostics.ui import home, loading, show
 from diagnostics.ui.workspace import workspace
@@ -104,4 +105,4 @@ def open_page(title: str, question: str) -> Run | None:
 
 def close_page(run: Run) -> None:
     """End a page with how its run was read."""
-    show.quiet(f"Read {reading_line(run)}")
+    show.quiet(Message("Read ", reading_line(run)))

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from diagnostics.checks.overview import Overview, overview
-from diagnostics.errors import as_keyword
 from diagnostics.runs.run import Run
 from diagnostics.ui import loading, show
+from diagnostics.ui.fields import as_field
 from diagnostics.ui.files import File
 from diagnostics.ui.pending import pending_file
 from diagnostics.ui.roles_form import roles_form
@@ -54,7 +54,7 @@ def _findings(summary: Overview) -> None:
     for finding in summary.findings:
         page = st.session_state.pages[summary.found_by[finding]]
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.html(html.finding_html(finding, summary.headline, as_keyword))
+            st.html(html.finding_html(finding, summary.headline, as_field))
             st.page_link(
                 page, icon=":material/arrow_forward:", icon_position="right", width=_LINK_WIDTH
             )
@@ -73,7 +73,7 @@ def _verdict_of_each_check(summary: Overview) -> None:
 def _report_button(summary: Overview) -> None:
     st.download_button(
         "Download the report",
-        workspace().deferred("report", lambda: report_html(summary, as_keyword)),
+        workspace().deferred("report", lambda: report_html(summary, as_field)),
         file_name="report.html",
         mime="text/html",
         on_click="ignore",

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import permutations, product
 
+from diagnostics.ui.fields import on_screen
 from diagnostics.ui.files import File, Upload
 from diagnostics.ui.workspace import Workspace
 
@@ -58,7 +59,7 @@ def open_files(space: Workspace, files: Sequence[File]) -> None:
     for file in loaded + failed:  # in this order, as a success clears the pending file
         space.open(file)
     if len(failed) > 1:
-        errors = [str(file.error) for file in failed[:-1]]
+        errors = [on_screen(file.error) for file in failed[:-1] if file.error]
         space.notice = " ".join([space.notice, "Not loaded:", *errors])
 
 

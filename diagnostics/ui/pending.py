@@ -5,6 +5,7 @@ import streamlit as st
 from diagnostics.errors import AmbiguousInputError, InputError
 from diagnostics.inputs.models.stock import STOCK_MODELS
 from diagnostics.ui import show
+from diagnostics.ui.fields import FIELDS
 from diagnostics.ui.files import File
 from diagnostics.ui.roles_form import read_again, roles_form
 from diagnostics.ui.workspace import workspace
@@ -25,18 +26,21 @@ def pending_file() -> None:
         show.problem(error)
     if file.columns and error.mentions("fit"):
         _offer_stock_model(file)
-    with st.expander("Say how to read it", expanded=_needs_the_form(file, error)):
+    with st.expander("Say how to read it", expanded=_needs_the_form(error)):
         roles_form(file)
     if st.button("Discard this attempt", type="tertiary", icon=":material/close:"):
         space.pending = None
         st.rerun()
 
 
-def _needs_the_form(file: File, error: InputError) -> bool:
-    has_a_quicker_way = isinstance(error, AmbiguousInputError) or error.mentions("fit")
-    if has_a_quicker_way:
+def _needs_the_form(error: InputError) -> bool:
+    """Whether the error names a field that only the form has."""
+    if error.mentions("fit"):  # the stock model on offer is the quicker way
         return False
-    return bool(file.columns and error.options)
+    named = {option.name for option in error.options}
+    if isinstance(error, AmbiguousInputError):
+        named.discard(error.option)  # the question has its own list
+    return any(name in FIELDS for name in named)
 
 
 def _ask(file: File, error: AmbiguousInputError) -> None:

@@ -20,7 +20,7 @@ def roles_form(file: File) -> None:
     """A field for each option, with what was said so far. Sending it reads the file again."""
     with st.form(f"roles {file.serial}", border=False):
         answers = _draw_fields(file)
-        labels_file = st.file_uploader(FIELDS["labels_file"], help="--labels-file")
+        labels_file = st.file_uploader(FIELDS["labels_file"])
         if not st.form_submit_button("Read it this way", type="primary"):
             return
         options = {name: file.options[name] for name in _KEPT_OPTIONS if name in file.options}
@@ -77,26 +77,18 @@ class _Fields:
         except InputError:  # the command line named a column that the file lacks
             chosen = []
         self.answers[option] = st.multiselect(
-            FIELDS[option], self._columns, chosen, placeholder=_AS_FOUND, help=_flag(option)
+            FIELDS[option], self._columns, chosen, placeholder=_AS_FOUND
         )
 
     def one_of(self, option: str, choices: Sequence[str]) -> None:
         given = self._given.get(option)
         index = choices.index(given) if given in choices else None
-        self.answers[option] = st.selectbox(
-            FIELDS[option], choices, index, placeholder=_AS_FOUND, help=_flag(option)
-        )
+        self.answers[option] = st.selectbox(FIELDS[option], choices, index, placeholder=_AS_FOUND)
 
     def text(self, option: str, placeholder: str) -> None:
         given = ",".join(split(self._given.get(option)))
-        self.answers[option] = st.text_input(
-            FIELDS[option], given, placeholder=placeholder, help=_flag(option)
-        )
+        self.answers[option] = st.text_input(FIELDS[option], given, placeholder=placeholder)
 
     def switch(self, option: str) -> None:
         given = bool(self._given.get(option))
-        self.answers[option] = st.checkbox(FIELDS[option], given, help=_flag(option))
-
-
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
+        self.answers[option] = st.checkbox(FIELDS[option], given)

@@ -12,10 +12,11 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
-from diagnostics.errors import InputError, as_keyword
+from diagnostics.errors import InputError
 from diagnostics.progress import listening
 from diagnostics.tables.frames import frame_as_table
 from diagnostics.ui import grid
+from diagnostics.ui.fields import as_field, on_screen
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.charts import chart_spec
 from diagnostics.views.lazy_altair import Chart
@@ -29,17 +30,17 @@ _MOST_COLUMNS = 40  # on screen; a download has all
 
 def quiet(text: str) -> None:
     """Small, faint text."""
-    st.html(html.quiet(text))
+    st.html(html.quiet(on_screen(text)))
 
 
 def heading(title: str, caption: str = "") -> None:
     """A title within a page, with its caption below."""
-    st.html(html.heading(title, caption))
+    st.html(html.heading(title, on_screen(caption)))
 
 
 def problem(error: InputError | str, level: str = "fail") -> None:
     """A refusal, a question or a hint, in a box. `level` is "fail", "warn" or "note"."""
-    st.html(html.message(level, str(error)))
+    st.html(html.message(level, on_screen(error)))
 
 
 @contextmanager
@@ -60,7 +61,7 @@ def working() -> Iterator[None]:
 
 def answer(section: Section, level: str | None = None) -> None:
     """The verdict, findings and key numbers. `level` takes the place of the result's own."""
-    st.html(html.verdict_html(section.result, as_keyword, level))
+    st.html(html.verdict_html(section.result, as_field, level))
     key_numbers(section.key_numbers)
 
 
