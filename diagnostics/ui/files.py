@@ -10,11 +10,13 @@ from typing import Any
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, Place
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.reader import Reader
 from diagnostics.runs.run import Run
 from diagnostics.ui.launch import Launch
+
+OUT_OF_MEMORY = "This server's memory ran out. Close another file, or load a part of the rows."
 
 _LONGEST_NAME = 60  # characters: at four bytes each, it still fits a file system's 255
 _serials = itertools.count()
@@ -81,6 +83,8 @@ class File:
             self.runs = self._runs_from(reader)
         except InputError as error:
             self.error = _without_frames(error)
+        except MemoryError:
+            self.error = InputError(OUT_OF_MEMORY, place=Place(file=self.name))
         else:
             self.size = 0 if reader.source.is_large else reader.source.size
         self.columns = reader.columns

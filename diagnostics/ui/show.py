@@ -17,6 +17,7 @@ from diagnostics.progress import listening
 from diagnostics.tables.frames import frame_as_table
 from diagnostics.ui import grid
 from diagnostics.ui.fields import as_field, on_screen
+from diagnostics.ui.files import OUT_OF_MEMORY
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.charts import chart_spec
 from diagnostics.views.lazy_altair import Chart
@@ -45,7 +46,7 @@ def problem(error: InputError | str, level: str = "fail") -> None:
 
 @contextmanager
 def working() -> Iterator[None]:
-    """Shows the progress of long work, and a refusal as a message."""
+    """Shows the progress of long work, and a refusal or a lack of memory as a message."""
     slot = st.empty()
 
     def draw_progress(task: str, share_done: float) -> None:
@@ -56,6 +57,8 @@ def working() -> Iterator[None]:
             yield
     except InputError as error:
         problem(error, "warn")
+    except MemoryError:
+        problem(OUT_OF_MEMORY, "warn")
     slot.empty()
 
 

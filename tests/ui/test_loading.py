@@ -8,6 +8,8 @@ import skops.io
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 
+from diagnostics.inputs.reader import Reader
+from diagnostics.ui import home
 from diagnostics.ui.workspace import MOST_FILES
 from tests.ui.helpers import ONE_ROW, click, drop, find, start, text
 
@@ -35,6 +37,26 @@ def test_a_bad_file_leaves_the_loaded_one():
     drop(app, bad_csv="label,p_0,p_1\n0,.5,.5\n1,.5,oops")
     assert "bad.csv, line 3" in text(app)
     assert "good.csv: 1 row" in text(app)
+
+
+def run_out_of_memory(*_, **__):
+    raise MemoryError
+
+
+def test_a_file_too_large_for_memory_leaves_the_loaded_one(monkeypatch):
+    app = start(good_csv=ONE_ROW)
+    monkeypatch.setattr(Reader, "run", run_out_of_memory)
+    drop(app, huge_csv=ONE_ROW)
+    assert "huge.csv: This server's memory ran out" in text(app)
+    assert "good.csv: 1 row" in text(app)
+
+
+def test_a_check_too_large_for_memory_leaves_the_loaded_file(monkeypatch):
+    app = start(good_csv=ONE_ROW)
+    with monkeypatch.context() as patch:
+        patch.setattr(home, "overview", run_out_of_memory)
+        assert "memory ran out" in text(app.run())
+    assert "good.csv: 1 row" in text(app.run())
 
 
 def test_an_ambiguous_file_asks():
