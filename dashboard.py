@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+# Before any module of ours, which would leave it to be loaded on first use. That is not safe when
+# two visitors' threads do it at once (in Python before 3.11.9).
+import altair  # noqa: F401
 import streamlit as st
 
 from diagnostics.ui import frame, server

@@ -15,7 +15,7 @@ from diagnostics.ui import memory
 from diagnostics.ui.workspace import WORKSPACES
 
 _POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
-_SLOW_IMPORTS = ("altair", "bs4", "scipy.optimize", "scipy.special")
+_SLOW_IMPORTS = ("bs4", "scipy.optimize", "scipy.special")
 
 
 class _NoOtherHosts:

@@ -1,4 +1,7 @@
-"""Altair, imported when the first chart is built: a command that prints text never needs it."""
+"""Altair, imported when the first chart is built: a command that prints text never needs it.
+
+That first use is not thread-safe, so dashboard.py imports Altair before this module.
+"""
 
 from typing import Any
 
