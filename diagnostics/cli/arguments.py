@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from diagnostics import __version__
 from diagnostics.cli.option_groups import READING
+from diagnostics.cli.streams import print_output
 from diagnostics.cli.usage import USAGES, Usage
 from diagnostics.errors import InputError, Option
 
@@ -28,6 +29,11 @@ class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """A mistyped command gets one line, as any other bad input does."""
         raise InputError(f"{message}. See {self.prog} --help.")
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        """Ends the help and the version. argparse does not look whether they could be printed."""
+        print_output("", end="")
+        super().exit(status, message)
 
 
 def parser() -> ArgumentParser:

@@ -1,23 +1,24 @@
 """Run a command, print its result, and turn every failure into one message and a status."""
 
 import gc
-import io
 import json
-import os
 import sys
+import traceback
 from argparse import Namespace
 from collections.abc import Sequence
 
+from diagnostics import __version__
+from diagnostics.cli import streams
 from diagnostics.cli.arguments import as_flag, parser
 from diagnostics.cli.option_groups import READING
 from diagnostics.cli.progress_bar import progress_bar
 from diagnostics.errors import InputError
-from diagnostics.text import printable
 
 # The exit statuses. The last two are those that a shell gives for SIGINT and SIGPIPE.
 DONE = 0
-GATE_FAILED = 1
-REFUSED = 2
+GATE_FAILED = 1  # and nothing else: a CI job must be able to blame the model
+REFUSED = 2  # the input cannot be used, or the output cannot be written
+BUG = 3
 INTERRUPTED = 130
 READER_LEFT = 141
 
@@ -25,21 +26,22 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # Python's own few hundred would slow th
 
 
 def program() -> int:
-    """`main` for a process of its own. Collecting cycles would slow its start and its exit."""
+    """`main` for a process of its own, which must end with one of our statuses."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return main()
+    except Exception:  # Python would exit with 1
+        return _report_bug()
     finally:
-        gc.freeze()
+        streams.drop_unwritten()
+        gc.freeze()  # a last collection would slow the exit
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command that the arguments name (by default, this process's). Returns its status."""
     if arguments is None:
         arguments = sys.argv[1:]
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a class name may not fit the terminal's encoding
+    streams.accept_any_text()
     try:
         args = parser().parse_args(arguments or ["--help"])
         if args.command == "serve":
@@ -52,20 +54,33 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:  # the reader, such as head, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return READER_LEFT
 
 
 def _refuse(message: str) -> int:
-    print(f"error: {printable(message)}", file=sys.stderr)
+    streams.print_error(f"error: {message}")
     return REFUSED
+
+
+def _report_bug() -> int:
+    streams.print_error(
+        *traceback.format_exc().splitlines(),
+        f"error: This is a bug in Loss Diagnostics {__version__}. Please report it, with the "
+        "command and the lines above.",
+    )
+    return BUG
 
 
 def _serve(args: Namespace) -> int:
     from diagnostics.ui.launch import Launch, serve
 
     launch = Launch(args.file, READING.given(args), args.unit)
-    return serve(launch, args.address, args.port, args.allow_host, open_browser=not args.no_browser)
+    try:
+        serve(launch, args.address, args.port, args.allow_host, open_browser=not args.no_browser)
+    except SystemExit as stop:  # Streamlit always ends so
+        if stop.code:  # it has said why, such as a port in use
+            return REFUSED
+    return DONE
 
 
 def _answer(args: Namespace) -> int:
@@ -79,7 +94,7 @@ def _answer(args: Namespace) -> int:
             text = json.dumps(result.to_dict(as_flag), allow_nan=False)
         else:
             text = as_text(result, as_flag)
-    print(text, flush=True)
+    streams.print_output(text)
     if args.command == "check" and result.verdict == "fail":
         return GATE_FAILED
     return DONE

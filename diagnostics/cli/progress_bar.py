@@ -17,7 +17,7 @@ def progress_bar() -> Iterator[None]:
 
     def draw(task: str, done: float) -> None:
         nonlocal drawn
-        if sys.stderr.isatty() and time.monotonic() > shown_from:
+        if sys.stderr and sys.stderr.isatty() and time.monotonic() > shown_from:
             drawn = True
             print(
                 f"\r\x1b[K{task} [{'#' * round(done * _BAR):<{_BAR}}] {done:.0%}",

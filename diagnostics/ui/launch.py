@@ -41,7 +41,7 @@ class Launch:
 
 def serve(
     launch: Launch, address: str, port: int | None, hosts: Sequence[str], *, open_browser: bool
-) -> int:
+) -> None:
     """Run the dashboard until it is stopped. `hosts` are the names that visitors type."""
     address = host_name(address)
     names = [host_name(host) for host in hosts]
@@ -68,7 +68,7 @@ def serve(
     from streamlit.web import cli
 
     sys.argv = ["streamlit", "run", str(_script()), *flags]
-    return int(cli.main(prog_name="streamlit") or 0)
+    cli.main(prog_name="streamlit")
 
 
 def host_name(typed: str) -> str:

@@ -38,11 +38,11 @@ def unstarted(monkeypatch, lookups):
 
 
 @pytest.fixture
-def serve(cli, unstarted, capsys):
+def serve(cli, unstarted):
     def serve(*arguments):
-        with pytest.raises(SystemExit, match="0"):
-            cli("serve", "--no-browser", *arguments)
-        return capsys.readouterr().out
+        status, text = cli("serve", "--no-browser", *arguments)
+        assert status == 0
+        return text
 
     return serve
 
