@@ -4,31 +4,51 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn
 
 from diagnostics.progress import listening
 
-_BAR = 30
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+_QUIET_SECONDS = 0.5  # for shorter work, a bar would only flicker
+_FORMAT = "{desc} |{bar:30}| {percentage:3.0f}%"
 
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
-    """Shows the progress that is reported inside the block."""
-    shown_from, drawn = time.monotonic() + 0.5, False
-
-    def draw(task: str, done: float) -> None:
-        nonlocal drawn
-        if sys.stderr and sys.stderr.isatty() and time.monotonic() > shown_from:
-            drawn = True
-            print(
-                f"\r\x1b[K{task} [{'#' * round(done * _BAR):<{_BAR}}] {done:.0%}",
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
-
+    """Shows the progress that is reported inside the block, and clears it away at the end."""
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield
+        return
+    bar = _LateBar()
     try:
-        with listening(draw):
+        with listening(bar.draw):
             yield
     finally:
-        if drawn:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+        bar.clear()
+
+
+class _LateBar:
+    """A bar that appears, and imports tqdm, only once the work has taken a while."""
+
+    def __init__(self) -> None:
+        self._due = time.monotonic() + _QUIET_SECONDS
+        self._bar: tqdm[NoReturn] | None = None
+
+    def draw(self, task: str, share_done: float) -> None:
+        if time.monotonic() < self._due:
+            return
+        if self._bar is None:
+            from tqdm import tqdm
+
+            self._bar = tqdm(
+                desc=task, initial=share_done, total=1, leave=False, bar_format=_FORMAT
+            )
+        else:
+            self._bar.n = share_done  # not `update`: a new task starts from 0 again
+            self._bar.set_description_str(task)  # which draws it
+
+    def clear(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
