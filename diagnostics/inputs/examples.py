@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,68 +18,99 @@ a2,dog,0.30,0.60,0.10
 a3,bird,0.50,0.10,0.40
 """
 
+_IMAGE_SIDE = 8  # pixels
+_FOLDS = 5
+_HIDDEN_UNITS = 128
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Example:
+    """A run to try. `scores` turns pixels (rows, 64) and digits (rows,) into score columns."""
+
     title: str
     about: str
     trained: bool
     scores: Callable[[Array, Array], pd.DataFrame]
 
     def table(self) -> pd.DataFrame:
+        """A row for each image: its id, two features to slice by, its label and its scores."""
         from sklearn.datasets import load_digits
 
         pixels, digits = load_digits(return_X_y=True)
-        images = pixels.reshape(-1, 8, 8)
-        centre = (images.sum(axis=1) * np.arange(8)).sum(axis=1) / pixels.sum(axis=1)
-        features = {"ink": pixels.sum(axis=1).astype(int), "centre": centre.round(2)}
-        rows = pd.DataFrame({"id": range(len(digits)), **features, "label": digits})
-        return rows.join(self.scores(pixels, digits))
+        ink = pixels.sum(axis=1)
+        ink_by_column = pixels.reshape(-1, _IMAGE_SIDE, _IMAGE_SIDE).sum(axis=1)
+        centre = ink_by_column @ np.arange(_IMAGE_SIDE) / ink
+        columns = {
+            "id": range(len(digits)),
+            "ink": ink.astype(int),
+            "centre": centre.round(2),
+            "label": digits,
+        }
+        return pd.DataFrame(columns).join(self.scores(pixels, digits))
 
 
-def _out_of_fold(pixels: Array, digits: Array, *, naive: bool) -> pd.DataFrame:
+def _logistic_regression(pixels: Array, digits: Array) -> pd.DataFrame:
     from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+    model = LogisticRegression(C=0.08, solver="newton-cg", tol=1e-3)
+    return _out_of_fold(model, pixels, digits)
+
+
+def _naive_bayes(pixels: Array, digits: Array) -> pd.DataFrame:
     from sklearn.naive_bayes import MultinomialNB
 
-    model = MultinomialNB() if naive else LogisticRegression(C=0.08, solver="newton-cg", tol=1e-3)
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    return _out_of_fold(MultinomialNB(), pixels, digits)
+
+
+def _out_of_fold(model: Any, pixels: Array, digits: Array) -> pd.DataFrame:
+    from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+    folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0)
     with warnings.catch_warnings(action="ignore"):
         p = cross_val_predict(model, pixels, digits, cv=folds, method="predict_proba")
     return pd.DataFrame(p).add_prefix("p_")
 
 
-def _untrained(pixels: Array, digits: Array, *, head_gain: float) -> pd.DataFrame:
+def _untrained_network(pixels: Array, digits: Array, *, last_layer_gain: float) -> pd.DataFrame:
+    """The logits of a network with one hidden layer of ReLUs."""
     random = np.random.default_rng(0)
+    first_layer = _default_weights(random, pixels.shape[1], _HIDDEN_UNITS)
+    last_layer = _default_weights(random, _HIDDEN_UNITS, digits.max() + 1)
     inputs = (pixels - pixels.mean()) / pixels.std()
-    hidden = np.maximum(inputs @ random.uniform(-1, 1, (64, 128)) / np.sqrt(64), 0)
-    head = random.uniform(-1, 1, (128, digits.max() + 1)) / np.sqrt(128)
-    return pd.DataFrame(hidden @ head * head_gain).add_prefix("logit_")
+    hidden = np.maximum(inputs @ first_layer, 0)
+    logits = hidden @ last_layer * last_layer_gain
+    return pd.DataFrame(logits).add_prefix("logit_")
+
+
+def _default_weights(random: np.random.Generator, inputs: int, outputs: int) -> Array:
+    """Of shape (inputs, outputs), drawn as PyTorch draws those of a linear layer."""
+    weights: Array = random.uniform(-1, 1, (inputs, outputs)) / np.sqrt(inputs)
+    return weights
 
 
 EXAMPLES = (
     Example(
-        "A good model",
-        "Logistic regression, scored out of fold.",
-        True,
-        partial(_out_of_fold, naive=False),
+        title="A good model",
+        about="Logistic regression, scored out of fold.",
+        trained=True,
+        scores=_logistic_regression,
     ),
     Example(
-        "An overconfident model",
-        "Naive Bayes: mostly right, far too sure.",
-        True,
-        partial(_out_of_fold, naive=True),
+        title="An overconfident model",
+        about="Naive Bayes: mostly right, far too sure.",
+        trained=True,
+        scores=_naive_bayes,
     ),
     Example(
-        "A healthy start",
-        "An untrained network with default weights.",
-        False,
-        partial(_untrained, head_gain=1),
+        title="A healthy start",
+        about="An untrained network with default weights.",
+        trained=False,
+        scores=partial(_untrained_network, last_layer_gain=1),
     ),
     Example(
-        "A bad start",
-        "The same network, with too large a last layer.",
-        False,
-        partial(_untrained, head_gain=20),
+        title="A bad start",
+        about="The same network, with too large a last layer.",
+        trained=False,
+        scores=partial(_untrained_network, last_layer_gain=20),
     ),
 )

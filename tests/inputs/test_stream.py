@@ -10,7 +10,7 @@ import pytest
 
 import diagnostics as dx
 from diagnostics import limits
-from diagnostics.inputs.formats import binary, delimited, parquet
+from diagnostics.inputs.formats import source
 from diagnostics.inputs.stream import Stream
 from diagnostics.progress import listening
 from tests.helpers import assert_same, multilabel, pets
@@ -42,8 +42,7 @@ def figures(run):
 def stream(monkeypatch):
     def stream(piece_bytes):
         monkeypatch.setattr(limits, "STREAM_ABOVE_BYTES", 0)
-        for module in (binary, delimited, parquet):
-            monkeypatch.setattr(module, "PIECE_BYTES", piece_bytes)
+        monkeypatch.setattr(source, "PIECE_BYTES", piece_bytes)
 
     return stream
 
@@ -158,13 +157,13 @@ def slowly(run, unit, rows=commands.all_rows):
 commands.all_rows = slowly
 sys.exit(main.main(["loss", sys.argv[1], "--rows", sys.argv[2]]))
 """
-    pets().to_csv(source := tmp_path / "in.csv")
+    pets().to_csv(given := tmp_path / "in.csv")
     (old := tmp_path / "out.csv").write_text("old")
     with subprocess.Popen(
-        [sys.executable, "-c", script, source, old], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        [sys.executable, "-c", script, given, old], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as process:
         process.stdout.readline()
         time.sleep(0.1)
         process.send_signal(2)
         assert (process.communicate(timeout=30)[1], process.returncode) == (b"", 130)
-    assert (old.read_text(), sorted(tmp_path.iterdir())) == ("old", [source, old])
+    assert (old.read_text(), sorted(tmp_path.iterdir())) == ("old", [given, old])

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from diagnostics.errors import AmbiguousInputError, InputError, Option, Place
-from diagnostics.inputs.formats.source import Piece, Source, column_names, require_same_axes
+from diagnostics.inputs.formats.source import Piece, Source, require_same_axes
+from diagnostics.inputs.layouts.naming import column_names
 from diagnostics.inputs.options import Options
 from diagnostics.maths.arrays import Array
 from diagnostics.tables import cells, names

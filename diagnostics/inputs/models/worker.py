@@ -14,7 +14,7 @@ import pyarrow.ipc
 
 from diagnostics import limits
 from diagnostics.errors import InputError, Option, RowError
-from diagnostics.inputs.formats.opening import checked_members
+from diagnostics.inputs.formats.archives import checked_members
 from diagnostics.inputs.models.features import ModelOutput, feature_frame
 from diagnostics.runs.from_estimator import fitted_probabilities, require_usable
 from diagnostics.tables.names import is_id, is_unnamed

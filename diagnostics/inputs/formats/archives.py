@@ -1,0 +1,91 @@
+"""Packed files: .gz and .zip, unpacked within limits."""
+
+import gzip
+import zipfile
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from diagnostics import limits
+from diagnostics.errors import InputError
+
+GZIP_START = b"\x1f\x8b"
+ZIP_START = b"PK\x03\x04"
+UNPACK_FIRST = "Unpack it and pass that file: unpacked, it can be of any size."
+
+_CHUNK_BYTES = 4 * limits.MB
+# No real predictions pack this well, so a large file that does is refused long before the limit.
+_MOST_PLAUSIBLE_RATIO = 200
+_HARMLESS_BYTES = limits.GB // 4  # up to this unpacked size, any ratio is allowed
+_MOST_POSSIBLE_RATIO = 1032  # of deflate, the method that gzip uses
+_GZIP_SIZE_BYTES = 4  # a gzip file ends with its unpacked size
+
+
+def most_unpacked(path: Path) -> int:
+    """How many bytes this file may unpack to."""
+    plausible = max(_MOST_PLAUSIBLE_RATIO * path.stat().st_size, _HARMLESS_BYTES)
+    return min(plausible, limits.MAX_UNPACKED_BYTES)
+
+
+def checked_members(path: Path, most_bytes: int) -> list[str]:
+    """The names of the files in a zip archive, which must not unpack to more than `most_bytes`."""
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+    size = sum(member.file_size for member in members)
+    _require_unpacked_size(size, min(most_bytes, most_unpacked(path)))
+    return [member.filename for member in members if _is_content(member.filename)]
+
+
+def _is_content(member: str) -> bool:
+    """Folders are not, nor is what macOS adds to an archive."""
+    return not member.endswith("/") and "__MACOSX" not in member
+
+
+def require_small_gzip(path: Path) -> None:
+    """Refuse a gzip file that says it is too large, without unpacking it."""
+    packed_size = path.stat().st_size
+    with path.open("rb") as file:
+        file.seek(max(packed_size - _GZIP_SIZE_BYTES, 0))
+        stated_size = int.from_bytes(file.read(), "little")
+    # A file that was cut short ends with other bytes.
+    is_believable = stated_size < _MOST_POSSIBLE_RATIO * packed_size
+    if is_believable:
+        _require_unpacked_size(stated_size, most_unpacked(path))
+
+
+def gzip_chunks(path: Path) -> Iterator[bytes]:
+    """The content of a gzip file, a chunk at a time."""
+    with gzip.open(path) as packed:
+        yield from _packed_once(chunks(packed))
+
+
+def member_chunks(path: Path, member: str) -> Iterator[bytes]:
+    """The content of one file in a zip archive, a chunk at a time."""
+    with zipfile.ZipFile(path) as archive, archive.open(member) as packed:
+        yield from _packed_once(chunks(packed))
+
+
+def chunks(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
+    """The rest of an open stream, a chunk at a time."""
+    return iter(partial(stream.read, _CHUNK_BYTES), b"")
+
+
+def _packed_once(content: Iterator[bytes]) -> Iterator[bytes]:
+    first = next(content, b"")
+    if first.startswith(GZIP_START):
+        raise InputError(f"It is packed more than once. {UNPACK_FIRST}")
+    yield first
+    yield from content
+
+
+def write_copy(content: Iterable[bytes], copy: Path, most_bytes: int) -> None:
+    """Write the content to a new file, and stop as soon as it is over `most_bytes`."""
+    with copy.open("wb") as file:
+        for chunk in content:
+            file.write(chunk)
+            _require_unpacked_size(file.tell(), most_bytes)
+
+
+def _require_unpacked_size(size: int, most_bytes: int) -> None:
+    limits.require_size(size, most_bytes, "Unpacked, it", UNPACK_FIRST)

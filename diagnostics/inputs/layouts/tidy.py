@@ -1,0 +1,50 @@
+"""A table with clean names, in which nested records are spread out into columns."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from diagnostics.inputs.layouts.naming import column_names
+from diagnostics.inputs.layouts.ranked import is_ranked, ranked_as_columns, with_lists_paired
+from diagnostics.tables import cells
+
+_SPARK_VECTOR_FIELDS = frozenset({"size", "indices", "values"})
+
+
+def tidy_table(table: pa.Table) -> pa.Table:
+    """The same rows, with distinct column names and a column for each field of a record.
+
+    >>> tidy_table(pa.table({"p": [{"cat": 0.8, "dog": 0.2}]})).column_names
+    ['p.cat', 'p.dog']
+    """
+    table = with_lists_paired(table)
+    header = []
+    columns = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        for flat_name, flat_column in _spread(name, column):
+            header.append(flat_name)
+            columns.append(flat_column)
+    return pa.table(columns, column_names(header))
+
+
+def _spread(name: str, column: cells.Column) -> Iterator[tuple[str, cells.Column]]:
+    """The named columns that take this one's place."""
+    if pa.types.is_struct(column.type):
+        yield from _spread_record(name, column)
+    elif is_ranked(column):
+        for key, values in ranked_as_columns(column):
+            yield f"{name}.{key}", values
+    elif pa.types.is_string_view(column.type):
+        yield name, column.cast(pa.large_string())
+    else:
+        yield name, column
+
+
+def _spread_record(name: str, column: cells.Column) -> Iterator[tuple[str, cells.Column]]:
+    keys = [field.name for field in column.type]
+    fields = dict(zip(keys, column.flatten(), strict=True))
+    if _SPARK_VECTOR_FIELDS.issubset(keys):
+        yield name, fields["values"]  # all of a dense vector
+        return
+    for key, values in fields.items():
+        yield from _spread(f"{name}.{key}", values)
