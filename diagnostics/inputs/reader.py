@@ -9,9 +9,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
+from diagnostics.errors import AmbiguousInputError, InputError, Message, Option, in_file
 from diagnostics.inputs.formats.join import JoinedSource
-from diagnostics.inputs.formats.opening import open_source, reading, source_name
+from diagnostics.inputs.formats.opening import open_source, source_name
 from diagnostics.inputs.formats.source import Piece, Source
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.roles.find import find_roles, score_groups
@@ -64,7 +64,7 @@ class Reader:
     @cached_property
     def source(self) -> Source:
         """The opened source, with the labels file joined to it."""
-        with reading(self.name):
+        with in_file(self.name):
             source = open_source(self.given, self.name, self.options)
             if self.options.labels_file is None:
                 return source
@@ -72,7 +72,7 @@ class Reader:
 
     def _open_labels(self, rows: int) -> Source:
         name = source_name(self.options.labels_file)
-        with reading(name):
+        with in_file(name):
             options = replace(self.options, sheet=None)
             labels = open_source(self.options.labels_file, name, options, rows)
             _ = labels.first_rows  # so that a fault in it is reported under its own name
@@ -81,7 +81,7 @@ class Reader:
     @cached_property
     def _survey(self) -> Survey:
         source = self.source
-        with reading(self.name):
+        with in_file(self.name):
             self.columns = list(source.first_rows.column_names)
             where = parse_conditions(self.options.where, self.columns)
             sample = Sample(self._sampled_rows(where), text_or_none(self.options.ignore_label))
@@ -111,7 +111,7 @@ class Reader:
             report("Looking at the columns", piece.done)
 
     def _plan(self, survey: Survey) -> Plan:
-        with reading(self.name):
+        with in_file(self.name):
             roles = find_roles(survey)
             self._count(columns_to_count(survey, roles), roles.labels)
             return self._with_source(settle(survey, roles, self._counted))

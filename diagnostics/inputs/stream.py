@@ -8,8 +8,7 @@ from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from diagnostics import limits
-from diagnostics.errors import Message, Option, RowError
-from diagnostics.inputs.formats.opening import reading
+from diagnostics.errors import Message, Option, RowError, in_file
 from diagnostics.inputs.formats.source import Piece, Source
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.maths.sums import merged
@@ -60,7 +59,7 @@ def count_values(
 @contextmanager
 def located(source: Source, plan: Plan | None) -> Iterator[None]:
     """Gives an error its file and, if it is about one row, its line and columns."""
-    with reading(source.name):
+    with in_file(source.name):
         try:
             yield
         except RowError as error:

@@ -1,14 +1,17 @@
 """Packed files: .gz and .zip, unpacked within limits."""
 
 import gzip
+import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from diagnostics import limits
 from diagnostics.errors import InputError
+from diagnostics.inputs.formats.damage import accessing, file_size, parsing, reason
 
 GZIP_START = b"\x1f\x8b"
 ZIP_START = b"PK\x03\x04"
@@ -22,15 +25,22 @@ _MOST_POSSIBLE_RATIO = 1032  # of deflate, the method that gzip uses
 _GZIP_SIZE_BYTES = 4  # a gzip file ends with its unpacked size
 
 
+class TemporaryCopy(NamedTuple):
+    """A temporary file, and the call that removes it."""
+
+    path: Path
+    remove: Callable[[], None]
+
+
 def most_unpacked(path: Path) -> int:
     """How many bytes this file may unpack to."""
-    plausible = max(_MOST_PLAUSIBLE_RATIO * path.stat().st_size, _HARMLESS_BYTES)
+    plausible = max(_MOST_PLAUSIBLE_RATIO * file_size(path), _HARMLESS_BYTES)
     return min(plausible, limits.MAX_UNPACKED_BYTES)
 
 
 def checked_members(path: Path, most_bytes: int) -> list[str]:
     """The names of the files in a zip archive, which must not unpack to more than `most_bytes`."""
-    with zipfile.ZipFile(path) as archive:
+    with parsing(), zipfile.ZipFile(path) as archive:
         members = archive.infolist()
     size = sum(member.file_size for member in members)
     _require_unpacked_size(size, min(most_bytes, most_unpacked(path)))
@@ -44,8 +54,8 @@ def _is_content(member: str) -> bool:
 
 def require_small_gzip(path: Path) -> None:
     """Refuse a gzip file that says it is too large, without unpacking it."""
-    packed_size = path.stat().st_size
-    with path.open("rb") as file:
+    packed_size = file_size(path)
+    with accessing(), path.open("rb") as file:
         file.seek(max(packed_size - _GZIP_SIZE_BYTES, 0))
         stated_size = int.from_bytes(file.read(), "little")
     # A file that was cut short ends with other bytes.
@@ -56,22 +66,28 @@ def require_small_gzip(path: Path) -> None:
 
 def gzip_chunks(path: Path) -> Iterator[bytes]:
     """The content of a gzip file, a chunk at a time."""
-    with gzip.open(path) as packed:
-        yield from _packed_once(chunks(packed))
+    with parsing(), gzip.open(path) as packed:
+        yield from _chunks(packed)
 
 
 def member_chunks(path: Path, member: str) -> Iterator[bytes]:
     """The content of one file in a zip archive, a chunk at a time."""
-    with zipfile.ZipFile(path) as archive, archive.open(member) as packed:
-        yield from _packed_once(chunks(packed))
+    with parsing(), zipfile.ZipFile(path) as archive, archive.open(member) as packed:
+        yield from _chunks(packed)
 
 
-def chunks(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
-    """The rest of an open stream, a chunk at a time."""
+def pipe_chunks(path: Path) -> Iterator[bytes]:
+    """All that comes out of a pipe or a device, a chunk at a time."""
+    with accessing(), path.open("rb") as pipe:
+        yield from _chunks(pipe)
+
+
+def _chunks(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
     return iter(partial(stream.read, _CHUNK_BYTES), b"")
 
 
-def _packed_once(content: Iterator[bytes]) -> Iterator[bytes]:
+def packed_once(content: Iterator[bytes]) -> Iterator[bytes]:
+    """The unpacked content, unless that is a gzip file again."""
     first = next(content, b"")
     if first.startswith(GZIP_START):
         raise InputError(f"It is packed more than once. {UNPACK_FIRST}")
@@ -79,12 +95,29 @@ def _packed_once(content: Iterator[bytes]) -> Iterator[bytes]:
     yield from content
 
 
-def write_copy(content: Iterable[bytes], copy: Path, most_bytes: int) -> None:
-    """Write the content to a new file, and stop as soon as it is over `most_bytes`."""
-    with copy.open("wb") as file:
-        for chunk in content:
-            file.write(chunk)
-            _require_unpacked_size(file.tell(), most_bytes)
+def temporary_copy(content: Iterable[bytes], most_bytes: int) -> TemporaryCopy:
+    """The content in a new file. It is refused as soon as it is over `most_bytes`."""
+    with _writing(), ExitStack() as on_failure:
+        folder = tempfile.TemporaryDirectory(prefix="diagnostics-")
+        on_failure.callback(folder.cleanup)
+        path = Path(folder.name, "unpacked")
+        with path.open("wb") as file:
+            for chunk in content:
+                file.write(chunk)
+                _require_unpacked_size(file.tell(), most_bytes)
+        on_failure.pop_all()
+    return TemporaryCopy(path, folder.cleanup)
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"It cannot be unpacked into the temporary folder: {reason(error)}. Make room there, "
+            "or set TMPDIR to another folder."
+        ) from error
 
 
 def _require_unpacked_size(size: int, most_bytes: int) -> None:

@@ -14,6 +14,7 @@ import pyarrow.csv
 
 from diagnostics import limits
 from diagnostics.inputs.formats import source
+from diagnostics.inputs.formats.damage import accessing
 from diagnostics.inputs.formats.number_style import NumberStyle
 from diagnostics.inputs.formats.text_records import Dialect
 from diagnostics.maths.arrays import Array
@@ -94,7 +95,7 @@ class ArrowCsv:
     @cached_property
     def _has_quotes(self) -> bool:
         """Without any, Arrow can cut the file at every line break, which is faster."""
-        with self.path.open("rb") as file:
+        with accessing(), self.path.open("rb") as file:
             chunks = iter(partial(file.read, _SEARCH_BYTES), b"")
             return any(b'"' in chunk for chunk in chunks)
 
@@ -114,7 +115,8 @@ def suits_arrow(dialect: Dialect, first_lines: Sequence[str]) -> bool:
 @contextmanager
 def _refusal_as_need_for_care() -> Iterator[None]:
     try:
-        yield
+        with accessing():
+            yield
     except (pa.ArrowInvalid, UnicodeError) as error:
         raise NeedsCareError from error
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 from diagnostics import limits
 from diagnostics.errors import InputError, Option
 from diagnostics.inputs.formats.source import Piece, Source
+from diagnostics.inputs.layouts.stacking import with_columns_of
 from diagnostics.inputs.layouts.tidy import tidy_table
 from diagnostics.tables.frames import frame_as_table
 
@@ -29,12 +30,14 @@ class _Partition:
     """A piece's loader. Its frame is a Dask task until a worker has computed it."""
 
     frame: Any
+    schema: pa.Schema | None  # of the first partition: later ones may hold other records
 
     def __call__(self) -> list[pa.Table]:
         frame = self.frame
         if hasattr(frame, "dask"):
             frame = frame.compute()
-        return [tidy_table(frame_as_table(frame))]
+        table = tidy_table(frame_as_table(frame))
+        return [with_columns_of(self.schema, table)]
 
 
 class DaskSource(Source):
@@ -44,9 +47,14 @@ class DaskSource(Source):
     is_remote = True
 
     def __init__(self, frame: Any, name: str) -> None:
+        import dask
+
+        if not hasattr(frame, "columns"):  # a Series
+            frame = frame.to_frame()
         self.name = name
         self._partitions = frame.to_delayed()
-        self._lengths = [int(length) for length in frame.map_partitions(len).compute()]
+        # Counted on these very tasks: for another question, Dask may fuse partitions differently.
+        self._lengths = dask.compute(*map(dask.delayed(len), self._partitions))
         self.rows = sum(self._lengths)
         row_bytes = _CELL_BYTES * len(frame.columns) + limits.BYTES_KEPT_PER_ROW
         self.size = self.rows * row_bytes
@@ -57,7 +65,7 @@ class DaskSource(Source):
         for length, partition in zip(self._lengths, self._partitions, strict=True):
             end = start + length
             if length:
-                yield Piece(start, _Partition(partition), end / self.rows)
+                yield Piece(start, _Partition(partition, self._first_schema), end / self.rows)
             start = end
 
 

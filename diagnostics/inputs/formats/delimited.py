@@ -19,9 +19,10 @@ from diagnostics.inputs.formats.arrow_csv import (
     suits_arrow,
     without_blank_rows,
 )
+from diagnostics.inputs.formats.damage import file_size
 from diagnostics.inputs.formats.header import ROWS_JUDGED, find_header
 from diagnostics.inputs.formats.number_style import number_style
-from diagnostics.inputs.formats.source import Piece, Source, concatenate
+from diagnostics.inputs.formats.source import Piece, Source
 from diagnostics.inputs.formats.text_lines import text_lines
 from diagnostics.inputs.formats.text_records import (
     SEPARATOR_NAMES,
@@ -31,6 +32,7 @@ from diagnostics.inputs.formats.text_records import (
     records,
 )
 from diagnostics.inputs.formats.text_rows import text_table
+from diagnostics.inputs.layouts.stacking import concatenate
 
 # Of a very wide file, fewer lines are judged: as many as have so many characters, or else a few.
 _CHARACTERS_JUDGED = 2**18
@@ -67,7 +69,7 @@ class TextSource(Source):
             numbers=self._numbers,
             data_offset=_bytes_taken(above_data, lines),
         )
-        file_bytes = path.stat().st_size
+        file_bytes = file_size(path)
         self._estimated_rows = file_bytes * len(lines) // sum(map(len, lines))
         self.size = file_bytes + self._estimated_rows * limits.BYTES_KEPT_PER_ROW
         self.notes = (*self._unusual_spelling(), *self._header.notes)
@@ -82,7 +84,9 @@ class TextSource(Source):
 
     def place(self, row: int, column: str | None = None) -> Place:
         """The line on which the row starts. It takes a pass over the file to find."""
-        record = next(self._data_records(row))
+        record = next(self._data_records(row), None)
+        if record is None:  # the file has changed, or the two parsers count its rows differently
+            return super().place(row)
         return Place(self.name, line=record.first_line)
 
     def _unusual_spelling(self) -> Iterator[str]:

@@ -1,11 +1,13 @@
 """Excel workbooks, of which one sheet is read whole."""
 
 import warnings
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from diagnostics import limits
 from diagnostics.errors import AmbiguousInputError, InputError
+from diagnostics.inputs.formats.damage import parsed, parsing
 from diagnostics.inputs.formats.header import ROWS_JUDGED, find_header
 from diagnostics.inputs.formats.source import TableSource
 from diagnostics.inputs.formats.text_rows import has_numbers, is_blank, text_table
@@ -20,8 +22,10 @@ def excel_source(path: Path, name: str, sheet_name: str | None) -> TableSource:
     from openpyxl import load_workbook
 
     # openpyxl warns of styles and extensions that it drops, and none of them holds a value.
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        book = load_workbook(file, read_only=True, data_only=True)
+    with warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+        with parsing():
+            file = stack.enter_context(path.open("rb"))  # given a path, it would judge its ending
+            book = load_workbook(file, read_only=True, data_only=True)
         sheet = _choose_sheet(book.worksheets, sheet_name)
         row_by_number = _filled_rows(sheet, _MOST_ROWS)
 
@@ -35,6 +39,8 @@ def excel_source(path: Path, name: str, sheet_name: str | None) -> TableSource:
 
 
 def _choose_sheet(sheets: list[Any], wanted: str | None) -> Any:
+    if not sheets:
+        raise InputError("It is empty: it has no sheet of cells.")
     by_title = {sheet.title: sheet for sheet in sheets}
     if wanted is not None:
         if wanted not in by_title:
@@ -58,7 +64,8 @@ def _filled_rows(sheet: Any, last_row: int) -> dict[int, list[str]]:
     sheet.reset_dimensions()  # the stated size is often wrong
     rows = {}
     cells_seen = 0
-    for number, values in enumerate(sheet.iter_rows(max_row=last_row, values_only=True), 1):
+    stored_rows = parsed(sheet.iter_rows(max_row=last_row, values_only=True))
+    for number, values in enumerate(stored_rows, 1):
         cells_seen += len(values)
         _require_few_cells(cells_seen)
         row = ["" if value is None else str(value) for value in values]

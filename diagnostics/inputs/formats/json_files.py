@@ -1,6 +1,7 @@
 """JSON and JSON Lines, which are parsed whole."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,23 +9,27 @@ import pyarrow as pa
 
 from diagnostics import limits
 from diagnostics.errors import InputError, Place
+from diagnostics.inputs.formats.damage import file_size, reason
 from diagnostics.inputs.formats.source import TableSource
+from diagnostics.inputs.formats.text_lines import decoding
 from diagnostics.inputs.layouts.naming import require_few_columns
 from diagnostics.tables import names
 from diagnostics.tables.frames import values_as_arrow
-from diagnostics.text import listing, quoted
+from diagnostics.text import counted, listing, quoted
 
 _MOST_CELLS = 200_000_000  # records whose keys all differ make a table far larger than their file
 _CHARACTERS_SHOWN = 20  # on each side of a fault
 _USE_PARQUET = "Save it as Parquet or CSV, which can be of any size."
+_BEYOND_THE_PARSER = (RecursionError, ValueError)  # for JSON that may well be valid
 
 JsonObject = dict[str, Any]
 
 
 def json_source(path: Path, name: str, encoding: str) -> TableSource:
     """A file with one JSON document, or with one on each line."""
-    limits.require_size(path.stat().st_size, limits.MAX_DOCUMENT_BYTES, "As JSON, it", _USE_PARQUET)
-    text = path.read_text(encoding).removeprefix("\ufeff")
+    limits.require_size(file_size(path), limits.MAX_DOCUMENT_BYTES, "As JSON, it", _USE_PARQUET)
+    with decoding(encoding):
+        text = path.read_text(encoding).removeprefix("\ufeff")
     if not text.strip():
         return TableSource(name, pa.table({}))
     try:
@@ -33,6 +38,8 @@ def json_source(path: Path, name: str, encoding: str) -> TableSource:
         if error.msg == "Extra data":
             return _lines_source(name, text)
         raise _not_json(error, error.lineno) from None
+    except _BEYOND_THE_PARSER as error:
+        raise _too_much(error) from None
     return _document_source(name, document)
 
 
@@ -46,6 +53,8 @@ def _lines_source(name: str, text: str) -> TableSource:
             records.append(json.loads(line))
         except json.JSONDecodeError as error:
             raise _not_json(error, number) from None
+        except _BEYOND_THE_PARSER as error:
+            raise _too_much(error, number) from None
         line_numbers.append(number)
     return TableSource(name, _records_table(records), line_numbers)
 
@@ -60,6 +69,13 @@ def _not_json(error: json.JSONDecodeError, line: int) -> InputError:
     )
 
 
+def _too_much(error: Exception, line: int | None = None) -> InputError:
+    return InputError(
+        f"It is nested too deeply, or a number is too long ({reason(error)}). Correct it.",
+        place=Place(line=line),
+    )
+
+
 def _document_source(name: str, document: Any) -> TableSource:
     if isinstance(document, list):
         return TableSource(name, _records_table(document))
@@ -68,7 +84,7 @@ def _document_source(name: str, document: Any) -> TableSource:
     classes = document.pop("classes", None)
     source = TableSource(name, _object_table(document))
     if isinstance(classes, list):
-        source.classes = tuple(map(str, classes))
+        source.classes = tuple(map(_as_name, classes))
     return source
 
 
@@ -94,7 +110,10 @@ def _object_table(document: JsonObject) -> pa.Table:
 
 
 def _is_split(document: JsonObject) -> bool:
-    return isinstance(document.get("columns"), list) and isinstance(document.get("data"), list)
+    rows = document.get("data")
+    if not isinstance(document.get("columns"), list) or not isinstance(rows, list):
+        return False
+    return all(isinstance(row, list) for row in rows)
 
 
 def _is_list_of_records(value: Any) -> bool:
@@ -108,7 +127,17 @@ def _are_alike_objects(values: list[Any]) -> bool:
 
 
 def _split_table(header: list[Any], rows: list[Any]) -> pa.Table:
-    return _records_table([dict(zip(header, row, strict=True)) for row in rows])
+    require_few_columns(len(header))
+    for number, row in enumerate(rows):
+        if len(row) != len(header):
+            raise InputError(
+                f"it has {counted(len(row), 'value')} for {counted(len(header), 'column')}. "
+                "Correct or remove that row.",
+                place=Place(row=number),
+            )
+    if not rows:
+        return pa.table({})
+    return _table(header, map(list, zip(*rows, strict=True)))
 
 
 def _lists_table(document: JsonObject) -> pa.Table:
@@ -123,19 +152,30 @@ def _lists_table(document: JsonObject) -> pa.Table:
     if len(set(map(len, lists.values()))) > 1:
         lengths = [f"{key}: {len(values)}" for key, values in lists.items()]
         raise InputError(f"Its lists differ in length ({listing(lengths)}). Give one entry a row.")
-    return pa.table({key: values_as_arrow(values) for key, values in lists.items()})
+    return _table(lists.keys(), lists.values())
 
 
 def _records_table(records: list[Any]) -> pa.Table:
     """A row for each record. Anything but objects makes one column, named `output`."""
     if not all(isinstance(record, dict) for record in records):
-        return pa.table({"output": values_as_arrow(records)})
+        return _table(["output"], [records])
     keys: JsonObject = {}  # in the order in which they first appear
     for record in records:
         keys.update(record)
     require_few_columns(len(keys))
     limits.require_at_most(len(keys) * len(records), _MOST_CELLS, "cells", _USE_PARQUET)
-    columns = []
-    for key in keys:
-        columns.append(values_as_arrow([record.get(key) for record in records]))
-    return pa.table(columns, [str(key) for key in keys])
+
+    def column(key: str) -> list[Any]:
+        return [record.get(key) for record in records]
+
+    return _table(keys, map(column, keys))
+
+
+def _table(keys: Iterable[Any], columns: Iterable[list[Any]]) -> pa.Table:
+    arrays = [values_as_arrow(column) for column in columns]
+    return pa.table(arrays, [_as_name(key) for key in keys])
+
+
+def _as_name(key: Any) -> str:
+    """JSON can spell half of a character, such as \\ud800, which Arrow cannot hold."""
+    return str(key).encode(errors="replace").decode()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 
 from diagnostics import limits
 from diagnostics.errors import InputError
+from diagnostics.inputs.formats.damage import parsing
 from diagnostics.inputs.formats.source import (
     Piece,
     Source,
@@ -17,6 +19,8 @@ from diagnostics.inputs.formats.source import (
     require_same_axes,
     rows_per_piece,
 )
+from diagnostics.inputs.layouts.plain_types import unusable_type
+from diagnostics.inputs.layouts.tidy import tidy_table
 from diagnostics.maths.arrays import Array
 from diagnostics.tables import names
 from diagnostics.text import listing
@@ -53,7 +57,7 @@ class ArraySource(Source):
         part = self._matrix(start, min(start + count, self.rows))
         if part.dtype.names:
             fields = {name: part[name][:, 0] for name in part.dtype.names}
-            return _as_table(fields, len(part))
+            return tidy_table(_as_table(fields, len(part)))
         if not self.is_large:
             part = np.array(part)  # a copy, so that the run outlives changes to the file
         return _as_table({self._column: part}, len(part))
@@ -75,13 +79,21 @@ class ArraySource(Source):
         return self.slice(0, self.rows)
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    """As `parsing`, but an array of objects is not damaged."""
+    with parsing():
+        try:
+            yield
+        except ValueError as error:
+            if "Python objects" in str(error) or "allow_pickle" in str(error):
+                raise InputError(_NO_PICKLE) from None
+            raise
+
+
 def _mapped(path: Path) -> Array:
-    try:
+    with _loading():
         array: Array = np.load(path, mmap_mode="r", allow_pickle=False)
-    except ValueError as error:
-        if "Python objects" in str(error):
-            raise InputError(_NO_PICKLE) from None
-        raise
     if not _has_rows(array):
         raise InputError("It is empty: the array has no rows.")
     return array
@@ -106,19 +118,15 @@ def npz_source(path: Path, name: str, scored_rows: int | None) -> TableSource:
 
 
 def _load_npz(path: Path) -> dict[str, Array]:
-    with np.load(path, allow_pickle=False) as archive:
-        try:
-            return {key: np.asarray(archive[key]) for key in archive.files}
-        except ValueError as error:
-            if "allow_pickle" in str(error):
-                raise InputError(_NO_PICKLE) from None
-            raise
+    with _loading(), np.load(path, allow_pickle=False) as archive:
+        return {key: np.asarray(archive[key]) for key in archive.files}
 
 
 def _pop_classes(arrays: dict[str, Array]) -> tuple[str, ...] | None:
     for key in _CLASS_NAME_KEYS:
         if key in arrays:
-            return tuple(arrays.pop(key).astype(str).reshape(-1).tolist())
+            class_names = _flat_values(key, arrays.pop(key))
+            return tuple(class_names.to_numpy(zero_copy_only=False).astype(str).tolist())
     return None
 
 
@@ -152,22 +160,25 @@ def _row_shape(array: Array, expected_rows: int | None) -> tuple[int, ...]:
 
 
 def _as_table(arrays: dict[str, Array], rows: int) -> pa.Table:
-    return pa.table({name: _as_column(array, rows) for name, array in arrays.items()})
+    return pa.table({name: _as_column(name, array, rows) for name, array in arrays.items()})
 
 
-def _as_column(array: Array, rows: int) -> pa.Array:
+def _as_column(name: str, array: Array, rows: int) -> pa.Array:
     """A value for each row, or a list of them."""
     width = array.size // rows
     limits.require_at_most(width, limits.MAX_CLASSES, "classes", "The classes are the last axis.")
-    values = _flat_values(array)
+    values = _flat_values(name, array)
     if width == 1:
         return values
     return pa.FixedSizeListArray.from_arrays(values, width)
 
 
-def _flat_values(array: Array) -> pa.Array:
+def _flat_values(name: str, array: Array) -> pa.Array:
     """Bytes become text, and numbers take this machine's byte order, as Arrow needs them to."""
-    if array.dtype.kind == "S":
-        return pa.array(array.astype(str).reshape(-1))
-    native = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
-    return pa.array(native.reshape(-1))
+    flat = np.ascontiguousarray(array, array.dtype.newbyteorder("=")).reshape(-1)
+    if flat.dtype.kind == "S":
+        flat = np.char.decode(flat, "utf-8", "replace")
+    try:
+        return pa.array(flat)
+    except (pa.ArrowNotImplementedError, pa.ArrowTypeError, pa.ArrowInvalid, UnicodeError):
+        raise unusable_type(name, str(array.dtype)) from None

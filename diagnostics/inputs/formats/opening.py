@@ -2,11 +2,10 @@
 
 import os
 import re
-import tempfile
+import stat
 import weakref
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +13,22 @@ import pandas as pd
 import pyarrow as pa
 
 from diagnostics import limits
-from diagnostics.errors import InputError, Message, Option, in_file
+from diagnostics.errors import InputError, Message, Option
 from diagnostics.inputs.formats import archives
+from diagnostics.inputs.formats.damage import accessing, reason
 from diagnostics.inputs.formats.delimited import TextSource
 from diagnostics.inputs.formats.excel import excel_source
 from diagnostics.inputs.formats.json_files import json_source
 from diagnostics.inputs.formats.numpy_files import ArraySource, npz_source
 from diagnostics.inputs.formats.parquet import ParquetSource
 from diagnostics.inputs.formats.source import Source, TableSource
-from diagnostics.inputs.formats.text_lines import text_encoding
+from diagnostics.inputs.formats.text_lines import decoding, text_encoding
 from diagnostics.inputs.options import Options
 from diagnostics.tables.frames import frame_as_table
-from diagnostics.text import listing, shorten
+from diagnostics.text import listing
 
 _START_BYTES = 512  # room for some white space before the first brackets of JSON
+_MOST_COPIES = 3  # enough for a pipe that gives a gzipped zip; a zip can hold itself for ever
 _PARQUET_START = b"PAR1"
 _NPY_START = b"\x93NUMPY"
 _JSON_START = re.compile(r'\ufeff?\s*(\{\s*["}]|\[\s*[\[{\]])')
@@ -51,12 +52,13 @@ class _Request:
     name: str
     options: Options
     scored_rows: int | None
+    copies_made: int = 0
 
 
 def source_name(given: Any) -> str:
     """What to call a path or a table in messages."""
     if isinstance(given, str | os.PathLike):
-        return Path(given).resolve().name
+        return Path(os.path.realpath(given)).name
     return "table"
 
 
@@ -66,53 +68,49 @@ def open_source(given: Any, name: str, options: Options, scored_rows: int | None
     `scored_rows` is given for a labels file: the number of rows that have scores.
     """
     if isinstance(given, str | os.PathLike):
-        return _open_file(Path(given).expanduser(), _Request(name, options, scored_rows))
+        return _open_file(_expanded(Path(given)), _Request(name, options, scored_rows))
     if isinstance(given, pd.DataFrame | pd.Series):
         return TableSource(name, frame_as_table(pd.DataFrame(given, copy=True)))
-    if hasattr(given, "to_delayed"):
+    if hasattr(given, "to_delayed") and hasattr(given, "dtypes"):
         from diagnostics.inputs.formats.cluster import DaskSource
 
         return DaskSource(given, name)
     if hasattr(given, "__arrow_c_stream__"):
-        return TableSource(name, pa.table(given))
+        return TableSource(name, _arrow_table(given))
     raise InputError(
         f"read takes a path or a DataFrame, not a {type(given).__name__}. For arrays, use "
         "Predictions.from_logits or Predictions.from_probabilities."
     )
 
 
-@contextmanager
-def damage_as_input_error() -> Iterator[None]:
-    """Parsers report a damaged file with almost any exception."""
+def _expanded(path: Path) -> Path:
     try:
-        yield
-    except InputError:
-        raise
-    except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
-        raise InputError(f"{error.strerror}. Check the path.") from error
-    except Exception as error:
-        reason = shorten(" ".join(str(error).split()) or type(error).__name__, 160)
-        raise InputError(f"It is damaged or cut short ({reason}). Save it again.") from error
+        return path.expanduser()
+    except RuntimeError:
+        raise InputError("Its path starts with ~ but in no home folder. Pass all of it.") from None
 
 
-@contextmanager
-def reading(name: str) -> Iterator[None]:
-    """Names the file in any error."""
-    with in_file(name), damage_as_input_error():
-        yield
+def _arrow_table(given: Any) -> pa.Table:
+    try:
+        return pa.table(given)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        raise InputError(f"Arrow cannot read it as a table ({reason(error)}).") from error
 
 
 def _open_file(path: Path, request: _Request) -> Source:
-    if path.is_dir():
+    with accessing():
+        mode = path.stat().st_mode
+    if stat.S_ISDIR(mode):
         return ParquetSource(path, request.name)
-    with path.open("rb") as file:
-        if not path.is_file():  # a pipe can be read only once
-            return _open_copy(archives.chunks(file), limits.MAX_UNPACKED_BYTES, request)
+    if not stat.S_ISREG(mode):  # a pipe can be read only once
+        return _open_copy(archives.pipe_chunks(path), limits.MAX_UNPACKED_BYTES, request)
+    with accessing(), path.open("rb") as file:
         start = file.read(_START_BYTES)
 
     if start.startswith(archives.GZIP_START):
         archives.require_small_gzip(path)
-        return _open_copy(archives.gzip_chunks(path), archives.most_unpacked(path), request)
+        content = archives.packed_once(archives.gzip_chunks(path))
+        return _open_copy(content, archives.most_unpacked(path), request)
     if start.startswith(archives.ZIP_START):
         return _open_zip(path, request)
     if start.startswith(_PARQUET_START):
@@ -136,8 +134,9 @@ def _refuse_other_formats(start: bytes) -> None:
 
 def _open_text(path: Path, start: bytes, request: _Request) -> Source:
     encoding = text_encoding(path, request.options.encoding)
-    starts_as_json = _JSON_START.match(start.decode(encoding, "ignore"))
-    if starts_as_json or request.name.lower().endswith(_JSON_ENDINGS):
+    with decoding(encoding):
+        start_text = start.decode(encoding, "ignore")
+    if _JSON_START.match(start_text) or request.name.lower().endswith(_JSON_ENDINGS):
         return json_source(path, request.name, encoding)
     return TextSource(path, request.name, encoding)
 
@@ -156,19 +155,19 @@ def _open_zip(path: Path, request: _Request) -> Source:
         raise InputError("It is a PyTorch pickle. Save the tensors with np.savez instead.")
     if len(members) > 1:
         raise InputError(f"It is an archive of several files: {listing(members)}. Pass one.")
-    content = archives.member_chunks(path, members[0])
+    content = archives.packed_once(archives.member_chunks(path, members[0]))
     return _open_copy(content, archives.most_unpacked(path), request)
 
 
 def _open_copy(content: Iterable[bytes], most_bytes: int, request: _Request) -> Source:
     """The source of a temporary file with this content. The file goes when the source does."""
-    folder = tempfile.TemporaryDirectory(prefix="diagnostics-")
-    copy = Path(folder.name, "unpacked")
+    if request.copies_made == _MOST_COPIES:
+        raise InputError(f"It is packed more than once. {archives.UNPACK_FIRST}")
+    copy = archives.temporary_copy(content, most_bytes)
     try:
-        archives.write_copy(content, copy, most_bytes)
-        source = _open_file(copy, request)
+        source = _open_file(copy.path, replace(request, copies_made=request.copies_made + 1))
     except BaseException:
-        folder.cleanup()
+        copy.remove()
         raise
-    weakref.finalize(source, folder.cleanup)
+    weakref.finalize(source, copy.remove)
     return source

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from diagnostics import limits
 from diagnostics.errors import InputError, Place
+from diagnostics.inputs.layouts.stacking import concatenate
 from diagnostics.inputs.layouts.tidy import tidy_table
 
 # Small beside any machine's memory, yet large enough that the work per piece hardly counts.
@@ -51,6 +52,8 @@ class Source(ABC):
     label_columns: tuple[str, ...] = ()  # the columns that came from a labels file
     shape: tuple[int, ...] = ()  # of an array's rows, such as (batch, time); empty for a table
     is_remote = False  # whether its pieces are best loaded by Dask
+    # Roles are found among the columns of `first_rows`, so every later piece must have those.
+    _first_schema: pa.Schema | None = None
 
     @abstractmethod
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
@@ -78,17 +81,17 @@ class Source(ABC):
         if self.is_large:
             remedy = "Pass a part of it. The loss, init and check commands take any size."
             limits.require_size(self.size, limits.MAX_BYTES_AT_ONCE, "Held at once, it", remedy)
-        table = self._load()
-        if not table.num_rows:
-            raise InputError("It is empty: there are no rows of data.")
-        return table
+        return _require_rows(self._load())
 
     @property
     def first_rows(self) -> pa.Table:
         """The first table of a large source, and all of a small one."""
-        if self.is_large and self.size:
-            return next(self.tables())
-        return self.table
+        if self.is_large:
+            table = _require_rows(next(self.tables(), pa.table({})))
+        else:
+            table = self.table
+        self._first_schema = table.schema
+        return table
 
     @cached_property
     def rows(self) -> int:
@@ -132,11 +135,10 @@ def rows_per_piece(rows: int, size: int) -> int:
     return max(rows * PIECE_BYTES // max(size, 1), 1)
 
 
-def concatenate(tables: Sequence[pa.Table]) -> pa.Table:
-    """The tables below one another. A column that one of them lacks is empty there."""
-    if not tables:
-        return pa.table({})
-    return pa.concat_tables(tables, promote_options="permissive")
+def _require_rows(table: pa.Table) -> pa.Table:
+    if not table.num_rows:
+        raise InputError("It is empty: there are no rows of data.")
+    return table
 
 
 def require_same_axes(scores: tuple[int, ...], labels: tuple[int, ...]) -> None:

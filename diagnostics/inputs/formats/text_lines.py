@@ -4,11 +4,13 @@ import codecs
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from diagnostics import limits
 from diagnostics.errors import InputError, Option, Place
+from diagnostics.inputs.formats.damage import accessing, reason
 from diagnostics.text import quoted
 
 _BYTES_JUDGED = 8 * limits.MB  # the first character outside ASCII may come late
@@ -19,20 +21,21 @@ def text_encoding(path: Path, given: str | None) -> str:
     """Python's name for the given encoding or, without one, for the one that the file shows."""
     encoding = given or _detected_encoding(path)
     try:
-        return codecs.lookup(encoding).name
-    except LookupError:
+        b"a".decode(encoding, "ignore")  # some codecs, such as "hex", are not for text
+    except (LookupError, ValueError):
         raise InputError(
             f"{quoted(encoding)} is no known encoding of text. Set ",
             Option("encoding"),
             " to one such as utf-8 or cp1252.",
         ) from None
+    return codecs.lookup(encoding).name
 
 
 def _detected_encoding(path: Path) -> str:
     from bs4 import UnicodeDammit
 
     logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # we report bad bytes, with the line
-    with path.open("rb") as file:
+    with accessing(), path.open("rb") as file:
         start = file.read(_BYTES_JUDGED)
     if len(start) == _BYTES_JUDGED:
         # Cut at a line break and an even length, which leaves whole characters in UTF-16 too.
@@ -42,13 +45,34 @@ def _detected_encoding(path: Path) -> str:
     return detected.original_encoding or "utf-8"
 
 
+@contextmanager
+def decoding(encoding: str) -> Iterator[None]:
+    """For calls that read a file's bytes as text."""
+    try:
+        with accessing():
+            yield
+    except UnicodeError as error:
+        raise InputError(
+            f"It is not {encoding} text, or is cut short ({reason(error)}). Save it again, or name "
+            "its encoding with ",
+            Option("encoding"),
+            ".",
+        ) from error
+
+
 def text_lines(path: Path, encoding: str) -> Iterator[str]:
     """Each line, with its line break. One that is too long or is no text is refused."""
-    with path.open(encoding=encoding, errors="surrogateescape", newline="") as file:
-        lines = iter(partial(file.readline, limits.MAX_LINE_BYTES), "")
-        for number, line in enumerate(lines, 1):
-            _require_text(line, number, encoding)
-            yield line
+    for number, line in enumerate(_decoded_lines(path, encoding), 1):
+        _require_text(line, number, encoding)
+        yield line
+
+
+def _decoded_lines(path: Path, encoding: str) -> Iterator[str]:
+    with (
+        decoding(encoding),
+        path.open(encoding=encoding, errors="surrogateescape", newline="") as file,
+    ):
+        yield from iter(partial(file.readline, limits.MAX_LINE_BYTES), "")
 
 
 def _require_text(line: str, number: int, encoding: str) -> None:

@@ -7,7 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from diagnostics.errors import InputError, Place
 from diagnostics.tables import cells
+from diagnostics.text import counted
 
 
 def with_lists_paired(table: pa.Table) -> pa.Table:
@@ -17,25 +19,37 @@ def with_lists_paired(table: pa.Table) -> pa.Table:
     rows = zip(table["labels"].to_pylist(), table["scores"].to_pylist(), strict=True)
     ranked = []
     for labels, scores in rows:
-        pairs = zip(labels or (), scores or (), strict=True)
-        ranked.append([{"label": label, "score": score} for label, score in pairs])
+        ranked.append(_paired(labels or [], scores or []))
     return table.drop_columns(["labels", "scores"]).append_column("output", pa.array(ranked))
 
 
 def _has_labels_beside_scores(table: pa.Table) -> bool:
-    member_types = {field.name: getattr(field.type, "value_type", None) for field in table.schema}
-    labels_are_text = member_types.get("labels") in (pa.string(), pa.large_string())
-    return labels_are_text and member_types.get("scores") is not None
+    for name in ("labels", "scores"):
+        if table.column_names.count(name) != 1 or not cells.is_list(table[name]):
+            return False
+    return table["labels"].type.value_type in (pa.string(), pa.large_string())
+
+
+def _paired(labels: list[str], scores: list[Any]) -> list[dict[str, Any]]:
+    if len(labels) != len(scores):
+        raise InputError(
+            f"a row lists {counted(len(labels), 'label')} and {counted(len(scores), 'score')}. "
+            "Give a score for each label or, if these are the true labels, rename their column.",
+            place=Place(columns=("labels",)),
+        )
+    return [{"label": label, "score": score} for label, score in zip(labels, scores, strict=True)]
 
 
 def is_ranked(column: cells.Column) -> bool:
     """Whether each cell is a list of records with a `label` and a `score`."""
-    if not pa.types.is_list(column.type):
+    if not cells.is_list(column):
         return False
     member = column.type.value_type
     if not pa.types.is_struct(member):
         return False
-    return {field.name for field in member} == {"label", "score"}
+    if sorted(field.name for field in member) != ["label", "score"]:
+        return False
+    return not pa.types.is_nested(member.field("label").type)
 
 
 def ranked_as_columns(column: cells.Column) -> list[tuple[str, pa.Array]]:
@@ -54,4 +68,4 @@ def ranked_as_columns(column: cells.Column) -> list[tuple[str, pa.Array]]:
 
 
 def _score_by_label(pairs: list[dict[str, Any]] | None) -> dict[Any, Any]:
-    return {pair["label"]: pair["score"] for pair in pairs or ()}
+    return {pair["label"]: pair["score"] for pair in pairs or () if pair is not None}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from diagnostics.inputs.layouts.naming import column_names
+from diagnostics.inputs.layouts.plain_types import with_plain_type
 from diagnostics.inputs.layouts.ranked import is_ranked, ranked_as_columns, with_lists_paired
 from diagnostics.tables import cells
 
@@ -12,12 +13,13 @@ _SPARK_VECTOR_FIELDS = frozenset({"size", "indices", "values"})
 
 
 def tidy_table(table: pa.Table) -> pa.Table:
-    """The same rows, with distinct column names and a column for each field of a record.
+    """The same rows, with distinct names, plain types, and a column for each field of a record.
 
     >>> tidy_table(pa.table({"p": [{"cat": 0.8, "dog": 0.2}]})).column_names
     ['p.cat', 'p.dog']
     """
-    table = with_lists_paired(table)
+    plain = list(map(with_plain_type, table.column_names, table.columns))
+    table = with_lists_paired(pa.table(plain, table.column_names))
     header = []
     columns = []
     for name, column in zip(table.column_names, table.columns, strict=True):
@@ -34,8 +36,6 @@ def _spread(name: str, column: cells.Column) -> Iterator[tuple[str, cells.Column
     elif is_ranked(column):
         for key, values in ranked_as_columns(column):
             yield f"{name}.{key}", values
-    elif pa.types.is_string_view(column.type):
-        yield name, column.cast(pa.large_string())
     else:
         yield name, column
 
@@ -44,7 +44,7 @@ def _spread_record(name: str, column: cells.Column) -> Iterator[tuple[str, cells
     keys = [field.name for field in column.type]
     fields = dict(zip(keys, column.flatten(), strict=True))
     if _SPARK_VECTOR_FIELDS.issubset(keys):
-        yield name, fields["values"]  # all of a dense vector
+        yield from _spread(name, fields["values"])  # all of a dense vector
         return
     for key, values in fields.items():
         yield from _spread(f"{name}.{key}", values)
