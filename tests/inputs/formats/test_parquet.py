@@ -1,6 +1,7 @@
 """Parquet files and folders."""
 
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -54,3 +55,35 @@ def test_a_row_group_of_lists_is_loaded_in_bounded_parts(tmp_path, monkeypatch):
     tables = list(pickle.loads(pickle.dumps(piece)).load())
     assert sum(map(len, tables)) == 100
     assert max(table.nbytes for table in tables) <= 100_000
+
+
+def test_partition_values_are_decoded_text(tmp_path, either_way):
+    table = pd.concat([TWO_ROWS, TWO_ROWS], ignore_index=True)
+    table["place"] = ["a/b", "São Paulo", "x=1%", None]
+    table["zip"] = "007"
+    table.assign(number=range(4)).to_parquet(tmp_path / "out=1", partition_cols=["place", "zip"])
+    run = dx.read(tmp_path / "out=1")
+    place_by_number = dict(zip(column_of(run, "number"), column_of(run, "place"), strict=True))
+    assert place_by_number == {0: "a/b", 1: "São Paulo", 2: "x=1%", 3: None}
+    assert column_of(run, "zip") == ["007"] * 4
+    assert next(all_rows(run, "nats")).column_names[-3:] == ["number", "place", "zip"]
+    assert dx.read(tmp_path / "out=1", where="place=São Paulo").census.rows == 1
+
+
+def test_rows_in_the_null_partition_have_no_label(tmp_path, either_way):
+    table = pd.DataFrame({"label": ["1", "0", None], "prob": [0.8, 0.4, 0.5]})
+    table.to_parquet(tmp_path, partition_cols=["label"])
+    run = dx.read(tmp_path)
+    assert run.census.unlabelled == 1
+    assert sorted(column_of(run, "loss")) == pytest.approx(TWO_LOSSES)
+
+
+def test_a_stored_column_outranks_a_partition(tmp_path, either_way):
+    save(TWO_ROWS.assign(fold=7), tmp_path / "fold=2" / "a.parquet")
+    assert column_of(dx.read(tmp_path), "fold") == [7, 7]
+
+
+def test_a_single_file_needs_no_dataset_module(tmp_path, monkeypatch):
+    save(TWO_ROWS, tmp_path / "a.parquet")
+    monkeypatch.setitem(sys.modules, "pyarrow.dataset", None)
+    assert dx.read(tmp_path / "a.parquet").losses == pytest.approx(TWO_LOSSES)
