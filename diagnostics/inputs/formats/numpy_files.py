@@ -38,8 +38,8 @@ class ArraySource(Source):
     def __init__(self, path: Path, name: str, scored_rows: int | None = None) -> None:
         array = _mapped(path)
         self.name = name
-        self.rows = _count_rows(array, scored_rows)
-        self.shape = _row_shape(array, self.rows)
+        self.shape = _row_shape(array, scored_rows)
+        self.rows = math.prod(self.shape)
         self.size = array.nbytes + self.rows * limits.BYTES_KEPT_PER_ROW
         self._path = path.resolve()
         self._column = "label"
@@ -107,13 +107,16 @@ def npz_source(path: Path, name: str, scored_rows: int | None) -> TableSource:
     if not arrays:
         raise InputError("It is empty: it holds no array with rows.")
 
-    largest = max(arrays.values(), key=np.size)
-    rows = _count_rows(largest, scored_rows)
+    # Scores of shape (batch, time, 1) are no larger than their labels, but have one more axis.
+    largest = max(arrays.values(), key=lambda array: (array.size, array.ndim))
+    shape = _row_shape(largest, scored_rows)
+    rows = math.prod(shape)
     fitting = _arrays_with(rows, arrays)
     for array in fitting.values():
-        require_same_axes(_row_shape(largest, rows), _row_shape(array, rows))
+        require_same_axes(shape, _row_shape(array, rows))
     source = TableSource(name, _as_table(fitting, rows))
     source.classes = classes
+    source.shape = shape
     return source
 
 

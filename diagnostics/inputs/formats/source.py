@@ -86,10 +86,7 @@ class Source(ABC):
     @property
     def first_rows(self) -> pa.Table:
         """The first table of a large source, and all of a small one."""
-        if self.is_large:
-            table = _require_rows(next(self.tables(), pa.table({})))
-        else:
-            table = self.table
+        table = self._first_table() if self.is_large else self.table
         self._first_schema = table.schema
         return table
 
@@ -103,6 +100,9 @@ class Source(ABC):
     def slice(self, start: int, count: int) -> pa.Table:
         """At most `count` rows, from `start` on."""
         return self.table.slice(start, count)
+
+    def _first_table(self) -> pa.Table:
+        return _require_rows(next(self.tables(), pa.table({})))
 
     def _load(self) -> pa.Table:
         return concatenate(list(self.tables()))

@@ -14,7 +14,7 @@ def read_arrays(request, tmp_path):
         return dx.read(tmp_path / "logits.npy", labels_file=tmp_path / "labels.npy")
 
     def read_npz(labels, logits):
-        np.savez(tmp_path / "both.npz", logits=logits, labels=labels)
+        np.savez(tmp_path / "both.npz", labels=labels, logits=logits)
         return dx.read(tmp_path / "both.npz")
 
     return read_npy if request.param == "npy" else read_npz
@@ -39,3 +39,13 @@ def test_arrays_are_never_unpickled(read_arrays):
 def test_an_array_of_another_type_is_refused_by_name(read_arrays):
     with pytest.raises(dx.InputError, match="column 'logits': its type, complex128"):
         read_arrays([0, 1], np.eye(2, dtype=complex))
+
+
+@pytest.mark.parametrize("shape", [(6,), (2, 3), (1, 6), (6, 1), (2, 1, 3)])
+@pytest.mark.parametrize("width", [1, 4])
+def test_a_run_knows_the_shape_of_its_rows(read_arrays, random, either_way, shape, width):
+    labels = np.reshape([0, 1, 0, 1, 1, 0], shape)
+    run = read_arrays(labels, random.normal(size=(*shape, width)))
+    assert run.origin.shape == shape
+    coordinates = np.transpose(run.coordinates(np.arange(6)))
+    assert list(map(tuple, coordinates)) == list(np.ndindex(shape))
