@@ -1,4 +1,7 @@
+"""A run that is read a piece at a time gives what one in memory gives."""
+
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -15,7 +18,8 @@ from diagnostics.inputs.stream import Stream
 from diagnostics.progress import listening
 from tests.helpers import assert_same, multilabel, pets
 
-IN_MEMORY_ONLY = (
+CSV_ROWS = 30_000  # a few of Arrow's blocks, which are the least that a piece of text holds
+IN_MEMORY_ONLY = {
     "decomposition",
     "kuiper",
     "temperature",
@@ -23,23 +27,25 @@ IN_MEMORY_ONLY = (
     "recommended",
     "parameters",
     "from_grid",
-)
+}
 
 
 def figures(run):
-    calibration = dx.check_calibration(run, bins=7)
-    keys = [key for key in ("verdict", "headline", *calibration.KEYS) if key not in IN_MEMORY_ONLY]
+    """What the checks that take a run of any size say of it."""
     loss = dx.check_loss(run)
-    return [
-        loss.to_dict(),
-        loss.worst_rows().row.tolist(),
-        dx.check_init(run).to_dict(),
-        {key: getattr(calibration, key) for key in keys},
-    ]
+    calibration = dx.check_calibration(run, bins=7).to_dict()
+    return {
+        "loss": loss.to_dict(),
+        "worst rows": loss.worst_rows().row.tolist(),
+        "init": dx.check_init(run).to_dict(),
+        "calibration": {key: calibration[key] for key in calibration.keys() - IN_MEMORY_ONLY},
+    }
 
 
 @pytest.fixture
 def stream(monkeypatch):
+    """From its call on, files are streamed in pieces of about so many bytes."""
+
     def stream(piece_bytes):
         monkeypatch.setattr(limits, "STREAM_ABOVE_BYTES", 0)
         monkeypatch.setattr(source, "PIECE_BYTES", piece_bytes)
@@ -48,20 +54,19 @@ def stream(monkeypatch):
 
 
 def sorted_with_gaps(rows):
-    table = (
-        pets(rows=rows, scale=1.4).sort_values("label").assign(sample_weight=np.arange(rows) % 3)
-    )
-    table.iloc[: rows // 10, table.columns.get_loc("label")] = None
+    """Sorted by label, with the first tenth unlabelled, and a third of the weights 0."""
+    table = pets(rows=rows, scale=1.4).sort_values("label")
+    table["sample_weight"] = np.arange(rows) % 3
+    table.loc[table.index[: rows // 10], "label"] = None
     return table
 
 
 @pytest.mark.parametrize("piece_bytes", [30_000, 300_000])
 @pytest.mark.parametrize("table", [sorted_with_gaps(3000), multilabel(rows=3000)])
 def test_parquet_equals_memory(tmp_path, stream, table, piece_bytes):
-    for index in range(11):
-        table[index * 300 : (index + 1) * 300].to_parquet(
-            tmp_path / f"part.{index}.parquet", index=False
-        )
+    for index in range(11):  # the last file has no rows
+        part = table[index * 300 : (index + 1) * 300]
+        part.to_parquet(tmp_path / f"part.{index}.parquet", index=False)
     expected = figures(dx.read(tmp_path))
     assert dx.read(tmp_path).losses == pytest.approx(dx.read(table).losses)
     stream(piece_bytes)
@@ -70,100 +75,156 @@ def test_parquet_equals_memory(tmp_path, stream, table, piece_bytes):
     assert_same(figures(run), expected)
 
 
-def test_csv_equals_memory_and_names_a_late_line(write, stream):
-    text = sorted_with_gaps(30_000).to_csv(index=False)
-    whole = dx.read(write(text))
+def test_csv_equals_memory(write, stream):
+    path = write(sorted_with_gaps(CSV_ROWS).to_csv(index=False))
+    whole = dx.read(path)
     stream(1)
-    done = []
-    with listening(lambda task, share: done.append(share)):
-        assert_same(figures(run := dx.read(write(text))), figures(whole))
-    assert len(set(done)) > 3
-    assert dx.check_calibration(run).decomposition.log == pytest.approx(
-        dx.check_calibration(whole).decomposition.log, abs=1e-3
-    )
+    shares_done = set()
+    with listening(lambda task, share: shares_done.add(share)):
+        run = dx.read(path)
+        assert_same(figures(run), figures(whole))
+    assert len(shares_done) > 3
+    exact = dx.check_calibration(whole).decomposition.log
+    assert dx.check_calibration(run).decomposition.log == pytest.approx(exact, abs=1e-3)
+
+
+def test_a_fault_late_in_a_csv_is_named_by_its_line(write, stream):
+    text = sorted_with_gaps(CSV_ROWS).to_csv(index=False)
+    stream(1)
     with pytest.raises(dx.InputError, match=r"line 30002, column 'p_dog': 'oops'"):
         dx.check_loss(dx.read(write(text + "north,30,2024-01-01,1,cat,0.5,oops,0.5,1\n")))
 
 
 def test_arrays_equal_memory(tmp_path, stream, random):
+    labels = random.integers(300, size=(20, 50))
+    labels[random.random(labels.shape) < 0.1] = -100
+    np.save(tmp_path / "y.npy", labels)
     np.save(tmp_path / "z.npy", random.normal(0, 0.3, (20, 50, 300)))
-    np.save(
-        tmp_path / "y.npy",
-        np.where(random.random((20, 50)) < 0.1, -100, random.integers(300, size=(20, 50))),
-    )
     expected = figures(dx.read(tmp_path / "z.npy", labels_file=tmp_path / "y.npy"))
     stream(100_000)
-    assert_same(figures(dx.read(tmp_path / "z.npy", labels_file=tmp_path / "y.npy")), expected)
+    run = dx.read(tmp_path / "z.npy", labels_file=tmp_path / "y.npy")
+    assert isinstance(run, Stream)
+    assert_same(figures(run), expected)
+
+
+@pytest.mark.parametrize("given", ["in.csv", "in.parquet"])
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+@pytest.mark.parametrize("region", [None, "north"])
+def test_written_rows_equal_memory(cli, stream, given, ending, region):
+    table = sorted_with_gaps(CSV_ROWS).reset_index(drop=True)
+    table.loc[::17, "p_dog"] = np.nan
+    if given == "in.csv":
+        table.to_csv(given, index=False)
+    else:
+        table.to_parquet(given, row_group_size=2000)  # no row of the first group counts
+    counts = table.label.notna() & table.p_dog.notna()
+    where = []
+    if region:
+        counts &= table.region == region
+        where = ["--where", f"region={region}"]
+
+    def written(name):
+        status, _ = cli("loss", given, "--rows", name, *where)
+        assert status == 0
+        return pd.read_csv(name) if ending == "csv" else pd.read_parquet(name)
+
+    expected = written(f"memory.{ending}")
+    stream(100_000)
+    assert len(list(dx.read(given).parts())) > 1
+    rows = written(f"streamed.{ending}")
+    pd.testing.assert_frame_equal(rows, expected)
+    assert rows["row"].tolist() == np.flatnonzero(counts).tolist()
+    assert rows["id"].astype(int).tolist() == table.id[counts].tolist()
 
 
 def test_a_sorted_stream_is_judged_by_more_than_its_start(tmp_path, stream, random):
     p = np.sort(random.random(5000))[::-1]
     table = pd.DataFrame({"truth": random.random(5000) < p, "prediction": p > 0.5, "score": p})
-    table.to_parquet(path := tmp_path / "a.parquet", row_group_size=250)
-    stream(10**5)
+    path = tmp_path / "a.parquet"
+    table.to_parquet(path, row_group_size=250)
+    stream(100_000)
     assert dx.check_loss(dx.read(path)).loss == pytest.approx(dx.read(table).losses.mean())
 
 
 def test_checks_that_need_all_rows_state_their_limit(tmp_path, stream, monkeypatch):
-    pets().to_parquet(path := tmp_path / "a.parquet")
-    stream(10**5)
+    path = tmp_path / "a.parquet"
+    pets().to_parquet(path)
+    stream(100_000)
     assert dx.find_slices(dx.read(path)).slices
     monkeypatch.setattr(limits, "MAX_BYTES_AT_ONCE", 1000)
     with pytest.raises(dx.InputError, match=r"needs all rows in memory.*limit"):
         dx.find_slices(dx.read(path))
 
 
-def test_a_cluster_survives_a_killed_worker(tmp_path):
-    import dask.dataframe as dd
+@pytest.fixture
+def client():
+    """Of a cluster of two worker processes on this machine."""
     from distributed import Client, LocalCluster
 
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
+    )
+    with cluster, Client(cluster) as client:
+        yield client
+
+
+def test_a_cluster_survives_a_killed_worker(tmp_path, client):
+    import dask.dataframe as dd
+
     table = pets(scale=1.4)
-    table.to_parquet(path := tmp_path / "a.parquet", row_group_size=100)
+    path = tmp_path / "a.parquet"
+    table.to_parquet(path, row_group_size=100)
     expected = figures(dx.read(path, name="run"))
-    with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            silence_logs=50,
-        ) as cluster,
-        Client(cluster) as client,
-    ):
-        pids = list(client.run(os.getpid).values())
-        options = {"scheduler": cluster.scheduler_address, "name": "run"}
-        assert_same(figures(dx.read(dd.from_pandas(table, npartitions=5), **options)), expected)
-        run, killer = dx.read(path, **options), threading.Timer(0.02, os.kill, (pids[0], 9))
+    options = {"scheduler": client.cluster.scheduler_address, "name": "run"}
+    assert_same(figures(dx.read(dd.from_pandas(table, npartitions=5), **options)), expected)
 
-        def kill_midway(task, done):
-            if done > 0.5 and killer.ident is None:
-                killer.start()
+    worker = next(iter(client.run(os.getpid).values()))
+    killer = threading.Timer(0.02, os.kill, (worker, signal.SIGKILL))
 
-        with listening(kill_midway):
-            assert_same(figures(run), expected)
-        assert pids[0] not in client.run(os.getpid).values()
+    def kill_midway(task, done):
+        if done > 0.5 and killer.ident is None:
+            killer.start()
+
+    run = dx.read(path, **options)
+    with listening(kill_midway):
+        assert_same(figures(run), expected)
+    assert worker not in client.run(os.getpid).values()
 
 
-def test_ctrl_c_keeps_the_old_file(tmp_path):
-    script = """
+def test_dask_may_fuse_the_partitions_of_a_folder(tmp_path):
+    import dask.dataframe as dd
+
+    table = pets(rows=400)
+    dd.from_pandas(table, npartitions=8).to_parquet(tmp_path)
+    frame = dd.read_parquet(tmp_path)[["label", "p_cat", "p_dog", "p_bird"]]
+    assert dx.check_loss(dx.read(frame)).loss == pytest.approx(dx.read(table).losses.mean())
+
+
+WRITE_SLOWLY = """
 import signal, sys, time
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
-from diagnostics.cli import commands
-from diagnostics.cli import main
+from diagnostics.cli import commands, main
+
 def slowly(run, unit, rows=commands.all_rows):
     yield from rows(run, unit)
     print("writing", flush=True)
     time.sleep(60)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 commands.all_rows = slowly
 sys.exit(main.main(["loss", sys.argv[1], "--rows", sys.argv[2]]))
 """
-    pets().to_csv(given := tmp_path / "in.csv")
-    (old := tmp_path / "out.csv").write_text("old")
-    with subprocess.Popen(
-        [sys.executable, "-c", script, given, old], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as process:
-        process.stdout.readline()
+
+
+def test_ctrl_c_keeps_the_old_file(tmp_path, write):
+    given = write(pets().to_csv())
+    old = write("old", "out.csv")
+    command = [sys.executable, "-c", WRITE_SLOWLY, given, old]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"writing\n"
         time.sleep(0.1)
-        process.send_signal(2)
-        assert (process.communicate(timeout=30)[1], process.returncode) == (b"", 130)
-    assert (old.read_text(), sorted(tmp_path.iterdir())) == ("old", [given, old])
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate(timeout=30)
+    assert errors == b""
+    assert process.returncode == 130
+    assert old.read_text() == "old"
+    assert sorted(tmp_path.iterdir()) == [given, old]
