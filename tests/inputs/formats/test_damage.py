@@ -103,8 +103,9 @@ def test_damage_late_in_a_sheet_is_found(samples, refusal):
     assert "damaged" in refusal(book.getvalue())
 
 
-def test_damaged_text_in_parquet_is_found(samples, refusal, either_way):
-    assert "damaged" in refusal(samples["a.parquet"].replace(b"bird", b"bi\xffd"))
+def test_damaged_text_in_parquet_is_found(refusal, either_way):
+    content = TWO_ROWS.assign(note="hello").to_parquet(compression=None)
+    assert "damaged" in refusal(content.replace(b"hello", b"he\xfflo"))
 
 
 def test_no_byte_of_a_parquet_footer_ends_the_process(write):
