@@ -101,4 +101,4 @@ def _measured_row_bytes(file: Any, columns: list[str]) -> int:
         batch = next(file.iter_batches(_ROWS_MEASURED, columns=columns), None)
     if batch is None or not batch.num_rows:
         return 0
-    return int(batch.nbytes // batch.num_rows)
+    return int(batch.get_total_buffer_size() // batch.num_rows)

@@ -116,7 +116,7 @@ class TableSource(Source):
     def __init__(self, name: str, table: pa.Table, lines: Sequence[int] = ()) -> None:
         self.name = name
         self._table = tidy_table(table)
-        self.size = table.nbytes
+        self.size = self._table.nbytes
         self._lines = lines
 
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:

@@ -79,3 +79,9 @@ def test_a_tensor_with_one_axis_holds_scores():
 def test_other_types_are_refused_by_name(values):
     with pytest.raises(dx.InputError, match=r"table, column 'x': .* Drop it"):
         dx.read(pa.table({**LABELS_AND_SCORES, "x": values}))
+
+
+def test_views_of_text_are_read_as_polars_hands_them_over():
+    text = pa.array(["a", "b"], pa.string_view())
+    lists = pa.LargeListArray.from_arrays([0, 1, 2], text)
+    assert shown(pa.table({**LABELS_AND_SCORES, "x": text, "tags": lists})) == "a"
