@@ -40,8 +40,8 @@ class Message(str):
     >>> advice = Message("To rescale the rows, set ", Option("normalize", True), ".")
     >>> advice
     'To rescale the rows, set normalize=True.'
-    >>> spelled(advice, lambda option: f"--{option.name}")
-    'To rescale the rows, set --normalize.'
+    >>> spelled(advice, lambda option: option.name.upper())
+    'To rescale the rows, set NORMALIZE.'
     """
 
     parts: tuple[str | Option, ...]

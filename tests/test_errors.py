@@ -63,7 +63,9 @@ def test_the_reading_line_is_spelled_for_python_too(write):
 
 def test_no_flag_is_spelled_outside_the_command_line():
     names = "|".join(field.name.replace("_", "-") for field in fields(Options))
-    flag = re.compile(rf"(?<!serve )--({names}|by|n-classes|max-loss|other-scores)\b")
+    flag = re.compile(
+        rf"(?<!serve )--({names}|by|n-classes|max-loss|other-scores|recalibrated|rows)\b"
+    )
     outside = [path for path in SOURCE if "cli" not in path.parts and path.name != "launch.py"]
     assert len(outside) > 100
     assert [str(path) for path in outside if flag.search(path.read_text())] == []

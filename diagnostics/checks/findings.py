@@ -44,22 +44,7 @@ class Finding:
     title: str
     message: str
     advice: str = ""
-    kind: FindingKind = field(default=None, kw_only=True, repr=False, compare=False)  # type: ignore[assignment]
-
-    def __post_init__(self) -> None:  # TO BE DELETED, with the default of `kind`
-        if self.kind is None:
-            unsure = self.code in ("too-few-rows", "no-features", "weak-model", "loss-unknown")
-            broken = self.code in (
-                "classes-permuted",
-                "rows-misaligned",
-                "constant-output",
-                "softmax-twice",
-                "sigmoid-twice",
-            )
-            title = "Some groups do much worse" if self.code == "weak-slice" else self.title
-            object.__setattr__(
-                self, "kind", FindingKind(self.code, self.severity, title, unsure, broken)
-            )
+    kind: FindingKind = field(kw_only=True, repr=False, compare=False)
 
     @property
     def is_problem(self) -> bool:
@@ -71,6 +56,9 @@ class Finding:
 
 
 # The kinds that several checks report.
+CONSTANT_OUTPUT = FindingKind(
+    "constant-output", "fail", "The scores do not depend on the row", breaks_pipeline=True
+)
 INFINITE_LOSS = FindingKind("infinite-loss", "fail", "The loss is infinite")
 MISSING_SCORES = FindingKind("missing-scores", "fail", "Some rows have no scores")
 MISSING_LABELS = FindingKind("missing-labels", "note", "Some rows have no label")

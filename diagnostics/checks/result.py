@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-import pandas as pd
 
 from diagnostics.checks.findings import Finding, Severity
 from diagnostics.errors import Spelling, as_keyword, spelled
@@ -13,21 +12,6 @@ from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
 
 Verdict = Literal["pass", "warn", "fail"]
-
-
-class Record(dict[str, Any]):
-    """TO BE DELETED: use a frozen dataclass."""
-
-    def __getattr__(self, key: str) -> Any:
-        try:
-            return self[key]
-        except KeyError:
-            raise AttributeError(key) from None
-
-
-def records(table: pd.DataFrame) -> list[Record]:
-    """TO BE DELETED."""
-    return [Record(zip(table.columns, row, strict=True)) for row in table.to_numpy(object)]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -237,6 +237,11 @@ def range_p(statistic: float) -> float:
     return min(total, 1.0)
 
 
+def absence_surprise(expected: float, rows: float) -> float:
+    """About minus the log of the chance that none of so many expected rows turns up."""
+    return rows * math.log1p(expected / rows)
+
+
 def corrected(p_value: float, tests: float) -> float:
     """A p-value that allows for being the best of so many tests (Bonferroni)."""
     return min(p_value * tests, 1.0)

@@ -159,10 +159,6 @@ class Run(ABC):
             del results[next(iter(results))]
         return cast(T, result)
 
-    def remember(self, topic: Any, variant: Hashable, compute: Callable[[], T]) -> T:
-        """TO BE DELETED: use @remembered."""
-        return self._recall(topic, variant, compute)
-
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.origin.name}: {self.origin.reading}>"
 

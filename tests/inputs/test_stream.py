@@ -84,8 +84,8 @@ def test_csv_equals_memory(write, stream):
         run = dx.read(path)
         assert_same(figures(run), figures(whole))
     assert len(shares_done) > 3
-    exact = dx.check_calibration(whole).decomposition.log
-    assert dx.check_calibration(run).decomposition.log == pytest.approx(exact, abs=1e-3)
+    exact = vars(dx.check_calibration(whole).decomposition.log)
+    assert vars(dx.check_calibration(run).decomposition.log) == pytest.approx(exact, abs=1e-3)
 
 
 def test_a_fault_late_in_a_csv_is_named_by_its_line(write, stream):

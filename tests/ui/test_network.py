@@ -30,7 +30,9 @@ def unstarted(monkeypatch, lookups):
     """Streamlit reads its settings and prints its address as at a real start, and then stops."""
     monkeypatch.setattr(bootstrap, "run_asgi_app", lambda *_: bootstrap._print_url(False))
     monkeypatch.setattr(streamlit_cli, "check_credentials", lambda: None)
-    monkeypatch.setattr(logger, "update_formatter", lambda: None)  # it would keep capsys's stream
+    # Streamlit's log writes to the stream of whichever test imported it.
+    monkeypatch.setattr(logger, "update_formatter", lambda: None)
+    monkeypatch.setattr(logger.get_logger(config.__name__), "disabled", True)
     monkeypatch.setattr(config, "_main_script_path", None)
     monkeypatch.setattr(config, "_config_options", config.get_config_options())
     monkeypatch.setattr(os, "environ", dict(os.environ))

@@ -1,8 +1,8 @@
 """The result of the calibration check. Its dearer figures are worked out when they are read."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from diagnostics.checks.calibration.recalibration import (
     best_temperature,
     recalibrate,
 )
-from diagnostics.checks.result import Record, RunResult
+from diagnostics.checks.result import RunResult
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.information import per_nat
 from diagnostics.runs.predictions import Predictions
@@ -70,11 +70,6 @@ class CalibrationResult(RunResult):
         return str(self.target_spec)
 
     @property
-    def aim(self) -> Target:
-        """TO BE DELETED: use `target_spec`."""
-        return self.target_spec
-
-    @property
     def in_memory(self) -> bool:
         """False for a run that is streamed."""
         return isinstance(self.run, Predictions)
@@ -110,8 +105,7 @@ class CalibrationResult(RunResult):
             steps = _exact_steps(self.run, self.target_spec)
         else:
             steps = measures.isotonic_steps(self.pools)
-        splits = measures.decomposition(steps, self.sums, self.unit)
-        return replace(splits, log=_as_record(splits.log))
+        return measures.decomposition(steps, self.sums, self.unit)
 
     def diagram(
         self,
@@ -151,7 +145,7 @@ class CalibrationResult(RunResult):
         """The rows of `by_class`, if it was asked for."""
         if not self.lists_classes:
             return None
-        return [_as_record(entry) for entry in class_entries(self.by_class)]
+        return class_entries(self.by_class)
 
     # Recalibration
 
@@ -209,8 +203,3 @@ def _exact_kuiper(run: Predictions, target: Target) -> measures.Kuiper:
 @remembered
 def _exact_steps(run: Predictions, target: Target) -> Pools:
     return measures.isotonic_steps(pool_exactly(run, target).pools)
-
-
-def _as_record(entry: object) -> Any:
-    """TO BE DELETED, once the tests of streamed runs no longer compare these as dicts."""
-    return Record({name.removesuffix("_"): value for name, value in vars(entry).items()})

@@ -1,6 +1,6 @@
 """Rules for logits that do not change with the input."""
 
-from diagnostics.checks.findings import Finding, FindingKind
+from diagnostics.checks.findings import CONSTANT_OUTPUT, Finding, FindingKind
 from diagnostics.checks.init.statistics import SoftmaxStatistics
 from diagnostics.text import number
 
@@ -9,9 +9,6 @@ _NO_SPREAD = 1e-6  # about what float32 rounding leaves between equal logits
 _EXACT_PRIOR_MISMATCH = 1e-3  # nats: a bias that was set from the class frequencies
 _LEAST_BIAS_SPREAD = 0.2  # a default bias is smaller, and may fit the frequencies by chance
 
-CONSTANT_OUTPUT = FindingKind(
-    "constant-output", "fail", "The output ignores the input", breaks_pipeline=True
-)
 
 VANISHING_SIGNAL = FindingKind("vanishing-signal", "fail", "The input barely reaches the output")
 # A last layer that was scaled down on purpose also has a faint signal, but its bias is as faint.
@@ -47,6 +44,7 @@ def _same_for_every_row(softmax: SoftmaxStatistics) -> Finding:
         "Every row gets the same logits. The file cannot tell dead units from constant inputs, or "
         "from a last layer whose weights were zeroed on purpose.",
         "Print the spread of each layer's activations, and find where it drops to 0.",
+        title="The output ignores the input",
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.init.statistics import SoftmaxStatistics
 from diagnostics.maths.arrays import Array
+from diagnostics.maths.inference import absence_surprise
 
 UNUSED_OUTPUTS = FindingKind("unused-outputs", "warn", "Some outputs are never a label")
 _LEAST_SEEN_SHARE = 0.7  # if the used classes have more gaps, a gap at the end says nothing
@@ -61,5 +62,4 @@ def _may_be_a_long_tail(counts: Array, spare: int, rows: float) -> bool:
     # The late half's median stands for its middle class, a quarter of the way from the end.
     classes_from_middle = np.arange(spare) + used / 4 + 1
     expected_rows = np.median(late) * (decline_per_class**classes_from_middle).sum()
-    surprise_of_none = rows * math.log1p(expected_rows / rows)
-    return surprise_of_none < _LEAST_SURPRISE
+    return absence_surprise(expected_rows, rows) < _LEAST_SURPRISE

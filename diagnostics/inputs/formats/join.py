@@ -149,7 +149,7 @@ def _id_columns(ours: pa.Table, theirs: pa.Table, given: str | None) -> _Keys | 
         return _Keys(*(resolve(table.column_names, given, "id")[0] for table in (ours, theirs)))
 
     def distinctness(keys: _Keys) -> tuple[int, bool]:
-        return len(ours[keys.ours].unique()), names.is_id(keys.ours)
+        return len(as_ids(ours[keys.ours]).unique()), names.is_id(keys.ours)
 
     def share_values(keys: _Keys) -> bool:
         return overlap(ours[keys.ours], theirs[keys.theirs]) > _MOSTLY_SHARED

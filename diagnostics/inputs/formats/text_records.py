@@ -143,7 +143,7 @@ def _are_whole_rows(lines: Sequence[str], separator: str, width: int) -> bool:
 
 def _unclosed_quote(number: int, line: str) -> InputError:
     return InputError(
-        f"Line {number} opens a quote that its row never closes: {quoted(line.strip())}. Close "
+        f"it opens a quote that its row never closes: {quoted(line.strip())}. Close "
         "the quote or remove it.",
         place=Place(line=number),
     )

@@ -101,11 +101,15 @@ def _write_csv(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
 
 
 def _write_parquet(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
-    import pyarrow.parquet
+    from pyarrow import parquet
 
     later = iter(tables)
     first = next(later)
-    with pyarrow.parquet.ParquetWriter(file, first.schema) as writer:
+    try:
+        writer = parquet.ParquetWriter(file, first.schema)
+    except pa.ArrowNotImplementedError as error:
+        raise InputError(f"Parquet cannot hold one of the columns ({error}). Write CSV.") from None
+    with writer:
         for table in chain([first], later):
             writer.write_table(_with_types_of(first.schema, table))
 

@@ -49,7 +49,7 @@ def loss_tails(runs: Mapping[str, Run], unit: Unit) -> Chart:
     losses = in_nats * per_nat(unit)
     curves = []
     for name, result in results.items():
-        above = result.totals.rows.grid.rows_above(in_nats) + result.infinite_rows
+        above = result.grid.rows_above(in_nats) + result.infinite_rows
         curves.append(pd.DataFrame({"run": name, "loss": losses, "share": above / result.rows}))
 
     x = loss_axis("loss", unit, losses[0], losses[-1], log=True)
@@ -69,13 +69,13 @@ def _points_on_axis(results: Collection[LossResult]) -> Array:
 
 def _quantile(result: LossResult, share: float) -> float:
     """Of the finite losses, in nats. It is 1 if there are none."""
-    return float(np.nan_to_num(result.totals.rows.grid.quantile(share), nan=1.0))
+    return float(np.nan_to_num(result.grid.quantile(share), nan=1.0))
 
 
 def reliability_curves(runs: Mapping[str, Run]) -> Chart:
     """For each run by name, its smooth reliability curve. All are about the first run's target."""
     first, *_ = runs.values()
-    target = check_calibration(first).aim.name or None
+    target = check_calibration(first).target_spec.name or None
     diagrams = {}
     for name, run in runs.items():
         diagrams[name] = check_calibration(run, target=target).diagram("smooth")

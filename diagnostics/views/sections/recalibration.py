@@ -37,8 +37,8 @@ def remedies(result: CalibrationResult) -> Panel:
     if not result.in_memory:
         return Panel(
             _TITLE,
-            "This run is streamed, and recalibration needs all rows at once. On the command "
-            "line, --recalibrated loads them.",
+            "This run is streamed, and recalibration needs all rows at once. Asking for the "
+            "recalibrated predictions loads them.",
         )
     if not result.recalibration.trials:
         return Panel(_TITLE, NEEDS)

@@ -109,7 +109,7 @@ def test_a_sorted_file_is_judged_by_all_its_rows():
         ("label,churn,prob\n" + "0,0,.1\n1,0,.4\n0,1,.2\n1,1,.9\n" * 5, "'churn'", None),
         ("label_a,label_b,label_c,p_a,p_b\n1,1,0,.5,.6\n0,1,1,.5,.7", "3 labels a row", None),
         ("label,logit_0,logit_1,logit_2\n0,1.5,2,\n1,0.5,1,nan", "missing or NaN", None),
-        ('label,p,text\n1,.9,"hello\n0,.9,b\n0,.9,bye"\n0,.1,d', "Line 2 opens a quote", None),
+        ('label,p,text\n1,.9,"hello\n0,.9,b\n0,.9,bye"\n0,.1,d', "line 2: it opens a quote", None),
         ("y_true,y_pred\n1,1\n0,1", "predicted labels alone", None),
         (f"label,a,b\n0,{np.log(9)},0.0\n1,0.5,{0.5 + np.log(4)}", "--scores", {"kind": "logits"}),
         ("y_true,y_pred,ctr\n1,1,.9\n0,1,.2", "Is this one", {"scores": "ctr"}),

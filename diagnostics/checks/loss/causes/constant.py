@@ -2,13 +2,10 @@
 
 import numpy as np
 
-from diagnostics.checks.findings import Finding, FindingKind
+from diagnostics.checks.findings import CONSTANT_OUTPUT, Finding
 from diagnostics.checks.loss.evidence import Evidence
 from diagnostics.checks.loss.totals import LossTotals
 
-CONSTANT_OUTPUT = FindingKind(
-    "constant-output", "fail", "The scores do not depend on the row", breaks_pipeline=True
-)
 _LEAST_ROWS = 5  # fewer may share their scores by chance
 _ROUNDING = 1e-6  # float32 keeps about seven digits
 
