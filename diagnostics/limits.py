@@ -7,6 +7,7 @@ GB = 2**30
 
 MAX_CLASSES = 1_000_000
 MAX_COLUMNS = 25_000
+MAX_RUNS = 500  # in one table
 MAX_LINE_BYTES = 16 * MB
 MAX_UNPACKED_BYTES = 4 * GB
 MAX_DOCUMENT_BYTES = GB  # JSON, spreadsheets and saved models are parsed whole

@@ -121,6 +121,7 @@ def calculator() -> None:
 def loaded_run(run: Run) -> None:
     """The check of the run's outputs, unless it counts as trained."""
     run.require_losses("The loss at init")
+    run.require_scores()
     home.stage_control()
     if workspace().trained:
         show.problem(

@@ -8,8 +8,9 @@ from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.compare import compare
 from diagnostics.checks.findings import MISSING_SCORES, Finding, FindingKind, skipped_rows_findings
 from diagnostics.checks.init import check_init
-from diagnostics.checks.loss import check_loss
+from diagnostics.checks.loss import LABELS_ARE_PREDICTIONS, check_loss
 from diagnostics.checks.result import Result, RunResult
+from diagnostics.checks.unscored import unscored
 from diagnostics.errors import InputError, Option
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
@@ -59,8 +60,7 @@ def check_gates(
     if calibrated:
         gates.append(_by_verdict("calibrated", check_calibration(run, unit=unit)))
     if no_worse_than is not None:
-        comparison = compare(no_worse_than, run, unit=unit)
-        gates.append(Gate("no-worse-than", not comparison.is_worse, comparison.headline))
+        gates.append(_no_worse(run, no_worse_than, unit))
     if not gates:
         run.require_losses("The loss")
         gates.append(_by_verdict("loss", check_loss(run, unit=unit)))
@@ -83,12 +83,23 @@ def _max_loss(run: Run, limit: float, unit: Unit) -> Gate:
     if math.isnan(limit):
         raise InputError(Option("max_loss"), " must be a number.")
     run.require_losses("The loss")
-    loss = check_loss(run, unit=unit, trained=False).loss or 0.0
+    result = check_loss(run, unit=unit, trained=False)
+    is_meaningless = any(finding.kind is LABELS_ARE_PREDICTIONS for finding in result.findings)
+    if result.loss is None or is_meaningless:
+        return Gate("max-loss", False, result.headline)
+    loss = result.loss
     passed = math.isfinite(loss) and loss <= limit
     side = "within" if passed else "over"
     return Gate(
         "max-loss", passed, f"The loss is {loss:.6g} {unit}, {side} the limit of {limit:g}."
     )
+
+
+def _no_worse(run: Run, baseline: Run, unit: Unit) -> Gate:
+    if run.census.has_no_scores:
+        return Gate("no-worse-than", False, unscored(run, unit).headline)
+    comparison = compare(baseline, run, unit=unit)
+    return Gate("no-worse-than", not comparison.is_worse, comparison.headline)
 
 
 def _by_verdict(name: str, result: Result) -> Gate:

@@ -14,6 +14,11 @@ from diagnostics.maths.losses import cell_losses
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
 
+_AXIS_NAMES = {
+    2: ("sample", "position"),
+    3: ("sample", "pixel_row", "pixel_column"),
+    4: ("sample", "slice", "pixel_row", "pixel_column"),
+}
 WORST = 100  # how many rows a table shows, unless more are asked for
 
 
@@ -109,13 +114,24 @@ def _all_class_names(run: Run) -> pa.Array:
 def with_users_columns(
     part: Predictions, ascending: Array, ours: dict[str, Array], reserved: Container[str] = ()
 ) -> pa.Table:
-    """Our columns and then the user's. One whose name is ours, or `reserved`, is marked."""
+    """Our columns, the rows' coordinates, and the user's columns, marked if their name is taken."""
+    ours = ours | _coordinates(part, ascending)
     columns = dict(ours)
     theirs = part.users_columns(ascending)
     for name, column in zip(theirs.column_names, theirs.columns, strict=True):
         is_taken = name in ours or name in reserved
         columns[f"{name} (file)" if is_taken else name] = column
     return pa.table(columns)
+
+
+def _coordinates(part: Predictions, ascending: Array) -> dict[str, Array]:
+    """Where rows stand in an array of sequences or images. A table's rows have no such columns."""
+    axes = len(part.origin.shape)
+    if axes < 2:
+        return {}
+    numbered = tuple(f"axis_{axis}" for axis in range(axes))
+    along_axes = part.coordinates(part.rows[ascending])
+    return dict(zip(_AXIS_NAMES.get(axes, numbered), along_axes, strict=True))
 
 
 def _label_and_prediction(part: Predictions, ascending: Array) -> dict[str, Array]:

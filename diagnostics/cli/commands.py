@@ -1,18 +1,24 @@
-"""What each command does: read, call one check, and perhaps write a file."""
+"""What each command does: read, call one check on each run, and perhaps write a file."""
 
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import diagnostics as dx
 from diagnostics.checks.findings import FindingKind
-from diagnostics.checks.result import Result
+from diagnostics.checks.result import Result, RunResult
 from diagnostics.checks.rows import all_rows
+from diagnostics.checks.several import several
 from diagnostics.cli.arguments import as_flag
 from diagnostics.cli.option_groups import CALCULATOR, READING
 from diagnostics.errors import InputError, Option
+from diagnostics.inputs.options import Options
+from diagnostics.inputs.reader import Reader
 from diagnostics.runs.run import Run
+from diagnostics.text import quoted
 from diagnostics.views.output.files import write_tables
 
 WRITTEN = FindingKind("written", "note", "Wrote a file")
@@ -20,9 +26,12 @@ WRITTEN = FindingKind("written", "note", "Wrote a file")
 
 def loss(args: Namespace) -> Result:
     """Check the loss, and perhaps write each row's."""
-    run = _read(args)
-    result = dx.check_loss(run, unit=args.unit)
+    check = partial(dx.check_loss, unit=args.unit)
     if not args.rows:
+        return _on_each_run(args, check)
+    run = _one_run(args)
+    result = check(run)
+    if run.census.has_no_scores:
         return result
     write_tables(all_rows(run, args.unit), args.rows, run.origin.paths)
     return _with_written(result, args.rows)
@@ -36,7 +45,7 @@ def init(args: Namespace) -> Result:
         option = Option(next(iter(described)))
         raise InputError(option, " describes a run without a file. Pass one or the other.")
     if has_file:
-        return dx.check_init(_read(args), unit=args.unit)
+        return _on_each_run(args, partial(dx.check_init, unit=args.unit))
     if described:
         return dx.expected_init_loss(unit=args.unit, **described)
     raise InputError(
@@ -48,11 +57,8 @@ def calibration(args: Namespace) -> Result:
     """Check the calibration, and perhaps write recalibrated predictions."""
     from diagnostics.checks.calibration import METHODS, recalibrated_tables
 
-    run = _read(args)
-    if args.recalibrated:
-        run = run.whole("Recalibration")  # a method is recommended only for rows in memory
-    result = dx.check_calibration(
-        run,
+    check = partial(
+        dx.check_calibration,
         target=args.target,
         bins=args.bins,
         binning=args.binning,
@@ -60,25 +66,28 @@ def calibration(args: Namespace) -> Result:
         unit=args.unit,
     )
     if not args.recalibrated:
-        return result
-
+        return _on_each_run(args, check)
+    run = _one_run(args).whole("Recalibration")
+    result = check(run)
     calibrator = result.calibrator(args.method)
-    tables = recalibrated_tables(run.whole("Recalibration"), calibrator)
-    write_tables(tables, args.recalibrated, run.origin.paths)
+    write_tables(recalibrated_tables(run, calibrator), args.recalibrated, run.origin.paths)
     method = METHODS[calibrator.method]
     return _with_written(result, args.recalibrated, f"{method}, fitted on all rows.")
 
 
 def slices(args: Namespace) -> Result:
     """Search for groups of rows with excess loss."""
-    return dx.find_slices(_read(args), by=args.by, unit=args.unit)
+    return _on_each_run(args, partial(dx.find_slices, by=args.by, unit=args.unit))
 
 
 def labels(args: Namespace) -> Result:
     """Find the labels that are probably wrong, and perhaps write them."""
-    run = _read(args)
-    result = dx.find_suspect_labels(run, top=args.top, unit=args.unit)
+    check = partial(dx.find_suspect_labels, top=args.top, unit=args.unit)
     if not args.rows:
+        return _on_each_run(args, check)
+    run = _one_run(args)
+    result = check(run)
+    if run.census.has_no_scores:
         return result
     write_tables([result.table()], args.rows, run.origin.paths)
     return _with_written(result, args.rows)
@@ -87,57 +96,64 @@ def labels(args: Namespace) -> Result:
 def compare(args: Namespace) -> Result:
     """Compare two runs, or rank more."""
     if args.other_scores is not None:
-        first, second = _runs_by_scores(args)
-        return dx.compare(first, second, unit=args.unit)
-
-    runs = []
-    for path in args.file:
-        runs += dx.read_all(path, name=_run_name(path, args.file), **READING.given(args))
+        runs = _runs_by_scores(args)
+    elif len(args.file) == 1:
+        runs = _runs(args, args.file[0], taking_all=("scores", "runs"))
+    else:  # each file's train and test rows are not what is to be compared
+        runs = []
+        for path in args.file:
+            runs += _runs(args, path, taking_all=("scores",), name=_run_name(path, args.file))
+    if len(runs) == 1:
+        raise InputError(
+            "A comparison needs two runs: pass another file, or ", Option("other_scores"), "."
+        )
     if len(runs) == 2:
         return dx.compare(runs[0], runs[1], unit=args.unit)
     return dx.rank_runs(runs, unit=args.unit)
 
 
-def _runs_by_scores(args: Namespace) -> tuple[Run, Run]:
+def _runs_by_scores(args: Namespace) -> list[Run]:
     """Two runs, each with score columns of its own, from one file or from two."""
     if len(args.file) > 2:
         raise InputError(Option("other_scores"), " applies to one or two files.")
-
-    def read(path: str, scores: str | None) -> Run:
-        options = READING.given(args)
-        options["scores"] = scores
-        if len(args.file) == 1:  # the file's name would not tell the runs apart
-            options["name"] = scores
-        return dx.read(path, **options)
-
-    return read(args.file[0], args.scores), read(args.file[-1], args.other_scores)
+    runs = []
+    for path, scores in ((args.file[0], args.scores), (args.file[-1], args.other_scores)):
+        name = scores if len(args.file) == 1 else None  # one file's name would not tell them apart
+        runs += _runs(args, path, scores=scores, name=name)
+    return runs
 
 
 def report(args: Namespace) -> Result:
     """Write the HTML report."""
     summary = dx.write_report(
-        _read(args), args.output, trained=args.trained, unit=args.unit, spelling=as_flag
+        _one_run(args), args.output, trained=args.trained, unit=args.unit, spelling=as_flag
     )
     return _with_written(summary, args.output)
 
 
 def check(args: Namespace) -> Result:
     """Apply the gates."""
-    if args.no_worse_than is None:
-        run = _read(args)
-        baseline = None
-    else:
-        paths = [args.file, args.no_worse_than]
-        options = READING.given(args)
-        run, baseline = [dx.read(path, name=_run_name(path, paths), **options) for path in paths]
-    return dx.check_gates(
-        run,
+    gates = partial(
+        dx.check_gates,
         max_loss=args.max_loss,
         init=args.init,
         calibrated=args.calibrated,
-        no_worse_than=baseline,
         unit=args.unit,
     )
+    if args.no_worse_than is None:
+        return _on_each_run(args, gates)
+    paths = [args.file, args.no_worse_than]
+    baselines = _runs(args, args.no_worse_than, name=_run_name(args.no_worse_than, paths))
+
+    def against_baseline(run: Run) -> RunResult:
+        if not _splits(args):
+            return gates(run, no_worse_than=baselines[0])
+        for baseline in baselines:
+            if baseline.origin.name == run.origin.name:
+                return gates(run, no_worse_than=baseline)
+        raise InputError(f"{args.no_worse_than} has no run {quoted(run.origin.name)}.")
+
+    return _on_each_run(args, against_baseline, name=_run_name(args.file, paths))
 
 
 COMMANDS: dict[str, Callable[[Namespace], Result]] = {
@@ -152,8 +168,30 @@ COMMANDS: dict[str, Callable[[Namespace], Result]] = {
 }
 
 
-def _read(args: Namespace) -> Run:
-    return dx.read(args.file, **READING.given(args))
+def _runs(args: Namespace, path: str, taking_all: Container[str] = (), **options: Any) -> list[Run]:
+    return Reader(path, Options(**READING.given(args) | options)).runs(taking_all)
+
+
+def _splits(args: Namespace) -> bool:
+    return args.runs not in (None, "none")
+
+
+def _on_each_run(
+    args: Namespace, answer: Callable[[Run], RunResult], name: str | None = None
+) -> Result:
+    results = [answer(run) for run in _runs(args, args.file, name=name)]
+    return several(results) if _splits(args) else results[0]
+
+
+def _one_run(args: Namespace) -> Run:
+    runs = _runs(args, args.file)
+    if len(runs) > 1:
+        raise InputError(
+            f"A file is written for one run, and there are {len(runs):,}. Keep one with ",
+            Option("where"),
+            ".",
+        )
+    return runs[0]
 
 
 def _run_name(path: str, among: Sequence[str]) -> str | None:

@@ -48,10 +48,11 @@ READING = OptionGroup(
         "--label": {"metavar": "COL[,COL]", "help": "the true labels"},
         "--scores": {"metavar": "COL[,COL]", "help": "the scores; FIRST..LAST and p_* work too"},
         "--kind": {
-            "choices": ("logits", "probabilities"),
+            "choices": ("logits", "probabilities", "percentages"),
             "help": "log-probabilities count as logits",
         },
         "--classes": {"metavar": "A,B,C", "help": "the class of each score column, in order"},
+        "--class-axis": {"type": int, "metavar": "N", "help": "of an array of scores"},
         "--positive": {"metavar": "CLASS", "help": "the class that a single score speaks for"},
         "--predicted": {
             "metavar": "COL",
@@ -62,9 +63,17 @@ READING = OptionGroup(
             "help": "what several label columns mean",
         },
         "--labels-file": {"metavar": "FILE", "help": "a second file with the labels"},
-        "--id": {"metavar": "COL", "help": "the column to join or pair on, or 'none'"},
-        "--weight": {"metavar": "COL", "help": "sample weights"},
-        "--where": {"action": "append", "metavar": "COL=VALUE", "help": "keep only these rows"},
+        "--id": {
+            "metavar": "COL",
+            "help": "to join or pair on: one column, one for each file, or 'none'",
+        },
+        "--weight": {"metavar": "COL", "help": "sample weights, or 'none'"},
+        "--where": {
+            "action": "append",
+            "metavar": "COL=VALUE",
+            "help": "keep only these rows; also !=, <, <=, > and >=",
+        },
+        "--runs": {"metavar": "COL", "help": "a run for each of its values, or 'none' to pool"},
         "--ignore-label": {"metavar": "LABEL", "help": "rows to leave out (default: -100)"},
         "--normalize": {
             "action": "store_true",

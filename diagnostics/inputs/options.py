@@ -1,12 +1,13 @@
 """What a user can say about a file, where the file leaves it open."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from diagnostics.maths.scores import Kind
 from diagnostics.runs.from_arrays import DEFAULT_IGNORE_LABEL
 from diagnostics.tables.selection import Names
 from diagnostics.tables.where import Where
+
+StatedKind = Literal["logits", "probabilities", "percentages"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,8 +16,9 @@ class Options:
 
     label: Names = None
     scores: Names = None
-    kind: Kind | None = None
+    kind: StatedKind | None = None
     classes: Names = None
+    class_axis: int | str | None = None
     positive: Any = None
     predicted: str | None = None
     task: str | None = None
@@ -24,6 +26,7 @@ class Options:
     id: str | None = None
     weight: str | None = None
     where: Where = None
+    runs: Names = None
     ignore_label: Any = DEFAULT_IGNORE_LABEL
     normalize: bool = False
     encoding: str | None = None

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from diagnostics.inputs.options import Options
+from diagnostics.inputs.options import Options, StatedKind
 from diagnostics.inputs.reader import Reader
-from diagnostics.maths.scores import Kind
 from diagnostics.runs.from_arrays import DEFAULT_IGNORE_LABEL
 from diagnostics.runs.run import Run
 from diagnostics.tables.selection import Names
@@ -16,8 +15,9 @@ def read(
     *,
     label: Names = None,
     scores: Names = None,
-    kind: Kind | None = None,
+    kind: StatedKind | None = None,
     classes: Names = None,
+    class_axis: int | str | None = None,
     positive: Any = None,
     predicted: str | None = None,
     task: str | None = None,
@@ -25,6 +25,7 @@ def read(
     id: str | None = None,
     weight: str | None = None,
     where: Where = None,
+    runs: Names = None,
     ignore_label: Any = DEFAULT_IGNORE_LABEL,
     normalize: bool = False,
     encoding: str | None = None,
@@ -44,15 +45,17 @@ def read(
     Keywords:
         label: the column of true labels, or one for each class.
         scores: the column of scores, or one for each class.
-        kind: "logits" or "probabilities". Log-probabilities count as logits.
+        kind: "logits", "probabilities" or "percentages". Log-probabilities count as logits.
         classes: the class of each score column or, if the columns have these names, their order.
+        class_axis: the axis of an array of scores that holds the classes.
         positive: the class that a single score speaks for, or the positive one of two.
         predicted: the column of predicted labels, if a single score belongs to those.
         task: "multiclass" or "multilabel", for several label columns.
         labels_file: a second path or table that holds the labels.
-        id: the column to join or pair rows on, or "none" to go by position.
-        weight: the column of sample weights.
-        where: keeps the rows that meet "column=value", a list of those, or a dict.
+        id: the column to join or pair rows on, one for each file, or "none" to go by position.
+        weight: the column of sample weights, or "none".
+        where: keeps the rows that meet a condition such as "age>=65", a list of those, or a dict.
+        runs: for `read_all`, the column with a run for each value; or "none" to pool all rows.
         ignore_label: rows with this label are left out.
         normalize: divide each row of probabilities by its sum.
         encoding: of a text file, such as "cp1252".
@@ -74,5 +77,5 @@ def read(
 
 
 def read_all(source: Any, **keywords: Any) -> list[Run]:
-    """As `read`, with its keywords, but with a run for each model whose scores the table holds."""
+    """As `read`, with its keywords, but with a run for each model, split or epoch in the table."""
     return Reader(source, Options(**keywords)).runs()

@@ -1,22 +1,19 @@
 """A run too large for memory: each pass reads it again, a piece at a time."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from diagnostics import limits
-from diagnostics.errors import Message, Option, RowError, in_file
+from diagnostics.errors import RowError, in_file
 from diagnostics.inputs.formats.source import Piece, Source
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.maths.sums import merged
 from diagnostics.progress import report
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Census, Run, remembered
-from diagnostics.tables import cells
-from diagnostics.tables.where import Condition, select_rows
 
 T = TypeVar("T")
 # `map`, or its like on a cluster. What it is handed must survive pickling.
@@ -36,24 +33,6 @@ def over_pieces(
 
     results: Iterator[T] = mapper(work, reported())
     return merged(results)
-
-
-def count_values(
-    columns: Sequence[str], where: Sequence[Condition], piece: Piece
-) -> tuple[Counter[str], ...]:
-    """For each column, how many of the piece's chosen rows hold each value."""
-    counters = tuple(Counter[str]() for _ in columns)
-    remedy = Message("Check ", Option("label"), ".")
-    for table in piece.load():
-        chosen = select_rows(table, where).table
-        for column, counter in zip(columns, counters, strict=True):
-            distinct = cells.factorize(chosen[column])
-            found = len(distinct.values)
-            limits.require_at_most(found, limits.MAX_CLASSES, "distinct labels", remedy)
-            for value, rows in zip(distinct.values, distinct.counts().tolist(), strict=True):
-                if rows:
-                    counter[value] += rows
-    return counters
 
 
 @contextmanager
@@ -103,12 +82,14 @@ class Stream(Run):
                 f"{purpose} needs all rows in memory, and at {size / limits.GB:.1f} GB this run",
                 "Pass a part of it. Loss, init, binned calibration and the gates take any size.",
             )
-            return _in_memory(self)
+            in_memory = _in_memory(self)
+        return in_memory.whole(purpose)
 
     def add_up(self, summarise: Callable[..., T], *arguments: Any) -> T:
         """One pass over the source."""
         summary = self._pass(summarise, *arguments)
         self._recall(Census, (), lambda: summary.census)
+        self.require_scores()
         return summary.total
 
     def _pass(self, summarise: Callable[..., T], *arguments: Any) -> _Summary[T]:

@@ -208,6 +208,11 @@ def normal_p(z: float) -> float:
     return math.erfc(abs(z) / math.sqrt(2))
 
 
+def correlation_p(correlation: float, rows: float) -> float:
+    """About the two-sided p-value of a correlation over so many rows."""
+    return normal_p(correlation * math.sqrt(max(rows - 1, 0)))
+
+
 def gaps_p(gaps: Array, variances: Array) -> float:
     """The χ² p-value of independent gaps with these variances."""
     from scipy.special import chdtrc

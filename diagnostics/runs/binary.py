@@ -8,6 +8,7 @@ from diagnostics.tables import names
 from diagnostics.tables.headers import remainders
 from diagnostics.tables.spelling import (
     MISSING_WORDS,
+    as_index,
     is_number,
     loose,
     real_labels,
@@ -15,8 +16,6 @@ from diagnostics.tables.spelling import (
     truth_value,
 )
 from diagnostics.text import listing, quoted
-
-NEGATIONS = frozenset({"no", "not", "non"})
 
 
 def positive_index(classes: Sequence[str], positive: str | None) -> int:
@@ -27,22 +26,39 @@ def positive_index(classes: Sequence[str], positive: str | None) -> int:
     return 0 if yes_comes_first else 1
 
 
-def class_in_name(score: str, classes: Sequence[str]) -> str | None:
-    """The class that a single score's name, such as `p_spam` or `prob_0`, speaks for."""
+def class_in_name(score: str, label: str, classes: Sequence[str]) -> str | None:
+    """The class that a single score's name, such as `p_spam` or `prob_0`, speaks for.
+
+    `label` is the name of the labels' column, and `classes` are those that it holds.
+    """
     if len(classes) > 2 or names.is_unnamed(score):
         return None
-    rests = remainders(score)
-    named = list(match_names(rests, classes).values())
-    if named:
-        return classes[named[0]]
-    words_for_no = [name for name in classes if truth_value(name) is False]
-    if words_for_no and names.has_word(score, NEGATIONS):
-        return words_for_no[0]
-    if len(classes) == 1:  # `p_0` beside labels that all happen to be 1
-        for rest in rests:
-            if {truth_value(rest), truth_value(classes[0])} == {True, False}:
-                return rest
+    if len(classes) == 1 and truth_value(classes[0]) is not None:  # the other one did not occur
+        classes = [classes[0], "0" if truth_value(classes[0]) else "1"]
+    negative = next((name for name in classes if truth_value(name) is False), None)
+
+    for rest, index in match_names(remainders(score), classes).items():
+        other_words = names.words(score) - names.ROLE - names.words(label) - names.words(rest)
+        if classes[index] == negative and other_words and as_index(rest) is not None:
+            raise _which_class(score, classes)  # the 0 of `prob_fold_0` is no class
+        return classes[index]
+
+    if negative is None:
+        return None
+    own = names.subject(score)
+    theirs = names.subject(label)
+    if theirs and own - names.NEGATIONS == theirs - names.NEGATIONS:
+        # `p_no_show` speaks for `no_show`, and against `show`.
+        is_opposite = bool(own & names.NEGATIONS) != bool(theirs & names.NEGATIONS)
+        return negative if is_opposite else None
+    if own & names.NEGATIONS:
+        raise _which_class(score, classes)
     return None
+
+
+def _which_class(score: str, classes: Sequence[str]) -> AmbiguousInputError:
+    question = f"Which label does a high {quoted(score)} stand for?"
+    return AmbiguousInputError(question, "positive", sorted(classes))
 
 
 def classes_of_one_score(

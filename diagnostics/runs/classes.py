@@ -1,11 +1,13 @@
 """Which class a name stands for, however it is spelled."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 from unicodedata import normalize
 
 from diagnostics.errors import InputError
+from diagnostics.tables.selection import split
 from diagnostics.tables.spelling import as_index, is_number, loose, tidy, truth_value
 from diagnostics.text import listing, quoted
 
@@ -97,6 +99,25 @@ def distinct_classes(labels: Iterable[str]) -> list[str]:
 def _natural_order(name: str) -> tuple[int, bool, str]:
     """2 before 10, and no before yes."""
     return as_index(name) or 0, bool(truth_value(name)), name
+
+
+def class_list(given: Any) -> Sequence[str]:
+    """The option `classes`: a list, "a,b", a range such as "1..10", id2label or label2id."""
+    if isinstance(given, Mapping):
+        return _in_id_order(given)
+    if isinstance(given, str) and (ends := re.fullmatch(r"(\d{1,7})\.\.(\d{1,7})", given)):
+        return numbered(int(ends[2]) - int(ends[1]) + 1, int(ends[1]))
+    if given is None or isinstance(given, str):
+        return split(given or None)
+    return [tidy(name) for name in given]
+
+
+def _in_id_order(mapping: Mapping[Any, Any]) -> list[str]:
+    for entries in (mapping.items(), zip(mapping.values(), mapping, strict=True)):
+        name_of = {as_index(tidy(index)): tidy(name) for index, name in entries}
+        if set(name_of) == set(range(len(mapping))):
+            return [name_of[index] for index in range(len(mapping))]
+    raise InputError("A dict of classes must number them from 0, as id2label does.")
 
 
 def class_index(classes: Sequence[str], name: object) -> int:

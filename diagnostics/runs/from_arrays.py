@@ -8,24 +8,35 @@ import pandas as pd
 import pyarrow as pa
 
 from diagnostics import limits
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, Option
 from diagnostics.maths.arrays import Array, as_array, as_floats
 from diagnostics.maths.probabilities import normalized
-from diagnostics.maths.scores import Kind, Seal
+from diagnostics.maths.scores import Kind, Scores, Seal
 from diagnostics.runs import meaning
+from diagnostics.runs.axes import class_axis, classes_last
+from diagnostics.runs.classes import class_list
+from diagnostics.runs.containers import (
+    are_uneven_batches,
+    headers_of,
+    joined_batches,
+    joined_values,
+    require_one_order,
+    scores_inside,
+)
+from diagnostics.runs.guesses import confirm
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import LABELLED, Encoded, ignored_number
 from diagnostics.runs.meaning import Choices, Meaning, ScoreColumns
 from diagnostics.runs.run import Origin
 from diagnostics.runs.scoring import GivenRows
 from diagnostics.tables.cells import Distinct
-from diagnostics.tables.frames import frame_as_table
-from diagnostics.tables.names import is_counting
-from diagnostics.tables.spelling import text_or_none, tidy
+from diagnostics.tables.frames import as_table
+from diagnostics.tables.plain_types import with_plain_type
+from diagnostics.tables.spelling import text_or_none
 
 DEFAULT_IGNORE_LABEL = -100  # as in PyTorch
-_SAMPLED_CELLS = 2**17  # of a label matrix, to tell its task
-_LEAST_SAMPLED_ROWS = 16
+_SAMPLED_CELLS = 2**17  # to tell the task, or to confirm a guess
+_LEAST_SAMPLED_ROWS = 64
 _SAMPLED_SHARES = 200
 
 
@@ -33,6 +44,7 @@ class ArrayOptions(TypedDict, total=False):
     """The keywords of the constructors. `Predictions.from_logits` describes each."""
 
     classes: Any
+    class_axis: int | None
     positive: Any
     weights: Any
     ignore_label: Any
@@ -55,22 +67,32 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
     unknown = options.keys() - ArrayOptions.__annotations__.keys()
     if unknown:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    scores = scores_inside(scores)
+    weights = joined_values(options.get("weights"), "weights")
+    extra = options.get("extra")
+    require_one_order({"labels": labels, "scores": scores, "weights": weights, "features": extra})
+    axis = options.get("class_axis")
+    if are_uneven_batches(scores):
+        labels, scores = joined_batches(labels, scores, axis)
+        axis = None
+
     array = as_floats(scores, kind)
-    values = _with_class_axis(array)
-    truth = _flat_labels(as_array(labels, "labels"), values)
+    values, truth = _by_row(array, as_array(joined_values(labels, "labels"), "labels"), axis)
     row_shape = values.shape[:-1]
     if options.get("normalize"):
         values = normalized(values, kind)
     if values.flags.c_contiguous:  # any other array would be copied
         values = values.reshape(-1, values.shape[-1])
 
-    columns = ScoreColumns(kind, values.shape[-1], _headers(scores))
+    columns = ScoreColumns(kind, values.shape[-1], headers_of(scores))
     choices = _choices(options)
     if truth.ndim == 2:
-        settled, encoded = _encode_matrix(_headers(labels), truth, values, columns, choices)
+        settled, encoded = _encode_matrix(headers_of(labels), truth, values, columns, choices)
     else:
-        name = next(iter(_headers(labels)), "")
+        name = next(iter(headers_of(labels)), "")
         settled, encoded = _encode_column(name, truth, columns, choices)
+        if settled.is_a_guess:
+            _confirm(settled, encoded.labels, values, kind)
     if settled.score_order is not None:
         values = values[..., settled.score_order]
 
@@ -84,8 +106,8 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
         labels=encoded.labels,
         status=encoded.status,
         scores=values,
-        weights=_flat_weights(options.get("weights"), len(truth)),
-        extra=_extra_table(options.get("extra"), len(truth)),
+        weights=_flat_weights(weights, len(truth)),
+        extra=_extra_table(extra, len(truth)),
     )
     return Interpreted(settled.encoder.head, origin, given)
 
@@ -100,26 +122,28 @@ def detached(given: GivenRows) -> GivenRows:
 
 
 def _choices(options: ArrayOptions) -> Choices:
-    classes = options.get("classes")
     task = options.get("task")
     if task is None and options.get("normalize"):
         task = "multiclass"
     return Choices(
-        classes=() if classes is None else [tidy(name) for name in classes],
+        classes=class_list(options.get("classes")),
         positive=text_or_none(options.get("positive")),
         task=task,
         ignore_label=text_or_none(options.get("ignore_label", DEFAULT_IGNORE_LABEL)),
     )
 
 
-def _with_class_axis(scores: Array) -> Array:
+def _by_row(scores: Array, labels: Array, axis: int | None) -> tuple[Array, Array]:
+    """The scores as (..., classes), and the labels with an entry for each of their rows."""
     if scores.ndim == 0 or scores.size == 0:
         raise InputError("The scores are empty. Pass an array with a row for each sample.")
     if scores.ndim == 1:
-        return scores[:, None]
-    remedy = "The classes must be the last axis."
+        scores = scores[:, None]
+    else:
+        scores, labels = classes_last(scores, labels, class_axis(scores, labels, axis))
+    remedy = "Check the scores' shape."
     limits.require_at_most(scores.shape[-1], limits.MAX_CLASSES, "classes", remedy)
-    return scores
+    return scores, _flat_labels(labels, scores)
 
 
 def _flat_labels(labels: Array, scores: Array) -> Array:
@@ -134,30 +158,30 @@ def _flat_labels(labels: Array, scores: Array) -> Array:
         return labels.reshape(-1)
     raise InputError(
         f"The labels have shape {labels.shape} and the scores {scores.shape}. Give one label "
-        "for each row of scores, with the classes on the scores' last axis."
+        "for each row of scores, and say where the classes are with ",
+        Option("class_axis"),
+        ".",
     )
 
 
-def _headers(values: Any) -> tuple[str, ...]:
-    """The names of a frame's columns or of a series, unless they only count the columns."""
-    if isinstance(values, pd.Series):
-        given = [values.name]
-    elif isinstance(values, pd.DataFrame):
-        given = list(values.columns)
-    else:
-        return ()
-    headers = tuple(tidy(name) for name in given)
-    is_a_position = len(given) == 1 and not isinstance(given[0], str)
-    if is_a_position or is_counting(headers):
-        return ()
-    return headers
+def _spread_out(positions: Array, width: int) -> Array:
+    """A few of these positions, from the first to the last."""
+    wanted = max(_SAMPLED_CELLS // width, _LEAST_SAMPLED_ROWS)
+    places = np.unique(np.linspace(0, len(positions) - 1, wanted).astype(int))
+    return np.asarray(positions[places])
+
+
+def _confirm(settled: Meaning, labels: Array, scores: Array, kind: Kind) -> None:
+    some = _spread_out(np.flatnonzero(labels >= 0), scores.shape[-1])
+    with np.errstate(all="ignore"):
+        p = Scores(scores, kind, sigmoids=False, kept=some).probabilities(slice(None))
+    confirm(settled, labels[some], p)
 
 
 def _encode_matrix(
     headers: tuple[str, ...], labels: Array, scores: Array, columns: ScoreColumns, choices: Choices
 ) -> tuple[Meaning, Encoded]:
-    wanted = max(_SAMPLED_CELLS // columns.width, _LEAST_SAMPLED_ROWS)
-    some = np.unique(np.linspace(0, len(labels) - 1, wanted).astype(int))
+    some = _spread_out(np.arange(len(labels)), columns.width)
     some_scores = scores[np.unravel_index(some, scores.shape[:-1])]
     settled = meaning.of_label_matrix(headers, labels[some], some_scores, columns, choices)
     if settled.label_order is not None:
@@ -223,10 +247,11 @@ def _flat_weights(weights: Any, rows: int) -> Array | None:
 def _extra_table(extra: Any, rows: int) -> pa.Table | None:
     if extra is None:
         return None
-    table = frame_as_table(pd.DataFrame(extra, copy=True))
+    table = as_table(extra)
     if table.num_columns and table.num_rows != rows:
         raise InputError(f"`extra` has {table.num_rows:,} rows, and the scores {rows:,}.")
-    return table
+    columns = list(map(with_plain_type, table.column_names, table.columns))
+    return pa.table(columns, table.column_names)
 
 
 def one_kind(logits: Any, probabilities: Any) -> tuple[Any, Kind]:

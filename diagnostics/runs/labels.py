@@ -51,6 +51,7 @@ class LabelEncoder:
     form: Form
     ignore_label: str | None
     codes: Mapping[str, int] = field(default_factory=dict)
+    may_be_multilabel: bool = False  # one class a row was assumed, from some of the rows
 
     def from_classes(self, labels: Distinct, column: str) -> Encoded:
         """For the form "class". `column` is named if a label is unknown."""
@@ -130,6 +131,12 @@ class LabelEncoder:
         status[(sums == 0) & (status == LABELLED)] = UNLABELLED
         if sums.max(initial=0) <= 1 and _are_whole(values):
             return Encoded(values.argmax(axis=1), status)
+        if self.may_be_multilabel and values.max() <= 1 and _are_whole(values):
+            question = (
+                "Most rows have one label, but some have several. Are the logits those of one "
+                "softmax (multiclass), or of independent sigmoids (multilabel)?"
+            )
+            raise AmbiguousInputError(question, "task", ["multiclass", "multilabel"])
         return Encoded(values / np.where(sums > 0, sums, 1)[:, None], status)
 
     def _checked(self, values: Array, most: float, allowed: str) -> Encoded:

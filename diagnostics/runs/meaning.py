@@ -38,6 +38,7 @@ class ScoreColumns:
     kind: Kind
     width: int
     headers: tuple[str, ...] = ()
+    are_ordered: bool = True  # False where each row had its classes in an order of its own
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,21 @@ class Choices:
 
 
 class Meaning(NamedTuple):
-    """The encoder, and the order in which to take the columns. None leaves them as they are."""
+    """The encoder, and the order in which to take the columns. None leaves them as they are.
+
+    What it guesses, `guesses.confirm` must check against some rows.
+    """
 
     encoder: LabelEncoder
     score_order: list[int] | None = None
     label_order: list[int] | None = None
+    guesses_order: bool = False  # that two named columns are in the order of the labels' numbers
+    guesses_start: bool = False  # that the labels count the columns from 1
+
+    @property
+    def is_a_guess(self) -> bool:
+        """Whether it needs confirming."""
+        return self.guesses_order or self.guesses_start
 
 
 def are_soft(labels: Sequence[str], scores: ScoreColumns, choices: Choices) -> bool:
@@ -78,7 +89,7 @@ def of_label_column(
         labels = ["0", "1"] if scores.width == 1 else []
 
     if scores.width == 1:
-        classes = _classes_of_one_score(labels, scores, choices)
+        classes = _classes_of_one_score(name, labels, scores, choices)
         head = Head("binary", scores.kind, classes, one_column=True)
         score_order = None
     else:
@@ -86,8 +97,32 @@ def of_label_column(
         classes, score_order = _classes_of_columns(name, real, scores, choices)
         head = _softmax_head(classes, scores, choices)
 
-    codes = class_codes(labels, classes, choices.ignore_label) if form == "class" else {}
-    return Meaning(LabelEncoder(head, form, choices.ignore_label, codes), score_order)
+    if form == "share":
+        return Meaning(LabelEncoder(head, form, choices.ignore_label), score_order)
+    codes = class_codes(labels, classes, choices.ignore_label)
+    settled = Meaning(LabelEncoder(head, form, choices.ignore_label, codes), score_order)
+    if scores.width == 1:
+        return settled
+    return _with_guesses(settled, name, scores, choices)
+
+
+def _with_guesses(settled: Meaning, name: str, scores: ScoreColumns, choices: Choices) -> Meaning:
+    """Notes what was guessed, where the labels count the columns and do not name them."""
+    classes = settled.encoder.head.classes
+    index_of = {label: index for label, index in settled.encoder.codes.items() if index >= 0}
+    has_names = bool(choices.classes or class_namings(scores.headers))
+    if not index_of or (has_names and match_names(index_of, classes)):
+        return settled
+    is_told = bool(choices.classes or _flagged_class_last(name, list(index_of), tuple(classes)))
+    if not (scores.are_ordered or is_told):
+        question = (
+            f"The labels are numbers, but each row lists its classes ({listing(classes)}) in an "
+            "order of its own. Which class has which number?"
+        )
+        raise AmbiguousInputError(question, "classes", ())
+    from_one = all(as_index(tidy(label)) == index + 1 for label, index in index_of.items())
+    guesses_order = has_names and len(classes) == 2 and not is_told
+    return settled._replace(guesses_order=guesses_order, guesses_start=from_one)
 
 
 def of_label_matrix(
@@ -109,7 +144,12 @@ def of_label_matrix(
         head = Head("multilabel", scores.kind, named.classes)
     else:
         head = _softmax_head(named.classes, scores, choices)
-    return Meaning(LabelEncoder(head, "matrix", choices.ignore_label), named.order, label_order)
+    # Probabilities show by their sums whether they share a softmax. Logits do not.
+    may_be_multilabel = choices.task is None and scores.kind == "logits"
+    encoder = LabelEncoder(
+        head, "matrix", choices.ignore_label, may_be_multilabel=may_be_multilabel
+    )
+    return Meaning(encoder, named.order, label_order)
 
 
 def of_label_lists(scores: ScoreColumns, choices: Choices) -> Meaning:
@@ -153,12 +193,12 @@ def _classes_of_columns(
 
 
 def _classes_of_one_score(
-    labels: Sequence[str], scores: ScoreColumns, choices: Choices
+    name: str, labels: Sequence[str], scores: ScoreColumns, choices: Choices
 ) -> Sequence[str]:
     positive = choices.positive
     if positive is None and scores.headers:
         seen = distinct_classes(real_labels(labels, choices.ignore_label))
-        positive = class_in_name(scores.headers[0], seen)
+        positive = class_in_name(scores.headers[0], name, seen)
     if not choices.classes:
         return classes_of_one_score(labels, positive, choices.ignore_label)
     classes = _require_distinct(choices.classes, 2)
@@ -194,7 +234,9 @@ def _flagged_class_last(column: str, labels: Sequence[str], classes: Naming) -> 
         return []
 
     def is_flagged(name: str) -> bool:
-        return bool(names.words(name)) and names.words(name) <= names.words(column)
+        words = names.words(name)
+        same_sense = words & names.NEGATIONS == names.words(column) & names.NEGATIONS
+        return bool(words) and words <= names.words(column) and same_sense
 
     if sum(map(is_flagged, classes)) != 1:
         return []

@@ -55,21 +55,23 @@ class Predictions(Run):
     def from_logits(cls, labels: Any, logits: Any, **options: Unpack[ArrayOptions]) -> Self:
         """A run from logits or log-probabilities. Each may be a list, array, frame or tensor.
 
-        `logits` has shape (N,) for one neuron, (N, K), or (batch, time, K). `labels` has a class
-        for each row, or the shape of `logits` for one-hot, soft or multilabel truth.
+        `logits` has shape (N,) for one neuron, (N, K), (batch, time, K), or PyTorch's (N, K, ...).
+        It may be a Hugging Face output, or a list of batches. `labels` has a class for each row,
+        or the shape of `logits` for one-hot, soft or multilabel truth.
 
         Scores of over 16 MB are not copied. If you then write to that array, the run refuses to
         go on, so pass a copy of a buffer that you reuse.
 
         Keywords:
-            classes: the class of each score column. Text labels need it, unless the scores are a
-                DataFrame with the classes in its headers.
+            classes: the class of each score column, as a list or an id2label dict. Text labels
+                need it, unless the scores are a frame with the classes in its headers.
+            class_axis: the axis of the scores that holds the classes, where shapes leave it open.
             positive: the class that a single score speaks for, or the positive one of two.
             weights: one for each row, none negative.
             ignore_label: rows with this label are left out. The default is -100.
             normalize: divide each row of probabilities by its sum.
             task: "multiclass" or "multilabel", for labels in the shape of the scores.
-            extra: a DataFrame of columns to slice by and to show, with a row for each row.
+            extra: a frame of columns to slice by and to show, with a row for each row.
             name: what results call the run.
         """
         return cls._from_arrays(labels, logits, "logits", options)
@@ -166,10 +168,12 @@ class Predictions(Run):
 
     def whole(self, purpose: str) -> Self:
         """The run itself."""
+        self.require_scores()
         return self
 
     def add_up(self, summarise: Callable[..., T], *arguments: Any) -> T:
         """`summarise` on the one part that there is."""
+        self.require_scores()
         return summarise(self, *arguments)
 
     # Rows

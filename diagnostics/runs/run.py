@@ -30,13 +30,17 @@ NO_LOSS = (
 )
 
 
+class NoScoresError(InputError):
+    """Every labelled row lacks a score. The checks turn this into a failing verdict."""
+
+
 @dataclass(frozen=True)
 class Origin:
     """Where a run came from. `reading` says in one line how it was understood."""
 
     name: str = "predictions"
     reading: str = ""
-    id_column: str | None = None
+    id: str | None = None  # the option: the column to pair runs on, or "none" to go by position
     other_outputs: tuple[str, ...] = ()  # columns that hold predictions, so are no features
     ignore_label: str | None = None
     paths: tuple[Path, ...] = ()  # of every file or folder that was read
@@ -78,9 +82,14 @@ class Census:
         """The rows that do not count, for any reason."""
         return self.ignored + self.unlabelled + self.missing_scores
 
+    @property
+    def has_no_scores(self) -> bool:
+        """Whether there are labelled rows, but a score is missing in each."""
+        return self.rows == 0 and self.missing_scores > 0
+
     def require_rows(self, ignore_label: str | None) -> None:
-        """Refuse a run in which nothing counts, and say why."""
-        if self.weight:
+        """Refuse input in which nothing counts. Where the model is to blame, a check says so."""
+        if self.weight or self.has_no_scores:
             return
         if self.rows:
             raise InputError("Every row has a weight of 0. Check the weights.")
@@ -90,8 +99,6 @@ class Census:
             reasons.append(Message(ignored, " (see ", Option("ignore_label"), ")"))
         if self.unlabelled:
             reasons.append(f"{counted(self.unlabelled, 'row')} with an empty label")
-        if self.missing_scores:
-            reasons.append(f"{counted(self.missing_scores, 'row')} with missing or NaN scores")
         because = Message.joining("; ", reasons or ["the input is empty"])
         raise InputError("No row can be scored: ", because, ".")
 
@@ -150,6 +157,11 @@ class Run(ABC):
         """Refuse a run that has no loss, saying that `purpose` needs one."""
         if not self.head.has_loss:
             raise InputError(f"{self.origin.name}: {purpose} cannot be worked out. {NO_LOSS}")
+
+    def require_scores(self) -> None:
+        """Stop any work on a run whose scores are all missing."""
+        if self.census.has_no_scores:
+            raise NoScoresError(f"{self.origin.name}: every score is missing or NaN.")
 
     def _recall(self, function: Callable[..., Any], key: Hashable, compute: Callable[[], T]) -> T:
         results = self._memory.setdefault(function, {})

@@ -14,6 +14,16 @@ _MIXED_TYPES = (
 )
 
 
+def as_table(given: Any) -> pa.Table:
+    """Any kind of frame, or a dict of columns, as an Arrow table that the caller cannot change."""
+    is_pandas = isinstance(given, pd.DataFrame | pd.Series)
+    if is_pandas or not hasattr(given, "__arrow_c_stream__"):
+        return frame_as_table(pd.DataFrame(given, copy=True))
+    if hasattr(given, "to_frame"):  # a polars Series
+        given = given.to_frame()
+    return pa.table(given)
+
+
 def frame_as_table(frame: pd.DataFrame) -> pa.Table:
     """A DataFrame as an Arrow table, which may share its memory. A named index becomes a column."""
     index_names = [name for name in frame.index.names if name is not None]

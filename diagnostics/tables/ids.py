@@ -10,6 +10,8 @@ from diagnostics.tables import cells
 from diagnostics.text import listing
 
 _IDS_LISTED = 5
+_IDS_SAMPLED = 2_000
+_FOLDER_OR_ENDING = r"^.*[/\\]|\.[A-Za-z]\w{1,3}$"
 
 
 def as_ids(column: cells.Column) -> cells.Column:
@@ -20,59 +22,73 @@ def as_ids(column: cells.Column) -> cells.Column:
 
 def overlap(ours: cells.Column, theirs: cells.Column) -> float:
     """The share of our ids that are among theirs."""
-    return float(np.mean(np.asarray(pc.is_in(as_ids(ours), as_ids(theirs)))))
+    some = ours.take(np.linspace(0, len(ours) - 1, min(len(ours), _IDS_SAMPLED)).astype(np.int64))
+    return float(np.mean(find_ids(some, theirs) >= 0))
+
+
+def find_ids(ours: cells.Column, theirs: cells.Column) -> Array:
+    """For each of our ids, its first position among theirs, or -1."""
+    ours = as_ids(ours)
+    theirs = as_ids(theirs)
+    exactly = np.asarray(pc.index_in(ours, theirs).fill_null(-1))
+    if (exactly >= 0).all():
+        return exactly
+    our_bare = _bare(ours)
+    their_bare = _bare(theirs)
+    loosely = np.asarray(pc.index_in(our_bare, their_bare).fill_null(-1))
+    finds_more = np.count_nonzero(loosely >= 0) > np.count_nonzero(exactly >= 0)
+    if finds_more and _stay_distinct(ours, our_bare) and _stay_distinct(theirs, their_bare):
+        return loosely
+    return exactly
+
+
+def _stay_distinct(ids: cells.Column, bare: cells.Column) -> bool:
+    return len(bare.unique()) == len(ids.unique())
 
 
 def match_ids(ours: cells.Column, theirs: cells.Column, our_name: str, their_name: str) -> Array:
     """For each of our ids, its position among theirs. Both must hold the same ids, once each."""
-    ours = as_ids(ours)
-    theirs = as_ids(theirs)
-    order = _one_to_one(ours, theirs)
-    if order is None:
-        order = _one_to_one(_bare_numbers(ours), _bare_numbers(theirs))
-    if order is not None:
+    order = find_ids(ours, theirs)
+    if len(ours) == len(theirs) and order.min() >= 0 and np.bincount(order).max() == 1:
         return order
-
-    _require_distinct(ours, our_name)
-    _require_distinct(theirs, their_name)
-    lacking = _without(ours, theirs)
-    name = their_name
-    if not len(lacking):
-        lacking = _without(theirs, ours)
-        name = our_name
-    raise InputError(f"Ids are missing from {name}: {_some(lacking)}. Give both the same rows.")
+    require_distinct(ours, our_name)
+    require_distinct(theirs, their_name)
+    require_found(ours, order, their_name)
+    require_found(theirs, find_ids(theirs, ours), our_name)
+    raise InputError(f"Some ids of {our_name} differ only in their spelling. Write each once.")
 
 
-def _one_to_one(ours: cells.Column, theirs: cells.Column) -> Array | None:
-    if len(ours) != len(theirs):
-        return None
-    order = np.asarray(pc.index_in(ours, theirs).fill_null(-1))
-    if order.min() < 0 or np.bincount(order).max() > 1:
-        return None
-    return order
+def require_found(ids: cells.Column, positions: Array, where: str) -> None:
+    """Refuse ids that `find_ids` did not find in the table of this name."""
+    if (positions < 0).any():
+        lacking = as_ids(ids).filter(positions < 0)
+        raise InputError(
+            f"Ids are missing from {where}: {_some(lacking)}. Give both the same rows."
+        )
 
 
-def _bare_numbers(ids: cells.Column) -> cells.Column:
-    """A spreadsheet turns 007 into 7, and pandas 7 into 7.0."""
+def _bare(ids: cells.Column) -> cells.Column:
+    """A spreadsheet turns 007 into 7 and pandas 7 into 7.0, and an image may lose its folder."""
+    ids = pc.replace_substring_regex(ids, pattern=_FOLDER_OR_ENDING, replacement="")
     return pc.replace_substring_regex(ids, pattern=r"^0*(\d+?)(\.0)?$", replacement=r"\1")
 
 
-def _require_distinct(ids: cells.Column, name: str) -> None:
-    counts = pc.value_counts(ids)
+def require_distinct(ids: cells.Column, name: str) -> None:
+    """Refuse ids that stand more than once in the table of this name."""
+    counts = pc.value_counts(as_ids(ids))
     repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
     if len(repeated):
         raise InputError(
-            f"Ids are repeated in {name}: {_some(repeated)}. Keep one row for each id, choose "
-            "another column with ",
+            f"Ids are repeated in {name}: {_some(repeated)}. Keep one row for each id (see ",
+            Option("where"),
+            " and ",
+            Option("runs"),
+            "), choose another column with ",
             Option("id"),
             ", or pair the rows by position with ",
             Option("id", "none"),
             ".",
         )
-
-
-def _without(ids: cells.Column, others: cells.Column) -> cells.Column:
-    return ids.filter(pc.invert(pc.is_in(ids, others)))
 
 
 def _some(ids: cells.Column) -> str:

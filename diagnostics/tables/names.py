@@ -26,9 +26,13 @@ TRUTH = _set(
 )
 LABEL = _set("label labels class y category response")
 ROLE = OUTPUT | TRUTH | LABEL
+_ONLY_TRUTH = _set("true truth actual actuals gt groundtruth ytrue")
+_EVERYDAY = _set("class category response outcome gold obs observed reference references")
 ID = _set("id ids uid uuid guid idx index key filename file path")
 PERCENT = _set("pct percent percentage")
-FILLER = PERCENT | _set("ground test val valid is of raw model top max value name id ids idx index")
+FILLER = PERCENT | _set("ground test val valid of raw model top max value name id ids idx index")
+NEGATIONS = _set("no not non")
+_VERBS = _set("is has was did will")
 
 UNNAMED = "#"  # a column without a header is #1, #2, ...
 _NO_NAME = re.compile(rf"{UNNAMED}(\d+|index)|Unnamed: \d+|__index_level_\d+__")
@@ -38,9 +42,10 @@ class TruthRank(IntEnum):
     """How plainly a name says that its column holds the true labels."""
 
     NONE = 0
-    VAGUE = 1  # ticket_class
-    LIKELY = 2  # label, clf_target
-    STATED = 3  # y_true
+    PARTIAL = 1  # it has such a word among others: target_group
+    EVERYDAY = 2  # a feature could have the same name: class, outcome
+    EXACT = 3  # label, target, y
+    STATED = 4  # y_true, which even beats `label`: that may be the prediction
 
 
 @lru_cache(maxsize=2**16)
@@ -82,12 +87,18 @@ def truth_rank(name: str) -> TruthRank:
     """How plainly the name says "true labels"."""
     if has_word(name, OUTPUT) or not has_word(name, TRUTH | LABEL):
         return TruthRank.NONE
-    says_truth = has_word(name, TRUTH)
-    if says_truth and is_plain(name):
+    if not is_plain(name):
+        return TruthRank.PARTIAL
+    if has_word(name, _ONLY_TRUTH):
         return TruthRank.STATED
-    if says_truth or is_plain(name):
-        return TruthRank.LIKELY
-    return TruthRank.VAGUE
+    if words(name) - FILLER <= _EVERYDAY:
+        return TruthRank.EVERYDAY
+    return TruthRank.EXACT
+
+
+def subject(name: str) -> frozenset[str]:
+    """What a name is about, without its role: "no" and "show" for `p_no_show` and `is_no_show`."""
+    return words(name) - ROLE - FILLER - _VERBS
 
 
 def is_id(name: str) -> bool:

@@ -39,6 +39,7 @@ class Sample:
         self.ignore_label = ignore_label
         self._numbers: dict[str, Array | None] = {}
         self._texts: dict[str, list[str]] = {}
+        self._distinct: dict[str, int] = {}
 
     def numbers(self, name: str) -> Array | None:
         """The column as (rows, 1), or (rows, width) for lists. None if it holds no numbers."""
@@ -66,6 +67,13 @@ class Sample:
         """The column's distinct labels, commonest first."""
         commonest = [value for value, _ in Counter(self.texts(name)).most_common()]
         return real_labels(commonest, self.ignore_label)
+
+    def count_distinct(self, name: str) -> int:
+        """How many different values the column has, an empty cell among them."""
+        if name not in self._distinct:
+            counts = cells.factorize(self.columns[name]).counts()
+            self._distinct[name] = int(np.count_nonzero(counts))
+        return self._distinct[name]
 
     def is_scalar(self, name: str) -> bool:
         """Whether each cell holds one number."""

@@ -83,6 +83,14 @@ def real_labels(values: Iterable[str], ignore_label: str | None) -> list[str]:
     return [value for value in values if loose(tidy(value)) not in no_class]
 
 
+def with_class_none(real: list[str], values: Iterable[str]) -> list[str]:
+    """Beside classes that are words, such as Mild and Severe, None is one too."""
+    are_words = all(truth_value(name) is None and not is_number(loose(name)) for name in real)
+    if not real or not are_words:
+        return real
+    return real + [value for value in values if loose(value) == "none"]
+
+
 def text_or_none(value: object) -> str | None:
     """An option's value as text, so that a class may be given as 1 or as "1"."""
     return None if value is None else str(value)

@@ -1,26 +1,38 @@
 """Keep the rows that meet some conditions."""
 
+import operator
+import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from diagnostics.errors import InputError, Option
-from diagnostics.maths.arrays import Array
+from diagnostics.errors import InputError, Option, RowError
+from diagnostics.maths.arrays import Array, first
 from diagnostics.tables import cells
+from diagnostics.tables.numbers import numbers
 from diagnostics.tables.selection import resolve
-from diagnostics.tables.spelling import loose
+from diagnostics.tables.spelling import MISSING_WORDS, is_number, loose
 from diagnostics.text import quoted
 
 Where = str | Sequence[str] | Mapping[str, Any] | None
 
+_SIGN = re.compile(r"==|!=|<=|>=|=|<|>")
+_ORDER_TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
 
 class Condition(NamedTuple):
-    """A column must hold this value, in any letter case or number spelling."""
+    """A column against a value. Equality ignores letter case and how a number is spelled."""
 
     column: str
+    sign: str
     value: str
+
+    def __str__(self) -> str:
+        return f"{self.column} {self.sign} {quoted(self.value)}"
 
 
 class Selected(NamedTuple):
@@ -31,32 +43,79 @@ class Selected(NamedTuple):
 
 
 def parse_conditions(where: Where, columns: Sequence[str]) -> tuple[Condition, ...]:
-    """Conditions on these columns, from "column=value", a list of those, or a dict."""
+    """Conditions on these columns, from text such as "age>=65", a list of those, or a dict."""
     if isinstance(where, Mapping):
-        typed = [Condition(column, str(value)) for column, value in where.items()]
-    elif isinstance(where, str):
-        typed = [_parse(where)]
+        typed = [Condition(column, "=", str(value)) for column, value in where.items()]
     else:
-        typed = [_parse(text) for text in where or ()]
-    return tuple(Condition(resolve(columns, name, "where")[0], value) for name, value in typed)
+        texts = [where] if isinstance(where, str) else where or ()
+        typed = [_parse(text, columns) for text in texts]
+    return tuple(c._replace(column=resolve(columns, c.column, "where")[0]) for c in typed)
 
 
-def _parse(text: str) -> Condition:
-    column, equals, value = text.partition("=")
-    if not equals:
+def _parse(text: str, columns: Sequence[str]) -> Condition:
+    """Names and values may hold signs too, as in `income=<=50K`. So cut after a column's name."""
+    readings = []
+    for sign in _SIGN.finditer(text):
+        column = text[: sign.start()].strip()
+        readings.append(Condition(column, sign[0].replace("==", "="), text[sign.end() :].strip()))
+    if not readings or not readings[0].column:
         raise InputError(
-            f"{quoted(text)} is no condition. Write ", Option("where"), " as COLUMN=VALUE."
+            f"{quoted(text)} is no condition. Write ",
+            Option("where"),
+            " as COLUMN=VALUE, or with one of !=, <, <=, > and >=.",
         )
-    return Condition(column, value)
+    return next((reading for reading in readings if reading.column in columns), readings[0])
 
 
 def select_rows(table: pa.Table, conditions: Sequence[Condition]) -> Selected:
     """The rows that meet every condition."""
     if not conditions:
         return Selected(table, np.arange(table.num_rows))
-    keep = np.ones(table.num_rows, bool)
-    for condition in conditions:
-        slots, values = cells.factorize(table[condition.column])
-        meets = np.array([loose(value) == loose(condition.value) for value in values], bool)
-        keep &= meets[slots]
+    keep = np.logical_and.reduce([_meets(table[c.column], c) for c in conditions])
     return Selected(table.filter(keep), np.flatnonzero(keep))
+
+
+def _meets(column: cells.Column, condition: Condition) -> Array:
+    if condition.sign in _ORDER_TESTS:
+        return _in_order(column, condition)
+    slots, values = cells.factorize(column)
+    equal = np.array([loose(value) == loose(condition.value) for value in values], bool)[slots]
+    return np.asarray(equal if condition.sign == "=" else ~equal)
+
+
+def _in_order(column: cells.Column, condition: Condition) -> Array:
+    """Numbers or dates. An empty cell is neither above nor below anything."""
+    test = _ORDER_TESTS[condition.sign]
+    if is_number(condition.value):
+        values = numbers(column, condition.column)
+        # In the column's own precision, or a float32 0.1 would be above 0.1.
+        return np.asarray(test(values, values.dtype.type(loose(condition.value))))
+    try:
+        bound = pd.Timestamp(datetime.fromisoformat(condition.value))
+    except ValueError:
+        raise InputError(
+            f"{quoted(condition.value)} is neither a number nor a date such as 2024-12-31. "
+            "Correct ",
+            Option("where"),
+            ".",
+        ) from None
+    dates = _dates(column, condition.column)
+    is_a_whole_day = ":" not in condition.value
+    if is_a_whole_day:
+        dates = dates.normalize()
+    return np.asarray(test(dates, bound.tz_localize(None)))
+
+
+def _dates(column: cells.Column, name: str) -> pd.DatetimeIndex:
+    """As the clock showed them, whatever the time zone."""
+    slots, values = cells.factorize(column)
+    texts = pd.Index(values).str.strip()
+    local = texts.str.replace(r"(?<=\d)(?:Z|[+-]\d\d:?\d\d)$", "", regex=True)
+    dates = pd.to_datetime(local, format="ISO8601", errors="coerce")
+    is_empty = texts.str.casefold().isin(["", *MISSING_WORDS])
+    unreadable = (dates.isna() & ~is_empty)[slots]
+    if unreadable.any():
+        row = first(unreadable)
+        problem = f"{quoted(values[slots[row]])} is not a date. Write it as year-month-day."
+        raise RowError(row, name, problem)
+    return dates[slots]

@@ -15,6 +15,8 @@ FIELDS = {
     "id": "Row id",
     "weight": "Weights",
     "where": "Only rows where",
+    "runs": "A run for each value of",
+    "class_axis": "Axis of the classes",
     "ignore_label": "Label to ignore",
     "normalize": "Rescale rows to sum to 1",
     "encoding": "Encoding",

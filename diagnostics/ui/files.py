@@ -90,7 +90,7 @@ class File:
         self.columns = reader.columns
 
     def _runs_from(self, reader: Reader) -> list[Run]:
-        runs = reader.runs() if self.every_model else [reader.run()]
+        runs = reader.runs(("scores", "runs") if self.every_model else ("runs",))
         for run in runs:
             run.census.require_rows(run.origin.ignore_label)  # a streamed run is first read here
         return runs

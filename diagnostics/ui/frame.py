@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from diagnostics.checks.unscored import unscored
 from diagnostics.errors import Message
 from diagnostics.runs.run import Run
 from diagnostics.ui import home, loading, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.output import html
+from diagnostics.views.output.display import section_of
 from diagnostics.views.output.readings import reading_line
 
 
@@ -94,12 +96,16 @@ def _unit_control() -> None:
 
 
 def open_page(title: str, question: str) -> Run | None:
-    """Draw the page's title and return its run or, if there is none, offer a way to load one."""
+    """Draw the page's title and return its run. With none, offer a way to load one."""
     st.title(title, anchor=False)
     run = workspace().run
     if run is None:
         st.write(question)
         loading.invitation()
+    elif run.census.has_no_scores:  # every page's answer is the same
+        show.answer(section_of(unscored(run, workspace().unit)))
+        close_page(run)
+        return None
     return run
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from diagnostics.errors import InputError
 from diagnostics.inputs.models.stock import STOCK_MODELS
-from diagnostics.tables.selection import resolve, split
+from diagnostics.tables.selection import resolve
 from diagnostics.ui.fields import FIELDS
 from diagnostics.ui.files import File, Upload
 from diagnostics.ui.workspace import workspace
@@ -44,18 +44,20 @@ def _draw_fields(file: File) -> dict[str, Any]:
     left, middle, right = st.columns(3)
     with left:
         fields.some_columns("label")
-        fields.one_of("kind", ["probabilities", "logits"])
+        fields.one_of("kind", ["probabilities", "logits", "percentages"])
         fields.one_of("predicted", file.columns)
         fields.one_of("id", [*file.columns, "none"])
         fields.text("encoding", placeholder="cp1252")
+        fields.text("class_axis", placeholder=_AS_FOUND)
     with middle:
         fields.some_columns("scores")
         fields.text("positive", placeholder=_AS_FOUND)
         fields.one_of("task", ["multiclass", "multilabel"])
         fields.text("where", placeholder="split=test")
+        fields.one_of("runs", [*file.columns, "none"])
         fields.text("sheet", placeholder=_AS_FOUND)
     with right:
-        fields.one_of("weight", file.columns)
+        fields.one_of("weight", [*file.columns, "none"])
         fields.text("classes", placeholder="cat,dog,bird")
         fields.text("ignore_label", placeholder="-100")
         fields.one_of("fit", list(STOCK_MODELS))
@@ -82,11 +84,14 @@ class _Fields:
 
     def one_of(self, option: str, choices: Sequence[str]) -> None:
         given = self._given.get(option)
-        index = choices.index(given) if given in choices else None
+        if given is not None and given not in choices:  # an answer may name several columns
+            choices = [*choices, given]
+        index = None if given is None else choices.index(given)
         self.answers[option] = st.selectbox(FIELDS[option], choices, index, placeholder=_AS_FOUND)
 
     def text(self, option: str, placeholder: str) -> None:
-        given = ",".join(split(self._given.get(option)))
+        given = self._given.get(option, "")
+        given = ",".join(given) if isinstance(given, list) else str(given)
         self.answers[option] = st.text_input(FIELDS[option], given, placeholder=placeholder)
 
     def switch(self, option: str) -> None:

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from diagnostics.inputs.reader import Reader
 from diagnostics.ui import home
 from diagnostics.ui.workspace import MOST_FILES
-from tests.ui.helpers import ONE_ROW, click, drop, find, start, text
+from tests.ui.helpers import ONE_ROW, click, drop, find, go, start, text
 
 TWO_MODELS = "y,old,new\n1,.5,.9\n0,.5,.2"
 
@@ -45,7 +45,7 @@ def run_out_of_memory(*_, **__):
 
 def test_a_file_too_large_for_memory_leaves_the_loaded_one(monkeypatch):
     app = start(good_csv=ONE_ROW)
-    monkeypatch.setattr(Reader, "run", run_out_of_memory)
+    monkeypatch.setattr(Reader, "runs", run_out_of_memory)
     drop(app, huge_csv=ONE_ROW)
     assert "huge.csv: This server's memory ran out" in text(app)
     assert "good.csv: 1 row" in text(app)
@@ -110,3 +110,16 @@ def test_old_uploads_are_closed():
     assert len(app.session_state.workspace.files) == MOST_FILES
     gc.collect()
     assert not path.exists()
+
+
+def test_stacked_runs_open_apart_with_the_held_out_one_in_view():
+    app = start(a_csv="split,label,prob\ntrain,1,.99\ntrain,0,.01\ntest,1,.9\ntest,0,.2")
+    assert find(app.selectbox, "Run").options == ["split = test in a.csv", "split = train in a.csv"]
+    assert "0.1643 nats" in text(app)
+
+
+@pytest.mark.parametrize("page", ["loss", "init", "calibration", "slices", "labels", "compare"])
+def test_a_diverged_model_has_its_answer_on_every_page(page):
+    app = start(a_csv="label,logit_0,logit_1\n0,nan,nan\n1,nan,nan")
+    assert "Every score is missing" in text(app)
+    assert "very score is missing" in text(go(app, page))

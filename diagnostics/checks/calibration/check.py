@@ -12,6 +12,7 @@ from diagnostics.checks.calibration.recalibration import temperature_losses
 from diagnostics.checks.calibration.result import CalibrationResult
 from diagnostics.checks.calibration.verdict import caveats, judge
 from diagnostics.checks.findings import gravest_first, skipped_rows_findings
+from diagnostics.checks.unscored import or_unscored
 from diagnostics.maths.inference import normal_p, z_score
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.classes import class_index
@@ -19,6 +20,7 @@ from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
 
 
+@or_unscored
 def check_calibration(
     run: Run,
     *,

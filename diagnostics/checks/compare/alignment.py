@@ -10,9 +10,9 @@ from diagnostics.maths.arrays import Array, first
 from diagnostics.runs.classes import match_names
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
-from diagnostics.tables import cells
-from diagnostics.tables.ids import match_ids
-from diagnostics.text import counted, listing, quoted
+from diagnostics.tables.ids import as_ids, match_ids
+from diagnostics.tables.keys import find_keys, require_same_order
+from diagnostics.text import counted, listing
 
 # Two exports of the same numbers may differ this much by rounding.
 _LABEL_TOLERANCE = 1e-6
@@ -51,21 +51,19 @@ def _both(run: Run, other: Run) -> str:
 
 
 def _by_id(run: Predictions, other: Predictions) -> Alignment | None:
-    ours = _ids(run)
-    theirs = _ids(other)
-    if ours is None or theirs is None:
+    ours = run.users_columns()
+    theirs = other.users_columns()
+    given = run.origin.id or other.origin.id
+    keys = find_keys(ours, theirs, given)
+    if keys is None:
+        return None
+    is_repeated = len(as_ids(ours[keys.ours]).unique()) < len(run)
+    if is_repeated and given is None:  # it names a patient or the like, and not a row
         return None
     names = distinct_names([run, other])
     if run.census.skipped or other.census.skipped:  # an id may be in the file, yet not count
         names = [f"the scored rows of {name}" for name in names]
-    return Alignment(match_ids(ours, theirs, *names), f"id {quoted(run.origin.id_column)}")
-
-
-def _ids(run: Predictions) -> cells.Column | None:
-    name = run.origin.id_column
-    if name is None or run.extra is None or name not in run.extra.column_names:
-        return None
-    return run.users_columns()[name]
+    return Alignment(match_ids(ours[keys.ours], theirs[keys.theirs], *names), keys.ours)
 
 
 def _by_position(run: Predictions, other: Predictions) -> Alignment:
@@ -74,6 +72,9 @@ def _by_position(run: Predictions, other: Predictions) -> Alignment:
             f"{_both(run, other)} differ in their rows: {_row_count(run)} against "
             f"{_row_count(other)}. Score both on the same rows."
         )
+    if "none" not in (run.origin.id, other.origin.id):
+        names = distinct_names([run, other])
+        require_same_order(run.users_columns(), other.users_columns(), *names)
     return Alignment(np.arange(len(run)), "position")
 
 

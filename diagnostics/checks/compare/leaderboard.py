@@ -11,7 +11,7 @@ from diagnostics.checks.compare.check import compare
 from diagnostics.checks.findings import INFINITE_LOSS, Finding, gravest_first
 from diagnostics.checks.loss import LossResult, check_loss
 from diagnostics.checks.result import Result
-from diagnostics.errors import InputError, Option
+from diagnostics.errors import InputError
 from diagnostics.maths.inference import LEVEL, corrected
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
@@ -55,9 +55,7 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
         unit: "nats" or "bits".
     """
     if len(runs) < 2:
-        raise InputError(
-            "A comparison needs two runs: pass another file, or ", Option("other_scores"), "."
-        )
+        raise InputError("A comparison needs two runs or more.")
     for run in runs:
         run.require_losses("A comparison of losses")
 

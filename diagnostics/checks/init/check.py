@@ -25,6 +25,7 @@ from diagnostics.checks.init.statistics import (
 )
 from diagnostics.checks.init.totals import init_totals
 from diagnostics.checks.result import RunResult
+from diagnostics.checks.unscored import or_unscored
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.from_arrays import ArrayOptions, one_kind
 from diagnostics.runs.predictions import Predictions
@@ -98,6 +99,7 @@ def _codes(findings: Iterable[Finding]) -> str:
     return ", ".join(finding.code for finding in findings)
 
 
+@or_unscored
 def check_init(run: Run, *, unit: Unit = "nats") -> InitResult:
     """Judge the outputs of step 0, and name what is wrong with them.
 
@@ -156,7 +158,7 @@ def assert_init_loss(
     lines = [result.headline]
     for finding in result.findings:
         lines.append(f"[{finding.code}] {finding}")
-    for fix in result.fixes:
+    for fix in result.fixes or ():
         lines.append(f"{fix.action}, for a loss of {number(fix.predicted_loss)}: {fix.pytorch}")
     raise AssertionError("\n".join(lines))
 

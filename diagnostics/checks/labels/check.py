@@ -11,6 +11,7 @@ from diagnostics.checks.findings import Finding, FindingKind, gravest_first, ski
 from diagnostics.checks.labels.doubts import Doubts, find_doubts
 from diagnostics.checks.result import RunResult
 from diagnostics.checks.rows import with_users_columns
+from diagnostics.checks.unscored import or_unscored
 from diagnostics.maths.arrays import Array, dot, largest
 from diagnostics.maths.information import Unit
 from diagnostics.maths.sums import Tally
@@ -116,6 +117,7 @@ class LabelResult(RunResult):
         return _commonest_swaps(self.run)
 
 
+@or_unscored
 def find_suspect_labels(run: Run, *, top: int | None = None, unit: Unit = "nats") -> LabelResult:
     """Rank the rows whose label is likely wrong.
 

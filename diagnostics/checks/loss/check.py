@@ -4,6 +4,7 @@ import math
 
 from diagnostics.checks.findings import FindingKind, gravest_first, skipped_rows_findings
 from diagnostics.checks.loss.causes import trained_causes
+from diagnostics.checks.loss.causes.echoed import labels_are_predictions
 from diagnostics.checks.loss.causes.infinite import infinite_loss
 from diagnostics.checks.loss.causes.permuted import class_mapping
 from diagnostics.checks.loss.evidence import Evidence
@@ -11,6 +12,7 @@ from diagnostics.checks.loss.headline import headline
 from diagnostics.checks.loss.result import LossResult
 from diagnostics.checks.loss.totals import loss_totals
 from diagnostics.checks.result import defined
+from diagnostics.checks.unscored import or_unscored
 from diagnostics.maths.inference import Interval
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.run import NO_LOSS, Run
@@ -23,6 +25,7 @@ LOSS_UNKNOWN = FindingKind(
 _LARGEST_EXPONENT = 700  # e to much more overflows
 
 
+@or_unscored
 def check_loss(run: Run, *, unit: Unit = "nats", trained: bool = True) -> LossResult:
     """The mean cross entropy against its baselines, with the cause if it is bad.
 
@@ -42,7 +45,7 @@ def check_loss(run: Run, *, unit: Unit = "nats", trained: bool = True) -> LossRe
     if not run.head.has_loss:
         return _without_loss(evidence)
 
-    found = [infinite_loss(evidence), *skipped_rows_findings(run)]
+    found = [labels_are_predictions(evidence), infinite_loss(evidence), *skipped_rows_findings(run)]
     mapping = None
     if trained:
         found += trained_causes(evidence)

@@ -18,6 +18,7 @@ from diagnostics.checks.rows import WORST, worst_among
 from diagnostics.checks.slices.conditions import SliceCondition, all_hold
 from diagnostics.checks.slices.groups import Group, break_down
 from diagnostics.checks.slices.weak import Slice, WeakSlices, weak_slices
+from diagnostics.checks.unscored import or_unscored
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
@@ -82,6 +83,7 @@ class SliceResult(RunResult):
         return worst_among(self.run, np.flatnonzero(is_member), count, self.unit)
 
 
+@or_unscored
 def find_slices(run: Run, *, by: str | None = None, unit: Unit = "nats") -> SliceResult:
     """Find groups of rows, by one or two of the other columns, that carry excess loss.
 

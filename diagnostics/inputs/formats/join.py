@@ -2,43 +2,30 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from diagnostics.errors import AmbiguousInputError, InputError, Option, Place
+from diagnostics.errors import InputError, Option, Place
 from diagnostics.inputs.formats.source import Piece, Source, require_same_axes
 from diagnostics.inputs.layouts.naming import column_names
 from diagnostics.inputs.options import Options
 from diagnostics.maths.arrays import Array
-from diagnostics.tables import cells, names
-from diagnostics.tables.ids import as_ids, match_ids, overlap
+from diagnostics.tables import ids, names
+from diagnostics.tables.keys import Keys, find_keys, require_same_order, tells_rows_apart
 from diagnostics.tables.sample import Sample
-from diagnostics.tables.selection import RENAMED, resolve
-from diagnostics.tables.spelling import NUMBER
-from diagnostics.tables.where import Where, parse_conditions, select_rows
+from diagnostics.tables.selection import RENAMED, split
+from diagnostics.tables.where import Condition, parse_conditions, select_rows
 from diagnostics.text import quoted
 
-# An id stands near the left, and shows its nature in its first cells.
-_COLUMNS_TRIED_BY_NAME = 200
-_COLUMNS_TRIED_BY_VALUE = 20
-_CELLS_LOOKED_AT = 100
-_MOSTLY_DISTINCT = 0.9  # an id with a few repeats is still the id, and is refused for them
-_MOSTLY_SHARED = 0.5
-
-
-class _Keys(NamedTuple):
-    """The id column of the scores, and that of the labels."""
-
-    ours: str
-    theirs: str
+_ROWS_COMPARED = 2_000  # to tell whether a column of both files is a copy
 
 
 class JoinedSource(Source):
-    """The scores' columns, and beside them the labels'."""
+    """The scores' columns, and beside them the labels'.
+
+    Where both have a column of one name, the labels file's keeps it: the truth comes from there.
+    """
 
     def __init__(self, scores: Source, labels: Source, options: Options) -> None:
         self.scores = scores
@@ -50,15 +37,20 @@ class JoinedSource(Source):
 
         ours = scores.first_rows
         theirs = labels.first_rows
-        keys = _id_columns(ours, theirs, options.id)
+        keys = find_keys(ours, theirs, options.id)
+        conditions = parse_conditions(options.where, [*ours.column_names, *theirs.column_names])
+        self.label_columns = _label_columns(ours, theirs, keys, conditions, options)
+        own_columns = set(ours.column_names) - set(self.label_columns)
+        self._on_scores = [condition for condition in conditions if condition.column in own_columns]
+
         self.order: Array | None = None  # the labels' row for each row of scores
         if keys is None:
-            _require_same_rows(scores, labels)
+            _require_same_rows(scores, labels, check_order=options.id is None)
             how = "by position"
         else:
-            self.order = self._match(keys, options.where)
+            self.order = self._match(keys, conditions, may_repeat=options.runs is not None)
             how = f"by {quoted(keys.ours)}"
-        self.label_columns = _label_columns(ours, theirs, keys)
+        self._copies = self._find_copies(ours)
         self.notes = (*scores.notes, f"labels joined from {labels.name} {how}")
 
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
@@ -81,23 +73,49 @@ class JoinedSource(Source):
     def _load(self) -> pa.Table:
         return self._beside(self.scores.table, 0)
 
-    def _match(self, keys: _Keys, where: Where) -> Array:
-        """Just the chosen rows need a label. The others get the first, and are never read."""
-        table = self.scores.table
-        chosen = select_rows(table, parse_conditions(where, table.column_names))
-        theirs = self.labels.table[keys.theirs]
-        order = np.zeros(table.num_rows, np.int64)
-        order[chosen.positions] = match_ids(
-            chosen.table[keys.ours], theirs, self.name, self.labels.name
-        )
+    def _match(self, keys: Keys, conditions: Sequence[Condition], *, may_repeat: bool) -> Array:
+        """Only rows that are chosen must have a partner. The others' labels are never read."""
+        all_labels = self.labels.table
+        on_labels = [c for c in conditions if c.column in all_labels.column_names]
+        scores = select_rows(self.scores.table, self._on_scores)
+        labels = select_rows(all_labels, on_labels)
+        our_ids = scores.table[keys.ours]
+        their_ids = labels.table[keys.theirs]
+        ids.require_distinct(their_ids, self.labels.name)
+        if not may_repeat:
+            ids.require_distinct(our_ids, self.name)
+
+        among_chosen = ids.find_ids(our_ids, their_ids)
+        found = np.append(labels.positions, -1)[among_chosen]
+        if on_labels:  # a row whose label was not chosen is left out later, by that label's values
+            found = np.where(found >= 0, found, ids.find_ids(our_ids, all_labels[keys.theirs]))
+        ids.require_found(our_ids, found, self.labels.name)
+        if not self._on_scores:
+            is_used = np.isin(np.arange(len(their_ids)), among_chosen)
+            ids.require_found(their_ids, np.where(is_used, 0, -1), self.name)
+
+        order = np.zeros(self.scores.table.num_rows, np.int64)
+        order[scores.positions] = found
         return order
 
-    def _beside(self, table: pa.Table, start: int) -> pa.Table:
+    def _find_copies(self, ours: pa.Table) -> list[str]:
+        """The scores' columns that only repeat one of the labels file's."""
+        shared = [name for name in self.label_columns if name in ours.column_names]
+        if not shared:
+            return []
+        chosen = select_rows(ours, self._on_scores).positions[:_ROWS_COMPARED]
+        own = ours.select(shared).take(chosen)
+        theirs = self._labels_for(0, ours.num_rows).select(shared).take(chosen)
+        return [name for name in shared if ids.as_ids(own[name]).equals(ids.as_ids(theirs[name]))]
+
+    def _labels_for(self, start: int, count: int) -> pa.Table:
         if self.order is None:
-            labels = self.labels.slice(start, table.num_rows)
-        else:
-            labels = self.labels.table.take(self.order[start : start + table.num_rows])
-        labels = labels.select(self.label_columns)
+            return self.labels.slice(start, count).select(self.label_columns)
+        return self.labels.table.select(self.label_columns).take(self.order[start : start + count])
+
+    def _beside(self, table: pa.Table, start: int) -> pa.Table:
+        labels = self._labels_for(start, table.num_rows)
+        table = table.drop_columns(self._copies)
         clashing = set(self.label_columns)
         ours = [name + RENAMED if name in clashing else name for name in table.column_names]
         header = column_names([*ours, *self.label_columns])
@@ -108,125 +126,48 @@ def _joined(piece: Piece, beside: Callable[[pa.Table, int], pa.Table]) -> Iterab
     return (beside(table, start) for start, table in piece.tables())
 
 
-def _require_same_rows(scores: Source, labels: Source) -> None:
-    if scores.rows == labels.rows:
-        require_same_axes(scores.shape, labels.shape)
-        return
-    hint = ""
-    if labels.rows == scores.rows + 1:
-        hint = " Is its first line a header, such as 0? Write label there."
-    raise InputError(
-        f"It has {scores.rows:,} rows, but {labels.name} has {labels.rows:,} labels.{hint} "
-        "Give one label a row, or an id column in both files (",
-        Option("id"),
-        ").",
-    )
+def _require_same_rows(scores: Source, labels: Source, *, check_order: bool) -> None:
+    if scores.rows != labels.rows:
+        hint = ""
+        if labels.rows == scores.rows + 1:
+            hint = " Is its first line a header, such as 0? Write label there."
+        raise InputError(
+            f"It has {scores.rows:,} rows, but {labels.name} has {labels.rows:,} labels.{hint} "
+            "Give one label a row, or an id column in both files (",
+            Option("id"),
+            ").",
+        )
+    require_same_axes(scores.shape, labels.shape)
+    if check_order:
+        require_same_order(scores.first_rows, labels.first_rows, scores.name, labels.name)
 
 
-def _label_columns(ours: pa.Table, theirs: pa.Table, keys: _Keys | None) -> tuple[str, ...]:
-    """The labels file's columns, less its ids and the features that both files repeat."""
+def _label_columns(
+    ours: pa.Table,
+    theirs: pa.Table,
+    keys: Keys | None,
+    conditions: Sequence[Condition],
+    options: Options,
+) -> tuple[str, ...]:
+    """The labels file's columns, less those that the scores file has the last word on."""
     columns = list(theirs.column_names)
-    if keys is not None:
-        columns.remove(keys.theirs)
+    key = keys.theirs if keys else None
+    if key in ours.column_names or not any(c.column == key for c in conditions):
+        columns = [name for name in columns if name != key]
     if len(columns) > 1 and _is_pandas_index(theirs, columns[0]):
         columns = columns[1:]
-    scores = Sample(ours, None)
-    labels = Sample(theirs, None)
 
-    def is_repeated(name: str) -> bool:
-        if name not in scores.columns or names.truth_rank(name) or names.is_unnamed(name):
+    filtered = {condition.column for condition in conditions}
+    splitting = set(split(options.runs))
+    named = set(split(options.label))
+
+    def is_the_scores_own(name: str) -> bool:
+        if name not in ours.column_names or name in named or names.truth_rank(name):
             return False
-        is_score_beside_flag = scores.has_fractions(name) and not labels.has_fractions(name)
-        return not is_score_beside_flag
+        return name in filtered | splitting or names.has_word(name, names.OUTPUT)
 
-    return tuple([name for name in columns if not is_repeated(name)] or columns)
-
-
-def _id_columns(ours: pa.Table, theirs: pa.Table, given: str | None) -> _Keys | None:
-    if given == "none":
-        return None
-    if given is not None:
-        return _Keys(*(resolve(table.column_names, given, "id")[0] for table in (ours, theirs)))
-
-    def distinctness(keys: _Keys) -> tuple[int, bool]:
-        return len(as_ids(ours[keys.ours]).unique()), names.is_id(keys.ours)
-
-    def share_values(keys: _Keys) -> bool:
-        return overlap(ours[keys.ours], theirs[keys.theirs]) > _MOSTLY_SHARED
-
-    possible = _possible_keys(ours, theirs)
-    alike = [keys for keys in possible if names.words(keys.ours) == names.words(keys.theirs)]
-    found = alike or list(filter(share_values, possible))
-    if found:
-        return max(found, key=distinctness)
-    _ask_if_indexed(ours, theirs)
-    return None
-
-
-def _possible_keys(ours: pa.Table, theirs: pa.Table) -> list[_Keys]:
-    our_names = _named_columns(ours)
-    their_names = _named_columns(theirs)
-    possible = []
-    for one, other in product(our_names, their_names):
-        both_named_id = names.is_id(one) and names.is_id(other)
-        same_name = one.lower() == other.lower()
-        if both_named_id or (same_name and _tells_rows_apart(ours, one)):
-            possible.append(_Keys(one, other))
-    # Under any names, two columns of the same file names or the like are ids.
-    our_texts = _text_ids(ours, our_names[:_COLUMNS_TRIED_BY_VALUE])
-    their_texts = _text_ids(theirs, their_names[:_COLUMNS_TRIED_BY_VALUE])
-    return possible + [_Keys(*both) for both in product(our_texts, their_texts)]
-
-
-def _named_columns(table: pa.Table) -> list[str]:
-    columns = table.column_names[:_COLUMNS_TRIED_BY_NAME]
-    return [name for name in columns if not names.is_unnamed(name)]
-
-
-def _ask_if_indexed(ours: pa.Table, theirs: pa.Table) -> None:
-    """pandas' indices may be ids, or each file's own row numbers."""
-    one = ours.column_names[0]
-    other = theirs.column_names[0]
-    if min(ours.num_columns, theirs.num_columns) < 2:
-        return
-    if not (_is_pandas_index(ours, one) and names.is_unnamed(other)):
-        return
-    same_rows = overlap(ours[one], theirs[other]) == 1
-    if same_rows and not as_ids(ours[one]).equals(as_ids(theirs[other])):
-        question = "Both files have an unnamed index, in different orders. Join on it, or on none?"
-        raise AmbiguousInputError(question, "id", [one, "none"])
+    return tuple([name for name in columns if not is_the_scores_own(name)] or columns)
 
 
 def _is_pandas_index(table: pa.Table, name: str) -> bool:
-    return names.is_unnamed(name) and _tells_rows_apart(table, name)
-
-
-def _tells_rows_apart(table: pa.Table, name: str) -> bool:
-    column = table[name]
-    if names.truth_rank(name):
-        return False
-    if cells.is_text(column):
-        some = column.slice(0, _CELLS_LOOKED_AT)
-        are_fractions = _are_numbers(some) & cells.matches(some, r"[.,]\d")
-        if are_fractions.any():
-            return False
-    elif not pa.types.is_integer(column.type):
-        return False
-    return bool(pc.count_distinct(column).as_py() > max(_MOSTLY_DISTINCT * len(column), 2))
-
-
-def _text_ids(table: pa.Table, columns: Sequence[str]) -> list[str]:
-    found = []
-    for name in columns:
-        column = table[name]
-        if names.truth_rank(name) or not cells.is_text(column):
-            continue
-        some = column.slice(0, _CELLS_LOOKED_AT)
-        has_letters = cells.matches(some, r"\pL") & ~_are_numbers(some)
-        if has_letters.all() and len(column.unique()) == len(column):
-            found.append(name)
-    return found
-
-
-def _are_numbers(texts: cells.Column) -> Array:
-    return cells.matches(texts, rf"^\s*{NUMBER}\s*$")
+    return names.is_unnamed(name) and tells_rows_apart(Sample(table.select([name]), None), name)

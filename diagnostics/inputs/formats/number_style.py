@@ -58,7 +58,7 @@ def number_style(header: Sequence[str], rows: Sequence[TextRow]) -> NumberStyle:
 
 def _must_stay_text(name: str) -> bool:
     """As ids or labels, 1.1 and 1.10 may differ."""
-    is_the_truth = names.truth_rank(name) >= names.TruthRank.LIKELY and names.is_plain(name)
+    is_the_truth = names.truth_rank(name) >= names.TruthRank.EVERYDAY
     return is_the_truth or names.is_id(name)
 
 

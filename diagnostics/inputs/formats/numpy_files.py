@@ -19,10 +19,10 @@ from diagnostics.inputs.formats.source import (
     require_same_axes,
     rows_per_piece,
 )
-from diagnostics.inputs.layouts.plain_types import unusable_type
 from diagnostics.inputs.layouts.tidy import tidy_table
 from diagnostics.maths.arrays import Array
 from diagnostics.tables import names
+from diagnostics.tables.plain_types import unusable_type
 from diagnostics.text import listing
 
 _CLASS_NAME_KEYS = ("classes", "class_names")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from diagnostics.inputs.layouts.naming import column_names
-from diagnostics.inputs.layouts.plain_types import with_plain_type
 from diagnostics.inputs.layouts.ranked import is_ranked, ranked_as_columns, with_lists_paired
 from diagnostics.tables import cells
+from diagnostics.tables.plain_types import with_plain_type
 
 _SPARK_VECTOR_FIELDS = frozenset({"size", "indices", "values"})
 

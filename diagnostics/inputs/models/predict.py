@@ -56,7 +56,7 @@ def predict(table: pa.Table, survey: Survey) -> tuple[pa.Table, Plan]:
     reading = [f"labels from {listing(scored.labels)}", scored.description]
     origin = Origin(
         reading=Message.joining("; ", reading + weights_and_rows(weight, survey)),
-        id_column=find_id(survey),
+        id=options.id,
         ignore_label=survey.sample.ignore_label,
     )
     plan = Plan(
@@ -101,7 +101,7 @@ def _by_saved_model(
 
 
 def _is_likely_the_truth(name: str) -> bool:
-    return names.truth_rank(name) >= TruthRank.LIKELY
+    return names.truth_rank(name) >= TruthRank.EVERYDAY
 
 
 def _unused_columns(survey: Survey, features: Sequence[str]) -> Columns:
@@ -127,7 +127,7 @@ def _label_column(survey: Survey, unused: Columns, classes: Sequence[str] | None
     candidates = sorted(fitting or unused, key=names.truth_rank, reverse=True)
     top = names.truth_rank(candidates[0])
     best = tuple(name for name in candidates if names.truth_rank(name) == top)
-    is_confirmed = fitting or len(unused) == 1 or top >= TruthRank.LIKELY
+    is_confirmed = fitting or len(unused) == 1 or top >= TruthRank.EVERYDAY
     if len(best) == 1 and is_confirmed:
         return best
     raise AmbiguousInputError("Which column holds the true labels?", "label", candidates)

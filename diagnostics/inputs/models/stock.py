@@ -17,7 +17,7 @@ from diagnostics.runs.labels import LABELLED
 from diagnostics.runs.meaning import Choices, ScoreColumns
 from diagnostics.tables import cells
 from diagnostics.tables.names import is_unnamed
-from diagnostics.tables.spelling import real_labels
+from diagnostics.tables.spelling import real_labels, with_class_none
 from diagnostics.text import listing, quoted
 
 STOCK_MODELS = {
@@ -44,7 +44,9 @@ def stock_probabilities(
         raise InputError(Option("fit"), " takes one label column.")
     column = labels[0]
     distinct = cells.factorize(table[column])
-    classes = distinct_classes(real_labels(distinct.values, ignore_label))
+    real = real_labels(distinct.values, ignore_label)
+    kept = [value for value in distinct.values if value != ignore_label]
+    classes = distinct_classes(with_class_none(real, kept))
     if len(classes) < 2:
         raise _too_few_rows(column, len(classes), table.num_rows)
     scores = ScoreColumns("probabilities", len(classes))

@@ -33,10 +33,10 @@ def weights_and_rows(weight: str | None, survey: Survey) -> list[str]:
     unused = [name for name in columns if names.words(name) in ({"weight"}, {"weights"})]
     if weight is not None:
         notes.append(f"weights from {quoted(weight)}")
-    elif unused:
+    elif unused and survey.options.weight is None:
         notes.append(Message(f"not weighted by {quoted(unused[0])} (see ", Option("weight"), ")"))
 
-    notes += [f"only rows with {column} = {quoted(value)}" for column, value in survey.where]
+    notes += [f"only rows with {condition}" for condition in survey.where]
     masks = [name for name in columns if "mask" in names.words(name)]
     if masks and not survey.where:
         notes.append(Message(f"not filtered by {quoted(masks[0])} (see ", Option("where"), ")"))

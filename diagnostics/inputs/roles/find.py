@@ -3,16 +3,23 @@
 import re
 
 from diagnostics.errors import AmbiguousInputError, InputError, Option
+from diagnostics.inputs.roles.evidence import agree
 from diagnostics.inputs.roles.label_columns import choose_label, possible_labels
-from diagnostics.inputs.roles.predicted import predicted_columns
-from diagnostics.inputs.roles.score_columns import score_candidates
-from diagnostics.inputs.roles.score_kind import as_probabilities
+from diagnostics.inputs.roles.predicted import (
+    LEAST_ROWS_TO_SPLIT,
+    echoes,
+    is_named_as_prediction,
+    predicted_columns,
+)
+from diagnostics.inputs.roles.score_columns import Candidates, contesting, score_candidates
+from diagnostics.inputs.roles.score_kind import as_probabilities, require_clear_scale
 from diagnostics.inputs.roles.survey import Columns, Roles, Survey
 from diagnostics.maths.arrays import Array
-from diagnostics.runs.classes import match_names
+from diagnostics.runs.classes import match_names, mostly_among
 from diagnostics.tables import names
+from diagnostics.tables.names import TruthRank
 from diagnostics.tables.sample import Sample
-from diagnostics.tables.selection import COLUMNS_LISTED, as_option_value
+from diagnostics.tables.selection import COLUMNS_LISTED, as_option_value, split
 from diagnostics.text import listing
 
 _WEIGHT_NAMES = ({"sample", "weight"}, {"sample", "weights"})  # `weight` alone may be in kilograms
@@ -22,30 +29,46 @@ def find_roles(survey: Survey) -> Roles:
     """The roles, or a question where the table leaves one open."""
     sample = survey.sample
     options = survey.options
-    labels = tuple(sample.resolve(options.label, "label"))
-    groups = score_groups(survey)
-    scores = tuple(sample.resolve(options.scores, "scores")) or _the_one(groups, sample)
+    labels = _given_labels(survey)
+    candidates = _score_candidates(survey)
+    scores = tuple(sample.resolve(options.scores, "scores"))
+    if not scores and len(candidates.best) > 1:
+        raise _which_scores(sample, candidates.best)
+    scores = scores or candidates.best[0]
     _require_usable(sample, scores, labels)
 
     p = as_probabilities(sample, scores, options.kind)
-    labels = labels or _find_labels(survey, scores, p)
-    if not options.scores and _is_a_guess(sample, scores, labels):
-        question = "No column is named like a score. Is this one the model's probability?"
-        raise AmbiguousInputError(question, "scores", scores)
     width = p.shape[1]
+    labels = labels or _find_labels(survey, scores, p)
+    predicted = _find_predicted(survey, labels, scores, p) if width == 1 else None
+    if not options.scores:
+        _require_uncontested(sample, scores, labels, predicted, candidates)
+    if width == 1 and options.kind is None:
+        require_clear_scale(sample, scores[0])
     return Roles(
         labels=labels,
         scores=scores,
         width=width,
-        predicted=_find_predicted(survey, labels) if width == 1 else None,
+        predicted=predicted,
         weight=find_weight(survey),
-        id=find_id(survey),
-        outputs=tuple(name for group in groups for name in group),
+        outputs=tuple(name for group in candidates.best for name in group),
     )
 
 
-def score_groups(survey: Survey) -> list[Columns]:
-    """The equally likely sets of score columns: one for each model."""
+def _given_labels(survey: Survey) -> Columns:
+    labels = tuple(survey.sample.resolve(survey.options.label, "label"))
+    outside = [name for name in labels if name not in survey.label_candidates]
+    if outside:
+        raise InputError(
+            f"The truth comes from the labels file, which has no column {listing(outside)}. "
+            f"Correct ",
+            Option("label"),
+            f" to one of {listing(survey.label_candidates, COLUMNS_LISTED)}.",
+        )
+    return labels
+
+
+def _score_candidates(survey: Survey) -> Candidates:
     sample = survey.sample
     options = survey.options
     given_labels = sample.resolve(options.label, "label")
@@ -53,15 +76,15 @@ def score_groups(survey: Survey) -> list[Columns]:
     free = [name for name in sample.columns if name not in taken]
     labels = given_labels[:1] or possible_labels(sample, survey.from_labels_file or free)
     found = score_candidates(sample, free, labels, options.normalize)
-    if found:
+    if found.best:
         return found
 
     if options.kind and labels:  # the user says that there are scores
         rest = tuple(name for name in free if name not in labels and sample.has_fractions(name))
         if len(rest) == len(sample.labels(labels[0])):
-            return [rest]
+            return Candidates([rest], [])
     if options.scores:
-        return []
+        return found
     raise InputError(
         "No column looks like probabilities or logits (predicted labels alone give no loss). "
         "Name the scores with ",
@@ -77,7 +100,7 @@ def score_groups(survey: Survey) -> list[Columns]:
 def find_weight(survey: Survey) -> str | None:
     """The column of sample weights, if there is one."""
     sample = survey.sample
-    if survey.options.weight == "":
+    if survey.options.weight in ("", "none"):
         return None
     if survey.options.weight is not None:
         return sample.resolve(survey.options.weight, "weight")[0]
@@ -90,17 +113,33 @@ def find_id(survey: Survey) -> str | None:
     if survey.options.id == "none":
         return None
     if survey.options.id is not None:
-        return sample.resolve(survey.options.id, "id")[0]
+        return sample.resolve(split(survey.options.id)[:1], "id")[0]
     named = filter(names.is_id, sample.columns)
     ids = [name for name in named if len(set(sample.texts(name))) == sample.rows]
     return min(ids, key=lambda name: (names.is_unnamed(name), len(names.words(name))), default=None)
 
 
-def _the_one(groups: list[Columns], sample: Sample) -> Columns:
-    if len(groups) == 1:
-        return groups[0]
+def _which_scores(sample: Sample, groups: list[Columns]) -> AmbiguousInputError:
+    single_logits = [g[0] for g in groups if len(g) == 1 and names.named_kind(g) == "logits"]
+    if len(single_logits) == len(groups):  # or one model with a logit for each class
+        groups = [*groups, tuple(single_logits)]
     choices = [as_option_value(group, list(sample.columns)) for group in groups]
-    raise AmbiguousInputError("Which columns hold the scores?", "scores", choices)
+    return AmbiguousInputError("Which columns hold the scores?", "scores", choices)
+
+
+def _require_uncontested(
+    sample: Sample, scores: Columns, labels: Columns, predicted: str | None, candidates: Candidates
+) -> None:
+    if _is_a_guess(sample, scores, labels):
+        question = "No column is named like a score. Is this one the model's probability?"
+        raise AmbiguousInputError(question, "scores", scores)
+    # The confidence in a predicted label need not go with the truth at all.
+    may_be_of_prediction = predicted is not None and names.has_word(scores[0], names.CONFIDENCE)
+    if len(labels) > 1 or may_be_of_prediction:
+        return
+    rivals = contesting(sample, scores, labels[0], candidates.others)
+    if rivals:
+        raise _which_scores(sample, [scores, *rivals])
 
 
 def _require_usable(sample: Sample, scores: Columns, labels: Columns) -> None:
@@ -118,7 +157,9 @@ def _require_usable(sample: Sample, scores: Columns, labels: Columns) -> None:
 
 def _find_labels(survey: Survey, scores: Columns, p: Array) -> Columns:
     sample = survey.sample
-    taken = {find_weight(survey), *(condition.column for condition in survey.where)}
+    picking_rows = [condition.column for condition in survey.where]
+    taken = {name for name in picking_rows if names.truth_rank(name) < TruthRank.EXACT}
+    taken.update(filter(None, [find_weight(survey)]))
     predicted = sample.resolve(survey.options.predicted, "predicted")
     named_like_truth = [name for name in sample.columns if names.truth_rank(name)]
     if predicted != named_like_truth:  # otherwise the score is that of the true class
@@ -127,14 +168,24 @@ def _find_labels(survey: Survey, scores: Columns, p: Array) -> Columns:
     return choose_label(sample, scores, p, among, in_labels_file=bool(survey.from_labels_file))
 
 
-def _find_predicted(survey: Survey, labels: Columns) -> str | None:
+def _find_predicted(survey: Survey, labels: Columns, scores: Columns, p: Array) -> str | None:
     sample = survey.sample
     given = sample.resolve(survey.options.predicted, "predicted")
     if given:
         return given[0]
-    classes = sample.labels(labels[0])
+    label = labels[0]
+    classes = sample.labels(label)
     for name in predicted_columns(sample, labels):
-        if match_names(sample.labels(name), classes):
+        own = sample.labels(name)
+        if not match_names(own, classes):
+            continue
+        is_named_so = is_named_as_prediction(name, scores[0], label)
+        if len(classes) > 2 or sample.rows < LEAST_ROWS_TO_SPLIT or len(own) == 1:
+            is_borne_out = is_named_so or mostly_among(own, classes)
+        else:  # many a feature has 0 and 1 among its values
+            goes_with_truth = agree(sample, label, name) and (is_named_so or len(own) == 2)
+            is_borne_out = goes_with_truth or (len(own) == 2 and echoes(sample, name, scores, p))
+        if is_borne_out:
             return name
     return None
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from diagnostics.errors import AmbiguousInputError, InputError, Option
+from diagnostics.inputs.roles.evidence import Trust, is_contested, support
 from diagnostics.inputs.roles.label_matrices import matrices_by_count, matrices_by_name
 from diagnostics.inputs.roles.predicted import echoes, one_to_one, predicted_columns
 from diagnostics.inputs.roles.survey import Columns
@@ -12,7 +13,7 @@ from diagnostics.maths.arrays import Array
 from diagnostics.runs.classes import all_among, distinct_classes, mostly_among
 from diagnostics.runs.meaning import NAMINGS_TRIED
 from diagnostics.tables import names
-from diagnostics.tables.headers import class_namings, remainders
+from diagnostics.tables.headers import class_namings
 from diagnostics.tables.names import TruthRank
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import COLUMNS_LISTED, as_option_value
@@ -22,7 +23,11 @@ from diagnostics.text import listing
 # In a very wide table, looking at more candidates than these would take long.
 _MOST_NAMED = 50
 _MOST_UNNAMED = 200
-_ALSO_MEANS_OTHER_THINGS = frozenset({"target", "targets", "outcome"})
+_TRUST = {
+    TruthRank.EXACT: Trust.EXACT,
+    TruthRank.EVERYDAY: Trust.EVERYDAY,
+    TruthRank.PARTIAL: Trust.PARTIAL,
+}
 
 Ranks = dict[str, TruthRank]
 
@@ -30,7 +35,7 @@ Ranks = dict[str, TruthRank]
 def possible_labels(sample: Sample, among: Sequence[str]) -> list[str]:
     """The columns named like a truth or, failing that, all that could hold class labels."""
     named = list(filter(names.truth_rank, among))
-    if any(names.truth_rank(name) >= TruthRank.LIKELY for name in named):
+    if any(names.truth_rank(name) >= TruthRank.EVERYDAY for name in named):
         return named[:_MOST_NAMED]
     others = [name for name in among if not (names.truth_rank(name) or _has_another_role(name))]
     whole = [name for name in others if not sample.has_fractions(name)]
@@ -74,7 +79,7 @@ def _likeliest(
     matrices = matrices or matrices_by_count(sample, among, width, in_labels_file)
     in_a_matrix = {name for matrix in matrices for name in matrix}
     ranks = _ranks(sample, [name for name in among if name not in in_a_matrix], scores, width)
-    one_is_named = max(ranks.values(), default=TruthRank.NONE) >= TruthRank.LIKELY
+    one_is_named = max(ranks.values(), default=TruthRank.NONE) >= TruthRank.EVERYDAY
     singles: list[Columns] = [(name,) for name in _plausible(sample, ranks, scores, p)]
 
     if matrices and not one_is_named:
@@ -82,17 +87,21 @@ def _likeliest(
     if matrices:  # a one-hot matrix only repeats a named label
         is_one_hot = (np.count_nonzero(sample.matrix(matrices[0]), axis=1) == 1).all()
         return singles if is_one_hot else singles + matrices
-    stated = list(filter(states_the_truth, among))
-    if stated and not one_is_named:  # it does not fit, and scoring will say on which line
-        return [(max(stated, key=names.truth_rank),)]
+    unfit = [name for name in among if _is_the_truth_with_a_fault(name, ranks)]
+    if unfit:  # scoring will say on which line
+        return [(max(unfit, key=names.truth_rank),)]
     if not singles and in_labels_file and len(among) == 1:
         return [(among[0],)]
     return singles
 
 
-def states_the_truth(name: str) -> bool:
-    """Whether the name says "label" or the like, and nothing else."""
-    return names.truth_rank(name) >= TruthRank.LIKELY and names.is_plain(name)
+def _is_the_truth_with_a_fault(name: str, fitting: Ranks) -> bool:
+    """Whether a column's values do not fit, though it is better named than any that do."""
+    rank = names.truth_rank(name)
+    best_fitting = max(fitting.values(), default=TruthRank.NONE)
+    if rank >= TruthRank.EXACT:
+        return best_fitting < TruthRank.EXACT
+    return rank == TruthRank.EVERYDAY and not fitting
 
 
 def _has_another_role(name: str) -> bool:
@@ -101,12 +110,20 @@ def _has_another_role(name: str) -> bool:
 
 def _ranks(sample: Sample, among: Sequence[str], scores: Columns, width: int) -> Ranks:
     """The columns whose values fit, with how plainly each is named as the truth."""
-    subjects = remainders(scores[0]) if width == 1 else []  # `churned` beside `p_churned`
     ranks = {}
     for name in among:
         if not _has_another_role(name) and _fits(sample, name, scores, width):
-            ranks[name] = TruthRank.STATED if name in subjects else names.truth_rank(name)
+            ranks[name] = max(names.truth_rank(name), _rank_as_subject(name, scores))
     return ranks
+
+
+def _rank_as_subject(name: str, scores: Columns) -> TruthRank:
+    """Scores may name their truth, as `p_churned` and `Attrition.Yes` do."""
+    own = names.subject(name) - names.NEGATIONS
+    shared = frozenset.intersection(*map(names.subject, scores)) - names.NEGATIONS
+    if not own or not own <= shared:
+        return TruthRank.NONE
+    return TruthRank.EXACT if own == shared else TruthRank.PARTIAL
 
 
 def _fits(sample: Sample, name: str, scores: Columns, width: int) -> bool:
@@ -141,28 +158,49 @@ def _fits_by_position(classes: Sequence[str], scores: Columns, width: int, is_na
 
 
 def _plausible(sample: Sample, ranks: Ranks, scores: Columns, p: Array) -> list[str]:
-    """The best named of the columns that fit, unless one of them is really the prediction."""
-    top = max(ranks.values(), default=TruthRank.NONE)
-    best = [name for name, rank in ranks.items() if rank == top]
+    """The best named of the columns that fit, and any that the values set against them."""
     independent = [
         name
         for name, rank in ranks.items()
         if rank == TruthRank.STATED or not echoes(sample, name, scores, p)
     ]
-    if top == TruthRank.STATED:
-        # Beside `y_true`, `label` is the prediction. Beside `target`, it may not be.
-        if all(names.words(name) <= _ALSO_MEANS_OTHER_THINGS for name in best):
-            best += [name for name in independent if names.words(name) in ({"label"}, {"labels"})]
-    elif set(best) & set(independent):
-        best = [name for name in best if name in independent]
-    else:  # the best named are predictions, so the truth may be a column with the same classes
-        rivals = [name for name in independent if _has_classes_of_any(sample, name, best)]
-        best = [name for name in rivals if ranks[name]] or best + rivals
+    # Labels that spell out the scores' classes are no feature, whatever their column is called.
+    by_class_name = [name for name in independent if _spells_classes(sample, name, scores)]
+    if by_class_name:
+        exact = [name for name, rank in ranks.items() if rank >= TruthRank.EXACT]
+        ranks = {name: rank for name, rank in ranks.items() if name in by_class_name + exact}
 
-    by_class_name = [name for name in best if names_classes(sample.labels(name), scores)]
-    if by_class_name and top == TruthRank.NONE:
-        best = by_class_name
-    return _without_twins(sample, best, by_class_name)
+    top = max(ranks.values(), default=TruthRank.NONE)
+    best = [name for name, rank in ranks.items() if rank == top]
+    others = [name for name in independent if name in ranks and name not in best]
+    if set(best) & set(independent):
+        best = [name for name in best if name in independent]
+        best += [name for name in others if _is_a_rival(sample, name, best[0], top, p)]
+        best += [name for name in by_class_name if _say_the_same(sample, name, best[0])]
+    else:  # the best named are predictions, so the truth may be a column with the same classes
+        rivals = [name for name in others if _has_classes_of_any(sample, name, best)]
+        named = [name for name in rivals if ranks[name] >= TruthRank.EVERYDAY]
+        best = named or best + rivals
+    return _without_twins(sample, list(dict.fromkeys(best)), by_class_name)
+
+
+def _spells_classes(sample: Sample, name: str, scores: Columns) -> bool:
+    """Numbers and words for yes and no do not count: features have those too."""
+    labels = sample.labels(name)
+    are_words = all(as_index(label) is None and truth_value(label) is None for label in labels)
+    return are_words and names_classes(labels, scores)
+
+
+def _is_a_rival(sample: Sample, name: str, best: str, rank: TruthRank, p: Array) -> bool:
+    """Whether the values leave it open that this column is the truth, and not the best named."""
+    if rank == TruthRank.STATED:
+        return False
+    if sample.has_fractions(best):  # soft labels are rare, and shares are common features
+        return rank < TruthRank.EXACT and support(sample, name, p).related
+    says_truth = names.is_plain(name) and names.has_word(name, names.TRUTH)
+    if says_truth and _has_classes_of_any(sample, name, [best]):  # `gold` beside `label`
+        return True
+    return is_contested(_TRUST[rank], support(sample, best, p), support(sample, name, p))
 
 
 def _without_twins(sample: Sample, columns: Sequence[str], preferred: Sequence[str]) -> list[str]:

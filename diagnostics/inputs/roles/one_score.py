@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
-from diagnostics.inputs.roles.predicted import LEAST_ROWS_TO_ECHO, LEAST_ROWS_TO_SPLIT
+from diagnostics.inputs.roles.predicted import (
+    LEAST_ROWS_TO_ECHO,
+    LEAST_ROWS_TO_SPLIT,
+    is_named_as_prediction,
+)
 from diagnostics.inputs.roles.score_kind import as_probabilities
 from diagnostics.inputs.roles.survey import Counted, Roles, Survey
 from diagnostics.maths.arrays import Array
@@ -16,11 +21,18 @@ from diagnostics.maths.sums import Extent
 from diagnostics.runs import meaning
 from diagnostics.runs.binary import class_in_name
 from diagnostics.runs.classes import all_among, distinct_classes, match_names
+from diagnostics.runs.details import THRESHOLD
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import LabelEncoder, class_codes
 from diagnostics.runs.meaning import Meaning, ScoreColumns
 from diagnostics.tables import names
-from diagnostics.tables.spelling import loose, real_labels, truth_value
+from diagnostics.tables.spelling import (
+    MISSING_WORDS,
+    loose,
+    real_labels,
+    truth_value,
+    with_class_none,
+)
 from diagnostics.text import listing, quoted
 
 _ROUNDING = 1e-3
@@ -51,6 +63,8 @@ def settle_one_score(
 ) -> OneScore:
     """`labels` are the label column's values, commonest first."""
     classes = distinct_classes(real_labels(labels, survey.sample.ignore_label))
+    if roles.predicted is not None:
+        classes += _classes_named_like_gaps(survey, roles, labels, classes)
     score = _Score(survey, roles, scores, classes)
     owner = score.owner()
     if owner.predicted is not None:
@@ -60,6 +74,19 @@ def settle_one_score(
         score.require_two_classes()
     choices = replace(survey.choices, positive=owner.positive)
     return OneScore(meaning.of_label_column(roles.labels[0], labels, scores, choices), None)
+
+
+def _classes_named_like_gaps(
+    survey: Survey, roles: Roles, labels: Sequence[str], others: list[str]
+) -> list[str]:
+    """None beside classes that are words, and any word such as NA that the model predicts."""
+    sample = survey.sample
+    is_scored = ~np.isnan(sample.matrix(roles.scores)[:, 0])
+    predictions = compress(sample.texts(roles.predicted or ""), is_scored)
+    found = [name for name in dict.fromkeys(predictions) if loose(name) in MISSING_WORDS]
+    found += with_class_none(others, labels)[len(others) :]
+    ignored = loose(sample.ignore_label or "")
+    return [name for name in distinct_classes(found) if loose(name) != ignored]
 
 
 @dataclass(frozen=True)
@@ -83,7 +110,7 @@ class _Score:
     @property
     def is_never_low(self) -> bool:
         """As the probability of the likelier of two classes."""
-        return not (self.p < 0.5 - _ROUNDING).any()
+        return not (self.p < THRESHOLD - _ROUNDING).any()
 
     @property
     def is_called_confidence(self) -> bool:
@@ -92,12 +119,14 @@ class _Score:
     def owner(self) -> _Owner:
         if self.survey.options.predicted:
             return _Owner(predicted=self.roles.predicted)
-        positive = self.survey.choices.positive or class_in_name(self.name, self.classes)
+        positive = self.survey.choices.positive or class_in_name(
+            self.name, self.roles.labels[0], self.classes
+        )
         if positive is not None:
             return _Owner(positive=positive)
         self._ask_if_of_the_truth()
         if self.roles.predicted is not None:
-            return self._owner_beside(self.roles.predicted)
+            return self._confirmed(self._owner_beside(self.roles.predicted))
         self._ask_if_of_unnamed_predictions()
         return _Owner()
 
@@ -161,6 +190,22 @@ class _Score:
                 return True
         return False
 
+    def _confirmed(self, owner: _Owner) -> _Owner:
+        """A feature with the same two classes must not turn half of the scores around."""
+        column = owner.predicted
+        if column is None or len(self.classes) > 2:
+            return owner
+        if is_named_as_prediction(column, self.name, self.roles.labels[0]):
+            return owner
+        raise self._ask_if_of(column)
+
+    def _ask_if_of(self, predicted: str) -> AmbiguousInputError:
+        return self._ask(
+            f"Does {quoted(self.name)} belong to the label in {quoted(predicted)} (then set ",
+            Option("predicted", predicted),
+            "), or always to one class?",
+        )
+
     def _owner_beside(self, predicted: str) -> _Owner:
         """Told by how the scores go with the predicted labels in this column."""
         extents = self._extent_by_prediction(predicted)
@@ -181,11 +226,7 @@ class _Score:
         if self.is_never_low and self.is_called_confidence:
             return of_prediction
         if self.is_never_low:
-            raise self._ask(
-                f"Does {quoted(self.name)} belong to the label in {quoted(predicted)} (then set ",
-                Option("predicted", predicted),
-                "), or always to one class?",
-            )
+            raise self._ask_if_of(predicted)
         has_usual_positive = any(truth_value(name) is not None for name in self.classes)
         if has_usual_positive or not match_names([higher], self.classes):
             return _Owner()
@@ -194,10 +235,14 @@ class _Score:
     def _predictions(self, column: str) -> Array:
         return np.array([loose(text) for text in self.survey.sample.texts(column)], object)
 
+    def _predicted_classes(self, column: str) -> list[str]:
+        gaps = [name for name in self.classes if loose(name) in MISSING_WORDS]
+        return self.survey.sample.labels(column) + gaps
+
     def _extent_by_prediction(self, column: str) -> dict[str, Extent]:
         predictions = self._predictions(column)
         extents = {}
-        for name in map(loose, self.survey.sample.labels(column)):
+        for name in map(loose, self._predicted_classes(column)):
             own = self.p[(predictions == name) & ~np.isnan(self.p)]
             if own.size:
                 extents[name] = Extent.of(own)

@@ -23,6 +23,12 @@ def predicted_columns(sample: Sample, labels: Sequence[str]) -> list[str]:
     return [name for name in named if name not in labels and _could_hold_classes(sample, name)]
 
 
+def is_named_as_prediction(name: str, score: str, label: str) -> bool:
+    """Whether no feature would be called this: `y_pred`, `label`, or `xgb_pred` by `xgb_conf`."""
+    is_about_these = names.subject(name) <= names.subject(score) | names.subject(label)
+    return is_about_these and names.has_word(name, names.PREDICTED | {"label", "labels"})
+
+
 def _is_merely_label(name: str) -> bool:
     words = names.words(name)
     return bool(words) and words <= names.LABEL - {"y"}

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from diagnostics.inputs.roles.evidence import Trust, all_lean_one_way, is_contested, support
 from diagnostics.inputs.roles.label_columns import names_classes
 from diagnostics.inputs.roles.label_matrices import matrices_by_name
-from diagnostics.inputs.roles.score_groups import ClassLists, possible_groups
+from diagnostics.inputs.roles.score_groups import ClassLists, is_constant, possible_groups
 from diagnostics.inputs.roles.score_kind import as_probabilities, kind_of, sums_to
 from diagnostics.inputs.roles.survey import Columns
 from diagnostics.maths.links import sigmoid
@@ -17,6 +18,7 @@ from diagnostics.tables import names
 from diagnostics.tables.headers import remainders
 from diagnostics.tables.sample import Sample
 
+_SHORT_FOR_PROBABILITY = frozenset({"p", "pr"})  # or for phosphorus, or anything else
 _MOSTLY = 0.9  # of a column's values; scoring refuses the others with their line
 _MOST_COMPARED = 20  # more candidates than this are not compared with each other
 _SAME_PROBABILITY = 1e-3  # three printed decimals
@@ -27,8 +29,16 @@ class _Rank(IntEnum):
 
     POSSIBLE = 0  # it lies between 0 and 1
     SHAPED = 1  # lists, or columns that belong together
-    HINTED = 2  # by a vague word, such as "pred"
-    STATED = 3  # by a word for its kind, or by its sums
+    PARTIAL = 2  # a vague word among others: risk_score
+    HINTED = 3  # a vague word alone, or a word for its kind among others: y_pred, baseline_prob
+    EXACT = 4  # a word for its kind alone or with a class, or a score for each class: p_spam
+
+
+class Candidates(NamedTuple):
+    """The sets of columns that are equally well marked as scores, and all others that could be."""
+
+    best: list[Columns]
+    others: list[Columns]
 
 
 class _Judged(NamedTuple):
@@ -42,29 +52,85 @@ class _Judged(NamedTuple):
 
 def score_candidates(
     sample: Sample, free: Sequence[str], labels: Sequence[str], normalize: bool
-) -> list[Columns]:
-    """The equally likely sets of score columns among `free`. `labels` may hold the truth."""
+) -> Candidates:
+    """What could be the scores among `free`. `labels` may hold the truth."""
     # An empty column counts too: left out, it would pass for a class that does not exist.
     numeric = [name for name in free if sample.numbers(name) is not None or not sample.labels(name)]
     classes = _class_lists(sample, labels)
     scalars = [name for name in numeric if not sample.is_list(name)]
-    ranks = _ranked_groups(sample, scalars, classes, normalize)
+    groups = possible_groups(sample, scalars, classes)
+    groups = {group for group in groups if not _are_several_models(sample, group, labels)}
+    ranks = _ranked_groups(sample, groups, classes, normalize)
     grouped = {name for group, rank in ranks.items() if rank > _Rank.SHAPED for name in group}
     for name in numeric:
         rank = None if name in grouped else _rank_alone(sample, name, classes)
         if rank is not None:
             ranks[(name,)] = rank
 
+    in_order = sorted(ranks, key=lambda group: numeric.index(group[0]))
     top = max(ranks.values(), default=_Rank.POSSIBLE)
-    best = [group for group, rank in ranks.items() if rank == top]
-    best.sort(key=lambda group: numeric.index(group[0]))
-    if len(best) < 2:
-        return best
+    best = [group for group in in_order if ranks[group] == top]
+    others = [group for group in in_order if ranks[group] < top]
     if top == _Rank.POSSIBLE:
-        return _with_flags_between(sample, best, numeric, labels)
-    if len(best) > _MOST_COMPARED:
-        return best
-    return _without_restatements(sample, best)
+        return Candidates(_unmarked_models(sample, best, numeric, labels), others)
+    if len(best) <= _MOST_COMPARED:
+        best = _without_restatements(sample, best)
+    return Candidates(best, others)
+
+
+def contesting(
+    sample: Sample, scores: Columns, label: str, others: Sequence[Columns]
+) -> list[Columns]:
+    """The other candidates that predict the labels so well that the scores are in doubt."""
+    own = support(sample, label, as_probabilities(sample, scores))
+    is_plain = _is_plain(scores, [sample.labels(label)])
+    found = []
+    for other in others[:_MOST_COMPARED]:
+        if set(other) & {label, *scores} or _restates(sample, other, scores):
+            continue
+        trust = _trust(scores, other, is_plain)
+        if is_contested(trust, own, support(sample, label, as_probabilities(sample, other))):
+            found.append(other)
+    return found
+
+
+def _trust(scores: Columns, rival: Columns, is_plain: bool) -> Trust:
+    if is_plain and (len(scores) > 1 or _states_kind(scores[0])):
+        return Trust.EXACT
+    rival_is_worded = bool(names.shared_words(rival) & names.OUTPUT)
+    return Trust.EVERYDAY if rival_is_worded else Trust.VAGUE
+
+
+def _states_kind(name: str) -> bool:
+    """Whether it says probability or logit. `p` must say of what, and `p_value` is none."""
+    if names.has_word(name, (names.PROBABILITY | names.LOGIT) - _SHORT_FOR_PROBABILITY):
+        return True
+    says_of_what = names.subject(name) or name[-1].isdigit()
+    return names.has_word(name, _SHORT_FOR_PROBABILITY) and bool(says_of_what)
+
+
+def _is_plain(columns: Columns, classes: ClassLists) -> bool:
+    """Whether the names hold nothing but a role and classes, as `y_prob` and `p_spam` do."""
+    if len(columns) > 1:
+        has_class_names = any(names_classes(own, columns) for own in classes)
+        return has_class_names and names.is_plain(" ".join(names.shared_words(columns)))
+    name = columns[0]
+    other_words = names.subject(name)
+    for own in classes:
+        if len(own) <= 2:
+            for rest in match_names(remainders(name), own):
+                other_words -= names.words(rest)
+    return not other_words
+
+
+def _are_several_models(sample: Sample, group: Columns, labels: Sequence[str]) -> bool:
+    """The logits of two classes go opposite ways with the label. Two models' go the same way."""
+    if names.named_kind(group) != "logits" or not labels:
+        return False
+    if _is_plain(group, _class_lists(sample, labels)):
+        return False
+    binary = [name for name in labels if len(sample.labels(name)) == 2]
+    return any(all_lean_one_way(sample, name, group) for name in binary[:_MOST_COMPARED])
 
 
 def _class_lists(sample: Sample, labels: Sequence[str]) -> ClassLists:
@@ -78,10 +144,9 @@ def _is_printed_list(text: str) -> bool:
 
 
 def _ranked_groups(
-    sample: Sample, scalars: Sequence[str], classes: ClassLists, normalize: bool
+    sample: Sample, groups: set[Columns], classes: ClassLists, normalize: bool
 ) -> dict[Columns, _Rank]:
     """Sets of columns, one a class. Of sets that overlap, the one with the best evidence stays."""
-    groups = possible_groups(sample, scalars, classes)
     judged = [_judge(sample, group, classes, normalize) for group in groups]
     ranks = {}
     used: set[str] = set()
@@ -101,7 +166,7 @@ def _judge(sample: Sample, group: Columns, classes: ClassLists, normalize: bool)
     if not shared & names.OUTPUT:
         like_labels = shared & (names.TRUTH | names.LABEL - {"class"})
         is_stated = has_class_names and is_complete and not like_labels
-        rank = _Rank.STATED if is_stated else _Rank.SHAPED
+        rank = _Rank.EXACT if is_stated else _Rank.SHAPED
         return _Judged(is_complete + has_class_names, len(group), group, rank)
 
     # Part of a group may sum to 1, so labels that speak for all of it count as much.
@@ -115,42 +180,53 @@ def _judge(sample: Sample, group: Columns, classes: ClassLists, normalize: bool)
     belong_together = is_complete or has_class_names or normalize or kind == "logits"
     if is_binary and not belong_together:
         return None  # one class, as several models see it
-    rank = _Rank.STATED if kind or is_complete else _Rank.HINTED
+    rank = _Rank.EXACT if kind or is_complete else _Rank.HINTED
     return _Judged(is_complete + has_class_names, len(group), group, rank)
 
 
 def _rank_alone(sample: Sample, name: str, classes: ClassLists) -> _Rank | None:
     """As a single score, or as one column of lists."""
-    values = sample.matrix([name])
     words = names.words(name)
-    fractional = sample.has_fractions(name)
-    binary = [own for own in classes if len(own) <= 2]
-    is_plain = names.is_plain(name) or any(match_names(remainders(name), own) for own in binary)
-
-    kind_words = words & (names.PROBABILITY | names.LOGIT)
-    if kind_words and words != {"p", "value"}:
-        spelled_out = kind_words - {"p", "pr"}  # a letter or two may stand for anything
-        if is_plain or (fractional and spelled_out):
-            return _Rank.STATED
-    if not fractional:
-        in_whole_percent = is_plain and words & names.CONFIDENCE and np.mean(values > 1) > 0.5
-        return _Rank.POSSIBLE if in_whole_percent else None
-
-    in_unit = ((values >= 0) & (values <= 1)).sum() > _MOSTLY * np.isfinite(values).sum()
-    could_be_scores = is_plain or in_unit or sample.is_list(name)
-    if words & names.OUTPUT and could_be_scores:
-        return _Rank.HINTED
+    is_plain = _is_plain((name,), classes)
+    if not _has_values_of_scores(sample, name, is_plain):
+        return None
+    if is_constant(sample, name) and not is_plain:  # a setting, unless there is nothing else
+        return _Rank.POSSIBLE
+    if _states_kind(name):
+        return _Rank.EXACT if is_plain else _Rank.HINTED
+    if words & names.OUTPUT and (sample.has_fractions(name) or words & _SHORT_FOR_PROBABILITY):
+        return _Rank.HINTED if is_plain else _Rank.PARTIAL
     if sample.is_list(name):
         return None if names.truth_rank(name) else _Rank.SHAPED
-    if names.is_id(name):
-        return None
-    return _Rank.POSSIBLE if in_unit or names.is_unnamed(name) else None
+    return None if names.is_id(name) else _Rank.POSSIBLE
 
 
-def _with_flags_between(
+def _has_values_of_scores(sample: Sample, name: str, is_plain: bool) -> bool:
+    """The plainer the name, the more its values may stray. Scoring refuses them with their line."""
+    values = sample.matrix([name])
+    words = names.words(name)
+    seen = values[np.isfinite(values)]
+    if not seen.size:  # a model that diverged
+        return is_plain and bool(words & names.OUTPUT)
+    in_unit = np.mean((seen >= 0) & (seen <= 1)) > _MOSTLY
+    spells_kind = words & (names.PROBABILITY | names.LOGIT) - _SHORT_FOR_PROBABILITY
+    if is_plain and (spells_kind or (in_unit and words & _SHORT_FOR_PROBABILITY)):
+        return True
+    if not sample.has_fractions(name):
+        in_whole_percent = is_plain and words & names.CONFIDENCE and np.mean(seen > 1) > _MOSTLY
+        return bool(in_whole_percent)
+    is_called_a_score = is_plain and words & names.OUTPUT - _SHORT_FOR_PROBABILITY
+    has_any_range = spells_kind or is_called_a_score or names.is_unnamed(name)
+    return bool(in_unit or has_any_range or sample.is_list(name))
+
+
+def _unmarked_models(
     sample: Sample, models: list[Columns], numeric: list[str], labels: Sequence[str]
 ) -> list[Columns]:
-    """Among several models, one may say only 0 or 1."""
+    """One column that varies is the model. Among several, one may be constant, or say 0 or 1."""
+    varying = [model for model in models if not is_constant(sample, model[0])]
+    if len(varying) < 2:
+        return varying or models
     first = numeric.index(models[0][0])
     last = numeric.index(models[-1][0])
     found: list[Columns] = []

@@ -19,6 +19,7 @@ ClassLists = Sequence[Sequence[str]]  # the classes in each column that may hold
 
 _SUMMARIES = frozenset({"label", "class", "max", "id", "idx", "index", "score"})  # as in pred_label
 _LARGEST_SCORE = 1e100
+_LEAST_ROWS_OF_A_CONSTANT = 5
 _MEANS_ADD_UP_WITHIN = 0.05
 _NEGLIGIBLE_MEAN = 0.002  # a rare class at the end of a run still belongs to it
 
@@ -43,10 +44,30 @@ def _sharing_a_score_word(sample: Sample, scalars: Sequence[str]) -> Iterator[Co
         for affix in affixes(name):
             if affix.words & names.OUTPUT and not _is_summary(affix.cut_from(name)):
                 members[affix].append(name)
-    for group in members.values():
+    for affix, named in members.items():
+        group = _without_strays(sample, named, affix)
         could_be_scores = names.named_kind(group) or any(map(sample.has_fractions, group))
         if len(group) > 1 and could_be_scores:
             yield tuple(group)
+
+
+def _without_strays(sample: Sample, columns: list[str], affix: Affix) -> list[str]:
+    """`logit_scale` is no class beside numbered logits, nor is a constant beside ones that vary."""
+    numbered = [name for name in columns if affix.cut_from(name).strip("_.-()[] ").isdecimal()]
+    if len(numbered) > 1 and len(columns) - len(numbered) < len(numbered):
+        return numbered
+    varying = [name for name in columns if not is_constant(sample, name)]
+    if names.named_kind(columns) == "logits" and len(varying) > 1:
+        # A reference class has a logit of 0, and a masked one a very low one.
+        return [name for name in columns if name in varying or sample.matrix([name])[0, 0] <= 0]
+    return columns
+
+
+def is_constant(sample: Sample, name: str) -> bool:
+    """Whether a column has the same number in more rows than chance explains."""
+    if sample.rows < _LEAST_ROWS_OF_A_CONSTANT or not sample.is_scalar(name):
+        return False
+    return sample.count_distinct(name) == 1
 
 
 def _is_summary(rest: str) -> bool:
@@ -68,7 +89,7 @@ def _summing_neighbours(sample: Sample, scalars: Sequence[str]) -> Iterator[Colu
 
 
 def _could_name_a_class(name: str) -> bool:
-    return names.truth_rank(name) < TruthRank.LIKELY or name[-1].isdigit()
+    return names.truth_rank(name) < TruthRank.EVERYDAY or name[-1].isdigit()
 
 
 def _summing_spans(values: Array) -> Iterator[slice]:

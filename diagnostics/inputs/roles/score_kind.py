@@ -5,11 +5,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from diagnostics.errors import AmbiguousInputError
+from diagnostics.inputs.options import StatedKind
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.links import sigmoid, softmax
 from diagnostics.maths.scores import Kind
 from diagnostics.tables import names
 from diagnostics.tables.sample import Sample
+from diagnostics.text import quoted
 
 Scale = Literal["plain", "percent", "log"]
 
@@ -50,8 +53,10 @@ def sums_to(values: Array, total: float = 1.0) -> bool:
     return bool(close.mean() > _SUMMING_ROWS and _negative_rows(values) < _MOST_NEGATIVE_ROWS)
 
 
-def kind_of(sample: Sample, columns: Sequence[str], stated: Kind | None = None) -> ScoreKind:
+def kind_of(sample: Sample, columns: Sequence[str], stated: StatedKind | None = None) -> ScoreKind:
     """From the user's word, the names and the values. A wrong value fails later, with its line."""
+    if stated == "percentages":
+        return ScoreKind("probabilities", "percent")
     values = sample.matrix(columns)
     kind = stated or names.named_kind(columns)
     if np.isnan(values).all():
@@ -66,6 +71,17 @@ def kind_of(sample: Sample, columns: Sequence[str], stated: Kind | None = None) 
     return ScoreKind("probabilities")
 
 
+def require_clear_scale(sample: Sample, column: str) -> None:
+    """Small percentages look like probabilities, and people name both `prob_pct`."""
+    values = sample.matrix([column])
+    has_signs = any("%" in text for text in sample.texts(column))
+    is_named_percent = names.has_word(column, names.PERCENT) and not has_signs
+    if is_named_percent and not (values > _LEAST_TOP_PERCENTAGE).any():
+        question = f"{quoted(column)} is named like percentages, but all are small."
+        question += " Does 1 stand for a certainty, or for 1%?"
+        raise AmbiguousInputError(question, "kind", ["probabilities", "percentages"])
+
+
 def unscaled(values: Array, scale: Scale) -> Array:
     """Percentages and log-probabilities as probabilities."""
     if scale == "log":
@@ -75,7 +91,9 @@ def unscaled(values: Array, scale: Scale) -> Array:
     return values
 
 
-def as_probabilities(sample: Sample, columns: Sequence[str], stated: Kind | None = None) -> Array:
+def as_probabilities(
+    sample: Sample, columns: Sequence[str], stated: StatedKind | None = None
+) -> Array:
     """The sampled scores of these columns as probabilities, of shape (rows, width)."""
     kind, scale = kind_of(sample, columns, stated)
     values = sample.matrix(columns)

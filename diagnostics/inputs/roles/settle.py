@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from diagnostics.errors import InputError, Option
 from diagnostics.inputs.roles.description import describe
 from diagnostics.inputs.roles.one_score import settle_one_score
 from diagnostics.inputs.roles.plan import Plan
-from diagnostics.inputs.roles.score_kind import kind_of, unscaled
+from diagnostics.inputs.roles.score_kind import as_probabilities, kind_of, unscaled
 from diagnostics.inputs.roles.survey import Columns, Counted, Roles, Survey
 from diagnostics.runs import meaning
+from diagnostics.runs.guesses import confirm
+from diagnostics.runs.labels import UNLABELLED
 from diagnostics.runs.meaning import Meaning, ScoreColumns
 from diagnostics.runs.run import Origin
+from diagnostics.tables import cells
 from diagnostics.text import counted, listing
 
 _HOPELESS_CLASSES = 100  # beside one score, so many are refused; counting them all would be slow
@@ -45,6 +50,8 @@ def settle(survey: Survey, roles: Roles, all_values: Counted) -> Plan:
         settled, predicted = settle_one_score(survey, roles, scores, values, all_values)
     else:
         settled = meaning.of_label_column(label, values, scores, survey.choices)
+        if settled.is_a_guess:
+            _confirm(survey, roles, settled)
 
     plan = Plan(
         encoder=settled.encoder,
@@ -58,16 +65,24 @@ def settle(survey: Survey, roles: Roles, all_values: Counted) -> Plan:
     )
     origin = Origin(
         reading=describe(plan, survey),
-        id_column=roles.id,
+        id=survey.options.id,
         other_outputs=roles.outputs,
         ignore_label=survey.sample.ignore_label,
     )
     return plan.with_origin(origin)
 
 
+def _confirm(survey: Survey, roles: Roles, settled: Meaning) -> None:
+    sample = survey.sample
+    slots, values = cells.factorize(sample.columns[roles.labels[0]])
+    indices = np.array([settled.encoder.codes.get(value, UNLABELLED) for value in values])[slots]
+    scores = _in_order(roles.scores, settled.score_order)
+    confirm(settled, indices, as_probabilities(sample, scores, survey.options.kind))
+
+
 def _score_columns(survey: Survey, roles: Roles) -> ScoreColumns:
     kind = kind_of(survey.sample, roles.scores, survey.options.kind).kind
-    return ScoreColumns(kind, roles.width, roles.scores)
+    return ScoreColumns(kind, roles.width, roles.scores, survey.scores_are_ordered)
 
 
 def _lists_labels(survey: Survey, roles: Roles) -> bool:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from diagnostics.inputs.options import Options
+from diagnostics.runs.classes import class_list
 from diagnostics.runs.meaning import Choices
 from diagnostics.tables.sample import Sample
-from diagnostics.tables.selection import split
 from diagnostics.tables.spelling import text_or_none
 from diagnostics.tables.where import Condition
 
@@ -23,6 +23,7 @@ class Survey:
     where: Sequence[Condition] = ()
     from_labels_file: Columns = ()
     stored_classes: Sequence[str] = ()  # an .npz or JSON file may name them
+    scores_are_ordered: bool = True  # False where each row had its classes in its own order
 
     @property
     def choices(self) -> Choices:
@@ -31,7 +32,7 @@ class Survey:
         if task is None and self.options.normalize:
             task = "multiclass"
         return Choices(
-            classes=split(self.options.classes) or self.stored_classes,
+            classes=class_list(self.options.classes) or self.stored_classes,
             positive=text_or_none(self.options.positive),
             task=task,
             ignore_label=self.sample.ignore_label,
@@ -52,5 +53,4 @@ class Roles:
     width: int  # the number of scores in a row
     predicted: str | None  # the model's own label, beside a single score
     weight: str | None
-    id: str | None
     outputs: Columns  # of any model, so they are no features

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from diagnostics.checks.result import Result
+from diagnostics.checks.several import Several
 from diagnostics.errors import Spelling, as_keyword
+from diagnostics.text import printable
 from diagnostics.views.output.terminal import gates_text, section_text
 from diagnostics.views.section import Section
 
@@ -57,6 +59,9 @@ def _question_of(result: Result) -> str:
 
 def as_text(result: Result, spelling: Spelling = as_keyword) -> str:
     """A result as a terminal shows it. `spelling` writes the options that it mentions."""
+    if isinstance(result, Several):
+        each = [f"{printable(own.source)}\n{as_text(own, spelling)}" for own in result.results]
+        return "\n\n\n".join([*each, f"{result.tone.upper()}  {printable(result.headline)}"])
     if _question_of(result) == "gate":
         from diagnostics.checks.gate import GateResult
 

@@ -15,7 +15,7 @@ def test_ids_in_another_order():
     changes = after.losses - before.losses
 
     result = dx.compare(before, dx.read(table.sample(frac=1, random_state=0)))
-    assert result.paired_by == "id 'id'"
+    assert result.paired_by == "id"
     assert result.changes == pytest.approx(changes)
     assert result.p_value == pytest.approx(stats.ttest_rel(after.losses, before.losses).pvalue)
     (worst,) = result.changed_rows(1, gained=False).itertuples()

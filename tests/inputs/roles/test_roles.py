@@ -97,7 +97,7 @@ def test_a_sorted_file_is_judged_by_all_its_rows():
         ("label,p_0,p_1\n0,.9,.1\n1,.2,.8\n-1,.5,.5", "line 4", {"ignore_label": -1}),
         (
             "split,label,probability\ntest,1,.9\ntest,0,.2\ntrain,1,7",
-            "line 4",
+            "several runs",
             {"where": "split=test"},
         ),
         (
@@ -108,7 +108,6 @@ def test_a_sorted_file_is_judged_by_all_its_rows():
         ("label,score\n" + "POSITIVE,.9\nNEGATIVE,.8\n" * 2, "predicted label", None),
         ("label,churn,prob\n" + "0,0,.1\n1,0,.4\n0,1,.2\n1,1,.9\n" * 5, "'churn'", None),
         ("label_a,label_b,label_c,p_a,p_b\n1,1,0,.5,.6\n0,1,1,.5,.7", "3 labels a row", None),
-        ("label,logit_0,logit_1,logit_2\n0,1.5,2,\n1,0.5,1,nan", "missing or NaN", None),
         ('label,p,text\n1,.9,"hello\n0,.9,b\n0,.9,bye"\n0,.1,d', "line 2: it opens a quote", None),
         ("y_true,y_pred\n1,1\n0,1", "predicted labels alone", None),
         (f"label,a,b\n0,{np.log(9)},0.0\n1,0.5,{0.5 + np.log(4)}", "--scores", {"kind": "logits"}),
@@ -118,11 +117,6 @@ def test_a_sorted_file_is_judged_by_all_its_rows():
             "label,answer,prob\n" + "yes,yes,.9\nno,no,.8\n" * 10,
             "never below",
             {"predicted": "answer"},
-        ),
-        (
-            "id,y_true,class,prob\n" + "1,a,a,.8\n1,a,b,.1\n1,a,c,.1\n" * 20,
-            "one row for each",
-            None,
         ),
         ("label,proba\na,\"{'a': 0.9, 'b': 0.1}\"", "dicts", None),
         (

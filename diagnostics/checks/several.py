@@ -1,0 +1,43 @@
+"""One check's results for several runs of a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from diagnostics.checks.findings import gravest_first
+from diagnostics.checks.result import Result, RunResult
+from diagnostics.errors import Spelling, as_keyword
+from diagnostics.text import counted, listing
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Several(Result):
+    """Its verdict is the gravest of theirs, and its findings name their runs."""
+
+    results: tuple[RunResult, ...]
+
+    def to_dict(self, spelling: Spelling = as_keyword) -> dict[str, Any]:
+        """With each run's own JSON under "runs"."""
+        own = [result.to_dict(spelling) for result in self.results]
+        return super().to_dict(spelling) | {"runs": own}
+
+
+def several(results: Sequence[RunResult]) -> Several:
+    """These results as one."""
+    problems = []
+    for result in results:
+        for finding in result.findings:
+            if finding.is_problem:
+                problems.append(replace(finding, title=f"{result.source}: {finding.title}"))
+    flagged = [result.source for result in results if result.verdict != "pass"]
+    runs = counted(len(results), "run")
+    if flagged:
+        headline = f"There is a problem in {len(flagged):,} of {runs}: {listing(flagged)}."
+    else:
+        headline = f"No problem was found in {runs}."
+    return Several(
+        headline=headline,
+        findings=gravest_first(problems),
+        unit=results[0].unit,
+        results=tuple(results),
+    )

@@ -1,0 +1,114 @@
+"""A name proposes a role, and the values confirm it.
+
+The evidence never picks a column: that would hide a broken model. It only decides whether to
+trust the best name, or to ask.
+"""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from diagnostics.maths.arrays import Array, ratio
+from diagnostics.maths.inference import corrected, correlation_p
+from diagnostics.maths.information import entropy, surprise
+from diagnostics.tables.sample import Sample
+
+_LEVEL = 0.003  # three standard errors, because a table may have many columns
+_LEAST_SKILL = 0.02  # of the class prior's loss: less, and a rare flag could pass by luck
+_LEAST_PROBABILITY = 1e-3  # so that one rounded 0 does not outweigh all other rows
+
+
+class Trust(Enum):
+    """How far a name alone may be believed."""
+
+    EXACT = auto()  # it names the role and nothing else: `label`, `y_prob`
+    VAGUE = auto()  # as EVERYDAY, but its rival has no name to speak of: `score` beside `ratio`
+    EVERYDAY = auto()  # a feature could have the same name: `class`, `score`
+    PARTIAL = auto()  # it has the role's word among others: `target_group`
+
+
+class Support(NamedTuple):
+    """How a column of labels and some scores go together."""
+
+    related: bool = False  # beyond chance
+    skilled: bool = False  # and the scores, as probabilities, beat the labels' frequencies
+
+
+def support(sample: Sample, label: str, p: Array) -> Support:
+    """The evidence that these sampled probabilities, of shape (rows, width), predict a column."""
+    if p.shape[1] == 1:
+        p = np.hstack([1 - p, p])
+    classes = sample.labels(label)
+    if len(classes) < 2 or len(classes) > p.shape[1]:
+        return Support()
+    flags, p = _complete_rows(sample, label, p)
+    correlations = _correlations(flags, p)
+    if corrected(correlation_p(correlations.max(), len(p)), correlations.size) > _LEVEL:
+        return Support()
+
+    # Whatever the columns are called, each class gets the one that goes with it best.
+    column_of_class = correlations.argmax(axis=1)
+    own = (p[:, column_of_class] * flags).sum(axis=1)
+    loss = surprise(np.maximum(own, _LEAST_PROBABILITY)).mean()
+    are_distinct = len(set(column_of_class)) == len(classes)
+    beats_prior = loss < (1 - _LEAST_SKILL) * entropy(flags.mean(axis=0))
+    return Support(related=True, skilled=bool(are_distinct and beats_prior))
+
+
+def is_contested(trust: Trust, own: Support, rival: Support) -> bool:
+    """Whether the values speak for a rival so much that the user must choose."""
+    if trust is Trust.EXACT:
+        return rival.skilled and not own.related
+    if trust is Trust.VAGUE:
+        return rival.skilled and not own.skilled
+    if trust is Trust.EVERYDAY:
+        return rival.skilled or (rival.related and not own.related)
+    return rival.related or not own.related
+
+
+def all_lean_one_way(sample: Sample, label: str, columns: Sequence[str]) -> bool:
+    """Whether all these columns are high for the same one of two classes, as models' scores are."""
+    flags, values = _complete_rows(sample, label, sample.matrix(columns))
+    if flags.shape[1] != 2:
+        return False
+    leans = _correlations(flags, values)[0]
+    have_one_sign = abs(np.sign(leans).sum()) == len(leans)
+    return bool(have_one_sign and correlation_p(abs(leans).min(), len(values)) < _LEVEL)
+
+
+def agree(sample: Sample, label: str, predicted: str) -> bool:
+    """Whether two columns of classes go together beyond chance."""
+    flags, said = _complete_rows(sample, label, _flags(sample, predicted))
+    correlations = _correlations(flags, said)
+    if not correlations.size:
+        return False
+    return corrected(correlation_p(correlations.max(), len(said)), correlations.size) < _LEVEL
+
+
+def _flags(sample: Sample, label: str) -> Array:
+    """Of shape (rows, classes): 1 where a row has that class."""
+    texts = np.array(sample.texts(label), object)
+    classes = np.array(sample.labels(label), object)
+    return np.asarray(texts[:, None] == classes, float)
+
+
+def _complete_rows(sample: Sample, label: str, values: Array) -> tuple[Array, Array]:
+    flags = _flags(sample, label)
+    complete = (flags.sum(axis=1) > 0) & np.isfinite(values).all(axis=1)
+    return flags[complete], values[complete]
+
+
+def _correlations(left: Array, right: Array) -> Array:
+    """Of each column on the left with each on the right. A constant has 0 with all."""
+    if len(left) < 2:
+        return np.zeros((left.shape[1], right.shape[1]))
+    return _standardised(left).T @ _standardised(right) / len(left)
+
+
+def _standardised(values: Array) -> Array:
+    with np.errstate(over="ignore"):
+        scores = ratio(values - values.mean(axis=0), values.std(axis=0))
+    scores[~np.isfinite(scores)] = 0
+    return scores

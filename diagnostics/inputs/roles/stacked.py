@@ -1,0 +1,180 @@
+"""Several runs in one table: train and test, epochs, models. Pooled, their loss means nothing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from diagnostics import limits
+from diagnostics.maths.arrays import Array
+from diagnostics.maths.inference import corrected, normal_p, share_error
+from diagnostics.tables import cells, names
+from diagnostics.tables.sample import Sample
+from diagnostics.tables.spelling import truth_value
+
+_STAGES = (
+    frozenset({"train", "training"}),
+    frozenset({"val", "valid", "validation", "dev", "eval", "evaluation"}),
+    frozenset({"test", "testing", "holdout", "heldout"}),
+)
+_STAGE_WORDS = frozenset().union(*_STAGES)
+_FLAG_WORDS = frozenset({"is", "in", "set", "flag", "split"})  # as in is_train
+# Folds are not among these: disjoint ones are one run, and repeated ones show by their ids.
+_RUN_WORDS = frozenset(
+    [
+        "epoch",
+        "step",
+        "checkpoint",
+        "ckpt",
+        "iteration",
+        "iter",
+        "round",
+        "model",
+        "algorithm",
+        "classifier",
+        "estimator",
+        "method",
+        "run",
+        "seed",
+        "trial",
+        "experiment",
+        "config",
+        "version",
+        "variant",
+        "repeat",
+    ]
+)
+_ROW_WORDS = names.ID | {"row", "sample", "example", "instance"}
+
+_COLUMNS_TRIED = 200
+_IDS_TRIED = 5
+_SIZES_AGREE = 0.98  # a last, short batch may be dropped
+_SAME_IDS = 0.8  # of a run's rows; random splits of one data set share far fewer
+_UNEVEN_LEVEL = 1e-4
+_LEAST_ROWS_WITHOUT_NAME = 10  # in each run: with fewer, labels repeat by chance
+_LONGEST_PATTERN = 64  # labels that cycle, as 0, 1, 0, 1, repeat in any part of one run
+
+
+def stage_columns(sample: Sample, free: Sequence[str]) -> list[str]:
+    """The columns that tell training rows from held-out ones."""
+    return [name for name in _few_valued(sample, free) if _tells_stages(sample, name)]
+
+
+def is_training(value: str) -> bool:
+    """Whether a stage's name says that its rows were trained on."""
+    return names.has_word(value, _STAGES[0])
+
+
+def named_like_runs(sample: Sample, free: Sequence[str]) -> list[str]:
+    """The columns, such as `epoch`, whose values must still show that they repeat the rows."""
+    return [name for name in _few_valued(sample, free) if names.has_word(name, _RUN_WORDS)]
+
+
+def are_equal_sizes(sizes: Sequence[int]) -> bool:
+    """Whether runs with so many rows each could be on the same rows."""
+    return len(sizes) > 1 and min(sizes) >= max(_SIZES_AGREE * max(sizes), 2)
+
+
+def repeating_columns(
+    table: pa.Table, sample: Sample, label: str, free: Sequence[str]
+) -> list[str]:
+    """The columns under each of whose values the same samples stand again."""
+    found = []
+    for name in _few_valued(sample, free):
+        is_named = names.has_word(name, _RUN_WORDS)
+        if not (is_named or _could_be_even(sample, name, table.num_rows)):
+            continue
+        ids = _possible_ids(sample, free, name)
+        if not is_named and _is_a_panel(sample, name, ids):
+            continue
+        if _repeats_rows(table, name, label, ids, is_named=is_named):
+            found.append(name)
+    return found
+
+
+def _few_valued(sample: Sample, free: Sequence[str]) -> list[str]:
+    most = min(limits.MAX_RUNS, max(sample.rows // 2, 2))
+    counts = {name: sample.count_distinct(name) for name in free[:_COLUMNS_TRIED]}
+    return [name for name, count in counts.items() if count > 1 and count <= most]
+
+
+def _tells_stages(sample: Sample, name: str) -> bool:
+    values = sample.labels(name)
+    words = names.words(name)
+    if words & _STAGE_WORDS and words & _FLAG_WORDS and words <= _STAGE_WORDS | _FLAG_WORDS:
+        return all(truth_value(value) is not None for value in values)
+    staged = [value for value in values if names.has_word(value, _STAGE_WORDS)]
+    stages = [stage for stage in _STAGES if any(names.has_word(v, stage) for v in staged)]
+    return len(stages) > 1 and 2 * len(staged) > len(values)
+
+
+def _could_be_even(sample: Sample, name: str, rows: int) -> bool:
+    """Told from the sample, which spares most features a pass over all rows."""
+    counts = cells.factorize(sample.columns[name]).counts()
+    counts = counts[counts > 0]
+    if rows % len(counts):
+        return False
+    even = 1 / len(counts)
+    widest_gap = abs(counts / sample.rows - even).max()
+    p_value = normal_p(widest_gap / share_error(even, sample.rows))
+    return corrected(p_value, len(counts)) > _UNEVEN_LEVEL
+
+
+def _possible_ids(sample: Sample, free: Sequence[str], run: str) -> list[str]:
+    least_distinct = sample.rows / sample.count_distinct(run) / 2
+    ids = []
+    for name in free[:_COLUMNS_TRIED]:
+        is_varied = sample.count_distinct(name) > least_distinct and not sample.has_fractions(name)
+        if name != run and (names.is_id(name) or is_varied):
+            ids.append(name)
+    return sorted(ids, key=names.is_id, reverse=True)[:_IDS_TRIED]
+
+
+def _is_a_panel(sample: Sample, name: str, ids: Sequence[str]) -> bool:
+    """Visits 1, 2 and 3 of each `patient_id` are new samples, and not the same ones again."""
+    of_subjects = any(names.is_id(key) and names.subject(key) - _ROW_WORDS for key in ids)
+    counts_or_dates = all(value[0].isdigit() for value in sample.labels(name))
+    return of_subjects and counts_or_dates
+
+
+def _repeats_rows(
+    table: pa.Table, name: str, label: str, ids: Sequence[str], *, is_named: bool
+) -> bool:
+    runs = cells.factorize(table[name])
+    sizes = runs.counts()
+    largest = np.argsort(-sizes, kind="stable")
+    sizes = sizes[sizes > 0]
+    if len(sizes) < 2:
+        return False
+    if not is_named and sizes.min() < max(sizes.max(), _LEAST_ROWS_WITHOUT_NAME):
+        return False
+
+    one = np.flatnonzero(runs.slots == largest[0])
+    other = np.flatnonzero(runs.slots == largest[1])
+    labels = cells.factorize(table[label]).slots
+    if np.array_equal(labels[one], labels[other]) and _is_irregular(labels[one]):
+        return True
+    for key in ids:
+        if _same_samples(cells.factorize(table[key]).slots, labels, one, other):
+            return True
+    ids_could_tell = any(map(names.is_id, ids))
+    return is_named and not ids_could_tell and are_equal_sizes(sizes.tolist())
+
+
+def _is_irregular(labels: Array) -> bool:
+    """Whether the labels are neither sorted nor cycling, so that no two folds could share them."""
+    changes = np.count_nonzero(labels[1:] != labels[:-1])
+    if changes < _LEAST_ROWS_WITHOUT_NAME + len(np.unique(labels)):
+        return False
+    start = labels[: 16 * _LONGEST_PATTERN]
+    periods = range(1, min(_LONGEST_PATTERN, len(start) // 2) + 1)
+    return not any(np.array_equal(start[period:], start[:-period]) for period in periods)
+
+
+def _same_samples(ids: Array, labels: Array, one: Array, other: Array) -> bool:
+    """Whether most ids of one set of rows recur in the other, each with the same label."""
+    label_of_id = np.full(ids.max() + 1, -1)
+    label_of_id[ids[one]] = labels[one]
+    expected = label_of_id[ids[other]]
+    recur = expected >= 0
+    return bool(recur.mean() >= _SAME_IDS and (expected[recur] == labels[other][recur]).all())

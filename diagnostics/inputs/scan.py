@@ -1,0 +1,124 @@
+"""Looks at all rows of a source, before there is a plan: in memory, or a piece at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from diagnostics import limits
+from diagnostics.errors import InputError, Message, Option
+from diagnostics.inputs.formats.source import Piece, Source
+from diagnostics.inputs.roles.survey import Counted
+from diagnostics.inputs.stream import Mapper, over_pieces
+from diagnostics.maths.arrays import renumbering
+from diagnostics.maths.sums import merged
+from diagnostics.progress import report
+from diagnostics.tables import cells
+from diagnostics.tables.sample import sampled
+from diagnostics.tables.where import Condition, select_rows
+from diagnostics.text import listing, quoted
+
+T = TypeVar("T")
+
+_SAMPLE_EVERY = 0.2  # of a large source: its start alone would mislead if it is sorted
+
+
+class Scan:
+    """The rows of a source that meet the user's conditions."""
+
+    def __init__(self, source: Source, where: Sequence[Condition], scheduler: str | None) -> None:
+        self.source = source
+        self.where = where
+        self.streams = source.is_large or scheduler is not None
+        self._scheduler = scheduler
+        self._counted: Counted = {}
+
+    @cached_property
+    def table(self) -> pa.Table:
+        """All rows, chosen or not, of a source that is not streamed."""
+        return self.source.table
+
+    @property
+    def mapper(self) -> Mapper:
+        """Where the pieces are worked on: here, or on a cluster."""
+        if self._scheduler is None and not self.source.is_remote:
+            return map
+        from diagnostics.inputs.formats.cluster import on_cluster
+
+        return partial(on_cluster, self._scheduler)
+
+    def sample(self) -> pa.Table:
+        """Chosen rows from all over the source."""
+        samples = [table for table in map(sampled, self._spread_out()) if table.num_rows]
+        if samples:
+            return pa.concat_tables(table for table in samples if table.schema == samples[0].schema)
+        if not self.where:
+            raise InputError("It is empty: there are no rows of data.")
+        column = self.where[0].column
+        values = cells.factorize(self.source.first_rows[column]).values
+        raise InputError(
+            "No row meets ", Option("where"), f". Column {quoted(column)} holds {listing(values)}."
+        )
+
+    def all_values(self, columns: Sequence[str]) -> Counted:
+        """The values of these columns, commonest first. A sample would lack rare classes."""
+        new = [name for name in columns if name not in self._counted]
+        if new:
+            self.encode(new[0])  # the labels; any other column may stay in the row tables
+            counts = self.add_up(partial(_count_values, new), new)
+            for name, own in zip(new, counts, strict=True):
+                self._counted[name] = sorted(own, key=lambda value: (-own[value], value))
+        return self._counted
+
+    def encode(self, column: str) -> None:
+        """Hash a column's cells once, where they will be looked up again and again."""
+        if not self.streams:
+            place = self.table.column_names.index(column)
+            encoded = cells.dictionary_encoded(self.table[column])
+            self.table = self.table.set_column(place, column, encoded)
+
+    def add_up(self, work: Callable[[pa.Table], T], columns: Sequence[str]) -> T:
+        """The merged results of `work` on the chosen rows, of which it needs these columns."""
+        needed = list(dict.fromkeys([*columns, *(condition.column for condition in self.where)]))
+        on_piece = partial(_on_chosen_rows, work, needed, self.where)
+        if not self.streams:
+            return on_piece(Piece.holding(self.table))
+        return over_pieces(on_piece, self.source.pieces(needed), self.mapper, "Reading the labels")
+
+    def _spread_out(self) -> Iterator[pa.Table]:
+        """Some pieces from start to end. With conditions, all: the chosen rows may be few."""
+        if not self.streams:
+            yield select_rows(self.table, self.where).table
+            return
+        due = 0.0
+        for piece in self.source.pieces():
+            if self.where or piece.done >= due:
+                due = min(piece.done + _SAMPLE_EVERY, 1)
+                for start, table in piece.tables():
+                    with renumbering(start + np.arange(table.num_rows)):
+                        chosen = select_rows(table, self.where)
+                    yield chosen.table
+            report("Looking at the columns", piece.done)
+
+
+def _on_chosen_rows(
+    work: Callable[[pa.Table], T], needed: Sequence[str], where: Sequence[Condition], piece: Piece
+) -> T:
+    return merged(work(select_rows(table.select(needed), where).table) for table in piece.load())
+
+
+def _count_values(columns: Sequence[str], table: pa.Table) -> tuple[Counter[str], ...]:
+    counters = []
+    remedy = Message("Check ", Option("label"), ".")
+    for column in columns:
+        distinct = cells.factorize(table[column])
+        limits.require_at_most(len(distinct.values), limits.MAX_CLASSES, "distinct labels", remedy)
+        counter = Counter[str]()
+        for value, rows in zip(distinct.values, distinct.counts().tolist(), strict=True):
+            if rows:
+                counter[value] += rows
+        counters.append(counter)
+    return tuple(counters)

@@ -1,0 +1,108 @@
+"""A table that holds several runs: ask about it, or list the conditions that pick each run."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+import pyarrow as pa
+
+from diagnostics import limits
+from diagnostics.errors import AmbiguousInputError, Message, Option
+from diagnostics.inputs.roles import stacked
+from diagnostics.inputs.roles.plan import Plan
+from diagnostics.inputs.roles.survey import Survey
+from diagnostics.inputs.scan import Scan
+from diagnostics.tables import cells
+from diagnostics.tables.sample import Sample
+from diagnostics.tables.spelling import loose
+from diagnostics.tables.where import Condition, select_rows
+from diagnostics.text import listing, quoted
+
+Values = tuple[str, ...]  # one for each of the columns that tell the runs apart
+Pick = tuple[Condition, ...]  # that choose one run's rows
+
+
+def split(scan: Scan, survey: Survey, plan: Plan, *, unasked: bool) -> list[Pick]:
+    """What picks each run. With `unasked`, runs that the user did not mention are split too."""
+    if survey.options.runs == "none":
+        return [()]
+    given = survey.sample.resolve(survey.options.runs, "runs")
+    picks = _picks(scan, given)
+    found = _stacked_columns(scan, survey, plan, picks[0])  # each model may have several epochs
+    if not found:
+        return picks
+    if not unasked:
+        raise _which_run(survey.sample, found, given)
+    return _picks(scan, given + found)
+
+
+def run_name(pick: Pick) -> str:
+    """Such as "split = test"."""
+    return ", ".join(f"{column} = {value.strip() or '(empty)'}" for column, _, value in pick)
+
+
+def _picks(scan: Scan, columns: Sequence[str]) -> list[Pick]:
+    """In the table's order, but with training rows last."""
+    if not columns:
+        return [()]
+    for column in columns:
+        scan.encode(column)
+    spelled: dict[Values, Values] = {}
+    for values in scan.add_up(partial(_count_runs, columns), columns):
+        spelled.setdefault(tuple(map(loose, values)), values)
+    _require_few(len(spelled))
+    runs = sorted(spelled.values(), key=lambda values: any(map(stacked.is_training, values)))
+    return [tuple(map(_equals, columns, values)) for values in runs]
+
+
+def _equals(column: str, value: str) -> Condition:
+    return Condition(column, "=", value)
+
+
+def _count_runs(columns: Sequence[str], table: pa.Table) -> Counter[Values]:
+    texts = {str(place): cells.as_text(table[name]) for place, name in enumerate(columns)}
+    found = pa.table(texts).group_by(list(texts), use_threads=False).aggregate([([], "count_all")])
+    _require_few(found.num_rows)
+    counts = Counter[Values]()
+    for row in found.to_pylist():
+        counts[tuple(row[key] or "" for key in texts)] += row["count_all"]
+    return counts
+
+
+def _require_few(runs: int) -> None:
+    remedy = Message("Check ", Option("runs"), ", or keep some with ", Option("where"), ".")
+    limits.require_at_most(runs, limits.MAX_RUNS, "runs", remedy)
+
+
+def _stacked_columns(scan: Scan, survey: Survey, plan: Plan, within: Pick) -> list[str]:
+    sample = survey.sample
+    taken = {*plan.labels, *plan.scores, *plan.origin.other_outputs, plan.predicted, plan.weight}
+    taken |= {condition.column for condition in within}
+    free = [name for name in sample.columns if name not in taken]
+    if survey.options.fit is not None or not free:  # out of fold, no row was trained on
+        return []
+
+    found = stacked.stage_columns(sample, free)
+    if scan.streams:  # its ids cannot be held in memory, so the names and sizes must do
+        for name in stacked.named_like_runs(sample, free):
+            sizes = scan.add_up(partial(_count_runs, [name]), [name]).values()
+            if stacked.are_equal_sizes(list(sizes)):
+                found.append(name)
+    else:
+        rows = select_rows(scan.table, [*scan.where, *within]).table
+        found += stacked.repeating_columns(rows, sample, plan.labels[0], free)
+    return list(dict.fromkeys(found))
+
+
+def _which_run(sample: Sample, found: list[str], given: list[str]) -> AmbiguousInputError:
+    column = found[0]
+    values = sorted(set(sample.texts(column)), key=lambda name: (stacked.is_training(name), name))
+    question = Message(
+        f"It holds several runs, told apart by {quoted(column)} ({listing(values)}). Their pooled "
+        "loss would describe none of them. Keep one, as with ",
+        Option("where", f"{column}={values[0]}"),
+        ", or pool them anyway with ",
+        Option("runs", "none"),
+        ". To judge each on its own, which column splits them?",
+    )
+    return AmbiguousInputError(question, "runs", [",".join(given + found)])

@@ -1,0 +1,127 @@
+"""A name proposes a role, and the values confirm it. Where they do not, the user is asked."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, softmax
+from sklearn.metrics import log_loss
+
+import diagnostics as dx
+from diagnostics.errors import AmbiguousInputError
+
+ROWS = 600
+_random = np.random.default_rng(5)
+Z = _random.normal(-0.5, 2, ROWS)
+P = expit(Z)
+Y = (_random.random(ROWS) < P).astype(int)
+LOSS = log_loss(Y, P)
+WEAKER = expit(0.5 * Z + _random.normal(0, 0.5, ROWS))
+SHARE = _random.random(ROWS)
+FLAG = _random.integers(2, size=ROWS)
+USED_FLAG = (Z + _random.normal(0, 5, ROWS) > 0).astype(int)  # a feature that the model uses
+Z3 = _random.normal(0, 2, (ROWS, 3))
+P3 = softmax(Z3, axis=1)
+Y3 = (Z3 + _random.gumbel(size=Z3.shape)).argmax(axis=1)
+PETS = np.array(["cat", "dog", "fox"])
+
+
+def loss(columns, **options):
+    return dx.check_loss(dx.read(pd.DataFrame(columns), **options)).loss
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"is_gold": USED_FLAG, "label": Y, "prob": P},
+        {"label": Y, "target_enc": SHARE, "target_group": USED_FLAG, "prob": P},
+        {"y_true": Y, "y_prob": P, "baseline_prob": WEAKER, "risk_score": WEAKER},
+        {"category": _random.integers(7, size=ROWS), "label": Y, "prob": P},
+        {"class": USED_FLAG, "target": Y, "score": P},
+        {"Outcome": Y, "smoker": USED_FLAG, "prob": P},
+        {"churn_label": Y, "smoker": FLAG, "prob": P},
+        {"label": Y, "score": P, "dropout_p": 0.1},
+        {"label": Y, "pred": P, "P": _random.integers(5, 99, ROWS)},
+        {"no_show": Y, "sms": FLAG, "p_no_show": P},
+        {"no_show": Y, "p_show": 1 - P},
+        {"left": Y, "late": USED_FLAG, "left.0": 1 - P, "left.1": P},
+        {"no_churn": Y, "p_no_churn": P, "p_churn": 1 - P},
+        {"label": Y, "p_legit": 1 - P, "p_fraud": P},
+        {"label": Y, "logit_ham": -Z / 2, "logit_spam": Z / 2, "logit_scale": 14.3},
+        {"label": Y, "logit_0": 0.0, "logit_1": Z, "logit_norm": SHARE},
+        {"label": Y, "prob_fold_1": P},
+        {"label": Y, "prob_pct": [f"{100 * p}%" for p in P]},
+    ],
+    ids=",".join,
+)
+def test_plain_tables_bring_no_question(columns):
+    assert loss(columns) == pytest.approx(LOSS)
+
+
+@pytest.mark.parametrize(
+    ("columns", "option", "answer"),
+    [
+        ({"y_true": Y, "baseline_prob": WEAKER, "y_pred": P}, "scores", "y_pred"),
+        ({"label": Y, "prob_rain": SHARE, "xgb": P}, "scores", "xgb"),
+        ({"label": Y, "probability": SHARE, "churn_prob": P}, "scores", "churn_prob"),
+        ({"label": Y, "logit_a": Z / 2, "logit_b": Z}, "scores", "logit_b"),
+        ({"label": Y, "logit_fold_0": Z / 2, "logit_fold_1": Z}, "scores", "logit_fold_1"),
+        ({"bought": Y, "target_group": USED_FLAG, "prob": P}, "label", "bought"),
+        ({"bought": Y, "class": USED_FLAG, "prob": P}, "label", "bought"),
+        ({"bought": Y, "target": FLAG, "prob": P}, "label", "bought"),
+        ({"label": Y, "p_fraud": P, "p_legit": 1 - P}, "classes", "legit,fraud"),
+        ({"label": Y + 1, "p_fraud": P, "p_legit": 1 - P}, "classes", "legit,fraud"),
+        ({"label": Y, "prob_fold_0": P}, "positive", "1"),
+        ({"label": Y, "p_no_show": P}, "positive", "1"),
+    ],
+    ids=lambda value: ",".join(value) if isinstance(value, dict) else "",
+)
+def test_a_rival_brings_a_question_whose_answer_settles_it(columns, option, answer):
+    with pytest.raises(AmbiguousInputError) as caught:
+        loss(columns)
+    assert caught.value.option == option
+    assert answer in caught.value.choices
+    assert loss(columns, **{option: answer}) == pytest.approx(LOSS)
+
+
+def test_small_percentages_are_asked_about():
+    columns = {"label": Y, "prob_pct": P}
+    with pytest.raises(AmbiguousInputError, match="percentages"):
+        loss(columns)
+    assert loss(columns, kind="probabilities") == pytest.approx(LOSS)
+    assert loss(columns, kind="percentages") == pytest.approx(log_loss(Y, P / 100))
+
+
+def test_two_models_in_logits_are_two_runs():
+    runs = dx.read_all(pd.DataFrame({"label": Y, "logit_a": Z / 2, "logit_b": Z}))
+    assert [run.origin.name for run in runs] == ["logit_a", "logit_b"]
+
+
+def test_a_broken_model_is_not_traded_for_a_better_reading():
+    table = pd.DataFrame({"y_true": Y[::-1], "smoker": (Z > 0).astype(int), "y_prob": P})
+    assert dx.check_loss(dx.read(table)).findings[0].code == "rows-misaligned"
+
+
+def test_labels_that_spell_the_classes_beat_a_coded_feature():
+    columns = {"class": _random.integers(3, size=ROWS), "pet": PETS[Y3]}
+    columns |= {f"p_{name}": P3[:, index] for index, name in enumerate(PETS)}
+    assert loss(columns) == pytest.approx(log_loss(Y3, P3))
+
+
+def test_a_feature_does_not_turn_high_scores_around():
+    high = 0.5 + P / 2
+    with pytest.raises(AmbiguousInputError, match="category"):
+        loss({"label": Y, "category": np.where(SHARE < 0.7, Y, FLAG), "prob": high})
+
+
+@pytest.mark.parametrize("name", ["None", "NA"])
+def test_a_predicted_class_is_never_a_missing_label(name):
+    classes = np.array([name, "Mild", "Severe"])
+    columns = {"y_true": classes[Y3], "y_pred": classes[P3.argmax(1)], "confidence": P3.max(1)}
+    result = dx.check_loss(dx.read(pd.DataFrame(columns)))
+    assert (result.rows, result.accuracy) == (ROWS, pytest.approx(np.mean(P3.argmax(1) == Y3)))
+
+
+def test_a_stock_model_learns_the_class_none():
+    table = pd.DataFrame(Z3, columns=list("abc")).assign(label=np.array(["None", "A", "B"])[Y3])
+    run = dx.read(table, fit="logistic")
+    assert (len(run), sorted(run.classes)) == (ROWS, ["A", "B", "None"])
