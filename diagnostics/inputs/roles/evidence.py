@@ -91,7 +91,8 @@ def _flags(sample: Sample, label: str) -> Array:
     """Of shape (rows, classes): 1 where a row has that class."""
     texts = np.array(sample.texts(label), object)
     classes = np.array(sample.labels(label), object)
-    return np.asarray(texts[:, None] == classes, float)
+    flags: Array = (texts[:, None] == classes).astype(float)
+    return flags
 
 
 def _complete_rows(sample: Sample, label: str, values: Array) -> tuple[Array, Array]:
@@ -104,7 +105,7 @@ def _correlations(left: Array, right: Array) -> Array:
     """Of each column on the left with each on the right. A constant has 0 with all."""
     if len(left) < 2:
         return np.zeros((left.shape[1], right.shape[1]))
-    return _standardised(left).T @ _standardised(right) / len(left)
+    return np.asarray(_standardised(left).T @ _standardised(right) / len(left))
 
 
 def _standardised(values: Array) -> Array:
