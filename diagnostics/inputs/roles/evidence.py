@@ -40,8 +40,8 @@ def support(sample: Sample, label: str, p: Array) -> Support:
     """The evidence that these sampled probabilities, of shape (rows, width), predict a column."""
     if p.shape[1] == 1:
         p = np.hstack([1 - p, p])
-    classes = sample.labels(label)
-    if len(classes) < 2 or len(classes) > p.shape[1]:
+    classes = 2 if sample.has_fractions(label) else len(sample.labels(label))
+    if classes < 2 or classes > p.shape[1]:
         return Support()
     flags, p = _complete_rows(sample, label, p)
     correlations = _correlations(flags, p)
@@ -50,9 +50,9 @@ def support(sample: Sample, label: str, p: Array) -> Support:
 
     # Whatever the columns are called, each class gets the one that goes with it best.
     column_of_class = correlations.argmax(axis=1)
-    own = (p[:, column_of_class] * flags).sum(axis=1)
-    loss = surprise(np.maximum(own, _LEAST_PROBABILITY)).mean()
-    are_distinct = len(set(column_of_class)) == len(classes)
+    costs = surprise(np.maximum(p[:, column_of_class], _LEAST_PROBABILITY))
+    loss = (costs * flags).sum(axis=1).mean()
+    are_distinct = len(set(column_of_class)) == classes
     beats_prior = loss < (1 - _LEAST_SKILL) * entropy(flags.mean(axis=0))
     return Support(related=True, skilled=bool(are_distinct and beats_prior))
 
@@ -88,7 +88,10 @@ def agree(sample: Sample, label: str, predicted: str) -> bool:
 
 
 def _flags(sample: Sample, label: str) -> Array:
-    """Of shape (rows, classes): 1 where a row has that class."""
+    """Of shape (rows, classes): 1 where a row has that class, or its share of two classes."""
+    if sample.has_fractions(label):
+        shares = np.clip(sample.matrix([label])[:, :1], 0, 1)
+        return np.hstack([1 - shares, shares])
     texts = np.array(sample.texts(label), object)
     classes = np.array(sample.labels(label), object)
     flags: Array = (texts[:, None] == classes).astype(float)

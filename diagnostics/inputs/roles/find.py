@@ -42,7 +42,7 @@ def find_roles(survey: Survey) -> Roles:
     labels = labels or _find_labels(survey, scores, p)
     predicted = _find_predicted(survey, labels, scores, p) if width == 1 else None
     if not options.scores:
-        _require_uncontested(sample, scores, labels, predicted, candidates)
+        _require_uncontested(survey, scores, labels, predicted, candidates)
     if width == 1 and options.kind is None:
         require_clear_scale(sample, scores[0])
     return Roles(
@@ -128,18 +128,29 @@ def _which_scores(sample: Sample, groups: list[Columns]) -> AmbiguousInputError:
 
 
 def _require_uncontested(
-    sample: Sample, scores: Columns, labels: Columns, predicted: str | None, candidates: Candidates
+    survey: Survey, scores: Columns, labels: Columns, predicted: str | None, candidates: Candidates
 ) -> None:
+    sample = survey.sample
     if _is_a_guess(sample, scores, labels):
         question = "No column is named like a score. Is this one the model's probability?"
         raise AmbiguousInputError(question, "scores", scores)
     # The confidence in a predicted label need not go with the truth at all.
-    may_be_of_prediction = predicted is not None and names.has_word(scores[0], names.CONFIDENCE)
-    if len(labels) > 1 or may_be_of_prediction:
+    if len(labels) > 1 or _is_confidence_in(scores[0], predicted):
         return
-    rivals = contesting(sample, scores, labels[0], candidates.others)
+    truths = list(labels)
+    if not survey.options.label and names.truth_rank(labels[0]) < TruthRank.EXACT:
+        others = [name for name in survey.label_candidates if not names.truth_rank(name)]
+        truths += possible_labels(sample, others)  # both columns may be features
+    rivals = contesting(sample, scores, truths, candidates.others)
     if rivals:
         raise _which_scores(sample, [scores, *rivals])
+
+
+def _is_confidence_in(score: str, predicted: str | None) -> bool:
+    """By name, as `confidence` is in any prediction, and `xgb_conf` in `xgb_pred`."""
+    if predicted is None or not names.has_word(score, names.CONFIDENCE):
+        return False
+    return names.subject(score) <= names.subject(predicted)
 
 
 def _require_usable(sample: Sample, scores: Columns, labels: Columns) -> None:

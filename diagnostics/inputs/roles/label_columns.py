@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from diagnostics.errors import AmbiguousInputError, InputError, Option
-from diagnostics.inputs.roles.evidence import Trust, is_contested, support
+from diagnostics.inputs.roles.evidence import Trust, agree, is_contested, support
 from diagnostics.inputs.roles.label_matrices import matrices_by_count, matrices_by_name
 from diagnostics.inputs.roles.predicted import echoes, one_to_one, predicted_columns
 from diagnostics.inputs.roles.survey import Columns
@@ -33,9 +33,9 @@ Ranks = dict[str, TruthRank]
 
 
 def possible_labels(sample: Sample, among: Sequence[str]) -> list[str]:
-    """The columns named like a truth or, failing that, all that could hold class labels."""
+    """The columns named like a truth and, unless a name is exact, all that could hold classes."""
     named = list(filter(names.truth_rank, among))
-    if any(names.truth_rank(name) >= TruthRank.EVERYDAY for name in named):
+    if any(names.truth_rank(name) >= TruthRank.EXACT for name in named):
         return named[:_MOST_NAMED]
     others = [name for name in among if not (names.truth_rank(name) or _has_another_role(name))]
     whole = [name for name in others if not sample.has_fractions(name)]
@@ -88,8 +88,9 @@ def _likeliest(
         is_one_hot = (np.count_nonzero(sample.matrix(matrices[0]), axis=1) == 1).all()
         return singles if is_one_hot else singles + matrices
     unfit = [name for name in among if _is_the_truth_with_a_fault(name, ranks)]
-    if unfit:  # scoring will say on which line
-        return [(max(unfit, key=names.truth_rank),)]
+    if unfit:  # scoring will say on which line, unless it is a feature, such as a coordinate y
+        rivals = [single for single in singles if support(sample, single[0], p).skilled]
+        return [(max(unfit, key=names.truth_rank),), *rivals]
     if not singles and in_labels_file and len(among) == 1:
         return [(among[0],)]
     return singles
@@ -140,10 +141,20 @@ def _fits(sample: Sample, name: str, scores: Columns, width: int) -> bool:
     least_classes = 1 if is_named else min(2, sample.rows)
     if len(classes) < least_classes:
         return False
-    if width == 1:  # of two classes, or of a predicted label
-        predictions = map(sample.labels, predicted_columns(sample, [name]))
-        return len(classes) <= 2 or any(mostly_among(classes, said) for said in predictions)
+    if width == 1:
+        return len(classes) <= 2 or _has_predictions(sample, name, classes)
     return names_classes(classes, scores) or _fits_by_position(classes, scores, width, is_named)
+
+
+def _has_predictions(sample: Sample, name: str, classes: Sequence[str]) -> bool:
+    """Whether a column predicts these labels, so that one score can be the confidence in it."""
+    is_exact = names.truth_rank(name) >= TruthRank.EXACT
+    for predicted in predicted_columns(sample, [name]):
+        said = sample.labels(predicted)
+        is_confirmed = is_exact or mostly_among(said, classes) or agree(sample, name, predicted)
+        if mostly_among(classes, said) and is_confirmed:
+            return True
+    return False
 
 
 def _fits_by_position(classes: Sequence[str], scores: Columns, width: int, is_named: bool) -> bool:
@@ -180,6 +191,7 @@ def _plausible(sample: Sample, ranks: Ranks, scores: Columns, p: Array) -> list[
     else:  # the best named are predictions, so the truth may be a column with the same classes
         rivals = [name for name in others if _has_classes_of_any(sample, name, best)]
         named = [name for name in rivals if ranks[name] >= TruthRank.EVERYDAY]
+        rivals += [name for name in others if support(sample, name, p).skilled]
         best = named or best + rivals
     return _without_twins(sample, list(dict.fromkeys(best)), by_class_name)
 
@@ -195,12 +207,13 @@ def _is_a_rival(sample: Sample, name: str, best: str, rank: TruthRank, p: Array)
     """Whether the values leave it open that this column is the truth, and not the best named."""
     if rank == TruthRank.STATED:
         return False
+    trust = _TRUST[rank]
     if sample.has_fractions(best):  # soft labels are rare, and shares are common features
-        return rank < TruthRank.EXACT and support(sample, name, p).related
+        trust = Trust.EVERYDAY if trust is Trust.EXACT else Trust.PARTIAL
     says_truth = names.is_plain(name) and names.has_word(name, names.TRUTH)
     if says_truth and _has_classes_of_any(sample, name, [best]):  # `gold` beside `label`
         return True
-    return is_contested(_TRUST[rank], support(sample, best, p), support(sample, name, p))
+    return is_contested(trust, support(sample, best, p), support(sample, name, p))
 
 
 def _without_twins(sample: Sample, columns: Sequence[str], preferred: Sequence[str]) -> list[str]:

@@ -79,17 +79,22 @@ def score_candidates(
 
 
 def contesting(
-    sample: Sample, scores: Columns, label: str, others: Sequence[Columns]
+    sample: Sample, scores: Columns, labels: Sequence[str], others: Sequence[Columns]
 ) -> list[Columns]:
-    """The other candidates that predict the labels so well that the scores are in doubt."""
+    """The other candidates that predict some labels so well that the scores are in doubt.
+
+    `labels` starts with the scores' own truth. Any that follow could be the truth of a rival.
+    """
+    label = labels[0]
     own = support(sample, label, as_probabilities(sample, scores))
     is_plain = _is_plain(scores, [sample.labels(label)])
     found = []
     for other in others[:_MOST_COMPARED]:
         if set(other) & {label, *scores} or _restates(sample, other, scores):
             continue
-        trust = _trust(scores, other, is_plain)
-        if is_contested(trust, own, support(sample, label, as_probabilities(sample, other))):
+        p = as_probabilities(sample, other)
+        theirs = max(support(sample, name, p) for name in labels[:_MOST_COMPARED])
+        if is_contested(_trust(scores, other, is_plain), own, theirs):
             found.append(other)
     return found
 

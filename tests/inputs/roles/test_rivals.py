@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.special import expit, softmax
 from sklearn.metrics import log_loss
 
@@ -49,6 +51,7 @@ def loss(columns, **options):
         {"label": Y, "logit_ham": -Z / 2, "logit_spam": Z / 2, "logit_scale": 14.3},
         {"label": Y, "logit_0": 0.0, "logit_1": Z, "logit_norm": SHARE},
         {"label": Y, "prob_fold_1": P},
+        {"is_fraud": Y, "risk_score": P, "forecast": np.arange(ROWS), "response": Y3},
         {"label": Y, "prob_pct": [f"{100 * p}%" for p in P]},
     ],
     ids=",".join,
@@ -63,11 +66,14 @@ def test_plain_tables_bring_no_question(columns):
         ({"y_true": Y, "baseline_prob": WEAKER, "y_pred": P}, "scores", "y_pred"),
         ({"label": Y, "prob_rain": SHARE, "xgb": P}, "scores", "xgb"),
         ({"label": Y, "probability": SHARE, "churn_prob": P}, "scores", "churn_prob"),
+        ({"label": Y, "class": USED_FLAG, "confidence_level": SHARE, "xgb": P}, "scores", "xgb"),
         ({"label": Y, "logit_a": Z / 2, "logit_b": Z}, "scores", "logit_b"),
         ({"label": Y, "logit_fold_0": Z / 2, "logit_fold_1": Z}, "scores", "logit_fold_1"),
         ({"bought": Y, "target_group": USED_FLAG, "prob": P}, "label", "bought"),
         ({"bought": Y, "class": USED_FLAG, "prob": P}, "label", "bought"),
         ({"bought": Y, "target": FLAG, "prob": P}, "label", "bought"),
+        ({"bought": Y, "x": WEAKER, "y": SHARE, "prob": P}, "label", "bought"),
+        ({"bought": Y, "x": Z, "y": Z3[:, 0], "prob": P}, "label", "bought"),
         ({"label": Y, "p_fraud": P, "p_legit": 1 - P}, "classes", "legit,fraud"),
         ({"label": Y + 1, "p_fraud": P, "p_legit": 1 - P}, "classes", "legit,fraud"),
         ({"label": Y, "prob_fold_0": P}, "positive", "1"),
@@ -125,3 +131,72 @@ def test_a_stock_model_learns_the_class_none():
     table = pd.DataFrame(Z3, columns=list("abc")).assign(label=np.array(["None", "A", "B"])[Y3])
     run = dx.read(table, fit="logistic")
     assert (len(run), sorted(run.classes)) == (ROWS, ["A", "B", "None"])
+
+
+def by_class(pattern, values, classes):
+    return {pattern.format(name): values[:, index] for index, name in enumerate(classes)}
+
+
+READABLE = [
+    {"label": Y, "prob": P},
+    {"y_true": Y, "y_pred": P},
+    {"target": Y, "score": P},
+    {"y": Y, "logit": Z},
+    {"label": Y, "xgb": P},
+    {"churn": Y, "prob": P},
+    {"churn": Y, "churn_probability": P},
+    {"is_fraud": Y, "risk_score": P},
+    {"Class": Y, "prediction": P},
+    {"true_churn": Y, "pred_proba": P},
+    {"label": Y, "p_0": 1 - P, "p_1": P},
+    {"label": np.where(Y, "spam", "ham"), "p_spam": P},
+    {"label": Y3, **by_class("logit_{}", Z3, "012")},
+    {"label": PETS[Y3], **by_class("p_{}", P3, PETS)},
+    {"species": PETS[Y3], **by_class("{}", P3, PETS)},
+    {"kind": Y3, **by_class("prob_{}", P3, "012")},
+]
+FEATURE_NAMES = (  # noqa: SIM905
+    "age region is_gold gold target_group target_enc first_class class category response outcome "
+    "reference observed_at label_count true_north actual_weight prob_rain rain precip_probability "
+    "p_value p_wave P pr prob_std credit_score score_home confidence_level forecast predicted_ltv "
+    "output_voltage logit_scale dropout_p pct_complete weight mask model step fold index file_size "
+    "user_id x y_coord"
+).split()
+FEATURE_VALUES = [
+    FLAG,
+    USED_FLAG,
+    SHARE,
+    np.full(ROWS, 0.1),
+    np.where(FLAG, "yes", "no"),
+    _random.integers(3, size=ROWS),
+    _random.integers(1, 4, size=ROWS),
+    _random.integers(5, 99, size=ROWS),
+    _random.permutation(ROWS),
+    _random.normal(0, 1, ROWS),
+    Z + _random.normal(0, 2, ROWS),
+    expit(Z / 4 + _random.normal(0, 1, ROWS)),
+    _random.choice(["north", "south"], ROWS),
+]
+
+
+@settings(max_examples=600)
+@given(
+    table=st.integers(0, len(READABLE) - 1),
+    features=st.dictionaries(
+        st.sampled_from(FEATURE_NAMES),
+        st.integers(0, len(FEATURE_VALUES) - 1),
+        min_size=1,
+        max_size=4,
+    ),
+    features_first=st.booleans(),
+)
+def test_features_never_change_the_loss_though_they_may_bring_a_question(
+    table, features, features_first
+):
+    columns = READABLE[table]
+    added = {name: FEATURE_VALUES[index] for name, index in features.items()}
+    try:
+        found = loss(added | columns if features_first else columns | added)
+    except AmbiguousInputError:
+        return
+    assert found == pytest.approx(loss(columns))
