@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from diagnostics.errors import AmbiguousInputError, InputError, Message, Option, Place, in_file
 from diagnostics.inputs.formats.join import JoinedSource
+from diagnostics.inputs.formats.numpy_files import arrange_together
 from diagnostics.inputs.formats.opening import open_source, source_name
 from diagnostics.inputs.formats.source import Source
 from diagnostics.inputs.options import Options
@@ -21,6 +22,7 @@ from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
 from diagnostics.inputs.splitting import Pick, run_name, split
 from diagnostics.inputs.stream import Stream, located
+from diagnostics.inputs.unread import Unread
 from diagnostics.runs.run import Run
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import text_or_none
@@ -59,13 +61,15 @@ class Reader:
             source = open_source(self.given, self.name, self.options)
             if self.options.labels_file is None:
                 return source
-            return JoinedSource(source, self._open_labels(source.rows), self.options)
+            return JoinedSource(source, self._open_labels(source), self.options)
 
-    def _open_labels(self, rows: int) -> Source:
+    def _open_labels(self, scores: Source) -> Source:
         name = source_name(self.options.labels_file)
         with in_file(name):
             options = replace(self.options, sheet=None)
-            labels = open_source(self.options.labels_file, name, options, rows)
+            labels = open_source(self.options.labels_file, name, options, scores.rows)
+        arrange_together(scores, labels, options)
+        with in_file(name):
             _ = labels.first_rows  # so that a fault in it is reported under its own name
         return labels
 
@@ -90,10 +94,16 @@ class Reader:
             stored_classes=self.source.classes or (),
         )
 
+    @cached_property
+    def _unread(self) -> Unread:
+        return Unread(self.source)
+
     def _runs(self, survey: Survey, taking_all: Container[str], model: str = "") -> list[Run]:
         try:
             with located(self.source, None):
-                scored, plan = self._plan(survey)
+                with self._unread.planning(survey):
+                    scored, plan = self._plan(survey)
+                self._unread.require_unused(survey, plan)
                 picks = split(self._scan, survey, plan, unasked="runs" in taking_all)
         except AmbiguousInputError as error:
             if error.option != "scores" or "scores" not in taking_all:
@@ -119,7 +129,7 @@ class Reader:
         if self.options.uses_a_model:
             from diagnostics.inputs.models.predict import predict
 
-            return predict(self.source.table, survey)
+            return predict(*self._unread.left_out(self.source.table, survey))
         roles = find_roles(survey)
         return None, settle(survey, roles, self._scan.all_values(columns_to_count(survey, roles)))
 
@@ -128,10 +138,11 @@ class Reader:
         inputs = (self.given, self.options.labels_file, self.options.model)
         paths = [Path(given) for given in inputs if isinstance(given, str | os.PathLike)]
         picked = [f"only rows with {condition}" for condition in pick]
+        notes = [*self.source.notes, *self._unread.notes]
         origin = replace(
             plan.origin,
             name=", ".join(filter(None, [model, run_name(pick)])) or self.name,
-            reading=Message.joining("; ", [plan.origin.reading, *picked, *self.source.notes]),
+            reading=Message.joining("; ", [plan.origin.reading, *picked, *notes]),
             paths=tuple(path.expanduser().resolve() for path in paths),
             shape=self.source.shape,
         )

@@ -1,5 +1,7 @@
 """Which axis of an array of scores holds the classes."""
 
+import math
+
 import numpy as np
 
 from diagnostics.errors import AmbiguousInputError, InputError, Option
@@ -38,10 +40,15 @@ def class_axis(scores: Array, labels: Array | None, given: int | None) -> int:
 
 def classes_last(scores: Array, labels: Array, axis: int) -> tuple[Array, Array]:
     """Views of both with the classes on the last axis. Labels that lack that axis stay."""
-    has_the_axis = labels.ndim == scores.ndim
-    if has_the_axis:
-        labels = np.moveaxis(labels, axis, LAST)
-    return np.moveaxis(scores, axis, LAST), labels
+    labels = with_classes_last(labels, axis, scores.ndim)
+    return with_classes_last(scores, axis, scores.ndim), labels
+
+
+def with_classes_last(array: Array, axis: int, score_axes: int) -> Array:
+    """A view with this axis last, if the array has as many axes as the scores."""
+    if array.ndim != score_axes:
+        return array
+    return np.moveaxis(array, axis, LAST)
 
 
 def _checked(axis: int, scores: Array) -> int:
@@ -55,12 +62,13 @@ def _checked(axis: int, scores: Array) -> int:
 
 
 def _fits_indices(scores: Array, labels: Array, axis: int) -> bool:
-    """Whether the labels have the scores' shape without that axis, or with a length of 1 there."""
+    """Whether the labels have the scores' shape without that axis, with 1 there, or laid flat."""
     without = list(scores.shape)
     del without[axis]
     with_one = list(scores.shape)
     with_one[axis] = 1
-    return list(labels.shape) in (without, with_one)
+    flat = [math.prod(without)]
+    return list(labels.shape) in (without, with_one, flat)
 
 
 def _beside_matrix(scores: Array, labels: Array) -> int:
@@ -93,11 +101,11 @@ def _sums_to_one(values: Array, axis: int) -> bool:
 
 def _last_fits_far_worse(scores: Array, labels: Array) -> bool:
     some = _first_samples(scores).astype(np.float64)
-    if labels.dtype.kind not in "fiub":
-        return False
     if some.min() >= 0 and _sums_to_one(some, LAST) != _sums_to_one(some, SECOND):
         return _sums_to_one(some, SECOND)
-    truth = np.asarray(labels[: len(some)]).reshape(-1)
+    if labels.dtype.kind not in "fiub":
+        return False
+    truth = labels.flat[: some.size // some.shape[LAST]]
     with np.errstate(all="ignore"):
         extra = _losses(some, truth, LAST) - _losses(some, truth, SECOND)
     extra = extra[np.isfinite(extra)]

@@ -250,7 +250,7 @@ def _extra_table(extra: Any, rows: int) -> pa.Table | None:
     table = as_table(extra)
     if table.num_columns and table.num_rows != rows:
         raise InputError(f"`extra` has {table.num_rows:,} rows, and the scores {rows:,}.")
-    columns = list(map(with_plain_type, table.column_names, table.columns))
+    columns = list(map(with_plain_type, table.columns))
     return pa.table(columns, table.column_names)
 
 

@@ -1,16 +1,16 @@
 """pandas objects and Python lists as Arrow."""
 
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 _MIXED_TYPES = (
-    pa.ArrowInvalid,
     pa.ArrowNotImplementedError,
     OverflowError,
     TypeError,
-    UnicodeError,
+    ValueError,
 )
 
 
@@ -21,7 +21,17 @@ def as_table(given: Any) -> pa.Table:
         return frame_as_table(pd.DataFrame(given, copy=True))
     if hasattr(given, "to_frame"):  # a polars Series
         given = given.to_frame()
+    if hasattr(given, "iter_columns"):
+        return pa.table(list(map(_polars_as_arrow, given.iter_columns())), given.columns)
     return pa.table(given)
+
+
+def _polars_as_arrow(series: Any) -> pa.ChunkedArray | pa.Array:
+    """polars hands over Python objects as their addresses, and has types that Arrow lacks."""
+    if not series.dtype.is_object():
+        with suppress(pa.ArrowInvalid):
+            return pa.chunked_array(series)
+    return values_as_arrow(series.to_list())
 
 
 def frame_as_table(frame: pd.DataFrame) -> pa.Table:

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from diagnostics.errors import InputError, Place
 from diagnostics.tables import cells
 from diagnostics.tables.lists import list_lengths
+from diagnostics.tables.placeholders import of_unusable_type, unread_column
 
 _DEEPEST_NESTING = 32  # far beyond any predictions, and far short of Python's recursion limit
 _PANDAS_EXTENSIONS = ("pandas.period", "pandas.interval")
@@ -25,44 +25,54 @@ _RARE_TYPE_CHECKS = (
 )
 
 
-def with_plain_type(name: str, column: cells.Column) -> cells.Column:
-    """The column as numbers, text, dates, or lists or records of those. Others are refused."""
-    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        _require_real_dates(name, column)
-    if _is_plain(name, column) and not _has_null_category(column):
-        return column
-    converted = _converted(cells.one_array(column))
-    if not _is_plain(name, converted):
-        raise unusable_type(name, str(column.type))
-    return converted
+def with_plain_type(column: cells.Column) -> cells.Column:
+    """The column as numbers, text, dates, or lists or records of those, or else as placeholders."""
+    types = _types_within(column.type)
+    if types is None:
+        why = f"its values are nested more than {_DEEPEST_NESTING} levels deep. Save it flat."
+        return unread_column(why, len(column))
+    plain = column
+    if any(map(_is_rare, types)) or _has_null_category(column):
+        plain = _converted(cells.one_array(column))
+        types = _types_within(plain.type) or []
+    if any(map(_is_rare, types)):
+        return of_unusable_type(_type_name(column.type), len(column))
+    if any(map(pa.types.is_temporal, types)) and not _has_real_times(cells.one_array(plain)):
+        why = "it has a date or time out of range, or an unknown time zone. Save it as text."
+        return unread_column(why, len(column))
+    return plain
 
 
-def unusable_type(name: str, type_name: str) -> InputError:
-    """The error for a column whose type has no plain counterpart."""
-    return InputError(
-        f"its type, {type_name}, cannot be read. Drop it, or save it as numbers or text.",
-        place=Place(columns=(name,)),
-    )
+def _type_name(kind: pa.DataType) -> str:
+    if isinstance(kind, pa.FixedShapeTensorType):
+        return f"a tensor of shape {tuple(kind.shape)}"
+    return str(kind)
 
 
-def _require_real_dates(name: str, column: cells.Column) -> None:
+def _has_real_times(values: pa.Array) -> bool:
     """Arrow stores years and time zones that Python, and so any table on screen, cannot show."""
+    kind = values.type
+    if pa.types.is_dictionary(kind):
+        return _has_real_times(values.dictionary)
+    if pa.types.is_struct(kind):
+        return all(map(_has_real_times, values.flatten()))
+    if pa.types.is_nested(kind):
+        return _has_real_times(values.values)
+    if not pa.types.is_temporal(kind):
+        return True
+    as_integers = values.view(f"int{kind.bit_width}")  # not every type of time has a maximum
+    extremes = pa.array(pc.min_max(as_integers).as_py().values(), as_integers.type).view(kind)
     try:
-        pc.min_max(column).as_py()
+        extremes.validate(full=True)
+        extremes.to_pylist()
+        extremes.to_pandas()
     except (OverflowError, ValueError, KeyError):
-        raise InputError(
-            "it has a date outside the years 1 to 9999, or an unknown time zone. Drop it, or save "
-            "it as text.",
-            place=Place(columns=(name,)),
-        ) from None
+        return False
+    return True
 
 
-def _is_plain(name: str, column: cells.Column) -> bool:
-    return not any(map(_is_rare, _types_within(name, column.type)))
-
-
-def _types_within(name: str, kind: pa.DataType) -> list[pa.DataType]:
-    """The type, and those of its members and fields at any depth."""
+def _types_within(kind: pa.DataType) -> list[pa.DataType] | None:
+    """The type, and those of its members and fields at any depth. None if that is too deep."""
     found = []
     level = [kind]
     for _ in range(_DEEPEST_NESTING):
@@ -70,10 +80,7 @@ def _types_within(name: str, kind: pa.DataType) -> list[pa.DataType]:
         level = list(chain.from_iterable(map(_inner_types, level)))
         if not level:
             return found
-    raise InputError(
-        f"its values are nested more than {_DEEPEST_NESTING} levels deep. Drop it.",
-        place=Place(columns=(name,)),
-    )
+    return None
 
 
 def _inner_types(kind: pa.DataType) -> list[pa.DataType]:
@@ -107,6 +114,8 @@ def _converted(values: pa.Array) -> pa.Array:
         return values.cast(pa.large_string())
     if pa.types.is_binary_view(kind):
         return values.cast(pa.large_binary())
+    if pa.types.is_run_end_encoded(kind):
+        return _converted(pc.run_end_decode(values))
     if cells.is_list(values):
         return _with_converted_members(values)
     if pa.types.is_struct(kind) and kind.num_fields:

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from diagnostics import limits
@@ -17,6 +17,7 @@ GZIP_START = b"\x1f\x8b"
 ZIP_START = b"PK\x03\x04"
 UNPACK_FIRST = "Unpack it and pass that file: unpacked, it can be of any size."
 
+_ADDED_FILES = (".ds_store", "._", "thumbs.db", "desktop.ini")  # by macOS and Windows
 _CHUNK_BYTES = 4 * limits.MB
 # No real predictions pack this well, so a large file that does is refused long before the limit.
 _MOST_PLAUSIBLE_RATIO = 200
@@ -44,12 +45,14 @@ def checked_members(path: Path, most_bytes: int) -> list[str]:
         members = archive.infolist()
     size = sum(member.file_size for member in members)
     _require_unpacked_size(size, min(most_bytes, most_unpacked(path)))
-    return [member.filename for member in members if _is_content(member.filename)]
+    return [member.filename for member in members if is_content(member.filename)]
 
 
-def _is_content(member: str) -> bool:
-    """Folders are not, nor is what macOS adds to an archive."""
-    return not member.endswith("/") and "__MACOSX" not in member
+def is_content(member: str) -> bool:
+    """Whether a member of an archive is a file, and not one that a file manager added."""
+    path = PurePosixPath(member)
+    is_added = "__MACOSX" in path.parts or path.name.lower().startswith(_ADDED_FILES)
+    return not member.endswith("/") and not is_added
 
 
 def require_small_gzip(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""NumPy's .npy and .npz files. The classes are an array's last axis, and the others its rows."""
+"""NumPy's .npy and .npz files."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,19 +10,18 @@ import numpy as np
 import pyarrow as pa
 
 from diagnostics import limits
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, Place
+from diagnostics.inputs.formats.archives import is_content
+from diagnostics.inputs.formats.array_columns import NAME_THE_AXIS, Layout, as_column, has_rows
 from diagnostics.inputs.formats.damage import parsing
-from diagnostics.inputs.formats.source import (
-    Piece,
-    Source,
-    TableSource,
-    require_same_axes,
-    rows_per_piece,
-)
+from diagnostics.inputs.formats.source import Piece, Source, require_same_axes, rows_per_piece
 from diagnostics.inputs.layouts.tidy import tidy_table
+from diagnostics.inputs.options import Options
 from diagnostics.maths.arrays import Array
-from diagnostics.tables import names
-from diagnostics.tables.plain_types import unusable_type
+from diagnostics.tables import cells, names
+from diagnostics.tables.numbers import parse_numbers
+from diagnostics.tables.placeholders import unread_column
+from diagnostics.tables.selection import split
 from diagnostics.text import listing
 
 _CLASS_NAME_KEYS = ("classes", "class_names")
@@ -32,19 +31,39 @@ _NO_PICKLE = (
 )
 
 
-class ArraySource(Source):
+class _HoldsObjectsError(InputError):
+    """An array is not damaged, but is never loaded."""
+
+
+class NpySource(Source):
     """One .npy array: of scores or, if `scored_rows` is given, of the labels for so many rows."""
 
-    def __init__(self, path: Path, name: str, scored_rows: int | None = None) -> None:
-        array = _mapped(path)
+    def __init__(self, path: Path, name: str, options: Options, scored_rows: int | None) -> None:
         self.name = name
-        self.shape = _row_shape(array, scored_rows)
+        self._path = path.resolve()
+        if scored_rows is None:
+            self._column: str = names.named_kind([Path(name).stem]) or "scores"
+            self.arrange(Layout.of(self.main_array, None, options.class_axis))
+        else:
+            self._column = "label"
+            self.arrange(Layout((scored_rows,)))
+
+    @property
+    def main_array(self) -> Array:
+        """The array, mapped afresh: pages stay in memory for as long as their map is open."""
+        with _loading():
+            array: Array = np.load(self._path, mmap_mode="r", allow_pickle=False)
+        if not has_rows(array):
+            raise InputError("It is empty: the array has no rows.")
+        return array
+
+    def arrange(self, layout: Layout) -> None:
+        """Settle which axes are rows, before any row is read."""
+        array = self.main_array
+        self._layout = layout
+        self.shape = layout.row_shape(array)
         self.rows = math.prod(self.shape)
         self.size = array.nbytes + self.rows * limits.BYTES_KEPT_PER_ROW
-        self._path = path.resolve()
-        self._column = "label"
-        if scored_rows is None:
-            self._column = names.named_kind([Path(name).stem]) or "scores"
 
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
         """Equal stretches of rows."""
@@ -56,17 +75,16 @@ class ArraySource(Source):
         """At most `count` rows, from `start` on. No others are read."""
         part = self._matrix(start, min(start + count, self.rows))
         if part.dtype.names:
-            fields = {name: part[name][:, 0] for name in part.dtype.names}
-            return tidy_table(_as_table(fields, len(part)))
+            fields = {name: as_column(part[name][:, 0], len(part)) for name in part.dtype.names}
+            return tidy_table(pa.table(fields))
         if not self.is_large:
             part = np.array(part)  # a copy, so that the run outlives changes to the file
-        return _as_table({self._column: part}, len(part))
+        return pa.table({self._column: as_column(part, len(part))})
 
     def _matrix(self, start: int, end: int) -> Array:
         """These rows, of shape (rows, values in a row)."""
-        # Mapped afresh for each piece: pages stay in memory for as long as their map is open.
-        array = _mapped(self._path)
-        if array.flags.c_contiguous or array.ndim <= 2:
+        array = self._layout.arranged(self.main_array)
+        if array.flags.c_contiguous or len(self.shape) == 1:
             return array.reshape(self.rows, -1)[start:end]
         # In any other order, reshaping would copy the whole array.
         indices = np.unravel_index(np.arange(start, end), self.shape)
@@ -79,6 +97,123 @@ class ArraySource(Source):
         return self.slice(0, self.rows)
 
 
+class NpzSource(Source):
+    """An .npz file, with a column for each array that has the rows of its `main_array`.
+
+    That is the scores or, if `scored_rows` is given, the labels for so many rows.
+    """
+
+    is_large = False
+
+    def __init__(self, path: Path, name: str, options: Options, scored_rows: int | None) -> None:
+        self.name = name
+        stored, self._of_objects = _load_npz(path)
+        self.classes = _pop_classes(stored, self._of_objects)
+        self._arrays = {key: array for key, array in stored.items() if has_rows(array)}
+        if not self._arrays:
+            raise InputError(_NO_PICKLE if self._of_objects else "It is empty: no array has rows.")
+        self.size = sum(array.nbytes for array in self._arrays.values())
+
+        self._labels: Array | None = None  # its own, which must fit its scores
+        if scored_rows is not None:
+            self.main_array = self._arrays[_likely_labels(list(self._arrays), options)]
+            self.arrange(Layout((scored_rows,)))
+            return
+        scores = _likely_scores(self._arrays, options)
+        self.main_array = self._arrays[scores]
+        others = [key for key in self._arrays if key != scores]
+        if others and options.labels_file is None:
+            self._labels = self._arrays[_likely_labels(others, options)]
+        self.arrange(Layout.of(self.main_array, self._labels, options.class_axis))
+
+    def arrange(self, layout: Layout) -> None:
+        """Settle which axes are rows, before any row is read."""
+        self._layout = layout
+        self.shape = layout.row_shape(self.main_array)
+        self.rows = math.prod(self.shape)
+        self._left_out = [key for key, array in self._arrays.items() if not self._fits(array)]
+        self.notes = ()
+        if self._left_out:
+            self.notes = (f"{listing(self._left_out)} left out for having other rows",)
+
+    def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
+        """The whole table, as one piece."""
+        yield Piece.holding(self.table)
+
+    def _fits(self, array: Array) -> bool:
+        arranged = self._layout.arranged(array)
+        is_too_wide = array.size > self.rows * limits.MAX_CLASSES and array is not self.main_array
+        if is_too_wide:
+            return False
+        own_rows = _without_ones(self._layout.row_shape(array))
+        has_the_rows = own_rows in (_without_ones(self.shape), (self.rows,))
+        return has_the_rows or len(arranged) == self.rows
+
+    def _load(self) -> pa.Table:
+        self._require_labels_to_fit()
+        columns = {}
+        for key, array in self._arrays.items():
+            if key not in self._left_out:
+                columns[key] = as_column(self._layout.arranged(array), self.rows)
+        for key in self._of_objects:
+            columns[key] = unread_column(_NO_PICKLE, self.rows)
+        return tidy_table(pa.table(columns))
+
+    def _require_labels_to_fit(self) -> None:
+        if self._labels is None or self._fits(self._labels):
+            return
+        if self._labels.size == self.rows:
+            require_same_axes(self.shape, self._labels.shape)
+        shapes = [f"{key} {array.shape}" for key, array in self._arrays.items()]
+        raise InputError(f"Its arrays differ in their rows: {listing(shapes)}. ", NAME_THE_AXIS)
+
+
+ArraySource = NpySource | NpzSource
+
+
+def arrange_together(scores: Source, labels: Source, options: Options) -> None:
+    """Let a labels file show on which axis an array of scores has its classes."""
+    if not isinstance(scores, ArraySource):
+        return
+    array = scores.main_array
+    if isinstance(labels, ArraySource):
+        layout = Layout.of(array, labels.main_array, options.class_axis)
+        labels.arrange(layout)
+        scores.arrange(layout)
+    elif array.ndim > 2:
+        scores.arrange(Layout.of(array, _label_column(labels, options), options.class_axis))
+
+
+def _label_column(labels: Source, options: Options) -> Array:
+    """A table's labels as numbers. Of a large table, only their count is told."""
+    if labels.is_large:
+        return np.broadcast_to("", labels.rows)
+    name = _likely_labels(labels.table.column_names, options)
+    return parse_numbers(labels.table[name]).values
+
+
+def _likely_scores(arrays: dict[str, Array], options: Options) -> str:
+    """The array that sets the rows. Roles are found later, among all that have those rows."""
+    given = split(options.scores)
+
+    def likelihood(key: str) -> tuple[int, ...]:
+        is_named_so = names.has_word(key, names.OUTPUT) and arrays[key].dtype.kind == "f"
+        is_plain = is_named_so and names.is_plain(key)
+        # Scores of shape (batch, time, 1) are no larger than their labels, but have one more axis.
+        return key in given, is_plain, is_named_so, arrays[key].size, arrays[key].ndim
+
+    return max(arrays, key=likelihood)
+
+
+def _likely_labels(keys: list[str], options: Options) -> str:
+    given = split(options.label)
+    return max(keys, key=lambda key: (key in given, names.truth_rank(key)))
+
+
+def _without_ones(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(length for length in shape if length > 1)
+
+
 @contextmanager
 def _loading() -> Iterator[None]:
     """As `parsing`, but an array of objects is not damaged."""
@@ -87,101 +222,30 @@ def _loading() -> Iterator[None]:
             yield
         except ValueError as error:
             if "Python objects" in str(error) or "allow_pickle" in str(error):
-                raise InputError(_NO_PICKLE) from None
+                raise _HoldsObjectsError(_NO_PICKLE) from None
             raise
 
 
-def _mapped(path: Path) -> Array:
-    with _loading():
-        array: Array = np.load(path, mmap_mode="r", allow_pickle=False)
-    if not _has_rows(array):
-        raise InputError("It is empty: the array has no rows.")
-    return array
+def _load_npz(path: Path) -> tuple[dict[str, Array], list[str]]:
+    """The plain arrays, and the keys of those that hold objects."""
+    arrays = {}
+    of_objects = []
+    with parsing(), np.load(path, allow_pickle=False) as archive:
+        for key in filter(is_content, archive.files):
+            try:
+                with _loading():
+                    arrays[key] = np.asarray(archive[key])
+            except _HoldsObjectsError:
+                of_objects.append(key)
+    return arrays, of_objects
 
 
-def npz_source(path: Path, name: str, scored_rows: int | None) -> TableSource:
-    """An .npz file, with a column for each array that has the same rows as the largest one."""
-    stored = _load_npz(path)
-    classes = _pop_classes(stored)
-    arrays = {key: array for key, array in stored.items() if _has_rows(array)}
-    if not arrays:
-        raise InputError("It is empty: it holds no array with rows.")
-
-    # Scores of shape (batch, time, 1) are no larger than their labels, but have one more axis.
-    largest = max(arrays.values(), key=lambda array: (array.size, array.ndim))
-    shape = _row_shape(largest, scored_rows)
-    rows = math.prod(shape)
-    fitting = _arrays_with(rows, arrays)
-    for array in fitting.values():
-        require_same_axes(shape, _row_shape(array, rows))
-    source = TableSource(name, _as_table(fitting, rows))
-    source.classes = classes
-    source.shape = shape
-    return source
-
-
-def _load_npz(path: Path) -> dict[str, Array]:
-    with _loading(), np.load(path, allow_pickle=False) as archive:
-        return {key: np.asarray(archive[key]) for key in archive.files}
-
-
-def _pop_classes(arrays: dict[str, Array]) -> tuple[str, ...] | None:
+def _pop_classes(arrays: dict[str, Array], of_objects: list[str]) -> tuple[str, ...] | None:
     for key in _CLASS_NAME_KEYS:
+        if key in of_objects:
+            raise InputError(_NO_PICKLE, place=Place(columns=(key,)))
         if key in arrays:
-            class_names = _flat_values(key, arrays.pop(key))
-            return tuple(class_names.to_numpy(zero_copy_only=False).astype(str).tolist())
+            array = arrays.pop(key)
+            if array.size:
+                return tuple(cells.to_numpy(as_column(array, array.size)).astype(str).tolist())
     return None
-
-
-def _arrays_with(rows: int, arrays: dict[str, Array]) -> dict[str, Array]:
-    """Those that have so many rows. The others are taken to describe the file."""
-    fitting = {}
-    for key, array in arrays.items():
-        if rows in (len(array), _count_rows(array, rows)):
-            fitting[key] = array
-    if len(fitting) == 1 and len(arrays) > 1:
-        shapes = [f"{key} {array.shape}" for key, array in arrays.items()]
-        raise InputError(
-            f"Its arrays differ in their rows: {listing(shapes)}. Put the classes on the last axis."
-        )
-    return fitting
-
-
-def _has_rows(array: Array) -> bool:
-    return array.ndim > 0 and array.size > 0
-
-
-def _count_rows(array: Array, expected: int | None) -> int:
-    return math.prod(_row_shape(array, expected))
-
-
-def _row_shape(array: Array, expected_rows: int | None) -> tuple[int, ...]:
-    """All axes but that of the classes, which an array with one value a row does not have."""
-    if array.ndim == 1 or array.size == expected_rows:
-        return tuple(array.shape)
-    return tuple(array.shape[:-1])
-
-
-def _as_table(arrays: dict[str, Array], rows: int) -> pa.Table:
-    return pa.table({name: _as_column(name, array, rows) for name, array in arrays.items()})
-
-
-def _as_column(name: str, array: Array, rows: int) -> pa.Array:
-    """A value for each row, or a list of them."""
-    width = array.size // rows
-    limits.require_at_most(width, limits.MAX_CLASSES, "classes", "The classes are the last axis.")
-    values = _flat_values(name, array)
-    if width == 1:
-        return values
-    return pa.FixedSizeListArray.from_arrays(values, width)
-
-
-def _flat_values(name: str, array: Array) -> pa.Array:
-    """Bytes become text, and numbers take this machine's byte order, as Arrow needs them to."""
-    flat = np.ascontiguousarray(array, array.dtype.newbyteorder("=")).reshape(-1)
-    if flat.dtype.kind == "S":
-        flat = np.char.decode(flat, "utf-8", "replace")
-    try:
-        return pa.array(flat)
-    except (pa.ArrowNotImplementedError, pa.ArrowTypeError, pa.ArrowInvalid, UnicodeError):
-        raise unusable_type(name, str(array.dtype)) from None

@@ -13,36 +13,27 @@ import pandas as pd
 import pyarrow as pa
 
 from diagnostics import limits
-from diagnostics.errors import InputError, Message, Option
-from diagnostics.inputs.formats import archives
+from diagnostics.errors import InputError, Option
+from diagnostics.inputs.formats import archives, signatures
 from diagnostics.inputs.formats.damage import accessing, reason
 from diagnostics.inputs.formats.delimited import TextSource
 from diagnostics.inputs.formats.excel import excel_source
+from diagnostics.inputs.formats.feather import feather_source
 from diagnostics.inputs.formats.json_files import json_source
-from diagnostics.inputs.formats.numpy_files import ArraySource, npz_source
+from diagnostics.inputs.formats.numpy_files import ArraySource, NpySource, NpzSource
 from diagnostics.inputs.formats.parquet import ParquetSource
 from diagnostics.inputs.formats.source import Source, TableSource
 from diagnostics.inputs.formats.text_lines import decoding, text_encoding
 from diagnostics.inputs.options import Options
-from diagnostics.tables.frames import frame_as_table
+from diagnostics.tables.frames import as_table, frame_as_table
 from diagnostics.text import listing
 
-_START_BYTES = 512  # room for some white space before the first brackets of JSON
 _MOST_COPIES = 3  # enough for a pipe that gives a gzipped zip; a zip can hold itself for ever
 _PARQUET_START = b"PAR1"
+_FEATHER_START = b"ARROW1"
 _NPY_START = b"\x93NUMPY"
 _JSON_START = re.compile(r'\ufeff?\s*(\{\s*["}]|\[\s*[\[{\]])')
 _JSON_ENDINGS = (".json", ".jsonl")
-
-_OLD_EXCEL_START = b"\xd0\xcf\x11\xe0"
-_FEATHER_START = b"ARROW1"
-_OTHER_PACKED_STARTS = (b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd")
-_PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
-_IS_A_MODEL = Message(
-    "It is a saved model or a pickle. Pass a table of features, and the model with ",
-    Option("model"),
-    ".",
-)
 
 
 @dataclass(frozen=True)
@@ -67,8 +58,21 @@ def open_source(given: Any, name: str, options: Options, scored_rows: int | None
 
     `scored_rows` is given for a labels file: the number of rows that have scores.
     """
+    source = _open(given, _Request(name, options, scored_rows))
+    has_no_axes = scored_rows is None and not isinstance(source, ArraySource)
+    if has_no_axes and options.class_axis is not None:
+        raise InputError(
+            "It is a table, and ",
+            Option("class_axis"),
+            " is for scores in a .npy or .npz file. Leave that option out.",
+        )
+    return source
+
+
+def _open(given: Any, request: _Request) -> Source:
+    name = request.name
     if isinstance(given, str | os.PathLike):
-        return _open_file(_expanded(Path(given)), _Request(name, options, scored_rows))
+        return _open_file(_expanded(Path(given)), request)
     if isinstance(given, pd.DataFrame | pd.Series):
         return TableSource(name, frame_as_table(pd.DataFrame(given, copy=True)))
     if hasattr(given, "to_delayed") and hasattr(given, "dtypes"):
@@ -92,7 +96,7 @@ def _expanded(path: Path) -> Path:
 
 def _arrow_table(given: Any) -> pa.Table:
     try:
-        return pa.table(given)
+        return as_table(given)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         raise InputError(f"Arrow cannot read it as a table ({reason(error)}).") from error
 
@@ -105,7 +109,7 @@ def _open_file(path: Path, request: _Request) -> Source:
     if not stat.S_ISREG(mode):  # a pipe can be read only once
         return _open_copy(archives.pipe_chunks(path), limits.MAX_UNPACKED_BYTES, request)
     with accessing(), path.open("rb") as file:
-        start = file.read(_START_BYTES)
+        start = file.read(signatures.START_BYTES)
 
     if start.startswith(archives.GZIP_START):
         archives.require_small_gzip(path)
@@ -116,20 +120,11 @@ def _open_file(path: Path, request: _Request) -> Source:
     if start.startswith(_PARQUET_START):
         return ParquetSource(path, request.name)
     if start.startswith(_NPY_START):
-        return ArraySource(path, request.name, request.scored_rows)
-    _refuse_other_formats(start)
-    return _open_text(path, start, request)
-
-
-def _refuse_other_formats(start: bytes) -> None:
-    if start.startswith(_OLD_EXCEL_START):
-        raise InputError("It is an old or password-protected Excel file. Save it as .xlsx or CSV.")
-    if start.startswith(_OTHER_PACKED_STARTS):
-        raise InputError(f"It is packed, but not as .gz or .zip. {archives.UNPACK_FIRST}")
+        return NpySource(path, request.name, request.options, request.scored_rows)
     if start.startswith(_FEATHER_START):
-        raise InputError("It is a Feather file. Save it as Parquet.")
-    if start.startswith(_PICKLE_STARTS):
-        raise InputError(_IS_A_MODEL)
+        return feather_source(path, request.name)
+    signatures.refuse_by_start(start)
+    return _open_text(path, start, request)
 
 
 def _open_text(path: Path, start: bytes, request: _Request) -> Source:
@@ -147,12 +142,11 @@ def _open_zip(path: Path, request: _Request) -> Source:
     if "xl/workbook.xml" in members:
         archives.checked_members(path, limits.MAX_DOCUMENT_BYTES)
         return excel_source(path, request.name, request.options.sheet)
-    if "schema.json" in members:  # of a .skops file
-        raise InputError(_IS_A_MODEL)
+    signatures.refuse_by_members(members)
+    if not members:
+        raise InputError("It is empty: the archive holds no file of data.")
     if all(member.endswith(".npy") for member in members):
-        return npz_source(path, request.name, request.scored_rows)
-    if any(member.endswith("data.pkl") for member in members):
-        raise InputError("It is a PyTorch pickle. Save the tensors with np.savez instead.")
+        return NpzSource(path, request.name, request.options, request.scored_rows)
     if len(members) > 1:
         raise InputError(f"It is an archive of several files: {listing(members)}. Pass one.")
     content = archives.packed_once(archives.member_chunks(path, members[0]))

@@ -18,7 +18,7 @@ def tidy_table(table: pa.Table) -> pa.Table:
     >>> tidy_table(pa.table({"p": [{"cat": 0.8, "dog": 0.2}]})).column_names
     ['p.cat', 'p.dog']
     """
-    plain = list(map(with_plain_type, table.column_names, table.columns))
+    plain = list(map(with_plain_type, table.columns))
     table = with_lists_paired(pa.table(plain, table.column_names))
     header = []
     columns = []

@@ -1,12 +1,17 @@
-"""A column of a rare type is read as a plain one, or is refused by name."""
+"""A column of a rare type is read as a plain one, or is refused only where it is needed."""
 
+import json
 import uuid
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import feather
+from sklearn.metrics import log_loss
 
 import diagnostics as dx
 from diagnostics.inputs.layouts.tidy import tidy_table
@@ -66,19 +71,120 @@ def test_a_tensor_with_one_axis_holds_scores():
     assert run.losses == pytest.approx(-np.log([0.8, 0.6]))
 
 
+def nested(depth):
+    return pa.array([json.loads("[" * depth + "1" + "]" * depth)] * 2)
+
+
+FAR_DATES = pa.array([2**30, 0], pa.date32())
+UNUSABLE = {
+    "tensor with two axes": pa.FixedShapeTensorArray.from_numpy_ndarray(np.ones((2, 2, 2))),
+    "months and days": pa.array([pa.MonthDayNano([1, 2, 3]), None]),
+    "year 2941775": FAR_DATES,
+    "such years in lists": pa.ListArray.from_arrays([0, 1, 2], FAR_DATES),
+    "unknown time zone": pa.array([1, 2], pa.timestamp("s", "Mars/Base")),
+    "endless duration": pa.array([2**62, 1], pa.duration("s")),
+    "union": pa.UnionArray.from_sparse(
+        pa.array([0, 1], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])]
+    ),
+    "deep lists": nested(40),
+}
+USABLE = {
+    "uuid": UUIDS,
+    "map": pa.array([[("a", "b")], None], pa.map_(pa.string(), pa.string())),
+    "duration": pa.array([1, 2], pa.duration("ms")),
+    "time": pa.array([1, 2], pa.time64("ns")),
+    "decimal": pa.array([Decimal("10.5"), None], pa.decimal256(50, 2)),
+    "bytes": pa.array([b"\xff\x00", b"a"]),
+    "bytes as categories": pa.array([b"\xff", b"a"]).dictionary_encode(),
+    "halves": pa.array(np.array([3, 4], np.float16)),
+    "nulls": pa.nulls(2),
+    "empty records": pa.array([{}, {}]),
+    "lists of records": pa.array([[{"a": b"\xff"}], []]),
+    "lists of lists": nested(3),
+    "runs": pc.run_end_encode(pa.array(["a", "b"])),
+    "list views": pa.array([[3], [4]], pa.list_view(pa.int8())),
+}
+
+
+@pytest.mark.parametrize("name", [*UNUSABLE, *USABLE])
+def test_every_command_works_beside_an_unused_column(cli, random, name):
+    p = random.uniform(0.05, 0.95, 200)
+    labels = (random.random(200) < p).astype(int)
+    odd = pa.chunked_array([(UNUSABLE | USABLE)[name]] * 100)
+    feather.write_feather(pa.table({"label": labels, "prob": p, "x": odd}), "a.feather")
+    assert cli("loss", "a.feather", "--json")[1]["loss"] == pytest.approx(log_loss(labels, p))
+    for command in (
+        "loss --rows rows.csv",
+        "loss --rows rows.parquet",
+        "slices",
+        "labels",
+        "report -o report.html",
+    ):
+        verb, *options = command.split()
+        status, output = cli(verb, "a.feather", *options)
+        assert status == 0, output
+    run = dx.Predictions.from_probabilities(labels, p, extra=pa.table({"x": odd}))
+    assert len(dx.check_loss(run).worst_rows())
+
+
+@pytest.mark.parametrize("name", UNUSABLE)
+def test_a_column_that_cannot_be_used_is_noted_or_refused_by_name(name):
+    table = pa.table({**LABELS_AND_SCORES, "x": UNUSABLE[name]})
+    assert "'x' could not be read" in dx.read(table).origin.reading
+    for option in ("label", "scores", "weight", "predicted", "runs"):
+        with pytest.raises(dx.InputError, match=r"^table, column 'x': .* Save it"):
+            dx.read(table, **{option: "x"})
+
+
+def test_no_lesser_column_takes_the_role_of_one_that_was_not_read():
+    unread = UNUSABLE["union"]
+    with pytest.raises(dx.InputError, match=r"column 'y_true': .* label="):
+        dx.read(pa.table({**LABELS_AND_SCORES, "y_true": unread}))
+    with pytest.raises(dx.InputError, match=r"column 'prob': .* scores="):
+        dx.read(pa.table({"label": [1, 0], "prob": unread, "baseline_prob": [0.4, 0.2]}))
+
+
+def test_a_model_is_fitted_without_a_column_that_was_not_read(random):
+    table = pa.table({"label": [0, 1] * 20, "size": random.normal(size=40)})
+    wider = table.append_column("x", pa.chunked_array([FAR_DATES] * 20))
+    expected = dx.read(table, fit="logistic", label="label").losses
+    assert dx.read(wider, fit="logistic", label="label").losses == pytest.approx(expected)
+
+
 @pytest.mark.parametrize(
     "values",
     [
-        pa.FixedShapeTensorArray.from_numpy_ndarray(np.ones((2, 2, 2))),
-        pa.array([pa.MonthDayNano([1, 2, 3]), None]),
-        pa.array([2**30, 0], pa.date32()),
-        pa.array([1, 2], pa.timestamp("s", "Mars/Base")),
+        [1j, 2j],
+        [object(), {1, 2}],
+        [np.ones((2, 2)), np.ones(3)],
+        [{1: 2}, {"a": [None]}],
+        [2**70, 1],
+        [Decimal("Infinity"), Decimal(1)],
+        pd.arrays.SparseArray([0, 3]),
+        pd.Categorical([(1, 2), "a"]),
+        np.array([3, 4], np.longdouble),
+        np.array(["20000-01-01", "2000-01-01"], "datetime64[s]"),
     ],
-    ids=["tensor with two axes", "months and days", "year 2941775", "unknown time zone"],
 )
-def test_other_types_are_refused_by_name(values):
-    with pytest.raises(dx.InputError, match=r"table, column 'x': .* Drop it"):
-        dx.read(pa.table({**LABELS_AND_SCORES, "x": values}))
+def test_any_pandas_column_rides_along(values):
+    frame = pd.DataFrame({**LABELS_AND_SCORES, "x": values})
+    assert shown(frame) is not None
+    run = dx.Predictions.from_probabilities(frame.label, frame.prob, extra=frame[["x"]])
+    assert "x" in dx.check_loss(run).worst_rows()
+
+
+def test_any_polars_column_rides_along():
+    polars = pytest.importorskip("polars")
+    frame = polars.DataFrame(LABELS_AND_SCORES).with_columns(
+        x=polars.Series(["a", "b"], dtype=polars.Enum(["a", "b"])),
+        things=polars.Series([object(), object()], dtype=polars.Object),
+        wide=polars.Series([5, 2**100], dtype=polars.Int128),
+        grid=polars.Series(np.full((2, 2, 2), 7)),
+        nothing=None,
+    )
+    assert shown(frame) == "a"
+    run = dx.Predictions.from_probabilities(frame["label"], frame["prob"], extra=frame)
+    assert "x" in dx.check_loss(run).worst_rows()
 
 
 def test_views_of_text_are_read_as_polars_hands_them_over():
