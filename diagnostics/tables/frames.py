@@ -16,6 +16,8 @@ _MIXED_TYPES = (
 
 def as_table(given: Any) -> pa.Table:
     """Any kind of frame, or a dict of columns, as an Arrow table that the caller cannot change."""
+    if isinstance(given, pa.Table):
+        return given
     is_pandas = isinstance(given, pd.DataFrame | pd.Series)
     if is_pandas or not hasattr(given, "__arrow_c_stream__"):
         return frame_as_table(pd.DataFrame(given, copy=True))

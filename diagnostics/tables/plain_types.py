@@ -13,6 +13,7 @@ from diagnostics.tables.lists import list_lengths
 from diagnostics.tables.placeholders import of_unusable_type, unread_column
 
 _DEEPEST_NESTING = 32  # far beyond any predictions, and far short of Python's recursion limit
+_USUAL_DECIMAL_BITS = 128  # Arrow cannot hash shorter ones
 _PANDAS_EXTENSIONS = ("pandas.period", "pandas.interval")
 _RARE_TYPE_CHECKS = (
     pa.types.is_string_view,
@@ -100,7 +101,13 @@ def _has_null_category(column: cells.Column) -> bool:
 def _is_rare(kind: pa.DataType) -> bool:
     if pa.types.is_dictionary(kind):
         return bool(pa.types.is_nested(kind.value_type))
-    return isinstance(kind, pa.BaseExtensionType) or any(check(kind) for check in _RARE_TYPE_CHECKS)
+    if isinstance(kind, pa.BaseExtensionType) or _is_short_decimal(kind):
+        return True
+    return any(check(kind) for check in _RARE_TYPE_CHECKS)
+
+
+def _is_short_decimal(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_decimal(kind) and kind.bit_width < _USUAL_DECIMAL_BITS)
 
 
 def _converted(values: pa.Array) -> pa.Array:
@@ -114,8 +121,8 @@ def _converted(values: pa.Array) -> pa.Array:
         return values.cast(pa.large_string())
     if pa.types.is_binary_view(kind):
         return values.cast(pa.large_binary())
-    if pa.types.is_run_end_encoded(kind):
-        return _converted(pc.run_end_decode(values))
+    if _is_short_decimal(kind):
+        return values.cast(pa.decimal128(kind.precision, kind.scale))
     if cells.is_list(values):
         return _with_converted_members(values)
     if pa.types.is_struct(kind) and kind.num_fields:

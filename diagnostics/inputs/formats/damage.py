@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+import pyarrow as pa
+
 from diagnostics.errors import InputError
 from diagnostics.text import shorten
 
@@ -49,6 +51,15 @@ def parsed(items: Iterable[T]) -> Iterator[T]:
     """A library's lazy iterator, with `parsing` around each of its steps and nothing else."""
     with parsing():
         yield from items
+
+
+def require_intact(batch: pa.RecordBatch) -> None:
+    """Arrow's readers let damaged text and indices through. A time out of range is no damage."""
+    with parsing():
+        batch.validate()
+        for column in batch.columns:
+            if not pa.types.is_temporal(column.type):
+                column.validate(full=True)
 
 
 def file_size(path: Path) -> int:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from diagnostics import limits
-from diagnostics.inputs.formats.damage import parsing
+from diagnostics.inputs.formats.damage import parsing, require_intact
 from diagnostics.inputs.formats.source import TableSource
 
 _REMEDY = "Save it as Parquet, which can be of any size."
@@ -19,7 +19,7 @@ def feather_source(path: Path, name: str) -> TableSource:
         reader = pa.ipc.open_file(file)
         for number in range(reader.num_record_batches):
             batch = reader.get_batch(number)
-            batch.validate(full=True)
+            require_intact(batch)
             size += batch.get_total_buffer_size()
             limits.require_size(size, limits.MAX_BYTES_AT_ONCE, "Held at once, it", _REMEDY)
             batches.append(batch)

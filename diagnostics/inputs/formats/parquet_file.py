@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from diagnostics import limits
-from diagnostics.inputs.formats.damage import damaged, parsing
+from diagnostics.inputs.formats.damage import damaged, parsing, require_intact
 from diagnostics.inputs.formats.source import rows_per_piece
 from diagnostics.inputs.layouts.naming import require_few_columns
 
@@ -40,7 +40,7 @@ def batches(path: Path, group: RowGroup, columns: Sequence[str] | None) -> Itera
     rows_read = 0
     with _opened(path) as file, parsing():
         for batch in file.iter_batches(rows, [group.number], columns):
-            batch.validate(full=True)  # the reader lets damaged text and indices through
+            require_intact(batch)
             rows_read += batch.num_rows
             yield batch
     if rows_read != group.rows:

@@ -86,6 +86,8 @@ UNUSABLE = {
     "union": pa.UnionArray.from_sparse(
         pa.array([0, 1], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])]
     ),
+    "runs": pc.run_end_encode(pa.array(["a", "b"])),
+    "hour 277": pa.array([10**6, 1], pa.time32("s")),
     "deep lists": nested(40),
 }
 USABLE = {
@@ -101,7 +103,6 @@ USABLE = {
     "empty records": pa.array([{}, {}]),
     "lists of records": pa.array([[{"a": b"\xff"}], []]),
     "lists of lists": nested(3),
-    "runs": pc.run_end_encode(pa.array(["a", "b"])),
     "list views": pa.array([[3], [4]], pa.list_view(pa.int8())),
 }
 
