@@ -13,7 +13,15 @@ from diagnostics.errors import AmbiguousInputError, InputError, Message, Option,
 from diagnostics.inputs.formats.join import JoinedSource
 from diagnostics.inputs.formats.numpy_files import arrange_together
 from diagnostics.inputs.formats.opening import open_source, source_name
+from diagnostics.inputs.formats.reshaped import (
+    with_a_column_a_class,
+    with_labels_split,
+    with_new_names,
+    with_shortlist_spread,
+)
 from diagnostics.inputs.formats.source import Source
+from diagnostics.inputs.layouts.listed import Listed
+from diagnostics.inputs.layouts.shortlists import Coverage
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.roles.find import find_roles
 from diagnostics.inputs.roles.plan import Plan
@@ -26,7 +34,8 @@ from diagnostics.inputs.unread import Unread
 from diagnostics.runs.run import Run
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import text_or_none
-from diagnostics.tables.where import parse_conditions
+from diagnostics.tables.where import Condition, parse_conditions, select_rows
+from diagnostics.text import counted
 
 
 class Reader:
@@ -56,12 +65,37 @@ class Reader:
 
     @cached_property
     def source(self) -> Source:
-        """The opened source, with the labels file joined to it."""
+        """The opened source as the usual table, with the labels file joined to it."""
         with in_file(self.name):
             source = open_source(self.given, self.name, self.options)
-            if self.options.labels_file is None:
+        with located(source, None):
+            source = with_a_column_a_class(source, self.options)
+            if self.options.labels_file is not None:
+                source = JoinedSource(source, self._open_labels(source), self.options)
+            source = with_labels_split(source, self.options)
+        if source.shortlists:
+            return self._with_losses_if_known(source)
+        return source
+
+    def _with_losses_if_known(self, source: Source) -> Source:
+        """Rows that list only their best classes have a loss if each lists its true one."""
+        scan = self._scan_of(source)
+        survey = self._survey_of(scan)
+        with located(source, None):
+            try:
+                roles = find_roles(survey)
+            except AmbiguousInputError:  # it is asked again, or answered, when runs are made
                 return source
-            return JoinedSource(source, self._open_labels(source), self.options)
+            listed = _shortlist(source, roles.scores)
+            if listed is None:
+                return source
+            coverage = _coverage(source, listed, roles.labels[0], scan.where, survey)
+            if coverage.needs_classes:
+                question = "The labels are numbers, but the classes have names. Which has which?"
+                raise AmbiguousInputError(question, "classes", ())
+            if coverage.unlisted:
+                return source
+            return with_shortlist_spread(source, listed, self.options)
 
     def _open_labels(self, scores: Source) -> Source:
         name = source_name(self.options.labels_file)
@@ -75,7 +109,9 @@ class Reader:
 
     @cached_property
     def _scan(self) -> Scan:
-        source = self.source
+        return self._scan_of(self.source)
+
+    def _scan_of(self, source: Source) -> Scan:
         with in_file(self.name):
             self.columns = list(source.first_rows.column_names)
             where = parse_conditions(self.options.where, self.columns)
@@ -83,15 +119,19 @@ class Reader:
 
     @cached_property
     def _survey(self) -> Survey:
-        scan = self._scan
-        with located(self.source, None):
+        return self._survey_of(self._scan)
+
+    def _survey_of(self, scan: Scan) -> Survey:
+        source = scan.source
+        with located(source, None):
             sample = Sample(scan.sample(), text_or_none(self.options.ignore_label))
         return Survey(
             sample=sample,
-            options=self.options,
+            options=with_new_names(self.options, source),
             where=scan.where,
-            from_labels_file=self.source.label_columns,
-            stored_classes=self.source.classes or (),
+            from_labels_file=source.label_columns,
+            stored_classes=source.classes or (),
+            scores_are_ordered=source.scores_are_ordered,
         )
 
     @cached_property
@@ -146,7 +186,20 @@ class Reader:
             paths=tuple(path.expanduser().resolve() for path in paths),
             shape=self.source.shape,
         )
-        return replace(plan, origin=origin, where=(*plan.where, *pick))
+        return self._with_unlisted_rows(replace(plan, origin=origin, where=(*plan.where, *pick)))
+
+    def _with_unlisted_rows(self, plan: Plan) -> Plan:
+        """Where rows do not list their true class, the run says how many."""
+        listed = _shortlist(self.source, plan.scores)
+        if listed is None:
+            return plan
+        coverage = _coverage(self.source, listed, plan.labels[0], plan.where, self._survey)
+        if plan.head.has_loss:  # taken for two classes, though the lists name more
+            raise InputError(coverage.why_no_loss(), place=Place(self.name))
+        note = f"the true class is not listed in {counted(coverage.unlisted, 'row')}"
+        reading = Message.joining("; ", [plan.origin.reading, note])
+        origin = replace(plan.origin, reading=reading, why_no_loss=coverage.why_no_loss())
+        return plan.with_origin(origin)
 
     def _apply(self, plan: Plan, scored: pa.Table | None) -> Run:
         scan = self._scan
@@ -156,3 +209,16 @@ class Reader:
             run = plan.apply(scan.table if scored is None else scored)
             run.census.require_rows(plan.origin.ignore_label)
         return run
+
+
+def _shortlist(source: Source, scores: Sequence[str]) -> Listed | None:
+    """The lists whose top class these scores belong to, if any."""
+    return next((own for own in source.shortlists if own.top_names[1] in scores), None)
+
+
+def _coverage(
+    source: Source, listed: Listed, label: str, where: Sequence[Condition], survey: Survey
+) -> Coverage:
+    rows = select_rows(source.table, where).positions
+    choices = survey.choices
+    return Coverage(listed, source.table[label], rows, choices.classes, choices.ignore_label)

@@ -45,6 +45,7 @@ class Origin:
     ignore_label: str | None = None
     paths: tuple[Path, ...] = ()  # of every file or folder that was read
     shape: tuple[int, ...] = ()  # of an array's rows, such as (batch, time); empty for a table
+    why_no_loss: str = NO_LOSS  # if its head has none
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,8 @@ class Run(ABC):
     def require_losses(self, purpose: str) -> None:
         """Refuse a run that has no loss, saying that `purpose` needs one."""
         if not self.head.has_loss:
-            raise InputError(f"{self.origin.name}: {purpose} cannot be worked out. {NO_LOSS}")
+            why = self.origin.why_no_loss
+            raise InputError(f"{self.origin.name}: {purpose} cannot be worked out. {why}")
 
     def require_scores(self) -> None:
         """Stop any work on a run whose scores are all missing."""

@@ -14,7 +14,8 @@ from diagnostics.tables import cells
 from diagnostics.tables.numbers import is_empty, numbers
 from diagnostics.tables.spelling import number_pattern
 
-_OPENS_A_BRACKET = r"^\s*([\w.]*\()?\s*[\[({]"
+# Braces around a colon are a dict, and no list holds one.
+_OPENS_A_BRACKET = r"^\s*([\w.]*\()?\s*([\[(][^{]*$|\{[^:]*$)"
 _R_VECTOR = r"^c\(.*,"
 _BARE_NUMBERS = rf"^\s*({number_pattern('.')}[ ;|]+)+\S*\.\d\S*\s*$"
 PRINTED_LIST = f"(?s){_OPENS_A_BRACKET}|{_R_VECTOR}|{_BARE_NUMBERS}"
@@ -23,6 +24,7 @@ _WRAPPED_MEMBER = r"\b(?:np\.\w+|tensor)\(([^,()\[]*)\)"
 _IN_SQUARE_BRACKETS = r"(?s)^[^\[]*\[+(.*?)\]+[^\]]*$"
 _IN_OTHER_BRACKETS = r"(?s)^\s*\w*[({](.*)[)}]\s*$"
 _BETWEEN_NUMBERS = r"[,;|\s]+"
+_SPACED_WHOLE_NUMBERS = r"^[\d\s]+$"  # as NumPy prints them
 _BETWEEN_LABELS = r"""\s*,\s*|['"]\s+['"]"""
 
 _BATCH_CELLS = 2**18  # transposed in cache
@@ -34,6 +36,13 @@ class Members(NamedTuple):
 
     rows: Array
     labels: cells.Distinct
+
+
+def holds_lists(column: cells.Column) -> bool:
+    """Whether the cells are lists of plain values, or most are the text of such a list."""
+    if cells.is_list(column):
+        return not pa.types.is_nested(column.type.value_type)
+    return cells.is_text(column) and 2 * cells.matches(column, PRINTED_LIST).sum() > len(column)
 
 
 def as_lists(column: cells.Column) -> pa.Array:
@@ -56,7 +65,11 @@ def list_lengths(lists: pa.Array) -> Array:
 def list_members(column: cells.Column) -> Members:
     """The members of a column in which each cell lists some labels."""
     if cells.is_text(column):
-        column = pc.split_pattern_regex(pc.utf8_trim(column, "[] "), _BETWEEN_LABELS)
+        text = pc.replace_substring_regex(column, _WRAPPED_MEMBER, r"\1")
+        text = pc.utf8_trim(text, "[] ")
+        is_whole_numbers = pc.match_substring_regex(text, _SPACED_WHOLE_NUMBERS)
+        text = pc.if_else(is_whole_numbers, pc.replace_substring_regex(text, r"\s+", ","), text)
+        column = pc.split_pattern_regex(text, _BETWEEN_LABELS)
     lists = cells.one_array(column)
     slots, values = cells.factorize(lists.flatten())
     labels = cells.Distinct(slots, [value.strip("'\"") for value in values])

@@ -15,7 +15,7 @@ from diagnostics.checks.result import defined
 from diagnostics.checks.unscored import or_unscored
 from diagnostics.maths.inference import Interval
 from diagnostics.maths.information import Unit, per_nat
-from diagnostics.runs.run import NO_LOSS, Run
+from diagnostics.runs.run import Run
 from diagnostics.text import percent
 
 LOSS_UNKNOWN = FindingKind(
@@ -85,7 +85,10 @@ def check_loss(run: Run, *, unit: Unit = "nats", trained: bool = True) -> LossRe
 def _without_loss(evidence: Evidence) -> LossResult:
     """The little that can be said of a run that scores only its top label."""
     scale = per_nat(evidence.unit)
-    found = [LOSS_UNKNOWN.found(NO_LOSS), *skipped_rows_findings(evidence.run)]
+    found = [
+        LOSS_UNKNOWN.found(evidence.run.origin.why_no_loss),
+        *skipped_rows_findings(evidence.run),
+    ]
     return LossResult(
         headline=f"Accuracy is {percent(evidence.accuracy)}. The loss is unknown.",
         findings=gravest_first(found),

@@ -34,6 +34,9 @@ class JoinedSource(Source):
         self.size = scores.size + labels.size
         self.shape = scores.shape
         self.classes = scores.classes or labels.classes
+        self.scores_are_ordered = scores.scores_are_ordered
+        self.shortlists = scores.shortlists
+        self.new_names = scores.new_names
 
         ours = scores.first_rows
         theirs = labels.first_rows
@@ -65,7 +68,7 @@ class JoinedSource(Source):
     def place(self, row: int, column: str | None = None) -> Place:
         """In whichever file the column came from."""
         if column not in self.label_columns:
-            return self.scores.place(row)
+            return self.scores.place(row, column)
         if self.order is None:
             return self.labels.place(row)
         return self.labels.place(int(self.order[row]))

@@ -1,7 +1,7 @@
 """A source hands out a table in pieces, and can say where a row stands in the file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Self
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from diagnostics import limits
 from diagnostics.errors import InputError, Place
+from diagnostics.inputs.layouts.listed import Listed
 from diagnostics.inputs.layouts.stacking import concatenate
 from diagnostics.inputs.layouts.tidy import tidy_table
 
@@ -51,6 +52,9 @@ class Source(ABC):
     classes: tuple[str, ...] | None = None  # if the file names them beside its table
     label_columns: tuple[str, ...] = ()  # the columns that came from a labels file
     shape: tuple[int, ...] = ()  # of an array's rows, such as (batch, time); empty for a table
+    scores_are_ordered = True  # False where each row had its classes in an order of its own
+    shortlists: tuple[Listed, ...] = ()  # scores of a row's best few classes; the table has the top
+    new_names: Mapping[str, tuple[str, ...]] = {}  # the columns that a reshaped one became
     is_remote = False  # whether its pieces are best loaded by Dask
     # Roles are found among the columns of `first_rows`, so every later piece must have those.
     _first_schema: pa.Schema | None = None

@@ -1,71 +1,207 @@
-"""Ranked classes: each row lists labels with their scores, in an order of its own.
+"""Ranked classes: each row has its best few classes in some columns, and their scores in others."""
 
-Hugging Face pipelines write this. A score's position in such a list says nothing about its class.
-"""
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from typing import Any
-
+import numpy as np
 import pyarrow as pa
 
-from diagnostics.errors import InputError, Place
-from diagnostics.tables import cells
-from diagnostics.text import counted
+from diagnostics.errors import RowError
+from diagnostics.inputs.layouts.clues import are_true_classes
+from diagnostics.inputs.layouts.listed import Layout, Listed
+from diagnostics.maths.arrays import Array, first, renumbering
+from diagnostics.tables import cells, lists, names
+from diagnostics.tables.numbers import numbers
+from diagnostics.tables.sample import Sample
+from diagnostics.tables.spelling import is_number
+from diagnostics.text import counted, quoted
+
+Family = tuple[str, ...]  # columns whose names differ only in a rank, the best first
+
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_RANK = re.compile(rf"(\d{{1,4}})(?:st|nd|rd|th)?|({'|'.join(_ORDINALS)})", re.IGNORECASE)
+_RANK_WORDS = names.PREDICTED | {"top", "topk", "rank", "ranked", "best"}
+_CLASS_WORDS = _RANK_WORDS | names.LABEL - {"y"} | {"classes"}
+_MOST = 0.5  # of the rows; the others are refused when they are read
+_NEARLY_ALL = 0.95  # a few damaged rows must not hide the layout
+_LEAST_ROWS_TO_SHOW_ORDER = 10  # in fewer, a column for each class may descend by chance
 
 
-def with_lists_paired(table: pa.Table) -> pa.Table:
-    """Lists of class names in `labels` and of `scores`, as one ranked column named `output`."""
-    if not _has_labels_beside_scores(table):
-        return table
-    rows = zip(table["labels"].to_pylist(), table["scores"].to_pylist(), strict=True)
-    ranked = []
-    for labels, scores in rows:
-        ranked.append(_paired(labels or [], scores or []))
-    return table.drop_columns(["labels", "scores"]).append_column("output", pa.array(ranked))
+def ranked_layouts(sample: Sample) -> list[Layout]:
+    """The ranked classes in a table: in numbered columns, in two lists, or in a sparse record."""
+    return [*_in_numbered_columns(sample), *_in_two_lists(sample), *_in_sparse_records(sample)]
 
 
-def _has_labels_beside_scores(table: pa.Table) -> bool:
-    for name in ("labels", "scores"):
-        if table.column_names.count(name) != 1 or not cells.is_list(table[name]):
-            return False
-    return table["labels"].type.value_type in (pa.string(), pa.large_string())
+def _in_numbered_columns(sample: Sample) -> Iterator[Layout]:
+    for families in _families_by_ranks(list(sample.columns)):
+        for scores in families:
+            if not names.has_word(scores[0], names.OUTPUT) or not sample.has_fractions(scores[0]):
+                continue
+            fitting = [own for own in families if _rank_classes(sample, own, scores)]
+            if not fitting:
+                continue
+            classes = max(fitting, key=partial(_preference, sample, scores))
+            description = f"ranked classes from {quoted(classes[0])} to {quoted(classes[-1])}"
+            all_classes = tuple(name for own in fitting for name in own)
+            yield Layout(description, scores, all_classes, partial(_read_columns, classes, scores))
 
 
-def _paired(labels: list[str], scores: list[Any]) -> list[dict[str, Any]]:
-    if len(labels) != len(scores):
-        raise InputError(
-            f"a row lists {counted(len(labels), 'label')} and {counted(len(scores), 'score')}. "
-            "Give a score for each label or, if these are the true labels, rename their column.",
-            place=Place(columns=("labels",)),
+def _families_by_ranks(columns: Sequence[str]) -> list[list[Family]]:
+    """Sets of families that have the same ranks."""
+    by_template: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
+    for name in columns:
+        for found in _RANK.finditer(name):
+            rank = int(found[1]) if found[1] else _ORDINALS.index(found[2].lower()) + 1
+            by_template[name[: found.start()], name[found.end() :]][rank] = name
+    by_ranks = defaultdict(list)
+    for members in by_template.values():
+        ranks = tuple(sorted(members))
+        if len(ranks) > 1 and ranks[0] <= 1:
+            by_ranks[ranks].append(tuple(members[rank] for rank in ranks))
+    return [families for families in by_ranks.values() if len(families) > 1]
+
+
+def _rank_classes(sample: Sample, classes: Family, scores: Family) -> bool:
+    if any(sample.has_fractions(name) or sample.is_list(name) for name in classes):
+        return False
+    rows = list(zip(*map(sample.texts, classes), strict=True))
+    if not _are_mostly_distinct(rows):
+        return False
+    is_descending = _mostly_descend(sample.matrix(scores))
+    seen = list(set().union(*rows) - {""})
+    return _are_classes(sample, classes, seen, is_descending=is_descending)
+
+
+def _are_mostly_distinct(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether rows name each class once, as the predictions of two models would not."""
+    filled = [list(filter(None, row)) for row in rows]
+    distinct = [len(set(row)) == len(row) for row in filled]
+    return bool(np.mean(distinct) >= _NEARLY_ALL)
+
+
+def _are_classes(sample: Sample, columns: Family, seen: list[str], *, is_descending: bool) -> bool:
+    """Whether these values are classes beside their scores, and not labels, votes or features."""
+    name = columns[0]
+    if not seen or names.has_word(name, names.TRUTH):
+        return False
+    if all(map(is_number, seen)):
+        if names.has_word(name, _RANK_WORDS):
+            return is_descending
+        could_be_one_hot = len(seen) <= 2
+        shows_order = is_descending and sample.rows >= _LEAST_ROWS_TO_SHOW_ORDER
+        return shows_order and names.has_word(name, _CLASS_WORDS) and not could_be_one_hot
+    is_named = names.has_word(name, _CLASS_WORDS)
+    return (is_named and is_descending) or are_true_classes(sample, seen, columns)
+
+
+def _preference(sample: Sample, scores: Family, classes: Family) -> tuple[bool, int, bool]:
+    """Classes may be given by name and by number, and for several models."""
+    is_of_the_truth = are_true_classes(sample, sample.labels(classes[0]), classes)
+    shared = names.subject(classes[0]) & names.subject(scores[0])
+    return is_of_the_truth, len(shared), not sample.is_scalar(classes[0])
+
+
+def _read_columns(classes: Family, scores: Family, table: pa.Table) -> Listed:
+    texts = [cells.one_array(cells.as_text(table[name])) for name in classes]
+    named = pa.concat_arrays([text.cast(pa.large_string()) for text in texts])
+    row_by_row = np.arange(len(named)).reshape(len(classes), -1).T.ravel()
+    rows = np.arange(table.num_rows).repeat(len(classes))
+    values = lists.matrix(table, scores, len(scores)).ravel()
+    name = _RANK.sub("", scores[0]).strip("_.- ")
+    return Listed.of(name, table.num_rows, rows, named.take(row_by_row), values)
+
+
+def _in_two_lists(sample: Sample) -> Iterator[Layout]:
+    for scores, column in sample.columns.items():
+        is_named = names.has_word(scores, names.OUTPUT)
+        if not (is_named and lists.holds_lists(column) and sample.has_fractions(scores)):
+            continue
+        fitting = [(name,) for name in sample.columns if _lists_classes(sample, name, scores)]
+        if fitting:
+            (classes,) = max(fitting, key=partial(_list_preference, sample))
+            description = f"classes from the lists in {quoted(classes)}"
+            all_classes = tuple(name for (name,) in fitting)
+            yield Layout(description, (scores,), all_classes, partial(_read_lists, classes, scores))
+
+
+def _list_preference(sample: Sample, classes: Family) -> tuple[bool, bool]:
+    seen = lists.list_members(sample.columns[classes[0]]).labels.values
+    return are_true_classes(sample, seen, classes), not all(map(is_number, seen))
+
+
+def _lists_classes(sample: Sample, name: str, scores: str) -> bool:
+    column = sample.columns[name]
+    if not lists.holds_lists(column) or sample.has_fractions(name):
+        return False
+    members = lists.list_members(column)
+    lengths = np.bincount(members.rows, minlength=sample.rows)
+    score_lengths = lists.list_lengths(lists.as_lists(sample.columns[scores]))
+    if np.mean(lengths == score_lengths) <= _MOST:
+        return False
+    texts = np.array(members.labels.values, object)[members.labels.slots]
+    if not _are_mostly_distinct([row.tolist() for row in np.split(texts, np.cumsum(lengths)[:-1])]):
+        return False
+    seen = members.labels.values
+    is_descending = _mostly_descend(sample.matrix([scores]))
+    if _names_each_score(name, seen, lengths):
+        return True
+    return _are_classes(sample, (name,), seen, is_descending=is_descending)
+
+
+def _names_each_score(name: str, seen: list[str], lengths: Array) -> bool:
+    """A list of true labels would not hold every class in every row."""
+    has_all = bool((lengths == len(seen)).all())
+    return has_all and names.has_word(name, _CLASS_WORDS) and not all(map(is_number, seen))
+
+
+def _mostly_descend(scores: Array) -> bool:
+    rises = (np.diff(scores) > 0).any(axis=1)
+    return bool(np.mean(~rises) >= _NEARLY_ALL)
+
+
+def _read_lists(classes: str, scores: str, table: pa.Table) -> Listed:
+    members = lists.list_members(table[classes])
+    score_lists = lists.as_lists(table[scores])
+    named = pa.array(members.labels.values, pa.string()).take(members.labels.slots)
+    is_named = cells.matches(named, r"\S")  # an empty cell of text splits into one empty name
+    rows = members.rows[is_named]
+    lengths = np.bincount(rows, minlength=table.num_rows)
+    score_lengths = lists.list_lengths(score_lists)
+    if (lengths != score_lengths).any():
+        row = first(lengths != score_lengths)
+        problem = (
+            f"it lists {counted(lengths[row], 'label')} and "
+            f"{counted(score_lengths[row], 'score')}. Give a score for each label."
         )
-    return [{"label": label, "score": score} for label, score in zip(labels, scores, strict=True)]
+        raise RowError(row, classes, problem)
+    with renumbering(rows):
+        values = numbers(score_lists.flatten(), scores)
+    return Listed.of(scores, table.num_rows, rows, named.filter(is_named), values)
 
 
-def is_ranked(column: cells.Column) -> bool:
-    """Whether each cell is a list of records with a `label` and a `score`."""
-    if not cells.is_list(column):
-        return False
-    member = column.type.value_type
-    if not pa.types.is_struct(member):
-        return False
-    if sorted(field.name for field in member) != ["label", "score"]:
-        return False
-    return not pa.types.is_nested(member.field("label").type)
+def _in_sparse_records(sample: Sample) -> Iterator[Layout]:
+    """Dicts of the best few classes, once they are spread into columns with gaps."""
+    fields = defaultdict(list)
+    for name in sample.columns:
+        record, dot, _ = name.partition(".")
+        if dot and names.has_word(record, names.OUTPUT):
+            fields[record].append(name)
+    for record, columns in fields.items():
+        if not any(sample.columns[name].null_count for name in columns):
+            continue
+        is_filled = ~np.isnan(sample.matrix(columns))
+        lengths = is_filled.sum(axis=1)
+        gaps_move = np.count_nonzero(is_filled.any(axis=0)) > lengths.max()
+        classes = [name.partition(".")[2] for name in columns]
+        if gaps_move and are_true_classes(sample, classes, columns):
+            description = f"classes named in the cells of {quoted(record)}"
+            yield Layout(description, tuple(columns), (), partial(_read_record, record, columns))
 
 
-def ranked_as_columns(column: cells.Column) -> list[tuple[str, pa.Array]]:
-    """A named column of scores for each class or, if rows list just one, that and its score."""
-    rows = [_score_by_label(pairs) for pairs in column.to_pylist()]
-    if all(len(row) <= 1 for row in rows):
-        predicted = [next(iter(row), None) for row in rows]
-        confidence = [next(iter(row.values()), None) for row in rows]
-        return [("predicted", pa.array(predicted)), ("confidence", pa.array(confidence))]
-
-    columns = []
-    for label in sorted(set().union(*rows), key=str):
-        scores = [row.get(label) for row in rows]
-        columns.append((f"score.{label}", pa.array(scores)))
-    return columns
-
-
-def _score_by_label(pairs: list[dict[str, Any]] | None) -> dict[Any, Any]:
-    return {pair["label"]: pair["score"] for pair in pairs or () if pair is not None}
+def _read_record(record: str, columns: Sequence[str], table: pa.Table) -> Listed:
+    values = lists.matrix(table, columns, len(columns))
+    rows, slots = np.nonzero(~np.isnan(values))
+    named = pa.array([name.partition(".")[2] for name in columns]).take(slots)
+    return Listed.of(record, table.num_rows, rows, named, values[rows, slots])

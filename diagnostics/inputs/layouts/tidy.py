@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from diagnostics.inputs.layouts.naming import column_names
-from diagnostics.inputs.layouts.ranked import is_ranked, ranked_as_columns, with_lists_paired
 from diagnostics.tables import cells
 from diagnostics.tables.plain_types import with_plain_type
 
@@ -19,7 +18,7 @@ def tidy_table(table: pa.Table) -> pa.Table:
     ['p.cat', 'p.dog']
     """
     plain = list(map(with_plain_type, table.columns))
-    table = with_lists_paired(pa.table(plain, table.column_names))
+    table = pa.table(plain, table.column_names)
     header = []
     columns = []
     for name, column in zip(table.column_names, table.columns, strict=True):
@@ -33,9 +32,6 @@ def _spread(name: str, column: cells.Column) -> Iterator[tuple[str, cells.Column
     """The named columns that take this one's place."""
     if pa.types.is_struct(column.type):
         yield from _spread_record(name, column)
-    elif is_ranked(column):
-        for key, values in ranked_as_columns(column):
-            yield f"{name}.{key}", values
     else:
         yield name, column
 

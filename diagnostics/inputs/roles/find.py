@@ -1,7 +1,5 @@
 """Find the role of each column, from the options and then from names and values."""
 
-import re
-
 from diagnostics.errors import AmbiguousInputError, InputError, Option
 from diagnostics.inputs.roles.evidence import agree
 from diagnostics.inputs.roles.label_columns import choose_label, possible_labels
@@ -161,9 +159,6 @@ def _require_usable(sample: Sample, scores: Columns, labels: Columns) -> None:
         )
     if len(scores) > 1 and any(map(sample.is_list, scores)):
         raise InputError(Option("scores"), " takes one column of lists, or several of numbers.")
-    first_cell = str(sample.columns[scores[0]][0])
-    if re.match(r"\{.*:", first_cell):
-        raise InputError(f"{listing(scores)} holds dicts. Save a column a class, or JSON Lines.")
 
 
 def _find_labels(survey: Survey, scores: Columns, p: Array) -> Columns:

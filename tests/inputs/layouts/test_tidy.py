@@ -1,9 +1,8 @@
-"""Names, records, ranked classes, and tables that are parts of one."""
+"""Names, records, and tables that are parts of one."""
 
 import pyarrow as pa
 import pytest
 
-from diagnostics.errors import InputError
 from diagnostics.inputs.layouts.naming import column_names
 from diagnostics.inputs.layouts.stacking import concatenate
 from diagnostics.inputs.layouts.tidy import tidy_table
@@ -32,30 +31,6 @@ def test_records_are_spread_at_any_depth():
 def test_a_spark_vector_is_its_values():
     vector = {"type": 1, "size": None, "indices": None, "values": [0.2, 0.8]}
     assert tidied(probability=[vector]) == {"probability": [[0.2, 0.8]]}
-
-
-def test_ranked_classes_are_matched_by_label():
-    expected = {"output.score.a": [0.2, 0.7], "output.score.b": [0.8, 0.3]}
-    first = [{"label": "b", "score": 0.8}, {"label": "a", "score": 0.2}]
-    second = [{"label": "a", "score": 0.7}, {"label": "b", "score": 0.3}]
-    assert tidied(output=[first, second]) == expected
-    assert tidied(labels=[["b", "a"], ["a", "b"]], scores=[[0.8, 0.2], [0.7, 0.3]]) == expected
-
-
-def test_one_ranked_class_is_the_prediction():
-    output = [[{"label": "b", "score": 0.8}], []]
-    expected = {"output.predicted": ["b", None], "output.confidence": [0.8, None]}
-    assert tidied(output=output) == expected
-
-
-def test_ranked_labels_need_a_score_each():
-    with pytest.raises(InputError, match="column 'labels': a row lists 1 label and 2 scores"):
-        tidied(labels=[["a"]], scores=[[0.8, 0.2]])
-
-
-def test_one_label_beside_a_list_of_scores_is_not_ranked():
-    labels = pa.array(["ab"]).dictionary_encode()
-    assert list(tidied(labels=labels, scores=[[0.8, 0.2]])) == ["labels", "scores"]
 
 
 def test_only_columns_of_clashing_types_become_text():

@@ -118,7 +118,6 @@ def test_a_sorted_file_is_judged_by_all_its_rows():
             "never below",
             {"predicted": "answer"},
         ),
-        ("label,proba\na,\"{'a': 0.9, 'b': 0.1}\"", "dicts", None),
         (
             f"y_true,y_pred,logprob\n1,1,{np.log(0.9)}\n0,0,{np.log(0.8)}",
             "--predicted",

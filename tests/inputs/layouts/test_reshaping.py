@@ -1,0 +1,243 @@
+"""Long tables, dicts in cells, ranked classes and joined labels give the usual table's loss."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+import diagnostics as dx
+from diagnostics import limits
+from diagnostics.inputs.formats import source
+
+PETS = np.array(["cat", "dog", "fox", "hen"])
+ROWS = 120
+X, Y = make_classification(ROWS, n_informative=4, n_classes=4, random_state=0)
+MODEL = LogisticRegression().fit(X, Y)
+P = MODEL.predict_proba(X)
+LOSS = pytest.approx(log_loss(Y, P), rel=1e-5)
+ORDER = np.argsort(-P)
+RANKED = np.take_along_axis(P, ORDER, 1)
+IN_TOP_TWO = (ORDER[:, :2] == Y[:, None]).any(axis=1)
+DICTS = [dict(zip(PETS.tolist(), row, strict=True)) for row in P.tolist()]
+
+
+def csv(table):
+    return pd.DataFrame(table).to_csv(index=False)
+
+
+def long(**columns):
+    ids = np.arange(ROWS).repeat(4)
+    table = {"id": ids, "class": np.tile(PETS, ROWS), "prob": P.ravel(), "label": PETS[Y][ids]}
+    table = pd.DataFrame(table | {"age": ids % 7} | columns)
+    return table.dropna(axis=1, how="all")
+
+
+def shuffled(table):
+    return table.sample(frac=1, random_state=0)
+
+
+FLAGS = np.eye(4, dtype=int)[Y].ravel()
+LOGITS = MODEL.decision_function(X).ravel()
+LONG = {
+    "plain": long(),
+    "flags": long(label=FLAGS),
+    "flags of any name": long(label=None, hit=FLAGS == 1),
+    "logits": long(prob=None, logit=LOGITS),
+    "logits and flags": long(prob=None, logit=LOGITS, label=FLAGS),
+    "logits and probabilities": long(logit=LOGITS),
+    "percentages": long(prob=100 * P.ravel()),
+    "numbers": long(label=Y.repeat(4), **{"class": np.tile(range(4), ROWS)}),
+    "melted": long().rename(columns={"id": "photo", "class": "variable", "prob": "value"}),
+    "with ranks": long(rank=np.argsort(ORDER).ravel()),
+}
+
+
+@pytest.mark.parametrize("name", LONG)
+def test_a_row_for_each_sample_and_class(write, name):
+    for given in (write(csv(shuffled(LONG[name]))), LONG[name]):
+        run = dx.read(given)
+        assert dx.check_loss(run).loss == LOSS
+        assert "a row for each sample (" in run.origin.reading
+
+
+def test_long_with_options_that_name_its_columns(loss_of):
+    assert loss_of(csv(LONG["flags of any name"]), scores="prob", label="hit") == LOSS
+
+
+def test_long_with_a_labels_file(loss_of):
+    labels = shuffled(pd.DataFrame({"id": range(ROWS), "label": PETS[Y]}))
+    assert loss_of(csv(shuffled(long(label=None))), labels_file=labels) == LOSS
+
+
+def test_long_and_stacked(write):
+    parts = [long(model="a"), long(model="b", prob=P[:, ::-1].ravel())]
+    runs = dx.read_all(write(csv(shuffled(pd.concat(parts)))))
+    losses = {run.origin.name: dx.check_loss(run).loss for run in runs}
+    assert losses == {"model = a": LOSS, "model = b": pytest.approx(log_loss(Y, P[:, ::-1]))}
+
+
+@pytest.mark.parametrize(
+    ("column", "value"), [("prob", "oops"), ("prob", -0.5), ("class", "cat"), ("label", "eel")]
+)
+def test_a_fault_in_a_long_table_gives_its_line(refusal, column, value):
+    table = long().astype(object)
+    table.loc[42, column] = value
+    assert "line 44" in refusal(csv(table))
+
+
+@pytest.mark.parametrize("by", ["id", "class"])
+def test_a_large_long_table(monkeypatch, tmp_path, by):
+    monkeypatch.setattr(limits, "STREAM_ABOVE_BYTES", 100)
+    monkeypatch.setattr(source, "PIECE_BYTES", 1000)
+    path = tmp_path / "long.parquet"
+    LONG["flags"].sort_values(by).to_parquet(path, row_group_size=50)
+    assert dx.check_loss(dx.read(path)).loss == LOSS
+    monkeypatch.setattr(limits, "MAX_BYTES_AT_ONCE", 200)
+    with pytest.raises(dx.InputError, match="must be held at once"):
+        dx.read(path)
+
+
+@pytest.mark.parametrize("score", ["prob", "logit"])
+@pytest.mark.parametrize("classes", [["a", "b", "c"], [0, 1, 2], [0, 1]])
+@pytest.mark.parametrize("same_subject", [False, True])
+def test_repeated_ids_and_a_feature_called_class(loss_of, score, classes, same_subject):
+    random = np.random.default_rng(0)
+    ids = np.arange(300) // len(classes)
+    subject = ids if same_subject else np.arange(300)
+    z = random.normal(0, 2, 300)[subject]
+    y = (z + random.logistic(size=300)[subject] > 0).astype(int)
+    z += random.normal(0, 0.1, 300)
+    p = 1 / (1 + np.exp(-z))
+    table = {"id": ids, "class": np.resize(classes, 300), "label": y}
+    table["category"] = ids % 5
+    table[score] = p if score == "prob" else z
+    assert loss_of(csv(table), runs="none") == pytest.approx(log_loss(y, p))
+
+
+def records(row, k=4):
+    return [{"label": str(PETS[own]), "score": float(P[row, own])} for own in ORDER[row, :k]]
+
+
+CELLS = {
+    "json": list(map(json.dumps, DICTS)),
+    "python": list(map(str, DICTS)),
+    "numpy": [str(dict(zip(PETS, row, strict=True))) for row in P.astype(np.float32)],
+    "records": [str(records(row)) for row in range(ROWS)],
+    "pairs": [str(list(cell.items())) for cell in DICTS],
+}
+
+
+@pytest.mark.parametrize("name", CELLS)
+def test_a_dict_in_a_cell(loss_of, refusal, name):
+    table = pd.DataFrame({"label": PETS[Y], "output": CELLS[name]})
+    assert loss_of(csv(table)) == LOSS
+    assert loss_of(csv(table), scores="output") == LOSS
+    table.loc[70, "output"] = CELLS[name][70][:30]
+    assert "line 72, column 'output'" in refusal(csv(table))
+
+
+def test_an_arrow_map():
+    cells = pa.array([list(cell.items()) for cell in DICTS], pa.map_(pa.string(), pa.float64()))
+    assert dx.check_loss(dx.read(pa.table({"label": PETS[Y], "probs": cells}))).loss == LOSS
+
+
+@pytest.mark.parametrize("name", ["meta", "topic_scores", "probs_info"])
+@pytest.mark.parametrize("scores", [{"probs": CELLS["json"]}, dict(zip(PETS, P.T, strict=True))])
+def test_metadata_changes_nothing(loss_of, name, scores):
+    cells = [json.dumps({"x": share, "z": 1 - share}) for share in P[:, 0]]
+    cells[3] = cells[3][:9]
+    assert loss_of(csv({"label": PETS[Y], name: cells} | scores)) == LOSS
+
+
+def top(form, k):
+    table = pd.DataFrame({"y_true": PETS[Y]})
+    if form == "columns":
+        for rank in range(k):
+            table[f"top{rank + 1}_label"] = PETS[ORDER[:, rank]]
+            table[f"top{rank + 1}_prob"] = RANKED[:, rank]
+    elif form == "lists":
+        table["labels"] = PETS[ORDER[:, :k]].tolist()
+        table["scores"] = RANKED[:, :k].tolist()
+    elif form == "records":
+        table["output"] = [records(row, k) for row in range(ROWS)]
+    else:
+        table["probs"] = [
+            {own["label"]: own["score"] for own in records(row, k)} for row in range(ROWS)
+        ]
+    return table
+
+
+FORMS = ["columns", "lists", "records", "dicts"]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("save", [csv, lambda table: table.to_json(orient="records", lines=True)])
+def test_ranked_classes(loss_of, write, form, save):
+    assert loss_of(save(top(form, 4))) == LOSS
+    of_listed = log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO])
+    assert loss_of(save(top(form, 2)[IN_TOP_TWO])) == pytest.approx(of_listed)
+
+    run = dx.read(write(save(top(form, 2))))
+    result = dx.check_loss(run)
+    assert result.loss is None
+    assert result.accuracy == pytest.approx(MODEL.score(X, Y))
+    assert f"in {(~IN_TOP_TWO).sum()} of {ROWS} rows" in result.findings[0].message
+    assert f"{of_listed:.6g}" in result.findings[0].message
+    with pytest.raises(dx.InputError, match="not among the listed"):
+        dx.check_gates(run, max_loss=100)
+
+
+@pytest.mark.parametrize("name", ["plain", "flags"])
+def test_the_best_classes_in_a_long_table(name):
+    result = dx.check_loss(dx.read(LONG[name][np.argsort(ORDER).ravel() < 2]))
+    assert result.loss is None
+    assert f"in {(~IN_TOP_TWO).sum()} of {ROWS} rows" in result.findings[0].message
+
+
+def test_the_best_logits_are_refused(refusal):
+    table = top("lists", 2).rename(columns={"scores": "logits"})
+    assert "logits of only some classes" in refusal(csv(table))
+
+
+def test_one_ranked_class_is_the_prediction(write):
+    result = dx.check_loss(dx.read(write(csv(top("records", 1)))))
+    assert result.accuracy == pytest.approx(MODEL.score(X, Y))
+
+
+def test_ranked_labels_need_a_score_each(refusal):
+    table = top("lists", 4)
+    table.at[5, "labels"] = ["cat"]
+    assert "line 7, column 'labels': it lists 1 label and 4 scores" in refusal(csv(table))
+
+
+@pytest.mark.parametrize("form", FORMS[:3])
+def test_sorted_classes_have_no_numbers(loss_of, refusal, form):
+    text = csv(top(form, 4).drop(columns="y_true"))
+    labels = pd.DataFrame({"label": 3 - Y})
+    assert "--classes" in refusal(text, labels_file=labels)
+    assert loss_of(text, labels_file=labels, classes=PETS[::-1].tolist()) == LOSS
+
+
+@pytest.mark.parametrize("separator", ["|", ";", ", ", " "])
+def test_several_labels_in_a_cell(loss_of, separator):
+    flags = np.random.default_rng(0).random(P.shape) < P**0.5
+    table = pd.DataFrame(P**0.5, columns=[f"p_{name}" for name in PETS])
+    labels = pd.DataFrame({"labels": [separator.join(PETS[row]) for row in flags]})
+    text = csv(table.join(labels))
+    as_matrix = dx.Predictions.from_probabilities(flags.astype(int), P**0.5)
+    assert loss_of(text) == pytest.approx(dx.check_loss(as_matrix).loss)
+    assert loss_of(csv(table), labels_file=labels) == pytest.approx(loss_of(text))
+    some = flags.any(axis=1)
+    assert not some.all()
+    without_empty = loss_of(csv(table.join(labels)[some]))
+    assert loss_of(text, ignore_label="") == pytest.approx(without_empty)
+
+
+def test_a_class_with_a_space_is_one_label(loss_of):
+    text = "label,p_hot,p_dog,p_hot_dog\nhot dog,.1,.1,.8\ndog,.1,.8,.1\nhot,.8,.1,.1"
+    assert loss_of(text) == pytest.approx(-np.log(0.8))
