@@ -102,7 +102,7 @@ def as_label_lists(
 
     note = Message(f"labels in {quoted(sets.column)} split at {sets.separator!r}")
     if empty_is_no_label and is_empty.any():
-        empty = counted(np.count_nonzero(is_empty), "empty cell")
+        empty = counted(int(is_empty.sum()), "empty cell")
         switch = Option("ignore_label", "")
         note = Message(note, f", with {empty} taken as no label (to skip those, set ", switch, ")")
     distinct = pa.array(map(as_list, values), pa.list_(pa.string()))

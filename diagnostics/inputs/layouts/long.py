@@ -89,8 +89,8 @@ class LongTable:
         truth = self._flagged_classes(roles.flag)
         if not is_complete:
             truth = truth.fill_null(_NOT_LISTED)
-        name = roles.flag if names.truth_rank(roles.flag) >= names.TruthRank.EXACT else None
-        return table.append_column(name or _TRUTH_FROM_FLAGS, truth)
+        keeps_its_name = names.truth_rank(roles.flag) >= names.TruthRank.EXACT
+        return table.append_column(roles.flag if keeps_its_name else _TRUTH_FROM_FLAGS, truth)
 
     def _flagged_classes(self, flag: str) -> cells.Column:
         values, unreadable = parse_numbers(self.table[flag])
