@@ -13,6 +13,7 @@ from diagnostics.tables import cells, names
 from diagnostics.tables.numbers import numbers, parse_numbers
 from diagnostics.text import listing, quoted
 
+BLOCK = "block of rows"
 _TRUTH_FROM_FLAGS = "true class"
 _NOT_LISTED = "(not listed)"
 
@@ -26,12 +27,15 @@ class LongColumns:
     scores: tuple[str, ...]
     flag: str | None = None  # 1 in the row of the true class
     truths: tuple[str, ...] = ()  # that must be the same in all rows of a sample
+    block: int = 0  # where there is no id: so many neighbouring rows are one sample
 
 
 class LongTable:
     """A long table's rows, grouped into samples in the order of their first rows."""
 
     def __init__(self, table: pa.Table, columns: LongColumns) -> None:
+        if columns.block:
+            table = with_block_numbers(table, columns.block)
         self.table = table
         self.columns = columns
         self.samples = _group_numbers(table, columns.keys)  # of each row
@@ -108,6 +112,11 @@ class LongTable:
             raise RowError(int(flagged[first(is_rivalled)]), flag, problem)
         classes = cells.as_text(self.table[self.columns.classes])
         return classes.take(pa.array(rows, mask=rows < 0))
+
+
+def with_block_numbers(table: pa.Table, block: int) -> pa.Table:
+    """The table with a column that counts its blocks of so many rows."""
+    return table.append_column(BLOCK, pa.array(np.arange(table.num_rows) // block))
 
 
 def _group_numbers(table: pa.Table, keys: tuple[str, ...]) -> Array:

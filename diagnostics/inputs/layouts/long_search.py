@@ -1,6 +1,7 @@
 """Whether a table has a row for each sample and class. All rows of a few ids must show it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow.compute as pc
 
 from diagnostics import limits
 from diagnostics.inputs.layouts.clues import named_scores
-from diagnostics.inputs.layouts.long import LongColumns
+from diagnostics.inputs.layouts.long import BLOCK, LongColumns, with_block_numbers
 from diagnostics.inputs.layouts.long_probe import Probe, is_named_class
 from diagnostics.inputs.layouts.stacking import concatenate
 from diagnostics.inputs.options import Options
@@ -35,15 +36,29 @@ def find_long(sample: Sample, tables: Tables, options: Options) -> LongColumns |
         return None
     others = [name for name in sample.columns if _is_discrete(sample, name) and name not in scores]
     needed = 2 if options.labels_file is not None else 3  # an id, a class and a truth
-    if len(others) < needed:
-        return None
-    for key in _possible_ids(sample, others):
+    ids = _possible_ids(sample, others) if len(others) >= needed else []
+    for key in ids:
         probe = _rows_of_some_ids(sample, key, tables)
         if probe is None:
             continue
         found = Probe(probe, key, scores, others, options).columns()
         if found is not None:
             return found
+    return _in_blocks(next(iter(tables())).slice(0, _ROWS_PROBED), scores, others, options)
+
+
+def _in_blocks(
+    start: pa.Table, scores: list[str], others: list[str], options: Options
+) -> LongColumns | None:
+    """Without an id, classes that come round in the same order show where each sample starts."""
+    for name in filter(is_named_class, others):
+        slots = cells.factorize(start[name]).slots
+        block = len(np.unique(slots))
+        if block == 1 or not np.array_equal(slots[block:], slots[:-block]):
+            continue
+        found = Probe(with_block_numbers(start, block), BLOCK, scores, others, options).columns()
+        if found is not None and (found.flag or found.truths):
+            return replace(found, block=block)
     return None
 
 

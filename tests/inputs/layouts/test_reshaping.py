@@ -65,6 +65,11 @@ def test_a_row_for_each_sample_and_class(write, name):
         assert "a row for each sample (" in run.origin.reading
 
 
+@pytest.mark.parametrize("name", ["plain", "flags"])
+def test_long_without_an_id(loss_of, name):
+    assert loss_of(csv(LONG[name].drop(columns=["id", "age"]))) == LOSS
+
+
 def test_long_with_options_that_name_its_columns(loss_of):
     assert loss_of(csv(LONG["flags of any name"]), scores="prob", label="hit") == LOSS
 
