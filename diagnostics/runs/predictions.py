@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar, Unpack
 import numpy as np
 import pyarrow as pa
 
+from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, renumbering
 from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import Unit, per_nat
@@ -19,8 +20,8 @@ from diagnostics.runs.details import (
     row_details,
     share_of_labels_right,
 )
-from diagnostics.runs.from_arrays import ArrayOptions, detached, interpret, one_kind
-from diagnostics.runs.from_estimator import fitted_probabilities, out_of_fold_probabilities
+from diagnostics.runs.from_arrays import ArrayOptions, Interpreted, detached, interpret, one_kind
+from diagnostics.runs.from_estimator import interpret_fitted, interpret_out_of_fold
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import IGNORED, UNLABELLED
 from diagnostics.runs.run import Census, Examples, Origin, Run
@@ -91,27 +92,33 @@ class Predictions(Run):
         y: Any,
         *,
         cv: Any = None,
+        groups: Any = None,
         **options: Unpack[ArrayOptions],
     ) -> Self:
         """A run from a fitted classifier, on features of shape (N, features) and labels (N,).
 
-        With `cv`, a number of folds or a splitter, copies of the model are fitted and scored out
-        of fold. The other keywords are those of `from_logits`.
+        A model without `predict_proba` gives its `decision_function`, read as logits.
+
+        With `cv`, copies of the model are fitted, with the `weights` if they take any, and scored
+        out of fold. It is a number of folds, a splitter, or a list of (train, test) positions. A
+        row is scored by the first split that holds it out, and left out if none does. `groups`, of
+        shape (N,), go to the splitter, and a number of folds keeps each of them whole.
+
+        The other keywords are those of `from_logits`.
         """
-        if cv is None:
-            estimated = fitted_probabilities(model, X)
-        else:
-            estimated = out_of_fold_probabilities(model, X, y, cv)
-        defaults: ArrayOptions = {"name": type(model).__name__, "classes": estimated.classes}
-        if estimated.classes is None:
-            defaults["task"] = "multilabel"
-        if hasattr(X, "columns"):
-            defaults["extra"] = X
-        return cls.from_probabilities(y, estimated.probabilities, **(defaults | options))
+        if cv is not None:
+            return cls._of(interpret_out_of_fold(model, X, y, options, cv=cv, groups=groups))
+        if groups is not None:
+            raise InputError("groups= tell cv= how to split the rows. Pass both, or neither.")
+        return cls._of(interpret_fitted(model, X, y, options))
 
     @classmethod
     def _from_arrays(cls, labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> Self:
-        head, origin, given = interpret(labels, scores, kind, options)
+        return cls._of(interpret(labels, scores, kind, options))
+
+    @classmethod
+    def _of(cls, interpreted: Interpreted) -> Self:
+        head, origin, given = interpreted
         run = cls.score(head, origin, detached(given))
         run.census.require_rows(origin.ignore_label)
         return run

@@ -9,7 +9,7 @@ import pyarrow as pa
 from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
 from diagnostics.inputs.formats.opening import source_name
 from diagnostics.inputs.models.features import ModelOutput
-from diagnostics.inputs.models.saved import saved_probabilities
+from diagnostics.inputs.models.saved import saved_scores
 from diagnostics.inputs.models.stock import stock_probabilities
 from diagnostics.inputs.roles.description import weights_and_rows
 from diagnostics.inputs.roles.find import find_id, find_weight
@@ -53,7 +53,9 @@ def predict(table: pa.Table, survey: Survey) -> tuple[pa.Table, Plan]:
         else:
             scored = _by_saved_model(chosen.table, free, labels, survey)
 
+    estimated = scored.output.estimated
     reading = [f"labels from {listing(scored.labels)}", scored.description]
+    reading += [*estimated.notes, *scored.output.notes]
     origin = Origin(
         reading=Message.joining("; ", reading + weights_and_rows(weight, survey)),
         id=options.id,
@@ -69,7 +71,7 @@ def predict(table: pa.Table, survey: Survey) -> tuple[pa.Table, Plan]:
     )
     width = plan.head.width
     scores = np.full((table.num_rows, width), np.nan)
-    scores[chosen.positions] = scored.output.probabilities
+    scores[chosen.positions] = estimated.scores
     column = pa.FixedSizeListArray.from_arrays(scores.reshape(-1), width)
     return table.append_column(_SCORES, column), plan
 
@@ -79,7 +81,9 @@ def _by_stock_model(
 ) -> _Scored:
     labels = labels or _label_column(survey, _unused_columns(survey, ()), ())
     features = [name for name in free if name not in labels and not names.is_id(name)]
-    output = stock_probabilities(choice, table, features, labels, survey.sample.ignore_label)
+    weight = find_weight(survey)
+    ignore_label = survey.sample.ignore_label
+    output = stock_probabilities(choice, table, features, labels, weight, ignore_label)
     model = f"a stock {choice} model on {listing(output.features)}"
     return _Scored(output, labels, f"out-of-fold probabilities of {model}")
 
@@ -90,13 +94,13 @@ def _by_saved_model(
     if not labels:
         likely = set(filter(_is_likely_the_truth, survey.label_candidates))
         free = [name for name in free if name not in likely]
-    output = saved_probabilities(table, free, survey.options)
+    output = saved_scores(table, free, survey.options)
     if not labels:
         unused = _unused_columns(survey, output.features)
         one_for_each_label = output.classes is None and len(unused) == output.width
         labels = unused if one_for_each_label else _label_column(survey, unused, output.classes)
     fed = listing(output.features, _FEATURES_LISTED)
-    description = f"probabilities from {source_name(survey.options.model)}, fed {fed}"
+    description = f"{output.estimated.noun} from {source_name(survey.options.model)}, fed {fed}"
     return _Scored(output, labels, description)
 
 
@@ -138,15 +142,16 @@ def _encoder(table: pa.Table, scored: _Scored, survey: Survey) -> LabelEncoder:
     columns_needed = output.width if output.classes is None else 1
     if len(labels) != columns_needed or output.width < 2:
         raise InputError(
-            f"The model gives {output.width} probabilities a row, which do not fit the labels in "
+            f"The model gives {output.width} scores a row, which do not fit the labels in "
             f"{listing(labels)}. Name one column, or one for each label, with ",
             Option("label"),
             ".",
         )
     ignore_label = survey.sample.ignore_label
+    kind = output.estimated.kind
     if output.classes is None:
-        return LabelEncoder(Head("multilabel", "probabilities", labels), "matrix", ignore_label)
+        return LabelEncoder(Head("multilabel", kind, labels), "matrix", ignore_label)
     values = cells.factorize(table[labels[0]]).values
-    scores = ScoreColumns("probabilities", output.width)
+    scores = ScoreColumns(kind, output.width)
     choices = Choices(output.classes, survey.choices.positive, ignore_label=ignore_label)
     return meaning.of_label_column(labels[0], values, scores, choices).encoder

@@ -28,7 +28,7 @@ main(sys.argv[2])
 """
 
 
-def saved_probabilities(table: pa.Table, features: Sequence[str], options: Options) -> ModelOutput:
+def saved_scores(table: pa.Table, features: Sequence[str], options: Options) -> ModelOutput:
     """What `options.model` says of each row. A model without feature names is fed `features`."""
     path = Path(options.model).expanduser()
     model = f"The model {quoted(path.name)}"

@@ -8,15 +8,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from diagnostics.errors import InputError, Option
+from diagnostics.errors import InputError, Option, RowError
 from diagnostics.inputs.models.features import ModelOutput, feature_frame
+from diagnostics.maths.arrays import Array
 from diagnostics.runs import meaning
 from diagnostics.runs.classes import distinct_classes
-from diagnostics.runs.from_estimator import out_of_fold_probabilities
+from diagnostics.runs.estimators import Estimated
+from diagnostics.runs.folds import Training, out_of_fold
 from diagnostics.runs.labels import LABELLED
 from diagnostics.runs.meaning import Choices, ScoreColumns
+from diagnostics.runs.scoring import checked_weights
 from diagnostics.tables import cells
 from diagnostics.tables.names import is_unnamed
+from diagnostics.tables.numbers import numbers
 from diagnostics.tables.spelling import real_labels, with_class_none
 from diagnostics.text import listing, quoted
 
@@ -35,6 +39,7 @@ def stock_probabilities(
     table: pa.Table,
     features: Sequence[str],
     labels: Sequence[str],
+    weight: str | None,
     ignore_label: str | None,
 ) -> ModelOutput:
     """Out-of-fold probabilities, with NaN for a row that has no label."""
@@ -58,12 +63,25 @@ def stock_probabilities(
         raise _too_few_rows(column, len(classes), int(labelled.sum()))
 
     frame = _usable_features(table, features)[labelled]
+    weights = None if weight is None else _relative_weights(table, weight, labelled)
+    training = Training(frame, indices[labelled], np.ones(len(frame), bool), weights)
     probabilities = np.full((table.num_rows, len(classes)), np.nan)
     with warnings.catch_warnings(action="ignore"):  # rare classes and slow convergence
-        model = _pipeline(choice, frame)
-        estimated = out_of_fold_probabilities(model, frame, indices[labelled], _FOLDS)
-    probabilities[labelled] = estimated.probabilities
-    return ModelOutput(probabilities, classes, list(frame.columns))
+        found = out_of_fold(_pipeline(choice, frame), training, _FOLDS)
+    probabilities[labelled] = found.estimated.scores
+    return ModelOutput(Estimated(probabilities, classes), list(frame.columns), found.notes)
+
+
+def _relative_weights(table: pa.Table, column: str, labelled: Array) -> Array:
+    """With a mean of 1, or else their unit would set how strongly the model is regularised."""
+    try:
+        weights = checked_weights(numbers(table[column], column), np.flatnonzero(labelled))
+    except RowError as error:
+        error.column = column
+        raise
+    if not weights.any():
+        raise InputError("Every row has a weight of 0. Check the weights.")
+    return np.asarray(weights / weights.mean())
 
 
 def _too_few_rows(column: str, classes: int, rows: int) -> InputError:

@@ -13,12 +13,12 @@ import pyarrow as pa
 import pyarrow.ipc
 
 from diagnostics import limits
-from diagnostics.errors import InputError, Option, RowError
+from diagnostics.errors import InputError, RowError
 from diagnostics.inputs.formats.archives import checked_members
-from diagnostics.inputs.models.features import ModelOutput, feature_frame
-from diagnostics.runs.from_estimator import fitted_probabilities, require_usable
-from diagnostics.tables.names import is_id, is_unnamed
-from diagnostics.text import listing, shorten
+from diagnostics.inputs.models.features import ModelOutput
+from diagnostics.inputs.models.feeding import feed
+from diagnostics.runs.estimators import require_usable
+from diagnostics.text import shorten
 
 # In the folder that the two processes share.
 JOB_FILE = "job"
@@ -85,82 +85,7 @@ def _load(path: Path) -> Any:
 def _predict(model: Any, table: pa.Table, features: list[str]) -> ModelOutput:
     with _models_code("It failed to predict", "Check that it does so in Python."):
         require_usable(model)
-        if hasattr(model, "feature_names_in_"):
-            fed = _features_by_name(model, table)
-        else:
-            fed = _features_by_position(model, table, features)
-        probabilities, classes = fitted_probabilities(model, fed.values)
-    if classes is not None:
-        classes = [str(name) for name in classes]
-    return ModelOutput(probabilities, classes, fed.columns)
-
-
-class _Fed(NamedTuple):
-    values: Any
-    columns: list[str]
-
-
-def _features_by_name(model: Any, table: pa.Table) -> _Fed:
-    known = {name.casefold(): name for name in table.column_names}
-    known |= {name: name for name in table.column_names}
-    column_of = {}
-    for feature in model.feature_names_in_:
-        if column := known.get(feature) or known.get(feature.strip().casefold()):
-            column_of[feature] = column
-    used = list(column_of.values())
-
-    categories = {}
-    for feature, seen in _text_features(model):
-        if feature in column_of:
-            categories[column_of[feature]] = seen
-    all_are_there = len(used) == len(model.feature_names_in_)
-    # If some are missing, the message that follows lists all of the table's columns.
-    frame = feature_frame(table, used if all_are_there else table.column_names, categories)
-    frame = frame.rename(columns={column: feature for feature, column in column_of.items()})
-    return _Fed(frame, used)
-
-
-def _features_by_position(model: Any, table: pa.Table, features: list[str]) -> _Fed:
-    takes_text = not hasattr(model, "n_features_in_")  # as a vectorizer does
-    count = 1 if takes_text else model.n_features_in_
-    used = features
-    if len(used) != count:
-        used = [name for name in features if not is_id(name) and not is_unnamed(name)]
-    if len(used) != count:
-        raise InputError(
-            f"It was fitted on {count} features without names, and the table has "
-            f"{len(features)}: {listing(features)}. Keep just those features, in the order of the "
-            "fit, and name the truth with ",
-            Option("label"),
-            ".",
-        )
-    frame = feature_frame(table, used)
-    if takes_text:
-        return _Fed(frame.iloc[:, 0].fillna("").tolist(), used)
-    return _Fed(frame.to_numpy(), used)
-
-
-def _text_features(model: Any) -> Iterator[tuple[str, list[str]]]:
-    """The features that an encoder inside the model saw as text, such as the postcode 01234."""
-    on_all_features = [("", model, list(getattr(model, "feature_names_in_", ())))]
-    for _, step, columns in getattr(model, "transformers_", on_all_features):
-        parts = [part for _, part in getattr(step, "steps", [("", step)])]
-        encoders = [part for part in parts if hasattr(part, "categories_")]
-        if not encoders or not isinstance(columns, list):
-            continue
-        for name, seen in zip(columns, encoders[0].categories_, strict=False):
-            if texts := [value for value in seen if isinstance(value, str)]:
-                yield name, texts
-    for inner in _inner_models(model):
-        yield from _text_features(inner)
-
-
-def _inner_models(model: Any) -> list[Any]:
-    """The parts of a pipeline, search or wrapper that see the features as they come."""
-    inner = [step for _, step in getattr(model, "steps", ())[:1]]
-    inner += [getattr(model, name, None) for name in ("best_estimator_", "estimator_")]
-    inner += [part.estimator for part in getattr(model, "calibrated_classifiers_", ())[:1]]
-    return [part for part in inner if part is not None]
+        return feed(model, table, features)
 
 
 def _with_version_clash(

@@ -3,9 +3,11 @@ import subprocess
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 import skops.io
+from scipy.special import softmax
 from scipy.stats import loguniform
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
@@ -136,3 +138,20 @@ def test_stock_models_never_see_the_row_they_score(random, stock):
         run = dx.read(X.assign(label=random.permutation(Y), id=range(150)), fit=stock)
     assert dx.check_loss(run).accuracy < 0.5
     assert steps == pytest.approx([0, 0.2, 0.4, 0.6, 0.8])
+
+
+def test_a_saved_model_with_only_margins(with_model):
+    model = LinearSVC().fit(X, Y)
+    run = with_model(model)
+    expected = log_loss(Y, softmax(model.decision_function(X), axis=1))
+    assert run.losses.mean() == pytest.approx(expected)
+    assert "margins from m.skops" in run.origin.reading
+
+
+@pytest.mark.parametrize("stock", ["logistic", "forest", "boosting"])
+def test_stock_models_train_with_the_weights_that_they_score_with(stock):
+    labels = np.arange(400) // 2 % 2
+    table = {"x": np.arange(400) % 2, "label": labels, "w": np.where(labels, 9e-6, 1e-6)}
+    run = dx.read(pd.DataFrame(table), fit=stock, weight="w")
+    entropy = -0.9 * np.log(0.9) - 0.1 * np.log(0.1)  # without the weights, the loss is ln 2
+    assert np.average(run.losses, weights=run.weights) == pytest.approx(entropy, abs=0.02)
