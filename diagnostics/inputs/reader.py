@@ -31,6 +31,7 @@ from diagnostics.inputs.scan import Scan
 from diagnostics.inputs.splitting import Pick, run_name, split
 from diagnostics.inputs.stream import Stream, located
 from diagnostics.inputs.unread import Unread
+from diagnostics.runs.containers import require_one_order
 from diagnostics.runs.run import Run
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import text_or_none
@@ -71,7 +72,7 @@ class Reader:
         with located(source, None):
             source = with_a_column_a_class(source, self.options)
             if self.options.labels_file is not None:
-                source = JoinedSource(source, self._open_labels(source), self.options)
+                source = self._with_labels(source)
             source = with_labels_split(source, self.options)
         if source.shortlists:
             return self._with_losses_if_known(source)
@@ -96,6 +97,12 @@ class Reader:
             if coverage.unlisted:
                 return source
             return with_shortlist_spread(source, listed, self.options)
+
+    def _with_labels(self, scores: Source) -> Source:
+        joined = JoinedSource(scores, self._open_labels(scores), self.options)
+        if joined.order is None and self.options.id is None:
+            require_one_order({"scores": self.given, "labels": self.options.labels_file})
+        return joined
 
     def _open_labels(self, scores: Source) -> Source:
         name = source_name(self.options.labels_file)

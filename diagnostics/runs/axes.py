@@ -11,6 +11,7 @@ from diagnostics.maths.links import log_sum_exp
 
 LAST = -1  # as Keras and Hugging Face have it
 SECOND = 1  # as PyTorch's losses have it
+_SECOND_OF_A_BATCH = 2  # where PyTorch's batches are stacked
 
 _SAMPLED_CELLS = 2**21
 _SUM_TOLERANCE = 0.02
@@ -31,6 +32,8 @@ def class_axis(scores: Array, labels: Array | None, given: int | None) -> int:
         return _beside_matrix(scores, labels)
 
     fitting = [axis for axis in (LAST, SECOND) if _fits_indices(scores, labels, axis)]
+    if not fitting and _fits_indices(scores, labels, _SECOND_OF_A_BATCH):
+        return _SECOND_OF_A_BATCH
     if len(fitting) < 2:
         return next(iter(fitting), LAST)
     if _last_fits_far_worse(scores, labels):

@@ -1,5 +1,6 @@
 """Labels and scores that come as arrays, frames or tensors."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, TypedDict
 
@@ -127,6 +128,7 @@ def _choices(options: ArrayOptions) -> Choices:
         task = "multiclass"
     return Choices(
         classes=class_list(options.get("classes")),
+        classes_have_ids=isinstance(options.get("classes"), Mapping),
         positive=text_or_none(options.get("positive")),
         task=task,
         ignore_label=text_or_none(options.get("ignore_label", DEFAULT_IGNORE_LABEL)),

@@ -49,6 +49,7 @@ class Choices:
     positive: str | None = None
     task: str | None = None
     ignore_label: str | None = None
+    classes_have_ids: bool = False  # they were given as a dict, such as id2label
 
 
 class Meaning(NamedTuple):
@@ -99,11 +100,23 @@ def of_label_column(
 
     if form == "share":
         return Meaning(LabelEncoder(head, form, choices.ignore_label), score_order)
-    codes = class_codes(labels, classes, choices.ignore_label)
+    codes = class_codes(
+        labels, _as_labels_name_them(classes, labels, choices), choices.ignore_label
+    )
     settled = Meaning(LabelEncoder(head, form, choices.ignore_label, codes), score_order)
     if scores.width == 1:
         return settled
     return _with_guesses(settled, name, scores, choices)
+
+
+def _as_labels_name_them(
+    classes: Sequence[str], labels: Sequence[str], choices: Choices
+) -> Sequence[str]:
+    """Beside `{0: "1", 1: "2"}`, as for star ratings, a label of 1 is an id and not a name."""
+    if not choices.classes_have_ids or list(classes) != list(choices.classes):
+        return classes
+    ids = numbered(len(classes))
+    return ids if all_among(real_labels(labels, choices.ignore_label), ids) else classes
 
 
 def _with_guesses(settled: Meaning, name: str, scores: ScoreColumns, choices: Choices) -> Meaning:

@@ -37,9 +37,13 @@ def _polars_as_arrow(series: Any) -> pa.ChunkedArray | pa.Array:
 
 
 def frame_as_table(frame: pd.DataFrame) -> pa.Table:
-    """A DataFrame as an Arrow table, which may share its memory. A named index becomes a column."""
+    """A DataFrame as an Arrow table, which may share its memory.
+
+    An index that says something becomes columns: a named one, or the keys of `pd.concat`.
+    """
     index_names = [name for name in frame.index.names if name is not None]
-    if any(name not in frame for name in index_names):
+    has_keys = frame.index.nlevels > 1 and not index_names
+    if has_keys or any(name not in frame for name in index_names):
         frame = frame.reset_index(allow_duplicates=True)
     columns = [values_as_arrow(frame.iloc[:, place]) for place in range(frame.shape[1])]
     return pa.table(columns, names=[str(name) for name in frame.columns])

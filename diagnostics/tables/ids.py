@@ -63,7 +63,10 @@ def require_found(ids: cells.Column, positions: Array, where: str) -> None:
     if (positions < 0).any():
         lacking = as_ids(ids).filter(positions < 0)
         raise InputError(
-            f"Ids are missing from {where}: {_some(lacking)}. Give both the same rows."
+            f"Ids are missing from {where}: {_some(lacking)}. Give both the same rows, or choose "
+            "some with ",
+            Option("where"),
+            ".",
         )
 
 

@@ -31,6 +31,11 @@ class Keys(NamedTuple):
     ours: str
     theirs: str
 
+    @property
+    def as_option(self) -> str:
+        """The value of the option `id` that names them."""
+        return ",".join(dict.fromkeys(self))
+
 
 def find_keys(ours: pa.Table, theirs: pa.Table, given: str | None) -> Keys | None:
     """The columns that hold both tables' ids, by the option `id` or else by names and values."""
@@ -48,14 +53,43 @@ def find_keys(ours: pa.Table, theirs: pa.Table, given: str | None) -> Keys | Non
     named = [keys for keys in possible if _are_named_alike(keys)]
     if not named:
         named = [keys for keys in possible if _are_named_ids(keys, ours, theirs)]
-    if named:
-        return max(named, key=distinctness)
-    return _by_values(ours, theirs, our_ids[:_VALUE_IDS_TRIED], their_ids[:_VALUE_IDS_TRIED])
+    unnamed = (our_ids[:_VALUE_IDS_TRIED], their_ids[:_VALUE_IDS_TRIED])
+    if not named:
+        return _by_values(ours, theirs, *unnamed)
+    keys = max(named, key=distinctness)
+    if _is_position(keys, ours, theirs):
+        _require_no_other_order(keys, ours, theirs, *unnamed)
+    return keys
+
+
+def _is_position(keys: Keys, ours: pa.Table, theirs: pa.Table) -> bool:
+    return bool(as_ids(ours[keys.ours]).equals(as_ids(theirs[keys.theirs])))
+
+
+def _require_no_other_order(
+    keys: Keys, ours: pa.Table, theirs: pa.Table, our_ids: Sequence[str], their_ids: Sequence[str]
+) -> None:
+    """Each file may have numbered its own rows. Then a real id shows that the orders differ."""
+    for other in map(Keys._make, product(our_ids, their_ids)):
+        if other == keys or _is_position(other, ours, theirs) or _counts_rows(ours[other.ours]):
+            continue
+        if overlap(ours[other.ours], theirs[other.theirs]) > _NEARLY_ALL_SHARED:
+            question = (
+                f"{quoted(keys.ours)} has the rows in the same order, but {quoted(other.ours)} in "
+                "different orders. Which is the id?"
+            )
+            raise AmbiguousInputError(question, "id", [other.as_option, keys.as_option])
 
 
 def _as_given(ours: pa.Table, theirs: pa.Table, given: str) -> Keys:
     """One name for both tables, or two names with a comma between them."""
     both = [given] if given in ours.column_names else split(given)
+    are_in_both = set(both) <= set(ours.column_names) & set(theirs.column_names)
+    if len(both) > 2 or (len(both) == 2 and are_in_both):
+        raise InputError(
+            Option("id"),
+            " takes one column of each file. For a key of several columns, save them as one.",
+        )
     our_key = resolve(ours.column_names, both[:1], "id")[0]
     return Keys(our_key, resolve(theirs.column_names, both[-1:], "id")[0])
 
@@ -92,6 +126,8 @@ def _are_named_alike(keys: Keys) -> bool:
 def _are_named_ids(keys: Keys, ours: pa.Table, theirs: pa.Table) -> bool:
     if not all(names.is_id(name) and not names.is_unnamed(name) for name in keys):
         return False
+    if _counts_rows(ours[keys.ours]) and not _is_position(keys, ours, theirs):
+        return False  # `index` may be left over from reset_index()
     return overlap(ours[keys.ours], theirs[keys.theirs]) > _MOSTLY_SHARED
 
 
@@ -105,7 +141,7 @@ def _by_values(
             continue
         if not _counts_rows(ours[keys.ours]):
             return keys
-        if not as_ids(ours[keys.ours]).equals(as_ids(theirs[keys.theirs])):
+        if not _is_position(keys, ours, theirs):
             counters.append(keys)
     if counters and min(ours.num_columns, theirs.num_columns) > 1:
         keys = counters[0]
@@ -113,7 +149,7 @@ def _by_values(
             f"The columns {quoted(keys.ours)} and {quoted(keys.theirs)} number the rows in "
             "different orders. Are they ids to join on, or is there none?"
         )
-        raise AmbiguousInputError(question, "id", [",".join(dict.fromkeys(keys)), "none"])
+        raise AmbiguousInputError(question, "id", [keys.as_option, "none"])
     return None
 
 

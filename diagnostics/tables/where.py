@@ -21,6 +21,7 @@ from diagnostics.text import quoted
 Where = str | Sequence[str] | Mapping[str, Any] | None
 
 _SIGN = re.compile(r"==|!=|<=|>=|=|<|>")
+_AS_NUMBERS = {"false": "0", "true": "1"}
 _ORDER_TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -79,8 +80,13 @@ def _meets(column: cells.Column, condition: Condition) -> Array:
     if condition.sign in _ORDER_TESTS:
         return _in_order(column, condition)
     slots, values = cells.factorize(column)
-    equal = np.array([loose(value) == loose(condition.value) for value in values], bool)[slots]
+    equal = np.array([_key(value) == _key(condition.value) for value in values], bool)[slots]
     return np.asarray(equal if condition.sign == "=" else ~equal)
+
+
+def _key(value: str) -> str:
+    spelled = loose(value)
+    return _AS_NUMBERS.get(spelled, spelled)
 
 
 def _in_order(column: cells.Column, condition: Condition) -> Array:

@@ -33,6 +33,8 @@ SEVERAL = {
     "split": stacked("split", ["test", "train"]),
     "subset": stacked("subset", ["Validation", "Training"]),
     "is_train": stacked("is_train", [False, True]),
+    "train": stacked("train", [0, 1]),
+    "source": stacked("source", ["oof", "train"]),
     "epoch": shuffled(stacked("epoch", [1, 2])),
     "model": shuffled(stacked("model", ["a", "b"], id=IDS)),
     "checkpoint": stacked("checkpoint", [500, 1000]).assign(id=range(2 * ROWS)),
@@ -68,6 +70,17 @@ def test_stacked_runs_are_asked_about_and_read_apart(column):
 )
 def test_one_run_brings_no_question(table):
     assert len(dx.read(table)) == len(table)
+
+
+@pytest.mark.parametrize("parts", [(0, 1), ("fit", "rest"), ("train", None)])
+def test_a_split_of_unequal_sizes_under_any_spelling(parts):
+    table = GOOD.assign(partition=np.where(IDS % 4, *parts))
+    assert sorted(map(len, dx.read_all(table))) == [ROWS // 4, 3 * ROWS // 4]
+
+
+def test_the_keys_of_concat_tell_runs_apart():
+    runs = dx.read_all(pd.concat({"train": GOOD, "test": GOOD[:50]}))
+    assert list(map(len, runs)) == [50, ROWS]
 
 
 def test_models_with_several_epochs_each():

@@ -74,7 +74,8 @@ def test_weighted_figures_match_scikit_learn(random):
     p, weights = softmax(logits.astype(float), axis=1), random.random(500)
     result = dx.check_loss(dx.Predictions.from_probabilities(labels, p, weights=weights))
     assert result.loss == pytest.approx(log_loss(labels, p, sample_weight=weights))
-    assert result.brier == pytest.approx(brier_score_loss(labels, p, sample_weight=weights))
+    of_classes = [brier_score_loss(labels == k, p[:, k], sample_weight=weights) for k in range(4)]
+    assert result.brier == pytest.approx(sum(of_classes))
     assert result.accuracy == pytest.approx(np.average(p.argmax(axis=1) == labels, weights=weights))
 
 

@@ -146,3 +146,10 @@ def test_a_few_double_labels_beside_logits_are_a_question():
         from_logits(flags, Z)
     run = from_logits(flags, Z, task="multilabel")
     assert run.losses.mean() == pytest.approx(log_loss(flags.ravel(), expit(Z).ravel()))
+
+
+def test_equal_batches_of_images(random):
+    labels = random.integers(3, size=(4, 8, 8))
+    logits = random.normal(size=(4, 3, 8, 8))
+    batched = dx.Predictions.from_logits(np.split(labels, 2), np.split(logits, 2))
+    assert batched.losses == pytest.approx(dx.Predictions.from_logits(labels, logits).losses)

@@ -54,3 +54,8 @@ def test_bad_conditions(refusal, where, words):
 
 def test_weights_can_be_switched_off():
     assert not dx.read(TABLE.assign(sample_weight=[1, 2, 3, 4]), weight="none").is_weighted
+
+
+def test_zero_and_one_pick_booleans():
+    table = pd.DataFrame({"label": [1, 0], "prob": [0.9, 0.2], "is_new": [True, False]})
+    assert dx.read(table, where="is_new=0").rows.tolist() == [1]

@@ -70,6 +70,11 @@ class LossGrid:
     def _weighted_loss(self) -> Array:
         return np.asarray(self.tally.sums[2])
 
+    @property
+    def largest(self) -> float:
+        """The largest finite loss, to within a step. There must be one."""
+        return float(_start_of(self._steps[-1:])[0])
+
     def quantile(self, share: float) -> float:
         """The loss below which this share of the weight lies, or NaN if no loss is finite."""
         weight = self._weight

@@ -33,7 +33,12 @@ class Support(NamedTuple):
     """How a column of labels and some scores go together."""
 
     related: bool = False  # beyond chance
-    skilled: bool = False  # and the scores, as probabilities, beat the labels' frequencies
+    skill: float = 0.0  # the share of the class prior's loss that related scores remove
+
+    @property
+    def skilled(self) -> bool:
+        """Whether the scores, as probabilities, clearly beat the labels' frequencies."""
+        return self.skill > _LEAST_SKILL
 
 
 def support(sample: Sample, label: str, p: Array) -> Support:
@@ -52,9 +57,9 @@ def support(sample: Sample, label: str, p: Array) -> Support:
     column_of_class = correlations.argmax(axis=1)
     costs = surprise(np.maximum(p[:, column_of_class], _LEAST_PROBABILITY))
     loss = (costs * flags).sum(axis=1).mean()
-    are_distinct = len(set(column_of_class)) == classes
-    beats_prior = loss < (1 - _LEAST_SKILL) * entropy(flags.mean(axis=0))
-    return Support(related=True, skilled=bool(are_distinct and beats_prior))
+    if len(set(column_of_class)) < classes:
+        return Support(related=True)
+    return Support(related=True, skill=float(1 - loss / entropy(flags.mean(axis=0))))
 
 
 def is_contested(trust: Trust, own: Support, rival: Support) -> bool:
@@ -62,7 +67,7 @@ def is_contested(trust: Trust, own: Support, rival: Support) -> bool:
     if trust is Trust.EXACT:
         return rival.skilled and not own.related
     if trust is Trust.VAGUE:
-        return rival.skilled and not own.skilled
+        return rival.skilled and rival.skill > own.skill
     if trust is Trust.EVERYDAY:
         return rival.skilled or (rival.related and not own.related)
     return rival.related or not own.related
@@ -76,6 +81,14 @@ def all_lean_one_way(sample: Sample, label: str, columns: Sequence[str]) -> bool
     leans = _correlations(flags, values)[0]
     have_one_sign = abs(np.sign(leans).sum()) == len(leans)
     return bool(have_one_sign and correlation_p(abs(leans).min(), len(values)) < _LEVEL)
+
+
+def goes_against(sample: Sample, label: str, name: str, p: Array) -> bool:
+    """Whether these probabilities, of shape (rows,), are clearly low where the label is `name`."""
+    flags, values = _complete_rows(sample, label, p[:, None])
+    leans = dict(zip(sample.labels(label), _correlations(flags, values)[:, 0], strict=False))
+    lean = leans.get(name, 0.0)
+    return bool(lean < 0 and correlation_p(-lean, len(values)) < _LEVEL)
 
 
 def agree(sample: Sample, label: str, predicted: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from diagnostics.errors import AmbiguousInputError, InputError, Option
+from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
 from diagnostics.inputs.roles.evidence import Trust, agree, is_contested, support
 from diagnostics.inputs.roles.label_matrices import matrices_by_count, matrices_by_name
 from diagnostics.inputs.roles.predicted import echoes, one_to_one, predicted_columns
@@ -18,11 +18,12 @@ from diagnostics.tables.names import TruthRank
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import COLUMNS_LISTED, as_option_value
 from diagnostics.tables.spelling import as_index, truth_value
-from diagnostics.text import listing
+from diagnostics.text import listing, quoted
 
 # In a very wide table, looking at more candidates than these would take long.
 _MOST_NAMED = 50
 _MOST_UNNAMED = 200
+_ROWS_TO_SEE_A_RELATION = 100  # in fewer, even a good model may look unrelated
 _TRUST = {
     TruthRank.EXACT: Trust.EXACT,
     TruthRank.EVERYDAY: Trust.EVERYDAY,
@@ -65,10 +66,37 @@ def choose_label(
             Option("labels_file"),
             f". The columns are {listing(sample.columns, COLUMNS_LISTED)}.",
         )
+    if len(best) == 1 and len(best[0]) == 1 and not in_labels_file:
+        _require_confirmed(sample, best[0][0], scores, p, among)
     if len(best) > 1:
         choices = [as_option_value(columns, list(sample.columns)) for columns in best]
         raise AmbiguousInputError("Which column holds the true labels?", "label", choices)
     return best[0]
+
+
+def _require_confirmed(
+    sample: Sample, label: str, scores: Columns, p: Array, among: Sequence[str]
+) -> None:
+    """Ask about a weakly named column that has nothing to do with the scores."""
+    rank = max(names.truth_rank(label), _rank_as_subject(label, scores))
+    if rank >= TruthRank.EXACT or sample.is_list(label) or _spells_classes(sample, label, scores):
+        return
+    if support(sample, label, p).related:
+        return
+    # These include columns of words, which fit once the user gives their order.
+    rivals = [name for name in possible_labels(sample, among) if support(sample, name, p).skilled]
+    is_any_flag = rank == TruthRank.NONE and len(sample.labels(label)) == 2
+    if rivals or (is_any_flag and sample.rows >= _ROWS_TO_SEE_A_RELATION):
+        raise AmbiguousInputError(
+            Message(
+                f"{quoted(label)} has nothing to do with the scores. If the truth is in another "
+                "file, add it with ",
+                Option("labels_file"),
+                ". Otherwise, which column holds the true labels?",
+            ),
+            "label",
+            [*rivals, label],
+        )
 
 
 def _likeliest(

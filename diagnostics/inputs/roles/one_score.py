@@ -1,5 +1,6 @@
 """A single score column belongs either to one fixed class or to each row's predicted label."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
+from diagnostics.inputs.roles.evidence import goes_against
 from diagnostics.inputs.roles.predicted import (
     LEAST_ROWS_TO_ECHO,
     LEAST_ROWS_TO_SPLIT,
@@ -37,6 +39,7 @@ from diagnostics.text import listing, quoted
 
 _ROUNDING = 1e-3
 _BEYOND_A_SECOND_SIGMOID = 0.74  # which gives 0.731 at most
+_TRUE_CLASS = re.compile(r"true[\W_]*(class|label)", re.IGNORECASE)  # not the class named True
 _TOP_WORDS = names.CONFIDENCE | {"max", "top"}
 # The top class of K has at least 1/K. A score that is often clearly below that is something else.
 _CLEARLY_BELOW = 0.9
@@ -119,12 +122,14 @@ class _Score:
     def owner(self) -> _Owner:
         if self.survey.options.predicted:
             return _Owner(predicted=self.roles.predicted)
-        positive = self.survey.choices.positive or class_in_name(
-            self.name, self.roles.labels[0], self.classes
-        )
-        if positive is not None:
-            return _Owner(positive=positive)
-        self._ask_if_of_the_truth()
+        if self.survey.choices.positive is not None:
+            return _Owner(positive=self.survey.choices.positive)
+        named = class_in_name(self.name, self.roles.labels[0], self.classes)
+        if named is None or _TRUE_CLASS.search(self.name):
+            self._ask_if_of_the_truth()
+        if named is not None:
+            self._ask_if_only_a_number(named)
+            return _Owner(positive=named)
         if self.roles.predicted is not None:
             return self._confirmed(self._owner_beside(self.roles.predicted))
         self._ask_if_of_unnamed_predictions()
@@ -157,6 +162,17 @@ class _Score:
                 f"Is {quoted(self.name)} the probability of each row's true class (then set ",
                 Option("predicted", self.roles.labels[0]),
                 "), or always that of one class?",
+            )
+
+    def _ask_if_only_a_number(self, named: str) -> None:
+        """The 0 of `pred_0` may count models, and not name a class."""
+        is_a_number = any(map(str.isdecimal, re.split(r"[\W_]+", self.name)))
+        if not is_a_number or truth_value(named) is not False:
+            return
+        if goes_against(self.survey.sample, self.roles.labels[0], named, self.p):
+            raise self._ask(
+                f"{quoted(self.name)} is named after the label {quoted(named)}, but is low where "
+                "that occurs. Which label does a high score stand for?"
             )
 
     def _ask_if_of_unnamed_predictions(self) -> None:

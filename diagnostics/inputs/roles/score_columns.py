@@ -129,13 +129,14 @@ def _is_plain(columns: Columns, classes: ClassLists) -> bool:
 
 
 def _are_several_models(sample: Sample, group: Columns, labels: Sequence[str]) -> bool:
-    """The logits of two classes go opposite ways with the label. Two models' go the same way."""
-    if names.named_kind(group) != "logits" or not labels:
-        return False
-    if _is_plain(group, _class_lists(sample, labels)):
-        return False
+    """The scores of two classes go opposite ways with the label. Two models' go the same way."""
     binary = [name for name in labels if len(sample.labels(name)) == 2]
-    return any(all_lean_one_way(sample, name, group) for name in binary[:_MOST_COMPARED])
+    if not any(all_lean_one_way(sample, name, group) for name in binary[:_MOST_COMPARED]):
+        return False
+    # So may logits that share an offset, and the scores of several labels that go together.
+    are_logits = names.named_kind(group) == "logits"
+    are_class_logits = are_logits and _is_plain(group, _class_lists(sample, labels))
+    return not (are_class_logits or matrices_by_name(sample, group, list(sample.columns)))
 
 
 def _class_lists(sample: Sample, labels: Sequence[str]) -> ClassLists:
@@ -217,6 +218,8 @@ def _has_values_of_scores(sample: Sample, name: str, is_plain: bool) -> bool:
     spells_kind = words & (names.PROBABILITY | names.LOGIT) - _SHORT_FOR_PROBABILITY
     if is_plain and (spells_kind or (in_unit and words & _SHORT_FOR_PROBABILITY)):
         return True
+    if is_plain and words & names.CONFIDENCE and sample.is_list(name):
+        return True  # also if all are 0, as from a last layer of zeros
     if not sample.has_fractions(name):
         in_whole_percent = is_plain and words & names.CONFIDENCE and np.mean(seen > 1) > _MOSTLY
         return bool(in_whole_percent)

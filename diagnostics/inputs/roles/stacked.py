@@ -1,5 +1,6 @@
 """Several runs in one table: train and test, epochs, models. Pooled, their loss means nothing."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,11 +15,16 @@ from diagnostics.tables.spelling import truth_value
 
 _STAGES = (
     frozenset({"train", "training"}),
-    frozenset({"val", "valid", "validation", "dev", "eval", "evaluation"}),
-    frozenset({"test", "testing", "holdout", "heldout"}),
+    frozenset({"val", "valid", "validation", "dev", "eval", "evaluation", "oof"}),
+    frozenset({"test", "testing", "holdout", "heldout", "oot"}),
 )
 _STAGE_WORDS = frozenset().union(*_STAGES)
 _FLAG_WORDS = frozenset({"is", "in", "set", "flag", "split"})  # as in is_train
+_FLAGS_BY_THEMSELVES = frozenset(
+    {"train", "test", "holdout", "heldout"}
+)  # `valid` may be a feature
+_SPLIT_WORDS = frozenset({"split", "partition", "subset", "set", "dataset", "data"})
+_FOLDS_AGREE = 0.8  # in size, as far as a sample shows it
 # Folds are not among these: disjoint ones are one run, and repeated ones show by their ids.
 _RUN_WORDS = frozenset(
     [
@@ -101,11 +107,20 @@ def _few_valued(sample: Sample, free: Sequence[str]) -> list[str]:
 def _tells_stages(sample: Sample, name: str) -> bool:
     values = sample.labels(name)
     words = names.words(name)
-    if words & _STAGE_WORDS and words & _FLAG_WORDS and words <= _STAGE_WORDS | _FLAG_WORDS:
+    names_a_stage = words & _FLAGS_BY_THEMSELVES or (words & _STAGE_WORDS and words & _FLAG_WORDS)
+    if names_a_stage and words <= _STAGE_WORDS | _FLAG_WORDS:
         return all(truth_value(value) is not None for value in values)
+    if words and words <= _SPLIT_WORDS and _is_an_uneven_split(sample, name):
+        return True
     staged = [value for value in values if names.has_word(value, _STAGE_WORDS)]
     stages = [stage for stage in _STAGES if any(names.has_word(v, stage) for v in staged)]
     return len(stages) > 1 and 2 * len(staged) > len(values)
+
+
+def _is_an_uneven_split(sample: Sample, name: str) -> bool:
+    """However they are spelled, a few parts of unequal sizes are no folds."""
+    sizes = Counter(sample.texts(name)).values()
+    return len(sizes) <= len(_STAGES) and min(sizes) < _FOLDS_AGREE * max(sizes)
 
 
 def _could_be_even(sample: Sample, name: str, rows: int) -> bool:

@@ -1,6 +1,6 @@
 """What role finding is given, and the roles that it finds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from diagnostics.inputs.options import Options
@@ -33,6 +33,7 @@ class Survey:
             task = "multiclass"
         return Choices(
             classes=class_list(self.options.classes) or self.stored_classes,
+            classes_have_ids=isinstance(self.options.classes, Mapping),
             positive=text_or_none(self.options.positive),
             task=task,
             ignore_label=self.sample.ignore_label,

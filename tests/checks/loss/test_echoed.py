@@ -1,7 +1,7 @@
 """Labels that repeat the predictions are named. A model that is really perfect is not."""
 
 import pytest
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -26,6 +26,24 @@ def test_the_top_class_and_multilabel(random):
     logits = random.normal(0, 3, (300, 10))
     for labels in (logits.argmax(axis=1), logits > 0):
         assert codes(dx.check_loss(dx.Predictions.from_logits(labels, logits)))[0] == CODE
+
+
+def test_ties_from_rounding_hide_nothing(random):
+    logits = random.normal(0, 1, (2000, 3))
+    p = expit(logits)
+    shares = softmax(logits, axis=1)
+    cases = [(p[:, 0] > 0.5, p[:, 0]), (p[:, 0] > 0.3, p[:, 0]), (p > 0.5, p)]
+    for labels, scores in [*cases, (shares.argmax(axis=1), shares)]:
+        run = dx.Predictions.from_probabilities(labels, scores.round(2))
+        assert codes(dx.check_loss(run))[0] == CODE
+
+
+def test_one_true_mistake_is_no_echo(random):
+    logits = random.normal(0, 3, (300, 10))
+    labels = logits.argmax(axis=1)
+    logits[0] = 0
+    logits[0, labels[0]] = -0.01
+    assert CODE not in codes(dx.check_loss(dx.Predictions.from_logits(labels, logits)))
 
 
 @pytest.mark.parametrize("scale", [0.01, 1, 5])

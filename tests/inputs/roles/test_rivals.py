@@ -64,6 +64,9 @@ def test_plain_tables_bring_no_question(columns):
     ("columns", "option", "answer"),
     [
         ({"y_true": Y, "baseline_prob": WEAKER, "y_pred": P}, "scores", "y_pred"),
+        ({"label": Y, "baseline_prob": WEAKER, "xgb": P}, "scores", "xgb"),
+        ({"label": Y, "pred_0": WEAKER, "pred_1": P}, "scores", "pred_1"),
+        ({"label": Y, "pred_0": P}, "positive", "1"),
         ({"label": Y, "prob_rain": SHARE, "xgb": P}, "scores", "xgb"),
         ({"label": Y, "probability": SHARE, "churn_prob": P}, "scores", "churn_prob"),
         ({"label": Y, "class": USED_FLAG, "confidence_level": SHARE, "xgb": P}, "scores", "xgb"),
@@ -87,6 +90,42 @@ def test_a_rival_brings_a_question_whose_answer_settles_it(columns, option, answ
     assert caught.value.option == option
     assert answer in caught.value.choices
     assert loss(columns, **{option: answer}) == pytest.approx(LOSS)
+
+
+@pytest.mark.parametrize(
+    ("columns", "choices"),
+    [
+        ({"sex": FLAG, "pred": P}, ("sex",)),
+        ({"sex": FLAG, "tumour": np.where(Y, "M", "B"), "p_0": 1 - P, "p_1": P}, ("tumour", "sex")),
+        ({"fold": np.arange(ROWS) % 3, "pet": PETS[Y3], "p": list(P3)}, ("fold", "pet")),
+    ],
+)
+def test_an_unnamed_truth_must_go_with_the_scores(columns, choices):
+    with pytest.raises(AmbiguousInputError) as caught:
+        loss(columns)
+    assert (caught.value.option, caught.value.choices) == ("label", choices)
+
+
+def test_the_probability_of_the_true_class_is_not_that_of_the_class_true():
+    columns = {"label": Y, "true_class_prob": np.where(Y, P, 1 - P)}
+    with pytest.raises(AmbiguousInputError, match="each row's true class"):
+        loss(columns)
+    assert loss(columns, predicted="label") == pytest.approx(LOSS)
+    assert loss({"label": Y == 1, "P (label=True)": P}) == pytest.approx(LOSS)
+
+
+@pytest.mark.parametrize("names", ["123", "201"])
+def test_whole_numbers_beside_a_dict_of_classes_are_its_ids(names):
+    classes = dict(enumerate(names))
+    expected = log_loss(Y3, P3)
+    from_arrays = dx.Predictions.from_probabilities(Y3, P3, classes=classes)
+    assert from_arrays.losses.mean() == pytest.approx(expected)
+    assert loss({"label": Y3, "prob": list(P3)}, classes=classes) == pytest.approx(expected)
+
+
+def test_scores_that_are_all_zero():
+    columns = {"label": Y3, "scores": list(0 * Z3)}
+    assert loss(columns, kind="logits") == pytest.approx(np.log(3))
 
 
 def test_small_percentages_are_asked_about():

@@ -7,7 +7,7 @@ import numpy as np
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.loss.evidence import Evidence
 from diagnostics.errors import Message, Option
-from diagnostics.maths.arrays import Array
+from diagnostics.maths.arrays import Array, ratio
 from diagnostics.maths.links import log_odds, sigmoid
 from diagnostics.maths.sums import Extent
 from diagnostics.runs.details import THRESHOLD
@@ -23,6 +23,7 @@ LABELS_ARE_PREDICTIONS = FindingKind(
 _CLOSE = 0.25
 _LEAST_CLOSE_CALLS = 12  # each is about a coin toss, so all come up right once in 1,000 runs
 _LEAST_ON_EACH_SIDE = 3  # of a threshold that was fitted to the labels
+_ROUNDING_ALLOWANCE = 1.05
 _MOST_LOG_ODDS = 40.0  # stands for a probability of exactly 0 or 1
 
 
@@ -34,16 +35,14 @@ class _Sides(NamedTuple):
 
 
 def labels_are_predictions(evidence: Evidence) -> Finding | None:
-    """The extra passes are only made for a run whose mistakes, if any, all go one way."""
+    """The extra passes are only made for a run that has no costly mistake, or all of one kind."""
     run = evidence.run
     if evidence.totals.soft_rows:
         return None
-    confusions = evidence.totals.confusions
-    kinds_of_mistake = np.count_nonzero(~np.isclose(confusions.hits, confusions.weight, 1e-12, 0))
-    if kinds_of_mistake == 0:
+    if _has_no_costly_row(evidence) and not run.total(_count_mistakes):
         close_calls = _close_calls(run)
         rule = "is the class that the model prefers"
-    elif kinds_of_mistake == 1 and run.head.is_binary:
+    elif run.head.is_binary and _mistakes_go_one_way(evidence):
         threshold = _separating_threshold(run)
         if threshold is None:
             return None
@@ -68,6 +67,19 @@ def labels_are_predictions(evidence: Evidence) -> Finding | None:
     )
 
 
+def _has_no_costly_row(evidence: Evidence) -> bool:
+    """The preferred class never costs more than a uniform guess, but for rounding."""
+    rows = evidence.totals.rows
+    most = _ROUNDING_ALLOWANCE * evidence.uniform_loss
+    return not rows.infinite_rows and rows.grid.largest <= most
+
+
+def _mistakes_go_one_way(evidence: Evidence) -> bool:
+    confusions = evidence.totals.confusions
+    are_mistakes = ~np.isclose(confusions.hits, confusions.weight, rtol=1e-12, atol=0)
+    return bool(np.count_nonzero(are_mistakes) == 1)
+
+
 @remembered
 def _close_calls(run: Run) -> int:
     usual = run.add_up(_summed_margins) / run.census.rows
@@ -75,16 +87,28 @@ def _close_calls(run: Run) -> int:
 
 
 def _margins(part: Predictions) -> Array:
-    """How far the preferred class is ahead of the next, as a share of both: (rows, softmaxes)."""
+    """How far the label is ahead of the best other class, as a share of both: (rows, softmaxes).
+
+    A mistake is below 0. A tie, as rounding makes them, is 0, and says nothing either way.
+    """
 
     def of_block(rows: slice) -> Array:
         p = part.scores.probabilities(rows)
+        labels = part.labels[rows].reshape(len(p), -1)
         if part.head.sigmoids:
-            return np.asarray(2 * abs(p - THRESHOLD))
-        second, top = np.partition(p, -2, axis=1)[:, -2:].T
-        return np.asarray((top - second) / (top + second))[:, None]
+            return np.asarray(np.where(labels > 0, 2 * p - 1, 1 - 2 * p))
+        if part.labels.ndim > 1:  # one-hot
+            labels = labels.argmax(axis=1, keepdims=True)
+        own = np.take_along_axis(p, labels, axis=1)
+        is_other = np.arange(p.shape[1]) != labels
+        other = p.max(axis=1, keepdims=True, where=is_other, initial=0)
+        return ratio(own - other, own + other)
 
     return np.concatenate(list(part.scores.map(of_block)))
+
+
+def _count_mistakes(part: Predictions) -> int:
+    return int(np.count_nonzero(_margins(part) < 0))
 
 
 def _summed_margins(part: Predictions) -> float:
@@ -92,7 +116,11 @@ def _summed_margins(part: Predictions) -> float:
 
 
 def _count_margins_below(part: Predictions, bar: float) -> int:
-    return int(np.count_nonzero(_margins(part) < bar))
+    return int(np.count_nonzero(_are_close(_margins(part), bar)))
+
+
+def _are_close(margins: Array, bar: float) -> Array:
+    return (margins > 0) & (margins < bar)
 
 
 def _log_odds(part: Predictions) -> Array:
@@ -111,7 +139,7 @@ def _separating_threshold(run: Run) -> float | None:
     """In log odds."""
     negative, positive = run.total(_sides)
     threshold = (negative.high + positive.low) / 2
-    if negative.high < positive.low and np.isfinite(threshold):
+    if negative.high <= positive.low and np.isfinite(threshold):
         return threshold
     return None
 
@@ -135,5 +163,5 @@ def _summed_margins_around(part: Predictions, threshold: float) -> float:
 
 
 def _count_close_to(part: Predictions, threshold: float, bar: float) -> Array:
-    is_close = _margins_around(part, threshold) < bar
+    is_close = _are_close(_margins_around(part, threshold), bar)
     return np.bincount(part.labels[is_close], minlength=2)
