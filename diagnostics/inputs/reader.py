@@ -17,11 +17,8 @@ from diagnostics.inputs.formats.reshaped import (
     with_a_column_a_class,
     with_labels_split,
     with_new_names,
-    with_shortlist_spread,
 )
 from diagnostics.inputs.formats.source import Source
-from diagnostics.inputs.layouts.listed import Listed
-from diagnostics.inputs.layouts.shortlists import Coverage
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.roles.find import find_roles
 from diagnostics.inputs.roles.plan import Plan
@@ -30,13 +27,13 @@ from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
 from diagnostics.inputs.splitting import Pick, run_name, split
 from diagnostics.inputs.stream import Stream, located
+from diagnostics.inputs.top_k import with_losses_if_known, with_unlisted_rows
 from diagnostics.inputs.unread import Unread
 from diagnostics.runs.containers import require_one_order
 from diagnostics.runs.run import Run
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import text_or_none
-from diagnostics.tables.where import Condition, parse_conditions, select_rows
-from diagnostics.text import counted
+from diagnostics.tables.where import parse_conditions
 
 
 class Reader:
@@ -75,28 +72,8 @@ class Reader:
                 source = self._with_labels(source)
             source = with_labels_split(source, self.options)
         if source.shortlists:
-            return self._with_losses_if_known(source)
+            return with_losses_if_known(source, self._survey_of(self._scan_of(source)))
         return source
-
-    def _with_losses_if_known(self, source: Source) -> Source:
-        """Rows that list only their best classes have a loss if each lists its true one."""
-        scan = self._scan_of(source)
-        survey = self._survey_of(scan)
-        with located(source, None):
-            try:
-                roles = find_roles(survey)
-            except AmbiguousInputError:  # it is asked again, or answered, when runs are made
-                return source
-            listed = _shortlist(source, roles.scores)
-            if listed is None:
-                return source
-            coverage = _coverage(source, listed, roles.labels[0], scan.where, survey)
-            if coverage.needs_classes:
-                question = "The labels are numbers, but the classes have names. Which has which?"
-                raise AmbiguousInputError(question, "classes", ())
-            if coverage.unlisted:
-                return source
-            return with_shortlist_spread(source, listed, self.options)
 
     def _with_labels(self, scores: Source) -> Source:
         joined = JoinedSource(scores, self._open_labels(scores), self.options)
@@ -193,20 +170,8 @@ class Reader:
             paths=tuple(path.expanduser().resolve() for path in paths),
             shape=self.source.shape,
         )
-        return self._with_unlisted_rows(replace(plan, origin=origin, where=(*plan.where, *pick)))
-
-    def _with_unlisted_rows(self, plan: Plan) -> Plan:
-        """Where rows do not list their true class, the run says how many."""
-        listed = _shortlist(self.source, plan.scores)
-        if listed is None:
-            return plan
-        coverage = _coverage(self.source, listed, plan.labels[0], plan.where, self._survey)
-        if plan.head.has_loss:  # taken for two classes, though the lists name more
-            raise InputError(coverage.why_no_loss(), place=Place(self.name))
-        note = f"the true class is not listed in {counted(coverage.unlisted, 'row')}"
-        reading = Message.joining("; ", [plan.origin.reading, note])
-        origin = replace(plan.origin, reading=reading, why_no_loss=coverage.why_no_loss())
-        return plan.with_origin(origin)
+        plan = replace(plan, origin=origin, where=(*plan.where, *pick))
+        return with_unlisted_rows(plan, self.source, self._survey)
 
     def _apply(self, plan: Plan, scored: pa.Table | None) -> Run:
         scan = self._scan
@@ -216,16 +181,3 @@ class Reader:
             run = plan.apply(scan.table if scored is None else scored)
             run.census.require_rows(plan.origin.ignore_label)
         return run
-
-
-def _shortlist(source: Source, scores: Sequence[str]) -> Listed | None:
-    """The lists whose top class these scores belong to, if any."""
-    return next((own for own in source.shortlists if own.top_names[1] in scores), None)
-
-
-def _coverage(
-    source: Source, listed: Listed, label: str, where: Sequence[Condition], survey: Survey
-) -> Coverage:
-    rows = select_rows(source.table, where).positions
-    choices = survey.choices
-    return Coverage(listed, source.table[label], rows, choices.classes, choices.ignore_label)

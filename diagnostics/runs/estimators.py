@@ -25,14 +25,19 @@ class Estimated(NamedTuple):
     kind: Kind = "probabilities"
 
     @property
+    def are_margins(self) -> bool:
+        """Whether they come from `decision_function`."""
+        return self.kind == "logits"
+
+    @property
     def noun(self) -> str:
         """What the scores are."""
-        return "margins" if self.kind == "logits" else "probabilities"
+        return "margins" if self.are_margins else "probabilities"
 
     @property
     def notes(self) -> list[str]:
         """What a reader must know about such scores."""
-        return [_MARGINS_NOTE] if self.kind == "logits" else []
+        return [_MARGINS_NOTE] if self.are_margins else []
 
 
 def fitted_scores(model: Any, features: Any) -> Estimated:

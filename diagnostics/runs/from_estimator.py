@@ -46,7 +46,8 @@ def _interpret(
     if estimated.classes is None:
         of_model["task"] = "multilabel"
     found = interpret(labels, estimated.scores, estimated.kind, of_model | options)
-    origin = replace(found.origin, reading="; ".join(reading + estimated.notes))
+    line = "; ".join(reading + estimated.notes)
+    origin = replace(found.origin, reading=line, has_margins=estimated.are_margins)
     return found._replace(origin=origin)
 
 

@@ -43,6 +43,7 @@ class Origin:
     id: str | None = None  # the option: the column to pair runs on, or "none" to go by position
     other_outputs: tuple[str, ...] = ()  # columns that hold predictions, so are no features
     ignore_label: str | None = None
+    has_margins: bool = False  # its logits are a model's decision_function
     paths: tuple[Path, ...] = ()  # of every file or folder that was read
     shape: tuple[int, ...] = ()  # of an array's rows, such as (batch, time); empty for a table
     why_no_loss: str = NO_LOSS  # if its head has none

@@ -12,6 +12,7 @@ from diagnostics.errors import AmbiguousInputError, InputError, Option
 from diagnostics.maths.arrays import Array, first
 from diagnostics.tables import cells, names
 from diagnostics.tables.ids import as_ids, overlap
+from diagnostics.tables.numbers import parse_numbers
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import resolve, split
 from diagnostics.text import quoted
@@ -155,8 +156,8 @@ def _by_values(
 
 def _counts_rows(column: cells.Column) -> bool:
     """Whether it holds 0 or 1 up to the number of rows, as a rank or a file's own index does."""
-    counted = pa.array(np.arange(len(column) + 1))
-    return overlap(column, counted) == 1
+    values = parse_numbers(column).values
+    return bool(((values >= 0) & (values <= len(column))).all())
 
 
 def require_same_order(ours: pa.Table, theirs: pa.Table, our_name: str, their_name: str) -> None:

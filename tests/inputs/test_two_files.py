@@ -25,9 +25,6 @@ def joined(write, loss_of):
         ("customer,prob\n11,.9\n25,.2\n37,.7", "id,target\n25,0\n37,1\n11,1", {}),
         ("image,prob\na.jpg,.9\nb.jpg,.2\nc.jpg,.7", "image,y\nb.jpg,0\nc.jpg,1\na.jpg,1", {}),
         ("path,prob\nx/a.jpg,.9\nx/b.jpg,.2\nx/c.jpg,.7", "name,y\nb,0\nc,1\na,1", {}),
-        ("index,prob\n0,.9\n1,.2\n2,.7", "id,y\n2,1\n1,0\n0,1", {}, "'index,id', 'none'"),
-        ("id,mail,prob\n0,a,.9\n1,b,.2\n2,c,.7", "id,mail,y\n0,b,0\n1,a,1\n2,c,1", {}, "'mail'"),
-        ("a,b,prob\n1,1,.9\n1,2,.2", "a,b,y\n1,1,1\n1,2,0", {"id": "a,b"}, "several columns"),
         ("n,prob\n1,.9\n2,.2\n3,.7", "rank,y\n2,0\n3,1\n1,1", {"id": "n,rank"}),
         (
             "id,prob\n1,.9\n2,.2\n3,.7\n4,.1",
@@ -56,7 +53,7 @@ def test_the_truth_comes_from_the_labels_file(joined, scores, labels, options):
         ("sick,prob\n1,.9\n0,.2\n1,.7", "sick,male\n1,0\n0,0\n1,1", {}, "'sick', 'male'"),
         ("own,prob\n1,.9\n0,.2", "y\n1\n0", {"label": "own"}, "comes from the labels file"),
         ("index,prob\n0,.9\n1,.2\n2,.7", "id,y\n2,1\n1,0\n0,1", {}, "'index,id', 'none'"),
-        ("id,mail,prob\n0,a,.9\n1,b,.2\n2,c,.7", "id,mail,y\n0,b,0\n1,a,1\n2,c,1", {}, "'mail'"),
+        ("id,path,prob\n0,0.png,.9\n1,1.png,.2", "id,path,y\n0,1.png,0\n1,0.png,1", {}, "'path'"),
         ("a,b,prob\n1,1,.9\n1,2,.2", "a,b,y\n1,1,1\n1,2,0", {"id": "a,b"}, "several columns"),
         ("n,prob\n1,.9\n2,.2\n3,.7", "rank,y\n2,0\n3,1\n1,1", {}, "'n,rank', 'none'"),
         (

@@ -13,7 +13,7 @@ from diagnostics.inputs.layouts.dict_cells import dict_layouts
 from diagnostics.inputs.layouts.label_sets import as_label_lists, find_label_sets
 from diagnostics.inputs.layouts.listed import Columns, Layout, Listed
 from diagnostics.inputs.layouts.long import LongColumns, LongTable
-from diagnostics.inputs.layouts.long_search import find_long, may_go_on_later
+from diagnostics.inputs.layouts.long_search import find_long, may_go_on_later, require_not_long
 from diagnostics.inputs.layouts.naming import column_names
 from diagnostics.inputs.layouts.ranked import ranked_layouts
 from diagnostics.inputs.options import Options
@@ -97,9 +97,11 @@ def with_a_column_a_class(source: Source, options: Options) -> Source:
         return source
     tables = source.tables if source.is_large else lambda: [first_rows]
     columns = find_long(sample, tables, options)
-    if columns is None:
-        return source
-    return _widened(source, columns, options)
+    if columns is not None:
+        return _widened(source, columns, options)
+    if not source.is_large:
+        require_not_long(sample, first_rows, options)
+    return source
 
 
 def _is_overruled(layout: Layout, sample: Sample, options: Options) -> bool:

@@ -8,14 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from diagnostics import limits
+from diagnostics.errors import InputError, Option
 from diagnostics.inputs.layouts.clues import named_scores
 from diagnostics.inputs.layouts.long import BLOCK, LongColumns, with_block_numbers
 from diagnostics.inputs.layouts.long_probe import Probe, is_named_class
 from diagnostics.inputs.layouts.stacking import concatenate
 from diagnostics.inputs.options import Options
 from diagnostics.tables import cells, names
+from diagnostics.tables.numbers import parse_numbers
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import split
+from diagnostics.text import quoted
 
 # These keep the search short in an ordinary table.
 _MOST_COLUMNS = 200
@@ -23,6 +26,8 @@ _MOST_SCORES = 4
 _IDS_TRIED = 2
 _IDS_PROBED = 40
 _ROWS_PROBED = 2_000
+
+_ROUNDING = 0.01  # of each score, to two decimals
 
 Tables = Callable[[], Iterable[pa.Table]]
 
@@ -60,6 +65,29 @@ def _in_blocks(
         if found is not None and (found.flag or found.truths):
             return replace(found, block=block)
     return None
+
+
+def require_not_long(sample: Sample, table: pa.Table, options: Options) -> None:
+    """Refuse a long table whose samples cannot be told apart. Only its totals give it away."""
+    scores = _possible_scores(sample, options)
+    if len(scores) != 1 or options.id == "none":
+        return
+    for name in filter(is_named_class, sample.columns):
+        classes = sample.count_distinct(name)
+        # With two classes, a row at a time gives the same loss.
+        if classes <= 2 or table.num_rows % classes or not _is_discrete(sample, name):
+            continue
+        samples = table.num_rows // classes
+        sizes = cells.factorize(table[name]).counts()
+        total = np.nansum(parse_numbers(table[scores[0]]).values)
+        adds_up = abs(total - samples) < _ROUNDING * np.sqrt(table.num_rows)
+        if adds_up and (sizes[sizes > 0] == samples).all():
+            raise InputError(
+                f"It seems to have a row for each sample and class ({quoted(name)}), but no column "
+                "tells the samples apart. Add an id column. If each row is a sample, set ",
+                Option("id", "none"),
+                ".",
+            )
 
 
 def may_go_on_later(sample: Sample, first_rows: pa.Table) -> bool:

@@ -59,6 +59,7 @@ def predict(table: pa.Table, survey: Survey) -> tuple[pa.Table, Plan]:
     origin = Origin(
         reading=Message.joining("; ", reading + weights_and_rows(weight, survey)),
         id=options.id,
+        has_margins=estimated.are_margins,
         ignore_label=survey.sample.ignore_label,
     )
     plan = Plan(

@@ -95,13 +95,22 @@ def _too_few_rows(column: str, classes: int, rows: int) -> InputError:
 
 def _usable_features(table: pa.Table, features: Sequence[str]) -> pd.DataFrame:
     """The features as floats and as text."""
-    flat = [name for name in features if not pa.types.is_nested(table[name].type)]
-    frame = feature_frame(table, flat)
+    frame = feature_frame(table, [name for name in features if _is_simple(table[name].type)])
+    for name in frame.select_dtypes("timedelta"):
+        frame[name] = frame[name].dt.total_seconds()
     frame = frame[[name for name in frame if _is_feature(frame[name])]]
     if not len(frame.columns):
         raise InputError("No column is left as a feature: ids and free text do not count.")
     numeric = frame.select_dtypes(["number", "bool"]).columns
     return frame.astype({name: float if name in numeric else str for name in frame})
+
+
+def _is_simple(kind: pa.DataType) -> bool:
+    """Lists, records and bytes are nothing that a stock model can learn from."""
+    if pa.types.is_dictionary(kind):
+        kind = kind.value_type
+    is_bytes = kind in (pa.binary(), pa.large_binary()) or pa.types.is_fixed_size_binary(kind)
+    return not (is_bytes or pa.types.is_nested(kind))
 
 
 def _is_feature(column: pd.Series) -> bool:

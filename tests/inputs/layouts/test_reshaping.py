@@ -246,3 +246,14 @@ def test_several_labels_in_a_cell(loss_of, separator):
 def test_a_class_with_a_space_is_one_label(loss_of):
     text = "label,p_hot,p_dog,p_hot_dog\nhot dog,.1,.1,.8\ndog,.1,.8,.1\nhot,.8,.1,.1"
     assert loss_of(text) == pytest.approx(-np.log(0.8))
+
+
+def test_a_shuffled_long_table_without_ids_is_refused(random):
+    p = random.dirichlet(np.ones(3), 300).round(2)
+    is_true = np.eye(3, dtype=int)[random.integers(3, size=300)]
+    columns = {"class": ["a", "b", "c"] * 300, "label": is_true.ravel(), "prob": p.ravel()}
+    table = pd.DataFrame(columns).sample(frac=1, random_state=0)
+    with pytest.raises(dx.InputError, match="Add an id column"):
+        dx.read(table)
+    assert len(dx.read(table, id="none")) == 900
+    assert len(dx.read(table.assign(prob=table.prob / 2))) == 900

@@ -155,3 +155,10 @@ def test_stock_models_train_with_the_weights_that_they_score_with(stock):
     run = dx.read(pd.DataFrame(table), fit=stock, weight="w")
     entropy = -0.9 * np.log(0.9) - 0.1 * np.log(0.1)  # without the weights, the loss is ln 2
     assert np.average(run.losses, weights=run.weights) == pytest.approx(entropy, abs=0.02)
+
+
+def test_a_stock_model_learns_from_durations_and_passes_over_bytes(random):
+    labels = random.integers(2, size=100)
+    waited = pd.to_timedelta(labels * 60 + random.integers(30, size=100), unit="s")
+    table = pd.DataFrame({"label": labels, "waited": waited, "blob": [b"\xff", b"\xfe"] * 50})
+    assert dx.check_loss(dx.read(table, fit="logistic")).accuracy == 1

@@ -4,6 +4,7 @@ from diagnostics.checks.activations import softmax_on_logits
 from diagnostics.checks.findings import Finding
 from diagnostics.checks.loss.causes.applied_twice import sigmoid_twice, softmax_twice
 from diagnostics.checks.loss.causes.constant import constant_output
+from diagnostics.checks.loss.causes.margins import raw_margins
 from diagnostics.checks.loss.causes.misaligned import rows_misaligned
 from diagnostics.checks.loss.causes.permuted import classes_permuted
 from diagnostics.checks.loss.causes.prior import no_skill, worse_than_prior
@@ -17,6 +18,8 @@ def trained_causes(evidence: Evidence) -> list[Finding | None]:
     symptom = worse_than_prior(evidence, is_explained)
     if symptom is None and not is_explained:
         symptom = no_skill(evidence)
+    if symptom and not is_explained and evidence.run.origin.has_margins:
+        symptom = raw_margins(evidence)
     return [*causes, symptom]
 
 
