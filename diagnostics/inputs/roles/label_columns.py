@@ -5,19 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
-from diagnostics.inputs.roles.evidence import Trust, agree, is_contested, support
+from diagnostics.inputs.roles.evidence import Trust, is_contested, support
 from diagnostics.inputs.roles.label_matrices import matrices_by_count, matrices_by_name
-from diagnostics.inputs.roles.predicted import echoes, one_to_one, predicted_columns
+from diagnostics.inputs.roles.label_values import could_be_labels, spells_classes
+from diagnostics.inputs.roles.predicted import echoes, one_to_one
 from diagnostics.inputs.roles.survey import Columns
 from diagnostics.maths.arrays import Array
-from diagnostics.runs.classes import all_among, distinct_classes, mostly_among
-from diagnostics.runs.meaning import NAMINGS_TRIED
+from diagnostics.runs.classes import all_among
 from diagnostics.tables import names
-from diagnostics.tables.headers import class_namings
 from diagnostics.tables.names import TruthRank
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import COLUMNS_LISTED, as_option_value
-from diagnostics.tables.spelling import as_index, truth_value
 from diagnostics.text import listing, quoted
 
 # In a very wide table, looking at more candidates than these would take long.
@@ -41,13 +39,6 @@ def possible_labels(sample: Sample, among: Sequence[str]) -> list[str]:
     others = [name for name in among if not (names.truth_rank(name) or _has_another_role(name))]
     whole = [name for name in others if not sample.has_fractions(name)]
     return (named + whole)[:_MOST_UNNAMED]
-
-
-def names_classes(labels: Sequence[str], scores: Columns) -> bool:
-    """Whether most of these labels are class names in the score columns' headers."""
-    if 2 * len(scores) <= len(labels):  # too few columns for most of them
-        return False
-    return any(mostly_among(labels, naming) for naming in class_namings(scores)[:NAMINGS_TRIED])
 
 
 def choose_label(
@@ -79,7 +70,7 @@ def _require_confirmed(
 ) -> None:
     """Ask about a weakly named column that has nothing to do with the scores."""
     rank = max(names.truth_rank(label), _rank_as_subject(label, scores))
-    if rank >= TruthRank.EXACT or sample.is_list(label) or _spells_classes(sample, label, scores):
+    if rank >= TruthRank.EXACT or sample.is_list(label) or spells_classes(sample, label, scores):
         return
     if support(sample, label, p).related:
         return
@@ -141,7 +132,7 @@ def _ranks(sample: Sample, among: Sequence[str], scores: Columns, width: int) ->
     """The columns whose values fit, with how plainly each is named as the truth."""
     ranks = {}
     for name in among:
-        if not _has_another_role(name) and _fits(sample, name, scores, width):
+        if not _has_another_role(name) and could_be_labels(sample, name, scores, width):
             ranks[name] = max(names.truth_rank(name), _rank_as_subject(name, scores))
     return ranks
 
@@ -155,47 +146,6 @@ def _rank_as_subject(name: str, scores: Columns) -> TruthRank:
     return TruthRank.EXACT if own == shared else TruthRank.PARTIAL
 
 
-def _fits(sample: Sample, name: str, scores: Columns, width: int) -> bool:
-    """Whether the column's values could be the labels for these scores."""
-    is_named = names.truth_rank(name) > TruthRank.NONE
-    if sample.is_list(name):
-        has_a_value_each = sample.matrix([name]).shape[1] == width
-        return has_a_value_each and (is_named or sample.are_flags([name]))
-    if sample.has_fractions(name) and width <= 2:
-        shares = sample.matrix([name])
-        return is_named and bool(np.nanmin(shares) >= 0 and np.nanmax(shares) <= 1)
-
-    classes = distinct_classes(sample.labels(name))
-    least_classes = 1 if is_named else min(2, sample.rows)
-    if len(classes) < least_classes:
-        return False
-    if width == 1:
-        return len(classes) <= 2 or _has_predictions(sample, name, classes)
-    return names_classes(classes, scores) or _fits_by_position(classes, scores, width, is_named)
-
-
-def _has_predictions(sample: Sample, name: str, classes: Sequence[str]) -> bool:
-    """Whether a column predicts these labels, so that one score can be the confidence in it."""
-    is_exact = names.truth_rank(name) >= TruthRank.EXACT
-    for predicted in predicted_columns(sample, [name]):
-        said = sample.labels(predicted)
-        is_confirmed = is_exact or mostly_among(said, classes) or agree(sample, name, predicted)
-        if mostly_among(classes, said) and is_confirmed:
-            return True
-    return False
-
-
-def _fits_by_position(classes: Sequence[str], scores: Columns, width: int, is_named: bool) -> bool:
-    if len(classes) > width:
-        return False
-    if all(as_index(name) in range(width + 1) for name in classes):
-        return True
-    if width == 2 and all(truth_value(name) is not None for name in classes):
-        return True
-    scores_name_no_class = not class_namings(scores)
-    return scores_name_no_class and (is_named or len(classes) == width)
-
-
 def _plausible(sample: Sample, ranks: Ranks, scores: Columns, p: Array) -> list[str]:
     """The best named of the columns that fit, and any that the values set against them."""
     independent = [
@@ -204,7 +154,7 @@ def _plausible(sample: Sample, ranks: Ranks, scores: Columns, p: Array) -> list[
         if rank == TruthRank.STATED or not echoes(sample, name, scores, p)
     ]
     # Labels that spell out the scores' classes are no feature, whatever their column is called.
-    by_class_name = [name for name in independent if _spells_classes(sample, name, scores)]
+    by_class_name = [name for name in independent if spells_classes(sample, name, scores)]
     if by_class_name:
         exact = [name for name, rank in ranks.items() if rank >= TruthRank.EXACT]
         ranks = {name: rank for name, rank in ranks.items() if name in by_class_name + exact}
@@ -222,13 +172,6 @@ def _plausible(sample: Sample, ranks: Ranks, scores: Columns, p: Array) -> list[
         rivals += [name for name in others if support(sample, name, p).skilled]
         best = named or best + rivals
     return _without_twins(sample, list(dict.fromkeys(best)), by_class_name)
-
-
-def _spells_classes(sample: Sample, name: str, scores: Columns) -> bool:
-    """Numbers and words for yes and no do not count: features have those too."""
-    labels = sample.labels(name)
-    are_words = all(as_index(label) is None and truth_value(label) is None for label in labels)
-    return are_words and names_classes(labels, scores)
 
 
 def _is_a_rival(sample: Sample, name: str, best: str, rank: TruthRank, p: Array) -> bool:

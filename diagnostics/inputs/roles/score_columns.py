@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from diagnostics.inputs.roles.evidence import Trust, all_lean_one_way, is_contested, support
-from diagnostics.inputs.roles.label_columns import names_classes
 from diagnostics.inputs.roles.label_matrices import matrices_by_name
+from diagnostics.inputs.roles.label_values import names_classes
 from diagnostics.inputs.roles.score_groups import ClassLists, is_constant, possible_groups
 from diagnostics.inputs.roles.score_kind import as_probabilities, kind_of, sums_to
 from diagnostics.inputs.roles.survey import Columns
