@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from diagnostics.checks.calibration import check_calibration
-from diagnostics.checks.findings import Finding, gravest_first
+from diagnostics.checks.findings import Finding, Severity, gravest_first
 from diagnostics.checks.init import check_init
 from diagnostics.checks.labels import find_suspect_labels
 from diagnostics.checks.loss import LossResult, check_loss
-from diagnostics.checks.result import RunResult
+from diagnostics.checks.result import RunResult, Verdict
 from diagnostics.checks.slices import find_slices
 from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
@@ -35,6 +35,13 @@ class Overview(RunResult):
     trained: bool
     results: dict[str, RunResult]
     found_by: dict[Finding, str]
+
+    @property
+    def tone(self) -> Verdict | Severity:
+        """A pass is a note if the check behind the headline cannot tell."""
+        if self.verdict != "pass":
+            return self.verdict
+        return next(iter(self.results.values())).tone
 
     @property
     def verdicts(self) -> dict[str, str]:

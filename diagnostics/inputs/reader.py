@@ -65,18 +65,24 @@ class Reader:
     def source(self) -> Source:
         """The opened source as the usual table, with the labels file joined to it."""
         with in_file(self.name):
-            source = open_source(self.given, self.name, self.options)
-        with located(source, None):
-            source = with_a_column_a_class(source, self.options)
+            opened = open_source(self.given, self.name, self.options)
+        with located(opened, None):
+            source = with_a_column_a_class(opened, self.options)
             if self.options.labels_file is not None:
-                source = self._with_labels(source)
+                source = self._with_labels(source, opened)
             source = with_labels_split(source, self.options)
         if source.shortlists:
             return with_losses_if_known(source, self._survey_of(self._scan_of(source)))
         return source
 
-    def _with_labels(self, scores: Source) -> Source:
-        joined = JoinedSource(scores, self._open_labels(scores), self.options)
+    def _with_labels(self, scores: Source, as_opened: Source) -> Source:
+        labels = self._open_labels(scores)
+        if scores is not as_opened and scores.rows < labels.rows and labels.rows == as_opened.rows:
+            raise InputError(
+                f"Both it and {labels.name} have a row for each sample and class. Merge them into "
+                "one file, or keep one row for each sample in the labels."
+            )
+        joined = JoinedSource(scores, labels, self.options)
         if joined.order is None and self.options.id is None:
             require_one_order({"scores": self.given, "labels": self.options.labels_file})
         return joined

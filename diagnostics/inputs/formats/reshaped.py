@@ -15,7 +15,7 @@ from diagnostics.inputs.layouts.listed import Columns, Layout, Listed
 from diagnostics.inputs.layouts.long import LongColumns, LongTable
 from diagnostics.inputs.layouts.long_search import find_long, may_go_on_later, require_not_long
 from diagnostics.inputs.layouts.naming import column_names
-from diagnostics.inputs.layouts.ranked import ranked_layouts
+from diagnostics.inputs.layouts.ranked import has_sorted_record, ranked_layouts
 from diagnostics.inputs.options import Options
 from diagnostics.maths.arrays import first, renumbering
 from diagnostics.runs.classes import class_list
@@ -93,6 +93,7 @@ def with_a_column_a_class(source: Source, options: Options) -> Source:
     if layouts:
         return _with_cells_spread(source, layouts, options)
 
+    source.scores_are_ordered = not has_sorted_record(sample)
     if options.predicted or (source.is_large and not may_go_on_later(sample, first_rows)):
         return source
     tables = source.tables if source.is_large else lambda: [first_rows]
@@ -181,7 +182,7 @@ def with_shortlist_spread(source: Source, listed: Listed, options: Options) -> S
 
 def with_labels_split(source: Source, options: Options) -> Source:
     """The source itself, unless its labels are written like cat|dog."""
-    if options.uses_a_model or source.shape:
+    if options.uses_a_model or source.shape or options.task == "multiclass":
         return source
     first_rows = source.first_rows
     columns = first_rows.column_names
@@ -209,4 +210,7 @@ def with_new_names(options: Options, source: Source) -> Options:
         given = split(getattr(options, option))
         if any(name in source.new_names for name in given):
             changes[option] = [new for name in given for new in source.new_names.get(name, [name])]
+    if len(source.shortlists) == 1 and not options.scores:
+        predicted, confidence = source.shortlists[0].top_names
+        changes |= {"scores": [confidence], "predicted": predicted}
     return replace(options, **changes)

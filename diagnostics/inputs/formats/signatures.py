@@ -32,6 +32,8 @@ _BY_START = {
         f"packed, but not as .gz or .zip. {UNPACK_FIRST}"
     ),
     rb".{257}ustar(\x00|  \x00)": "a tar archive. Unpack it, and pass the file of predictions.",
+    rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\x00": f"a Stata file. {_AS_TABLE}",
+    rb"(\xef\xbb\xbf)?\s*<(?i:!doctype html|html|table|\?xml)\b": f"HTML or XML. {_AS_TABLE}",
     rb"%PDF-": f"a PDF document. {_AS_TABLE}",
     rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+(?i:@relation)\s": (
         "an ARFF file. Save it as CSV, from Weka or after scipy.io.arff.loadarff."

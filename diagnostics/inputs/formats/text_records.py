@@ -57,7 +57,7 @@ class _Fit(NamedTuple):
 
     splits_off_numbers: bool
     rows_with_numbers: int
-    summed_numeric_share: float = 0.0
+    characters_in_numbers: int = 0  # cut at its comma, 0,25 has fewer
     agreeing_rows: int = 0
 
 
@@ -78,14 +78,14 @@ def _fit(separator: str, lines: Sequence[str]) -> _Fit:
     rows = [next(dialect.reader([line])) for line in lines]
     width = usual_width(rows)
     agreeing = [row[:_CELLS_JUDGED] for row in rows if len(row) == width and width > 1]
-    numeric_shares = [sum(map(is_numeric, row)) / len(row) for row in agreeing]
-    rows_with_numbers = sum(share > 0 for share in numeric_shares)
+    numbers = ["".join(filter(is_numeric, row)) for row in agreeing]
+    rows_with_numbers = sum(map(bool, numbers))
     if separator == " ":  # spaces also stand inside cells, so any other that splits numbers wins
         return _Fit(splits_off_numbers=False, rows_with_numbers=rows_with_numbers)
     return _Fit(
         splits_off_numbers=rows_with_numbers > 0,
         rows_with_numbers=rows_with_numbers,
-        summed_numeric_share=sum(numeric_shares),
+        characters_in_numbers=sum(map(len, numbers)),
         agreeing_rows=len(agreeing),
     )
 

@@ -14,7 +14,10 @@ TextRow = Sequence[str]
 _VALUE = rf"\N{{MINUS SIGN}}?(?:{NUMBER}|[+-]?(?:inf|nan))"
 _ONE_NUMBER = rf"{_VALUE}\s*%?\s*"
 _LIST_OF_NUMBERS = rf"(?:[\w.]*\()?[\[(]+\s*{_VALUE}.*"  # as in [0.2, 0.8] or tensor([0.2, 0.8])
-_NUMERIC = re.compile(rf"\s*(?:{_ONE_NUMBER}|{_LIST_OF_NUMBERS})", re.IGNORECASE | re.DOTALL)
+_DICT_OF_NUMBERS = r"\[*\{(?=.{0,200}:\s*-?\d).*\}\]*\s*"  # as in {"cat": 0.8}
+_NUMERIC = re.compile(
+    rf"\s*(?:{_ONE_NUMBER}|{_LIST_OF_NUMBERS}|{_DICT_OF_NUMBERS})", re.IGNORECASE | re.DOTALL
+)
 
 # These keep very long or very many cells from taking long.
 _CELLS_SEARCHED = 500
@@ -22,7 +25,7 @@ _CHARACTERS_SEARCHED = 80
 
 
 def is_numeric(cell: str) -> bool:
-    """Whether the cell is a number, a percentage, or the start of a list of numbers."""
+    """Whether the cell is a number, a percentage, a dict of numbers, or the start of a list."""
     return _NUMERIC.fullmatch(cell) is not None
 
 

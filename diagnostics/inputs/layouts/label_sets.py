@@ -14,11 +14,11 @@ from diagnostics.tables import cells, names
 from diagnostics.tables.headers import remainders
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import MISSING_WORDS, loose
-from diagnostics.text import counted, quoted
+from diagnostics.text import counted, listing, quoted
 
 _SEPARATORS = ("|", ";", ",", " ")
 _NEARLY_ALL = 0.9  # of the parts; the others are refused with their line
-_WORDS_FOR_NO_LABEL = frozenset({"none", "[]"})
+_NO_LABEL = re.compile(r"none|\[\]|no[ _-]\w+")  # as in No Finding
 _LEAST_ROWS_OF_A_BLOCK = 5  # fewer empty cells are neighbours by chance
 
 
@@ -41,6 +41,7 @@ def find_label_sets(table: pa.Table, among: Sequence[str], given: Sequence[str])
     found = []
     for name in texts:
         values = [value for value in sample.labels(name) if _as_words(value) not in wholes]
+        values = [value for value in values if not _NO_LABEL.fullmatch(loose(value))]
         for separator in _SEPARATORS:
             joined = [_parts(value, separator) for value in values if separator in value]
             if _are_classes([part for parts in joined for part in parts], classes):
@@ -53,8 +54,7 @@ def _joins_anything(sample: Sample, name: str) -> bool:
     column = sample.columns[name]
     if not (cells.is_text(column) or pa.types.is_dictionary(column.type)):
         return False
-    joins = cells.matches(cells.as_text(column), r"^[^\[({]+[|;, ]\s*\S").any()
-    return bool(joins) and not sample.has_fractions(name)
+    return bool(cells.matches(cells.as_text(column), r"^[^\[({]+[|;, ]\s*\S").any())
 
 
 def _classes_with_scores(sample: Sample) -> list[str]:
@@ -87,7 +87,8 @@ def as_label_lists(
     """The column as lists, with null for a row that nobody labelled, and what was assumed."""
     slots, values = cells.factorize(column)
     is_empty = np.array([not value.strip() for value in values])[slots]
-    empty_is_no_label = ignore_label != "" and _is_clearly_no_label(column, values, is_empty)
+    words = [value for value in values if _says_no_label(value, sets.classes)]
+    empty_is_no_label = ignore_label != "" and not words and _is_clearly_no_label(column, is_empty)
 
     def as_list(value: str) -> list[str] | None:
         text = loose(value)
@@ -95,12 +96,15 @@ def as_label_lists(
             return [] if empty_is_no_label else None
         if text == loose(ignore_label or ""):
             return None
-        is_a_gap = text in MISSING_WORDS | _WORDS_FOR_NO_LABEL
-        if is_a_gap and not match_names([value], sets.classes):
-            return [] if text in _WORDS_FOR_NO_LABEL else None
+        if value in words:
+            return []
+        if text in MISSING_WORDS and not match_names([value], sets.classes):
+            return None
         return _parts(value, sets.separator)
 
     note = Message(f"labels in {quoted(sets.column)} split at {sets.separator!r}")
+    if words:
+        note = Message(note, f", with {listing(words)} taken as no label")
     if empty_is_no_label and is_empty.any():
         empty = counted(int(is_empty.sum()), "empty cell")
         switch = Option("ignore_label", "")
@@ -109,10 +113,15 @@ def as_label_lists(
     return distinct.take(slots), note
 
 
-def _is_clearly_no_label(column: cells.Column, values: Sequence[str], is_empty: Array) -> bool:
-    """Not if the column has another way to say so, or its gaps are one block, as a test set is."""
-    has_a_word = not _WORDS_FOR_NO_LABEL.isdisjoint(map(loose, values))
+def _says_no_label(value: str, classes: Sequence[str]) -> bool:
+    if not _NO_LABEL.fullmatch(loose(value)):
+        return False
+    return _as_words(value) not in map(_as_words, classes)
+
+
+def _is_clearly_no_label(column: cells.Column, is_empty: Array) -> bool:
+    """Not if the column has two kinds of gap, or its gaps are one block, as a test set is."""
     rows = np.flatnonzero(is_empty)
     has_two_kinds = column.null_count not in (0, len(rows))
     is_a_block = len(rows) >= _LEAST_ROWS_OF_A_BLOCK and (np.diff(rows) == 1).all()
-    return not (has_a_word or has_two_kinds or is_a_block)
+    return not (has_two_kinds or is_a_block)

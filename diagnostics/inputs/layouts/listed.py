@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from diagnostics import limits
-from diagnostics.errors import InputError, RowError
+from diagnostics.errors import InputError, Option, RowError
 from diagnostics.maths.arrays import Array, first
 from diagnostics.runs.classes import distinct_classes, match_names
 from diagnostics.tables import cells, names
@@ -32,6 +32,7 @@ class Listed:
     rows: Array  # each entry's sample
     slots: Array  # each entry's place in `classes`
     scores: Array
+    whole: float = 1  # what all classes' probabilities add up to: 100 for percentages
 
     @classmethod
     def of(cls, name: str, samples: int, rows: Array, named: cells.Column, scores: Array) -> Self:
@@ -111,7 +112,7 @@ class Listed:
         what = "With a column for each class, it"
         limits.require_size(size, limits.MAX_BYTES_AT_ONCE, what, "Pass a part of it.")
 
-        share = np.maximum(1 - self.sums, 0) / np.maximum(width - self.lengths, 1)
+        share = np.maximum(self.whole - self.sums, 0) / np.maximum(width - self.lengths, 1)
         share[self.lengths == 0] = np.nan
         by_class = np.tile(share, (width, 1))
         by_class[self.slots, self.rows] = self.scores
@@ -141,13 +142,13 @@ class Listed:
         if words & names.LOG_PROBABILITY:
             listed = replace(self, name="probability", scores=np.exp(np.minimum(self.scores, 1)))
         elif kind == "percentages" or words & names.PERCENT:
-            listed = replace(self, name="probability", scores=self.scores / 100)
+            listed = replace(self, whole=100)
         elif kind == "logits" or words & names.LOGIT:
             raise InputError(
                 f"{quoted(self.name)} has the logits of only some classes of a sample, and those "
                 "give no probabilities. Save a score for every class."
             )
-        impossible = listed.sums > 1 + SUM_SLACK
+        impossible = listed.sums / listed.whole > 1 + SUM_SLACK
         impossible[listed.rows[listed.scores < 0]] = True
         if impossible.any():
             shortest = int(np.where(self.lengths > 0, self.lengths, np.inf).argmin())
@@ -156,7 +157,9 @@ class Listed:
                 self.name,
                 f"this sample has scores for {self.lengths[shortest]} of {len(self.classes):,} "
                 "classes, and the scores are not the probabilities of one softmax. Save a score "
-                "for every class.",
+                "for every class or, for percentages, set ",
+                Option("kind", "percentages"),
+                ".",
             )
         return listed
 

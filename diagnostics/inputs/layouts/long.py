@@ -11,6 +11,7 @@ from diagnostics.inputs.layouts.listed import Listed
 from diagnostics.maths.arrays import Array, first
 from diagnostics.tables import cells, names
 from diagnostics.tables.numbers import numbers, parse_numbers
+from diagnostics.tables.spelling import loose
 from diagnostics.text import listing, quoted
 
 BLOCK = "block of rows"
@@ -69,7 +70,9 @@ class LongTable:
 
     def varies(self, name: str) -> Array:
         """For each row, whether its cell differs from that in its sample's first row."""
-        slots = cells.factorize(self.table[name]).slots
+        slots, values = cells.factorize(self.table[name])
+        if name in self.columns.truths:  # as labels, Cat and cat are the same
+            slots = np.unique(list(map(loose, values)), return_inverse=True)[1][slots]
         return np.asarray(slots != slots[self.first_rows][self.samples])
 
     @cached_property

@@ -152,7 +152,7 @@ class Probe:
             return False
         if listed.is_complete:
             return bool(are_logits)
-        return bool(listed.lengths.min() == listed.lengths.max() and not exceeds_one)
+        return not exceeds_one
 
 
 def _as_found(long: LongTable, name: str) -> Listed:
@@ -172,7 +172,8 @@ def _as_found(long: LongTable, name: str) -> Listed:
 def _lists_classes_once(listed: Listed) -> bool:
     has_repeats = np.bincount(listed.rows, listed.repeats()) > 0
     recur = len(listed.classes) < len(listed.rows) or listed.samples == 1  # row numbers do not
-    return recur and bool(np.mean((listed.lengths > 1) & ~has_repeats) >= _NEARLY_ALL)
+    has_several = np.mean(listed.lengths > 1) > 1 - _NEARLY_ALL  # small scores may be left out
+    return bool(recur and has_several and np.mean(~has_repeats) >= _NEARLY_ALL)
 
 
 def _adds_up(listed: Listed) -> bool:

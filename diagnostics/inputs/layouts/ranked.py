@@ -181,21 +181,34 @@ def _read_lists(classes: str, scores: str, table: pa.Table) -> Listed:
     return Listed.of(scores, table.num_rows, rows, named.filter(is_named), values)
 
 
-def _in_sparse_records(sample: Sample) -> Iterator[Layout]:
-    """Dicts of the best few classes, once they are spread into columns with gaps."""
+def _records(sample: Sample) -> dict[str, list[str]]:
+    """Dicts of scores that were spread into columns: the fields of each."""
     fields = defaultdict(list)
     for name in sample.columns:
         record, dot, _ = name.partition(".")
         if dot and names.has_word(record, names.OUTPUT):
             fields[record].append(name)
-    for record, columns in fields.items():
+    return fields
+
+
+def has_sorted_record(sample: Sample) -> bool:
+    """A dict's columns come in the order of the first row, which may be that of its scores."""
+    for columns in _records(sample).values():
+        if len(columns) > 2 and (np.diff(sample.matrix(columns)[0]) < 0).all():
+            return True
+    return False
+
+
+def _in_sparse_records(sample: Sample) -> Iterator[Layout]:
+    """Dicts of the best few classes, once they are spread into columns with gaps."""
+    for record, columns in _records(sample).items():
         if not any(sample.columns[name].null_count for name in columns):
             continue
         is_filled = ~np.isnan(sample.matrix(columns))
         lengths = is_filled.sum(axis=1)
-        gaps_move = np.count_nonzero(is_filled.any(axis=0)) > lengths.max()
+        is_short = (lengths > 0) & (lengths < np.count_nonzero(is_filled.any(axis=0)))
         classes = [name.partition(".")[2] for name in columns]
-        if gaps_move and are_true_classes(sample, classes, columns):
+        if is_short.mean() > 1 - _NEARLY_ALL and are_true_classes(sample, classes, columns):
             description = f"classes named in the cells of {quoted(record)}"
             yield Layout(description, tuple(columns), (), partial(_read_record, record, columns))
 

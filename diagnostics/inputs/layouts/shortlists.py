@@ -35,7 +35,7 @@ class Coverage:
         counts &= np.array([value in real or value in slot_of for value in values])[slots]
         counts &= (listed.lengths > 0) & ~np.isnan(listed.sums)
         is_truth = listed.slots == truth[listed.rows]
-        self._probabilities = listed.scores[is_truth & counts[listed.rows]]
+        self._probabilities = listed.scores[is_truth & counts[listed.rows]] / listed.whole
         self.rows = int(np.count_nonzero(counts))
         self.unlisted = self.rows - len(self._probabilities)
 

@@ -288,6 +288,9 @@ class _Score:
         return LabelEncoder(head, "class", ignore_label, codes)
 
     def _classes_with(self, predictions: Sequence[str]) -> tuple[str, ...]:
+        given = self.survey.choices.classes
+        if len(given) > 2 and all_among(predictions, given):  # the labels may count these
+            return tuple(given)
         matched = match_names(predictions, self.classes)
         if not matched and len(self.classes) > 1:
             raise InputError(

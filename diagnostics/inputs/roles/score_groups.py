@@ -17,7 +17,9 @@ from diagnostics.tables.sample import Sample
 
 ClassLists = Sequence[Sequence[str]]  # the classes in each column that may hold the truth
 
-_SUMMARIES = frozenset({"label", "class", "max", "id", "idx", "index", "score"})  # as in pred_label
+_SUMMARIES = frozenset(  # as in pred_label
+    {"label", "class", "max", "id", "idx", "index", "score", "predicted", "confidence"}
+)
 _LARGEST_SCORE = 1e100
 _LEAST_ROWS_OF_A_CONSTANT = 5
 _MEANS_ADD_UP_WITHIN = 0.05

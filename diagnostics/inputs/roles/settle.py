@@ -8,7 +8,7 @@ from diagnostics.errors import InputError, Option
 from diagnostics.inputs.roles.description import describe
 from diagnostics.inputs.roles.one_score import settle_one_score
 from diagnostics.inputs.roles.plan import Plan
-from diagnostics.inputs.roles.score_kind import as_probabilities, kind_of, unscaled
+from diagnostics.inputs.roles.score_kind import as_probabilities, kind_of, sums_to, unscaled
 from diagnostics.inputs.roles.survey import Columns, Counted, Roles, Survey
 from diagnostics.runs import meaning
 from diagnostics.runs.guesses import confirm
@@ -16,8 +16,10 @@ from diagnostics.runs.labels import UNLABELLED
 from diagnostics.runs.meaning import Meaning, ScoreColumns
 from diagnostics.runs.run import Origin
 from diagnostics.tables import cells
-from diagnostics.text import counted, listing
+from diagnostics.tables.lists import list_members
+from diagnostics.text import counted, listing, quoted
 
+_STRAYS = 0.02  # of the rows: in a multilabel task, more have several labels or none
 _HOPELESS_CLASSES = 100  # beside one score, so many are refused; counting them all would be slow
 
 
@@ -43,6 +45,7 @@ def settle(survey: Survey, roles: Roles, all_values: Counted) -> Plan:
     values = all_values.get(label) or survey.sample.labels(label)
     predicted = None
     if _lists_labels(survey, roles):
+        _require_multilabel(survey, roles)
         settled = meaning.of_label_lists(scores, survey.choices)
     elif _is_matrix(survey, roles):
         settled = _of_label_matrix(survey, roles, scores)
@@ -70,6 +73,24 @@ def settle(survey: Survey, roles: Roles, all_values: Counted) -> Plan:
         ignore_label=survey.sample.ignore_label,
     )
     return plan.with_origin(origin)
+
+
+def _require_multilabel(survey: Survey, roles: Roles) -> None:
+    """A stray cell such as cat|dog must not turn one softmax into many sigmoids."""
+    sample = survey.sample
+    label = roles.labels[0]
+    task = survey.choices.task
+    if task == "multilabel":
+        return
+    counts = np.bincount(list_members(sample.columns[label]).rows, minlength=sample.rows)
+    are_strays = np.mean(counts != 1) < _STRAYS
+    if task == "multiclass" or are_strays or sums_to(sample.matrix(roles.scores)):
+        raise InputError(
+            f"Some cells of {quoted(label)} hold several labels, but the scores seem to be for one "
+            "class a row. Give each row one label or, if several can apply, set ",
+            Option("task", "multilabel"),
+            ".",
+        )
 
 
 def _confirm(survey: Survey, roles: Roles, settled: Meaning) -> None:

@@ -12,6 +12,7 @@ from sklearn.metrics import log_loss
 
 import diagnostics as dx
 from diagnostics import limits
+from diagnostics.checks.overview import overview
 from diagnostics.inputs.formats import source
 
 PETS = np.array(["cat", "dog", "fox", "hen"])
@@ -257,3 +258,83 @@ def test_a_shuffled_long_table_without_ids_is_refused(random):
         dx.read(table)
     assert len(dx.read(table, id="none")) == 900
     assert len(dx.read(table.assign(prob=table.prob / 2))) == 900
+
+
+def wide(labels):
+    return pd.DataFrame(P, columns=PETS).add_prefix("p_").assign(label=labels)
+
+
+def ranked(count, classes=PETS, scale=1):
+    columns = {}
+    for rank in range(count):
+        columns[f"top{rank + 1}"] = classes[ORDER[:, rank]]
+        columns[f"top{rank + 1}_prob"] = scale * RANKED[:, rank]
+    return pd.DataFrame(columns)
+
+
+def test_a_stray_pair_of_labels_makes_no_multilabel_task():
+    table = wide(["cat|dog", *PETS[Y[1:]]])
+    with pytest.raises(dx.InputError, match="one class a row"):
+        dx.read(table)
+    with pytest.raises(dx.InputError, match=r"row 0.*cat\|dog"):
+        dx.read(table, task="multiclass")
+
+
+@pytest.mark.parametrize(("classes", "separator"), [(PETS, "|"), (np.array(list("0123")), ",")])
+def test_a_word_for_no_label(random, classes, separator):
+    p = random.random((ROWS, 4))
+    truth = random.random((ROWS, 4)) < p / 2
+    labels = [separator.join(classes[row]) or "No Finding" for row in truth]
+    table = pd.DataFrame(p, columns=classes).add_prefix("p_").assign(labels=labels)
+    assert dx.check_loss(dx.read(table)).loss == pytest.approx(log_loss(truth.ravel(), p.ravel()))
+
+
+def test_a_long_table_without_its_small_scores_has_no_loss():
+    table = long(label=np.eye(4, dtype=int)[Y].ravel()).query("prob > 0.2")
+    result = dx.check_loss(dx.read(table))
+    assert (result.rows, result.loss) == (ROWS, None)
+
+
+def test_a_long_table_with_decimal_commas_and_stray_capitals(loss_of):
+    table = long(age=None)
+    table.loc[1, "label"] = f" {table.label[1].upper()}"
+    assert loss_of(table.to_csv(index=False, sep=";", decimal=",")) == LOSS
+
+
+def test_dicts_beside_text_with_numbers(loss_of):
+    assert loss_of(csv({"text": "in 2 days", "label": PETS[Y], "probs": DICTS})) == LOSS
+
+
+def test_two_long_files_are_told_what_to_do():
+    table = long(label=np.eye(4, dtype=int)[Y].ravel())
+    with pytest.raises(dx.InputError, match="Merge them"):
+        dx.read(table.drop(columns="label"), labels_file=table.drop(columns="prob"))
+
+
+def test_sorted_records_have_no_order_of_classes():
+    records = [dict(sorted(row.items(), key=lambda pair: -pair[1])) for row in DICTS]
+    table = pd.DataFrame({"label": Y, "probs": records})
+    with pytest.raises(dx.InputError, match="order of its own"):
+        dx.read(table)
+    assert dx.check_loss(dx.read(table, classes=PETS)).loss == LOSS
+
+
+def test_records_without_their_small_scores_are_no_diverged_model():
+    records = [{name: p for name, p in row.items() if p > 0.1} for row in DICTS]
+    result = dx.check_loss(dx.read(pd.DataFrame({"label": PETS[Y], "probs": records})))
+    assert (result.rows, result.loss, result.verdict) == (ROWS, None, "pass")
+    assert overview(result.run).tone == "note"
+
+
+@pytest.mark.parametrize(("classes", "given"), [(np.arange(4), None), (PETS, list(PETS))])
+def test_whole_number_labels_that_are_not_all_listed(classes, given):
+    result = dx.check_loss(dx.read(ranked(2, classes).assign(label=Y), classes=given))
+    assert (result.loss, result.accuracy) == (None, pytest.approx(MODEL.score(X, Y)))
+
+
+def test_ranked_percentages():
+    table = ranked(2, scale=100).assign(label=PETS[Y])[IN_TOP_TWO]
+    with pytest.raises(dx.InputError, match="percentages"):
+        dx.read(table)
+    result = dx.check_loss(dx.read(table, kind="percentages"))
+    assert result.loss == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]))
