@@ -1,8 +1,11 @@
 """Run benchmarks by name, and print each as a Markdown table."""
 
 import argparse
+import compileall
 import warnings
 from importlib import import_module
+
+import diagnostics
 
 NAMES = {
     "peers": "speed against other tools (needs the `peers` extra)",
@@ -23,6 +26,7 @@ parser.add_argument("names", nargs="*", metavar="NAME", help="default: all")
 parser.add_argument("--seed", type=int, default=0)
 arguments = parser.parse_args()
 warnings.simplefilter("ignore")
+compileall.compile_dir(diagnostics.__path__[0], quiet=1)  # as pip does, and did for the peers
 for name in arguments.names or NAMES:
     print(f"\n## {name}: {NAMES[name]}\n", flush=True)
     import_module(f"benchmarks.{name}").main(arguments.seed)

@@ -113,10 +113,11 @@ class Reader:
 
     def _survey_of(self, scan: Scan) -> Survey:
         source = scan.source
+        takes_all_rows = not (scan.where or source.is_large)
         with located(source, None):
-            sample = Sample(scan.sample(), text_or_none(self.options.ignore_label))
+            sample = source.sample if takes_all_rows else Sample(scan.sample(), None)
         return Survey(
-            sample=sample,
+            sample=sample.ignoring(text_or_none(self.options.ignore_label)),
             options=with_new_names(self.options, source),
             where=scan.where,
             from_labels_file=source.label_columns,

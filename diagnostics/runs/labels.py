@@ -182,7 +182,7 @@ def class_codes(
     codes |= match_names([value for value in values if value not in codes], classes)
 
     real = real_labels(values, ignore_label)
-    none_is_a_name = not any(value in codes for value in real)
+    none_is_a_name = bool(real) and not any(value in codes for value in real)
     if none_is_a_name and any(as_index(name) is None for name in classes):
         codes |= _by_position(real, classes)
 

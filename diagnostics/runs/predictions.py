@@ -21,7 +21,6 @@ from diagnostics.runs.details import (
     share_of_labels_right,
 )
 from diagnostics.runs.from_arrays import ArrayOptions, Interpreted, detached, interpret, one_kind
-from diagnostics.runs.from_estimator import interpret_fitted, interpret_out_of_fold
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import IGNORED, UNLABELLED
 from diagnostics.runs.run import Census, Examples, Origin, Run
@@ -106,6 +105,8 @@ class Predictions(Run):
 
         The other keywords are those of `from_logits`.
         """
+        from diagnostics.runs.from_estimator import interpret_fitted, interpret_out_of_fold
+
         if cv is not None:
             return cls._of(interpret_out_of_fold(model, X, y, options, cv=cv, groups=groups))
         if groups is not None:

@@ -1,7 +1,9 @@
 """Rows from all over a table, from which to tell what its columns hold."""
 
+import copy
 from collections import Counter
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -33,6 +35,7 @@ class Sample:
     """A table's sampled rows. Each column is parsed once, when it is first asked about."""
 
     def __init__(self, table: pa.Table, ignore_label: str | None) -> None:
+        self.drawn_from = int(table.num_rows)
         table = sampled(table)
         self.columns = dict(zip(table.column_names, table.columns, strict=True))
         self.rows = int(table.num_rows)
@@ -40,6 +43,12 @@ class Sample:
         self._numbers: dict[str, Array | None] = {}
         self._texts: dict[str, list[str]] = {}
         self._distinct: dict[str, int] = {}
+
+    def ignoring(self, ignore_label: str | None) -> Self:
+        """The same sample for another ignored label. Both share what has been parsed."""
+        other = copy.copy(self)
+        other.ignore_label = ignore_label
+        return other
 
     def numbers(self, name: str) -> Array | None:
         """The column as (rows, 1), or (rows, width) for lists. None if it holds no numbers."""

@@ -1,4 +1,7 @@
-"""Open a file as the kind of source that its first bytes say it is."""
+"""Open a file as the kind of source that its first bytes say it is.
+
+A format's reader is imported when it is needed, which keeps the start of a command short.
+"""
 
 import os
 import re
@@ -17,11 +20,7 @@ from diagnostics.errors import InputError, Option
 from diagnostics.inputs.formats import archives, signatures
 from diagnostics.inputs.formats.damage import accessing, reason
 from diagnostics.inputs.formats.delimited import TextSource
-from diagnostics.inputs.formats.excel import excel_source
-from diagnostics.inputs.formats.feather import feather_source
-from diagnostics.inputs.formats.json_files import json_source
 from diagnostics.inputs.formats.numpy_files import ArraySource, NpySource, NpzSource
-from diagnostics.inputs.formats.parquet import ParquetSource
 from diagnostics.inputs.formats.source import Source, TableSource
 from diagnostics.inputs.formats.text_lines import decoding, text_encoding
 from diagnostics.inputs.options import Options
@@ -105,7 +104,7 @@ def _open_file(path: Path, request: _Request) -> Source:
     with accessing():
         mode = path.stat().st_mode
     if stat.S_ISDIR(mode):
-        return ParquetSource(path, request.name)
+        return _open_parquet(path, request)
     if not stat.S_ISREG(mode):  # a pipe can be read only once
         return _open_copy(archives.pipe_chunks(path), limits.MAX_UNPACKED_BYTES, request)
     with accessing(), path.open("rb") as file:
@@ -118,13 +117,21 @@ def _open_file(path: Path, request: _Request) -> Source:
     if start.startswith(archives.ZIP_START):
         return _open_zip(path, request)
     if start.startswith(_PARQUET_START):
-        return ParquetSource(path, request.name)
+        return _open_parquet(path, request)
     if start.startswith(_NPY_START):
         return NpySource(path, request.name, request.options, request.scored_rows)
     if start.startswith(_FEATHER_START):
+        from diagnostics.inputs.formats.feather import feather_source
+
         return feather_source(path, request.name)
     signatures.refuse_by_start(start)
     return _open_text(path, start, request)
+
+
+def _open_parquet(path: Path, request: _Request) -> Source:
+    from diagnostics.inputs.formats.parquet import ParquetSource
+
+    return ParquetSource(path, request.name)
 
 
 def _open_text(path: Path, start: bytes, request: _Request) -> Source:
@@ -132,6 +139,8 @@ def _open_text(path: Path, start: bytes, request: _Request) -> Source:
     with decoding(encoding):
         start_text = start.decode(encoding, "ignore")
     if _JSON_START.match(start_text) or request.name.lower().endswith(_JSON_ENDINGS):
+        from diagnostics.inputs.formats.json_files import json_source
+
         return json_source(path, request.name, encoding)
     return TextSource(path, request.name, encoding)
 
@@ -140,6 +149,8 @@ def _open_zip(path: Path, request: _Request) -> Source:
     """Workbooks, .npz files and some saved models are zip archives too."""
     members = archives.checked_members(path, limits.MAX_UNPACKED_BYTES)
     if "xl/workbook.xml" in members:
+        from diagnostics.inputs.formats.excel import excel_source
+
         archives.checked_members(path, limits.MAX_DOCUMENT_BYTES)
         return excel_source(path, request.name, request.options.sheet)
     signatures.refuse_by_members(members)

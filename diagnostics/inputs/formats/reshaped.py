@@ -86,7 +86,7 @@ def with_a_column_a_class(source: Source, options: Options) -> Source:
     if options.uses_a_model or source.shape:
         return source
     first_rows = source.first_rows
-    sample = Sample(first_rows, None)
+    sample = source.sample
     chosen = split(options.scores)
     layouts = dict_layouts(sample, chosen) + ranked_layouts(sample)
     layouts = [layout for layout in layouts if not _is_overruled(layout, sample, options)]

@@ -13,6 +13,7 @@ from diagnostics.errors import InputError, Place
 from diagnostics.inputs.layouts.listed import Listed
 from diagnostics.inputs.layouts.stacking import concatenate
 from diagnostics.inputs.layouts.tidy import tidy_table
+from diagnostics.tables.sample import Sample
 
 # Small beside any machine's memory, yet large enough that the work per piece hardly counts.
 PIECE_BYTES = 32 * limits.MB
@@ -93,6 +94,11 @@ class Source(ABC):
         table = self._first_table() if self.is_large else self.table
         self._first_schema = table.schema
         return table
+
+    @cached_property
+    def sample(self) -> Sample:
+        """Some of the `first_rows`, to tell the layout by."""
+        return Sample(self.first_rows, None)
 
     @cached_property
     def rows(self) -> int:

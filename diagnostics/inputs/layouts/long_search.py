@@ -128,10 +128,14 @@ def _rows_of_some_ids(sample: Sample, key: str, tables: Tables) -> pa.Table | No
         ids = ids.dictionary_decode()
     if not len(ids):
         return None
-    rows_each = _rows_with(key, ids[:1], tables).num_rows
     class_columns = filter(is_named_class, sample.columns)
     most_classes = max(map(sample.count_distinct, class_columns), default=1)
-    if rows_each > max(most_classes * limits.MAX_RUNS, _ROWS_PROBED):
+    most_rows = max(most_classes * limits.MAX_RUNS, _ROWS_PROBED)
+    all_were_sampled = sample.count_distinct(key) < sample.rows / 2
+    if all_were_sampled and sample.drawn_from > most_rows * sample.count_distinct(key):
+        return None  # without a pass over the rows
+    rows_each = _rows_with(key, ids[:1], tables).num_rows
+    if rows_each > most_rows:
         return None
     others_repeat = sample.count_distinct(key) < sample.rows  # the first may have lost its rows
     if rows_each == 1 and not others_repeat:

@@ -54,8 +54,9 @@ def _has_predictions(sample: Sample, name: str, classes: Sequence[str]) -> bool:
     is_exact = names.truth_rank(name) >= TruthRank.EXACT
     for predicted in predicted_columns(sample, [name]):
         said = sample.labels(predicted)
-        is_confirmed = is_exact or mostly_among(said, classes) or agree(sample, name, predicted)
-        if mostly_among(classes, said) and is_confirmed:
+        if not mostly_among(classes, said):
+            continue
+        if is_exact or mostly_among(said, classes) or agree(sample, name, predicted):
             return True
     return False
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from diagnostics import limits
 from diagnostics.maths.arrays import Array
@@ -88,7 +89,7 @@ def repeating_columns(
     found = []
     for name in _few_valued(sample, free):
         is_named = names.has_word(name, _RUN_WORDS)
-        if not (is_named or _could_be_even(sample, name, table.num_rows)):
+        if not (is_named or _could_be_even(sample, name, table[name])):
             continue
         ids = _possible_ids(sample, free, name)
         if not is_named and _is_a_panel(sample, name, ids):
@@ -123,8 +124,9 @@ def _is_an_uneven_split(sample: Sample, name: str) -> bool:
     return len(sizes) <= len(_STAGES) and min(sizes) < _FOLDS_AGREE * max(sizes)
 
 
-def _could_be_even(sample: Sample, name: str, rows: int) -> bool:
-    """Told from the sample, which spares most features a pass over all rows."""
+def _could_be_even(sample: Sample, name: str, column: cells.Column) -> bool:
+    """Told from the sample and from one value's count, which is quicker than counting all."""
+    rows = len(column)
     counts = cells.factorize(sample.columns[name]).counts()
     counts = counts[counts > 0]
     if rows % len(counts):
@@ -132,7 +134,11 @@ def _could_be_even(sample: Sample, name: str, rows: int) -> bool:
     even = 1 / len(counts)
     widest_gap = abs(counts / sample.rows - even).max()
     p_value = normal_p(widest_gap / share_error(even, sample.rows))
-    return corrected(p_value, len(counts)) > _UNEVEN_LEVEL
+    if corrected(p_value, len(counts)) <= _UNEVEN_LEVEL:
+        return False
+    if not cells.is_text(column) or column.null_count:
+        return True
+    return bool(pc.sum(pc.equal(column, column[0])).as_py() == rows // len(counts))
 
 
 def _possible_ids(sample: Sample, free: Sequence[str], run: str) -> list[str]:
