@@ -44,13 +44,17 @@ class Probe:
     def columns(self) -> LongColumns | None:
         """The first reading that the values bear out, with the fewest keys."""
         by_id = LongTable(self.probe, LongColumns(keys=(self.key,), classes="", scores=()))
-        varying = [name for name in self.others if by_id.varies(name).any()]
         could_add_up = any(self._sums_are_whole(by_id, name) for name in self.scores)
+        may_be_stacked = could_add_up or names.is_id(self.key)
+        if not may_be_stacked and self._exceeds_one_softmax(by_id):
+            return None  # as any feature has, such as an age
+        varying = [name for name in self.others if by_id.varies(name).any()]
         sample = Sample(self.probe, None)
         possible = [name for name in varying if could_add_up or self._may_be_class(sample, name)]
         possible.sort(key=lambda name: self._likelihood(sample, name), reverse=True)
         for classes in possible[:_KEYS_TRIED]:
-            for keys in self._keys(sample, [name for name in varying if name != classes]):
+            more_keys = [name for name in varying if name != classes and may_be_stacked]
+            for keys in self._keys(sample, more_keys):
                 found = self._confirmed(sample, LongColumns(keys=keys, classes=classes, scores=()))
                 if found is not None:
                     return found
@@ -61,6 +65,13 @@ class Probe:
         sums = np.bincount(by_id.samples, parse_numbers(self.probe[name]).values)
         whole = np.maximum(sums.round(), 1)
         return bool(np.mean(~(abs(sums - whole) > SUM_SLACK * np.sqrt(whole))) >= _NEARLY_ALL)
+
+    def _exceeds_one_softmax(self, by_id: LongTable) -> bool:
+        """Whether the scores are probabilities, too large for those of one sample."""
+        values = parse_numbers(self.probe[self.scores[0]]).values
+        exceed_one = np.bincount(by_id.samples, values) > 1 + SUM_SLACK
+        are_probabilities = not ((values < 0) | (values > 1)).any()
+        return bool(are_probabilities and exceed_one.mean() > _MOST)
 
     def _may_be_class(self, sample: Sample, name: str) -> bool:
         return any(self._likelihood(sample, name)[:2])

@@ -69,8 +69,10 @@ def _in_blocks(
 
 def require_not_long(sample: Sample, table: pa.Table, options: Options) -> None:
     """Refuse a long table whose samples cannot be told apart. Only its totals give it away."""
+    if len(sample.columns) > _MOST_COLUMNS or options.id == "none":
+        return
     scores = _possible_scores(sample, options)
-    if len(scores) != 1 or options.id == "none":
+    if len(scores) != 1:
         return
     for name in filter(is_named_class, sample.columns):
         classes = sample.count_distinct(name)

@@ -22,6 +22,7 @@ _SUMMARIES = frozenset(  # as in pred_label
 )
 _LARGEST_SCORE = 1e100
 _LEAST_ROWS_OF_A_CONSTANT = 5
+_OFTEN_NEGATIVE = 0.2  # of a column's values: more than damage to probabilities explains
 _MEANS_ADD_UP_WITHIN = 0.05
 _NEGLIGIBLE_MEAN = 0.002  # a rare class at the end of a run still belongs to it
 
@@ -100,6 +101,7 @@ def _summing_spans(values: Array) -> Iterator[slice]:
     if not len(rows):
         return
     means = np.minimum(abs(rows), 2).mean(axis=0)  # capped, so that a huge column costs no digits
+    means[(rows < 0).mean(axis=0) > _OFTEN_NEGATIVE] = 2  # so that no run passes through logits
     reach = np.cumsum(np.append(0, means))
     start = 0
     while start < len(means) - 1:
