@@ -22,6 +22,7 @@ _MOST_KEYS = 3  # beside the id: a model, a split and an epoch
 _NEARLY_ALL = 0.75  # of the samples; the others are refused with their line
 _ALL_BUT_FAULTS = 0.95  # of the samples; labels of 0 and 1 mark two rows of one more often
 _MOST = 0.5
+_MOST_SLACK = 0.15  # with more, any sum would be near a whole number
 _LEAST_SAMPLES_WITHOUT_NAME = 5  # with fewer, scores add up by chance
 _CLASS_WORDS = names.LABEL - {"y"} | names.PREDICTED | {"classes"}
 
@@ -64,7 +65,8 @@ class Probe:
         """As they are if each id has the probabilities of one run, or of several."""
         sums = np.bincount(by_id.samples, parse_numbers(self.probe[name]).values)
         whole = np.maximum(sums.round(), 1)
-        return bool(np.mean(~(abs(sums - whole) > SUM_SLACK * np.sqrt(whole))) >= _NEARLY_ALL)
+        slack = np.minimum(SUM_SLACK * np.sqrt(whole), _MOST_SLACK)
+        return bool(np.mean(~(abs(sums - whole) > slack)) >= _NEARLY_ALL)
 
     def _exceeds_one_softmax(self, by_id: LongTable) -> bool:
         """Whether the scores are probabilities, too large for those of one sample."""
