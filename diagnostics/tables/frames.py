@@ -52,9 +52,22 @@ def frame_as_table(frame: pd.DataFrame) -> pa.Table:
 def values_as_arrow(values: Any) -> pa.Array:
     """Values of one type keep it, and a mixture becomes text."""
     try:
-        return pa.array(values, from_pandas=True)
+        array = pa.array(values, from_pandas=True)
     except _MIXED_TYPES:
         return pa.array([_as_text(value) for value in values], pa.string())
+    if isinstance(array, pa.StructArray) and array.type.num_fields:
+        return _in_order_of_keys(array, values)
+    return array
+
+
+def _in_order_of_keys(records: pa.StructArray, dicts: Any) -> pa.StructArray:
+    """Older versions of Arrow sort a dict's keys, whose order may be that of the classes."""
+    first = next((own for own in dicts if isinstance(own, dict)), {})
+    place_of = {key: place for place, key in enumerate(first)}
+    keys = [field.name for field in records.type]
+    keys.sort(key=lambda key: place_of.get(key, len(place_of)))
+    fields = [records.field(key) for key in keys]
+    return pa.StructArray.from_arrays(fields, keys, mask=records.is_null())
 
 
 def _as_text(value: object) -> str | None:
