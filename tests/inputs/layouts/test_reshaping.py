@@ -338,3 +338,10 @@ def test_ranked_percentages():
         dx.read(table)
     result = dx.check_loss(dx.read(table, kind="percentages"))
     assert result.loss == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]))
+
+
+def test_a_long_table_has_no_order_of_classes():
+    table = long(label=Y.repeat(4))
+    with pytest.raises(dx.InputError, match="order of its own"):
+        dx.read(table)
+    assert dx.check_loss(dx.read(table, classes=PETS)).loss == LOSS
