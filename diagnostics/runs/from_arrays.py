@@ -1,6 +1,5 @@
 """Labels and scores that come as arrays, frames or tensors."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, TypedDict
 
@@ -15,7 +14,6 @@ from diagnostics.maths.probabilities import normalized
 from diagnostics.maths.scores import Kind, Scores, Seal
 from diagnostics.runs import meaning
 from diagnostics.runs.axes import class_axis, classes_last
-from diagnostics.runs.classes import class_list
 from diagnostics.runs.containers import (
     are_uneven_batches,
     headers_of,
@@ -33,7 +31,6 @@ from diagnostics.runs.scoring import GivenRows
 from diagnostics.tables.cells import Distinct
 from diagnostics.tables.frames import as_table
 from diagnostics.tables.plain_types import with_plain_type
-from diagnostics.tables.spelling import text_or_none
 
 DEFAULT_IGNORE_LABEL = -100  # as in PyTorch
 _SAMPLED_CELLS = 2**17  # to tell the task, or to confirm a guess
@@ -123,15 +120,12 @@ def detached(given: GivenRows) -> GivenRows:
 
 
 def _choices(options: ArrayOptions) -> Choices:
-    task = options.get("task")
-    if task is None and options.get("normalize"):
-        task = "multiclass"
-    return Choices(
-        classes=class_list(options.get("classes")),
-        classes_have_ids=isinstance(options.get("classes"), Mapping),
-        positive=text_or_none(options.get("positive")),
-        task=task,
-        ignore_label=text_or_none(options.get("ignore_label", DEFAULT_IGNORE_LABEL)),
+    return Choices.of(
+        classes=options.get("classes"),
+        positive=options.get("positive"),
+        task=options.get("task"),
+        normalize=options.get("normalize", False),
+        ignore_label=options.get("ignore_label", DEFAULT_IGNORE_LABEL),
     )
 
 

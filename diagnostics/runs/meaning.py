@@ -1,8 +1,8 @@
 """Settle what labels mean beside some scores. Arrays, frames and files all ask here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from diagnostics.errors import AmbiguousInputError, InputError, Option
 from diagnostics.maths.arrays import Array
@@ -11,6 +11,7 @@ from diagnostics.runs.binary import class_in_name, classes_of_one_score, positiv
 from diagnostics.runs.classes import (
     all_among,
     class_index,
+    class_list,
     distinct_classes,
     match_names,
     numbered,
@@ -21,7 +22,15 @@ from diagnostics.runs.labels import Form, LabelEncoder, class_codes, first_index
 from diagnostics.runs.multilabel import is_multilabel
 from diagnostics.tables import names
 from diagnostics.tables.headers import Naming, class_namings
-from diagnostics.tables.spelling import as_index, is_number, loose, real_labels, tidy, truth_value
+from diagnostics.tables.spelling import (
+    as_index,
+    is_number,
+    loose,
+    real_labels,
+    text_or_none,
+    tidy,
+    truth_value,
+)
 from diagnostics.text import listing
 
 NAMINGS_TRIED = 8
@@ -50,6 +59,21 @@ class Choices:
     task: str | None = None
     ignore_label: str | None = None
     classes_have_ids: bool = False  # they were given as a dict, such as id2label
+
+    @classmethod
+    def of(
+        cls, *, classes: Any, positive: Any, task: str | None, normalize: bool, ignore_label: Any
+    ) -> Self:
+        """From the options as users give them, for a file or for arrays."""
+        if task is None and normalize:
+            task = "multiclass"
+        return cls(
+            classes=class_list(classes),
+            positive=text_or_none(positive),
+            task=task,
+            ignore_label=text_or_none(ignore_label),
+            classes_have_ids=isinstance(classes, Mapping),
+        )
 
 
 class Meaning(NamedTuple):

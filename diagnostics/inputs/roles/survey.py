@@ -1,13 +1,11 @@
 """What role finding is given, and the roles that it finds."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from diagnostics.inputs.options import Options
-from diagnostics.runs.classes import class_list
 from diagnostics.runs.meaning import Choices
 from diagnostics.tables.sample import Sample
-from diagnostics.tables.spelling import text_or_none
 from diagnostics.tables.where import Condition
 
 Columns = tuple[str, ...]  # that play one role together, such as a score for each class
@@ -28,16 +26,14 @@ class Survey:
     @property
     def choices(self) -> Choices:
         """What the user, or else the file, says that the labels and scores mean."""
-        task = self.options.task
-        if task is None and self.options.normalize:
-            task = "multiclass"
-        return Choices(
-            classes=class_list(self.options.classes) or self.stored_classes,
-            classes_have_ids=isinstance(self.options.classes, Mapping),
-            positive=text_or_none(self.options.positive),
-            task=task,
-            ignore_label=self.sample.ignore_label,
+        choices = Choices.of(
+            classes=self.options.classes,
+            positive=self.options.positive,
+            task=self.options.task,
+            normalize=self.options.normalize,
+            ignore_label=self.options.ignore_label,
         )
+        return replace(choices, classes=choices.classes or self.stored_classes)
 
     @property
     def label_candidates(self) -> Columns:
