@@ -68,7 +68,14 @@ class Result:
 class RunResult(Result):
     """The answer to a question about one run."""
 
-    KEYS: ClassVar[tuple[str, ...]] = ("source", "reading", "task", "rows", "skipped_rows")
+    KEYS: ClassVar[tuple[str, ...]] = (
+        "source",
+        "reading",
+        "task",
+        "rows",
+        "skipped_rows",
+        "groups",
+    )
 
     run: Run
 
@@ -96,6 +103,11 @@ class RunResult(Result):
     def skipped_rows(self) -> int:
         """The number of rows that were ignored, or lack a label or a score."""
         return self.run.census.skipped
+
+    @property
+    def groups(self) -> int | None:
+        """The number of groups that the rows come in, or None where each row stands alone."""
+        return self.run.census.groups
 
 
 def _as_json(value: Any, spelling: Spelling) -> Any:

@@ -1,18 +1,16 @@
-"""How much a figure could differ by chance: every standard error, interval, test and fold.
+"""How much a figure could differ by chance: standard errors, intervals, tests and folds.
 
-No other module turns a number of rows into an uncertainty. So this is the one place that has to
-know about weights, and about rows that come in groups.
+Every interval and test of a mean is here. So this is the one place where a mean has to know about
+weights, and about rows that come in groups.
 """
 
 import math
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.fits import maximise_logistic
 from diagnostics.maths.sums import Moments, Tally
 
 Amount = TypeVar("Amount", float, Array)
@@ -20,7 +18,6 @@ Amount = TypeVar("Amount", float, Array)
 LEVEL = 0.05  # the usual chance of a false alarm
 _SEED = 0  # so that the same input gives the same output
 _Z_95 = 1.959963984540054
-_Z_99_ONE_SIDED = 2.326
 _DEGREES_FOR_SERIES = 100  # from here on, a series gives Student's t to five digits
 _ROUNDING_ERROR = 1e-9
 _NO_DIFFERENCE = 1e-12
@@ -66,38 +63,56 @@ class Mean:
         return self.by_weight.mean if self.by_weight.weight else math.nan
 
     @property
+    def _rows(self) -> float:
+        """How many equally weighted rows these are worth, if no two are alike."""
+        return effective_rows(self.by_weight.weight, self.by_squared_weight.weight or 1.0)
+
+    @property
     def effective_rows(self) -> float:
-        """How many independent, equally weighted rows or groups these are worth."""
-        if not self.by_weight.weight:
-            return 0.0
-        squared_weight = self.by_squared_weight.weight
-        if self.by_group is not None:
-            group_weights = self.by_group.sums[0]
-            squared_weight = dot(group_weights, group_weights)
-        return effective_rows(self.by_weight.weight, squared_weight or 1.0)
+        """How many independent, equally weighted rows these are worth."""
+        return self._rows / self.design_effect
+
+    @property
+    def design_effect(self) -> float:
+        """How many times the groups widen the variance of the mean: at least 1."""
+        if self.by_group is None or not self._row_squares > 0:
+            return 1.0
+        return max(self._squares / self._row_squares, 1.0)
+
+    @property
+    def degrees(self) -> float:
+        """The degrees of freedom: one less than the rows or groups, if their weights are equal."""
+        if self.by_group is None or not self.by_weight.weight:
+            return self._rows - 1
+        group_weights = self.by_group.sums[0]
+        return effective_rows(self.by_weight.weight, dot(group_weights, group_weights)) - 1
 
     @property
     def error(self) -> float:
         """The standard error, or NaN with under two rows or groups."""
-        rows = self.effective_rows
-        if rows <= 1 + _ROUNDING_ERROR:
+        degrees = self.degrees
+        if degrees <= _ROUNDING_ERROR:
             return math.nan
-        return math.sqrt(self._squared_gaps * rows / (rows - 1)) / self.by_weight.weight
+        return math.sqrt(self._squares * (degrees + 1) / degrees) / self.by_weight.weight
 
     @property
-    def _squared_gaps(self) -> float:
-        """Each row's or group's weighted gap from the mean, squared and summed."""
-        if self.by_group is not None:
-            weights, sums = self.by_group.sums
-            gaps = sums - weights * self.value
-            return dot(gaps, gaps)
+    def _squares(self) -> float:
+        """Each group's or else each row's weighted gap from the mean, squared and summed."""
+        if self.by_group is None:
+            return self._row_squares
+        weights, sums = self.by_group.sums
+        gaps = sums - weights * self.value
+        return dot(gaps, gaps)
+
+    @property
+    def _row_squares(self) -> float:
         heavy = self.by_squared_weight
         shift = heavy.mean - self.value
         return heavy.squares + heavy.weight * shift * shift
 
     @property
     def _half_width(self) -> float:
-        return _t_95(self.effective_rows - 1) * self.error
+        return _student(_Z_95, self.degrees) * self.error
 
     @property
     def interval(self) -> Interval | None:
@@ -125,20 +140,24 @@ class Mean:
             return 1.0
         if self.error == 0:
             return 0.0
-        return 2 * float(stdtr(self.effective_rows - 1, -abs(self.value) / self.error))
+        return 2 * float(stdtr(self.degrees, -abs(self.value) / self.error))
 
     def is_clearly_above(self, bar: float, errors: float) -> bool:
-        """Whether the mean is above the bar by more than so many standard errors."""
-        return self.value - errors * self.error > bar
+        """Whether the mean is above the bar, as surely as by so many known standard errors."""
+        if math.isnan(self.error):
+            return False
+        return self.value - _student(errors, self.degrees) * self.error > bar
 
 
-def _t_95(degrees: float) -> float:
-    """The half-width of a 95% interval, in standard errors."""
+def _student(z: float, degrees: float) -> float:
+    """How many estimated standard errors are passed as seldom as `z` known ones."""
     if degrees >= _DEGREES_FOR_SERIES:  # this spares the loss command SciPy's import
-        return _Z_95 + (_Z_95**3 + _Z_95) / (4 * degrees) + 2.8226 / degrees**2
+        first_term = (z**3 + z) / (4 * degrees)
+        second_term = (5 * z**5 + 16 * z**3 + 3 * z) / (96 * degrees**2)
+        return z + first_term + second_term
     from scipy.special import stdtrit
 
-    return float(stdtrit(degrees, 0.975))
+    return -float(stdtrit(degrees, normal_p(z) / 2))
 
 
 # Noise
@@ -187,8 +206,11 @@ def draw_outcomes(p: Array, weight: Array, squared_weight: Array, draws: int) ->
     return np.asarray(counts * (weight / rows))
 
 
-def assign_folds(rows: int, folds: int) -> Array:
-    """A fold for each row, at random, with the folds equal in size."""
+def assign_folds(rows: int, folds: int, groups: Array | None = None) -> Array:
+    """A fold for each row, at random. The folds hold equally many rows, or whole groups."""
+    if groups is not None:
+        distinct, group_of_row = np.unique(groups, return_inverse=True)
+        return np.asarray(assign_folds(len(distinct), folds)[group_of_row])
     in_turn = np.resize(np.arange(folds, dtype=np.int8), rows)
     return np.random.default_rng(_SEED).permuted(in_turn)
 
@@ -250,77 +272,3 @@ def absence_surprise(expected: float, rows: float) -> float:
 def corrected(p_value: float, tests: float) -> float:
     """A p-value that allows for being the best of so many tests (Bonferroni)."""
     return min(p_value * tests, 1.0)
-
-
-class SubsetBound:
-    """A Chernoff bound on the sum of a random subset of some values from 0 to 1.
-
-    It rests on the values' own distribution, so heavy tails are allowed for.
-    """
-
-    _LEVELS = 255  # the values are pooled, more finely near 0
-
-    def __init__(self, values: Array) -> None:
-        levels = (np.sqrt(values) * self._LEVELS).astype(np.intp)
-        counts = np.bincount(levels)
-        used = counts > 0
-        self._rows = len(values)
-        self._level_rows = counts[used].astype(float)
-        means = np.bincount(levels, values)[used] / self._level_rows
-        self._design = np.stack([means, np.ones(len(means))])
-
-    def surprise(self, rows: float, total: float) -> float:
-        """Minus the log of the bound on the chance that so many rows sum to this or more."""
-        share = rows / self._rows
-        start = (0.0, math.log(share / (1 - share)))
-        fit = maximise_logistic(self._design, self._level_rows, np.array([total, rows]), start)
-        blind_loss = -rows * math.log(share) - (self._rows - rows) * math.log1p(-share)
-        return blind_loss - max(fit.loss, 0)
-
-
-_LOG_RATES = np.linspace(-20, 3, 1151)  # above a rate of e³, the deviance's moments are settled
-_MOST_SKEW = 0.5  # beyond it, the cube of a normal is no stand-in for a gamma
-_RARE_EVENT_BOUND = 4.6  # -ln 0.01
-
-
-def chance_kl(p: Array, rows: float, copies: int = 1) -> float:
-    """About the 99th percentile of KL(frequencies ‖ p) in nats, for so many labels drawn from p.
-
-    Each entry of p stands for `copies` classes. Counts are taken as Poisson given their sum, and
-    their summed deviance as gamma.
-    """
-    log_rates = np.log(np.maximum(rows * p, 1e-300))
-    steps = (log_rates - _LOG_RATES[0]) / (_LOG_RATES[1] - _LOG_RATES[0])
-    nearest = np.clip(steps.round(), 0, len(_LOG_RATES) - 1).astype(int)
-    classes = copies * np.bincount(nearest, minlength=len(_LOG_RATES))
-
-    deviance = _poisson_deviance()
-    with_count = dot(classes, deviance.covariance_with_count)
-    # The sum is fixed, which takes away one degree of freedom.
-    mean = max(dot(classes, deviance.mean) - 0.5, 1e-3)
-    variance = max(dot(classes, deviance.variance) - with_count**2 / rows - 0.5, 0.25)
-
-    skew = variance / (9 * mean**2)
-    if skew >= _MOST_SKEW:
-        return _RARE_EVENT_BOUND / rows
-    return mean * (1 - skew + _Z_99_ONE_SIDED * math.sqrt(skew)) ** 3 / rows
-
-
-class _Deviance(NamedTuple):
-    mean: Array
-    variance: Array
-    covariance_with_count: Array
-
-
-@cache
-def _poisson_deviance() -> _Deviance:
-    """The moments of a Poisson count's deviance, at each of _LOG_RATES."""
-    log_rates = _LOG_RATES[:, None]
-    rates = np.exp(log_rates)
-    counts = np.arange(64.0)
-    log_counts = np.log(np.maximum(counts, 1))
-    chances = np.exp(counts * log_rates - rates - np.cumsum(log_counts))
-    deviances = counts * (log_counts - log_rates) - counts + rates
-    mean = (chances * deviances).sum(axis=1)
-    gaps = deviances - mean[:, None]
-    return _Deviance(mean, (chances * gaps**2).sum(axis=1), (chances * gaps * counts).sum(axis=1))

@@ -18,7 +18,16 @@ _ALWAYS_DENSE_SLOTS = 2**12
 
 def merged(totals: Iterable[T]) -> T:
     """Add totals up: with their own `+`, or part by part for tuples and plain dataclasses."""
-    return reduce(_merge, totals)
+    # Like is merged with like, as in counting in twos. A total that grows with the rows, such as a
+    # sum for each group, is then copied a few times, and not once for every part.
+    waiting: list[T] = []
+    for count, total in enumerate(totals, start=1):
+        waiting.append(total)
+        while count % 2 == 0:
+            last = waiting.pop()
+            waiting[-1] = _merge(waiting[-1], last)
+            count //= 2
+    return reduce(_merge, waiting)
 
 
 def _merge(left: Any, right: Any) -> Any:

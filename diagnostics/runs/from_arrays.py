@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from diagnostics import limits
-from diagnostics.errors import InputError, Option
+from diagnostics.errors import InputError, Message, Option
 from diagnostics.maths.arrays import Array, as_array, as_floats
 from diagnostics.maths.probabilities import normalized
 from diagnostics.maths.scores import Kind, Scores, Seal
@@ -22,6 +22,7 @@ from diagnostics.runs.containers import (
     require_one_order,
     scores_inside,
 )
+from diagnostics.runs.groups import grouping
 from diagnostics.runs.guesses import confirm
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import LABELLED, Encoded, ignored_number
@@ -45,6 +46,7 @@ class ArrayOptions(TypedDict, total=False):
     class_axis: int | None
     positive: Any
     weights: Any
+    group: Any
     ignore_label: Any
     normalize: bool
     task: str | None
@@ -68,7 +70,10 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
     scores = scores_inside(scores)
     weights = joined_values(options.get("weights"), "weights")
     extra = options.get("extra")
-    require_one_order({"labels": labels, "scores": scores, "weights": weights, "features": extra})
+    group = options.get("group")
+    require_one_order(
+        {"labels": labels, "scores": scores, "weights": weights, "features": extra, "groups": group}
+    )
     axis = options.get("class_axis")
     if are_uneven_batches(scores):
         labels, scores = joined_batches(labels, scores, axis)
@@ -94,18 +99,23 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
     if settled.score_order is not None:
         values = values[..., settled.score_order]
 
+    columns_beside = _extra_table(extra, len(truth))
+    groups = grouping(group, columns_beside, row_shape)
+    reading = [f"{kind} from an array of shape {array.shape}", groups.note]
     origin = Origin(
         name=options.get("name", "predictions"),
-        reading=f"{kind} from an array of shape {array.shape}",
+        reading=Message.joining("; ", [part for part in reading if part]),
         ignore_label=choices.ignore_label,
         shape=row_shape,
+        group=groups.column,
     )
     given = GivenRows(
         labels=encoded.labels,
         status=encoded.status,
         scores=values,
         weights=_flat_weights(weights, len(truth)),
-        extra=_extra_table(extra, len(truth)),
+        groups=groups.numbers,
+        extra=columns_beside,
     )
     return Interpreted(settled.encoder.head, origin, given)
 

@@ -95,6 +95,7 @@ def _only(given: GivenRows, rows: Array) -> GivenRows:
         status=given.status[rows],
         scores=given.scores[rows],
         weights=None if given.weights is None else given.weights[rows],
+        groups=None if given.groups is None else given.groups[rows],
         extra=None if given.extra is None else take_rows(given.extra, rows),
         numbers=rows,
     )

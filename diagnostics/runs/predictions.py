@@ -14,6 +14,7 @@ from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.maths.losses import class_mass, row_losses
 from diagnostics.maths.scores import CLIPPED_LOSS, Kind, Scores
+from diagnostics.maths.sums import Tally
 from diagnostics.runs.details import (
     Details,
     clipped_share_losses,
@@ -48,6 +49,7 @@ class Predictions(Run):
     losses: Array  # (N,), in nats
     rows: Array  # (N,), ascending
     counts: Census
+    groups: Array | None = None  # (N,): a number that a group's rows share, in any part of the run
     extra: pa.Table | None = None  # with skipped rows; `users_columns` leaves them out
     top_class: Array | None = None  # (N,), where the scores are its confidence
 
@@ -68,6 +70,9 @@ class Predictions(Run):
             class_axis: the axis of the scores that holds the classes, where shapes leave it open.
             positive: the class that a single score speaks for, or the positive one of two.
             weights: one for each row, none negative.
+            group: rows that belong together, such as one patient's: a column of `extra`, a value
+                for each row or each sequence, or "none". By default it is a column of ids that
+                repeat, or else the sequence.
             ignore_label: rows with this label are left out. The default is -100.
             normalize: divide each row of probabilities by its sum.
             task: "multiclass" or "multilabel", for labels in the shape of the scores.
@@ -140,6 +145,7 @@ class Predictions(Run):
             else:
                 weights = checked_weights(given.weights, scores.kept)
 
+        groups = None if given.groups is None else rows_of(given.groups, scores.kept)
         counts = Census(
             rows=len(losses),
             ignored=int(np.count_nonzero(given.status == IGNORED)),
@@ -147,6 +153,7 @@ class Predictions(Run):
             missing_scores=len(unscored),
             first_missing=Examples.of(unscored),
             weight=float(weights.sum()),
+            by_group=None if groups is None else Tally.of(groups, None),
         )
         return cls(
             head=head,
@@ -158,6 +165,7 @@ class Predictions(Run):
             losses=losses,
             rows=rows_of(numbers, scores.kept),
             counts=counts,
+            groups=groups,
             extra=given.extra,
             top_class=None if given.top_class is None else rows_of(given.top_class, scores.kept),
         )
@@ -210,9 +218,10 @@ class Predictions(Run):
     def mean_of(self, values: Array, among: Array | slice = slice(None)) -> Mean:
         """The mean of a value for each row, with its sampling error, over all rows or some.
 
-        Checks take every mean here, so that none can overlook the weights.
+        Checks take every mean here, so that none can overlook the weights or the groups.
         """
-        return Mean.of(values[among], self.weights[among])
+        groups = None if self.groups is None else self.groups[among]
+        return Mean.of(values[among], self.weights[among], groups)
 
     # Labels
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from diagnostics.errors import InputError, Message, Option
 from diagnostics.maths.arrays import Array
+from diagnostics.maths.sums import Tally
 from diagnostics.runs.head import Head
 from diagnostics.text import counted
 
@@ -47,6 +48,7 @@ class Origin:
     paths: tuple[Path, ...] = ()  # of every file or folder that was read
     shape: tuple[int, ...] = ()  # of an array's rows, such as (batch, time); empty for a table
     why_no_loss: str = NO_LOSS  # if its head has none
+    group: str | None = None  # the column whose values are the groups, if they came from one
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,12 @@ class Census:
     missing_scores: int = 0
     first_missing: Examples = field(default_factory=Examples)
     weight: float = 0.0
+    by_group: Tally | None = None  # the rows that count in each group
+
+    @property
+    def groups(self) -> int | None:
+        """The number of groups, or None where each row stands alone."""
+        return None if self.by_group is None else len(self.by_group.keys)
 
     @property
     def skipped(self) -> int:

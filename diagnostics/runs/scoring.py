@@ -24,6 +24,7 @@ class GivenRows:
     status: Array  # LABELLED, UNLABELLED or IGNORED
     scores: Array  # of shape (..., columns)
     weights: Array | None = None
+    groups: Array | None = None  # a whole number of at least 0, shared by rows that belong together
     extra: pa.Table | None = None  # the user's other columns
     numbers: Array | None = None  # in the source, if these are not all its rows
     top_class: Array | None = None  # where the scores are its confidence

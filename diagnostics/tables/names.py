@@ -29,6 +29,15 @@ ROLE = OUTPUT | TRUTH | LABEL
 _ONLY_TRUTH = _set("true truth actual actuals gt groundtruth ytrue")
 _EVERYDAY = _set("class category response outcome gold obs observed reference references")
 ID = _set("id ids uid uuid guid idx index key filename file path")
+_PLAIN_ID = _set("id ids uid uuid guid")  # unlike "index" or "file", these never name a measure
+# One of these often has several rows, and a column may name it without "id".
+_INDIVIDUAL = _set(
+    "patient subject participant person user customer speaker session document doc sequence "
+    "filename file recording video"
+)
+_NUMBERING = ID | _set("no nr num number code name")
+# An id of these is a place or a kind of row, and rows that share it have nothing else in common.
+_NO_GROUP = ROLE | _set("token tokens input word position type row fold split model run epoch step")
 PERCENT = _set("pct percent percentage")
 FILLER = PERCENT | _set("ground test val valid of raw model top max value name id ids idx index")
 NEGATIONS = _set("no not non")
@@ -104,6 +113,18 @@ def subject(name: str) -> frozenset[str]:
 def is_id(name: str) -> bool:
     """Whether the name says that its column tells rows apart."""
     return has_word(name, ID) and not has_word(name, ROLE)
+
+
+def is_individual(name: str) -> bool:
+    """Whether the name says whose row it is, as `patient`, `user_no` and `subjectid` do."""
+    rest = words(name) - (_NUMBERING - _INDIVIDUAL)
+    return bool(rest) and all(word.removesuffix("id") in _INDIVIDUAL for word in rest)
+
+
+def is_group(name: str) -> bool:
+    """Whether the name suggests that rows with one value belong together, as `store_id` does."""
+    is_plain_id = has_word(name, _PLAIN_ID) and not has_word(name, _NO_GROUP)
+    return is_plain_id or is_individual(name) or words(name) in ({"group"}, {"groups"})
 
 
 def is_unnamed(name: str) -> bool:

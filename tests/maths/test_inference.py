@@ -4,6 +4,7 @@ from scipy import stats
 
 from diagnostics.maths import inference
 from diagnostics.maths.inference import Mean
+from diagnostics.maths.subsets import SubsetBound
 from diagnostics.maths.sums import merged
 
 
@@ -83,7 +84,7 @@ def test_the_range_of_a_walk_matches_simulation(random):
 def test_the_subset_bound_is_a_bound_and_not_a_loose_one(random):
     values = random.beta(0.3, 3, 400)
     sums = np.array([random.choice(values, 40, replace=False).sum() for _ in range(4000)])
-    bound = np.exp(-inference.SubsetBound(values).surprise(40, np.quantile(sums, 0.99)))
+    bound = np.exp(-SubsetBound(values).surprise(40, np.quantile(sums, 0.99)))
     assert 0.01 < bound < 0.15
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from diagnostics.checks.init.label_link import LabelLink, label_link
 from diagnostics.checks.init.totals import SoftmaxTotals
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.inference import chance_kl
+from diagnostics.maths.chance_kl import chance_kl
 from diagnostics.maths.information import Unit, per_nat, surprise, weigh
 from diagnostics.maths.links import log_sum_exp
 from diagnostics.text import number

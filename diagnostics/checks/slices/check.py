@@ -47,7 +47,7 @@ class SliceResult(RunResult):
         "slices",
         "searched",
         "passed_over",
-        "groups",
+        "by_value",
     )
 
     run: Predictions
@@ -59,7 +59,7 @@ class SliceResult(RunResult):
     by: str | None
 
     @property
-    def groups(self) -> list[Group] | None:
+    def by_value(self) -> list[Group] | None:
         """The loss by the column `by`, if one was given."""
         if self.by is None:
             return None
@@ -90,7 +90,7 @@ def find_slices(run: Run, *, by: str | None = None, unit: Unit = "nats") -> Slic
     `run` needs columns beside its labels and scores (for arrays, `extra`), and must fit in memory.
 
     Keywords:
-        by: a column whose values or ranges each get their loss, in the result's `groups`.
+        by: a column whose values or ranges each get their loss, in the result's `by_value`.
         unit: "nats" or "bits".
 
     >>> import diagnostics as dx

@@ -3,7 +3,7 @@
 import numpy as np
 
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import SubsetBound
+from diagnostics.maths.subsets import SubsetBound
 
 # What a group must be to count as a slice, however significant it is.
 _LEAST_ROWS = 10  # fewer are single cases, which the worst rows show already

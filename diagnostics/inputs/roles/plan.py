@@ -70,7 +70,7 @@ class Plan:
             weights = numbers(table[self.weight], self.weight)
         used = {*self.labels, *self.scores, self.predicted}
         extra = table.select([name for name in table.column_names if name not in used])
-        given = GivenRows(labels, status, scores, weights, extra)
+        given = GivenRows(labels, status, scores, weights=weights, extra=extra)
         if self.predicted is None:
             return given
         return self._of_predicted(given, self._classes(table, self.predicted))

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import log_softmax, logsumexp, softmax
 
 import diagnostics as dx
-from diagnostics.maths.inference import chance_kl
+from diagnostics.maths.chance_kl import chance_kl
 
 ROWS = 900
 

@@ -69,7 +69,7 @@ def test_a_group_with_one_row_that_counts_has_no_interval():
     extra = {"site": ["a", "a", "b", "b"]}
     p = [0.9, 0.6, 0.8, 0.7]
     run = dx.Predictions.from_probabilities([1] * 4, p, weights=[1, 0, 1, 1], extra=extra)
-    groups = dx.find_slices(run, by="site").to_dict()["groups"]
+    groups = dx.find_slices(run, by="site").to_dict()["by_value"]
     assert groups[1] == {
         "group": "site = a",
         "rows": 2,

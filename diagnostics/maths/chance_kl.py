@@ -1,0 +1,57 @@
+"""How far the frequencies of a few labels stray from the probabilities behind them."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from diagnostics.maths.arrays import Array, dot
+
+_Z_99_ONE_SIDED = 2.326
+_LOG_RATES = np.linspace(-20, 3, 1151)  # above a rate of e³, the deviance's moments are settled
+_MOST_SKEW = 0.5  # beyond it, the cube of a normal is no stand-in for a gamma
+_RARE_EVENT_BOUND = 4.6  # -ln 0.01
+
+
+def chance_kl(p: Array, rows: float, copies: int = 1) -> float:
+    """About the 99th percentile of KL(frequencies ‖ p) in nats, for so many labels drawn from p.
+
+    Each entry of p stands for `copies` classes. Counts are taken as Poisson given their sum, and
+    their summed deviance as gamma.
+    """
+    log_rates = np.log(np.maximum(rows * p, 1e-300))
+    steps = (log_rates - _LOG_RATES[0]) / (_LOG_RATES[1] - _LOG_RATES[0])
+    nearest = np.clip(steps.round(), 0, len(_LOG_RATES) - 1).astype(int)
+    classes = copies * np.bincount(nearest, minlength=len(_LOG_RATES))
+
+    deviance = _poisson_deviance()
+    with_count = dot(classes, deviance.covariance_with_count)
+    # The sum is fixed, which takes away one degree of freedom.
+    mean = max(dot(classes, deviance.mean) - 0.5, 1e-3)
+    variance = max(dot(classes, deviance.variance) - with_count**2 / rows - 0.5, 0.25)
+
+    skew = variance / (9 * mean**2)
+    if skew >= _MOST_SKEW:
+        return _RARE_EVENT_BOUND / rows
+    return mean * (1 - skew + _Z_99_ONE_SIDED * math.sqrt(skew)) ** 3 / rows
+
+
+class _Deviance(NamedTuple):
+    mean: Array
+    variance: Array
+    covariance_with_count: Array
+
+
+@cache
+def _poisson_deviance() -> _Deviance:
+    """The moments of a Poisson count's deviance, at each of _LOG_RATES."""
+    log_rates = _LOG_RATES[:, None]
+    rates = np.exp(log_rates)
+    counts = np.arange(64.0)
+    log_counts = np.log(np.maximum(counts, 1))
+    chances = np.exp(counts * log_rates - rates - np.cumsum(log_counts))
+    deviances = counts * (log_counts - log_rates) - counts + rates
+    mean = (chances * deviances).sum(axis=1)
+    gaps = deviances - mean[:, None]
+    return _Deviance(mean, (chances * gaps**2).sum(axis=1), (chances * gaps * counts).sum(axis=1))
