@@ -13,7 +13,7 @@ from diagnostics.maths.arrays import Array, as_array, as_floats
 from diagnostics.maths.probabilities import normalized
 from diagnostics.maths.scores import Kind, Scores, Seal
 from diagnostics.runs import meaning
-from diagnostics.runs.axes import class_axis, classes_last
+from diagnostics.runs.axes import LAST, class_axis, classes_last
 from diagnostics.runs.containers import (
     are_uneven_batches,
     headers_of,
@@ -28,6 +28,7 @@ from diagnostics.runs.head import Head
 from diagnostics.runs.labels import LABELLED, Encoded, ignored_number
 from diagnostics.runs.meaning import Choices, Meaning, ScoreColumns
 from diagnostics.runs.run import Origin
+from diagnostics.runs.score_layout import ScoreLayout
 from diagnostics.runs.scoring import GivenRows
 from diagnostics.tables.cells import Distinct
 from diagnostics.tables.frames import as_table
@@ -80,7 +81,7 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
         axis = None
 
     array = as_floats(scores, kind)
-    values, truth = _by_row(array, as_array(joined_values(labels, "labels"), "labels"), axis)
+    values, truth, axis = _by_row(array, as_array(joined_values(labels, "labels"), "labels"), axis)
     row_shape = values.shape[:-1]
     if options.get("normalize"):
         values = normalized(values, kind)
@@ -107,6 +108,12 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
         reading=Message.joining("; ", [part for part in reading if part]),
         ignore_label=choices.ignore_label,
         shape=row_shape,
+        layout=ScoreLayout(
+            columns=columns.headers,
+            order=tuple(settled.score_order or ()),
+            normalize=options.get("normalize", False),
+            class_axis=LAST if axis == array.ndim - 1 else axis,
+        ),
         group=groups.column,
     )
     given = GivenRows(
@@ -139,17 +146,19 @@ def _choices(options: ArrayOptions) -> Choices:
     )
 
 
-def _by_row(scores: Array, labels: Array, axis: int | None) -> tuple[Array, Array]:
-    """The scores as (..., classes), and the labels with an entry for each of their rows."""
+def _by_row(scores: Array, labels: Array, axis: int | None) -> tuple[Array, Array, int]:
+    """The scores as (..., classes), the labels with an entry a row, and where the classes were."""
     if scores.ndim == 0 or scores.size == 0:
         raise InputError("The scores are empty. Pass an array with a row for each sample.")
     if scores.ndim == 1:
         scores = scores[:, None]
+        axis = LAST
     else:
-        scores, labels = classes_last(scores, labels, class_axis(scores, labels, axis))
+        axis = class_axis(scores, labels, axis)
+        scores, labels = classes_last(scores, labels, axis)
     remedy = "Check the scores' shape."
     limits.require_at_most(scores.shape[-1], limits.MAX_CLASSES, "classes", remedy)
-    return scores, _flat_labels(labels, scores)
+    return scores, _flat_labels(labels, scores), axis
 
 
 def _flat_labels(labels: Array, scores: Array) -> Array:

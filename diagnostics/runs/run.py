@@ -14,6 +14,7 @@ from diagnostics.errors import InputError, Message, Option
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.sums import Tally
 from diagnostics.runs.head import Head
+from diagnostics.runs.score_layout import ScoreLayout
 from diagnostics.text import counted
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ class Origin:
     shape: tuple[int, ...] = ()  # of an array's rows, such as (batch, time); empty for a table
     why_no_loss: str = NO_LOSS  # if its head has none
     group: str | None = None  # the column whose values are the groups, if they came from one
+    layout: ScoreLayout = field(default_factory=ScoreLayout)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from diagnostics.errors import InputError, Option
 from diagnostics.inputs.roles.description import describe
+from diagnostics.inputs.roles.layout import score_layout
 from diagnostics.inputs.roles.one_score import settle_one_score
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.score_kind import as_probabilities, kind_of, sums_to, unscaled
@@ -70,6 +71,7 @@ def settle(survey: Survey, roles: Roles, all_values: Counted) -> Plan:
         reading=describe(plan, survey),
         id=survey.options.id,
         other_outputs=roles.outputs,
+        layout=score_layout(survey.sample, plan),
         ignore_label=survey.sample.ignore_label,
     )
     return plan.with_origin(origin)
