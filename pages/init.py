@@ -8,7 +8,7 @@ import streamlit as st
 from diagnostics import InputError, check_init, expected_init_loss
 from diagnostics.checks.init import MOST_LOGIT_STD
 from diagnostics.runs.run import Run
-from diagnostics.ui import frame, home, loading, show
+from diagnostics.ui import frame, home, loading, pending, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.sections.init import expectation_section, init_section
 
@@ -126,9 +126,11 @@ def loaded_run(run: Run) -> None:
     if workspace().trained:
         show.problem(
             "This check is for the outputs of step 0, and this run counts as a trained model. If "
-            "it is untrained, say so above.",
+            "it is untrained, say so above, or else drop the outputs of step 0 here.",
             "note",
         )
+        loading.drop_zone(trained=False)
+        pending.pending_file()
         st.page_link(st.session_state.pages["loss"], label="See its loss instead")
         return
     section = init_section(check_init(run, unit=workspace().unit))
@@ -150,6 +152,6 @@ with outputs_tab, show.working():
         st.write(
             "The logits of one batch, before any training step, name the cause of a bad start."
         )
-        loading.invitation()
+        loading.invitation(trained=False)
     else:
         loaded_run(run)

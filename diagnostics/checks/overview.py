@@ -7,23 +7,14 @@ from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.findings import Finding, Severity, gravest_first
 from diagnostics.checks.init import check_init
 from diagnostics.checks.labels import find_suspect_labels
-from diagnostics.checks.loss import LossResult, check_loss
+from diagnostics.checks.loss import check_loss
 from diagnostics.checks.result import RunResult, Verdict
 from diagnostics.checks.slices import find_slices
 from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Run, remembered
+from diagnostics.runs.run import Run
 
 _MOST_FINDINGS = 4
-
-# What an untrained network does not reach by luck.
-_ONLY_AFTER_TRAINING = {"classes-permuted", "rows-misaligned", "sigmoid-twice"}
-_LOSS_BELOW_PRIOR = 0.93  # as a share of the prior's
-_RECALL_GAIN = 0.3  # of the way from chance to perfect
-_RECALL_GAIN_OF_TWO = 0.4  # luck goes further with two classes
-# Multilabel: mostly right, yet dearer than the prior, as after training with positive weights.
-_MOSTLY_RIGHT = 0.85
-_LOSS_ABOVE_PRIOR = 1.05
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -49,10 +40,9 @@ class Overview(RunResult):
         return {name: result.verdict for name, result in self.results.items()}
 
 
-def overview(run: Run, *, trained: bool | None = None, unit: Unit = "nats") -> Overview:
-    """Run every check that applies. An untrained network is judged by its start alone."""
-    if trained is None or not run.head.has_loss:
-        trained = looks_trained(run)
+def diagnose(run: Run, *, trained: bool = True, unit: Unit = "nats") -> Overview:
+    """Run every check that applies."""
+    trained = trained or not run.head.has_loss
     results: dict[str, RunResult]
     results = _check_trained(run, unit) if trained else {"init": check_init(run, unit=unit)}
     found_by = _problems(results)
@@ -95,29 +85,3 @@ def _problems(results: dict[str, RunResult]) -> dict[Finding, str]:
                 found_by[finding] = name
                 codes.add(finding.code)
     return found_by
-
-
-@remembered
-def looks_trained(run: Run) -> bool:
-    """A default for the user to correct: whether the outputs show clear signs of training."""
-    result = check_loss(run)
-    if result.loss is None or not result.prior_loss:
-        return True
-    codes = {finding.code for finding in result.findings}
-    share_of_prior = (result.finite_loss or 0) / result.prior_loss
-    if codes & _ONLY_AFTER_TRAINING or share_of_prior < _LOSS_BELOW_PRIOR:
-        return True
-    if run.head.is_multilabel:
-        is_mostly_right = result.accuracy > _MOSTLY_RIGHT and "constant-output" not in codes
-        return is_mostly_right and share_of_prior > _LOSS_ABOVE_PRIOR
-    if _recalls_beat_luck(result):
-        return True
-    # People save the logits of step 0, and the probabilities of a finished model.
-    return run.head.kind == "probabilities" and "worse-than-prior" not in codes
-
-
-def _recalls_beat_luck(result: LossResult) -> bool:
-    recalls = result.by_class.accuracy
-    chance = 1 / len(recalls)
-    least_gain = _RECALL_GAIN_OF_TWO if len(recalls) == 2 else _RECALL_GAIN
-    return bool(recalls.mean() - chance > least_gain * (1 - chance))

@@ -68,6 +68,10 @@ READING = OptionGroup(
             "help": "to join or pair on: one column, one for each file, or 'none'",
         },
         "--weight": {"metavar": "COL", "help": "sample weights, or 'none'"},
+        "--group": {
+            "metavar": "COL",
+            "help": "rows that belong together, or 'none' (default: ids that repeat)",
+        },
         "--where": {
             "action": "append",
             "metavar": "COL=VALUE",

@@ -73,7 +73,7 @@ def _compare_options(command: ArgumentParser) -> None:
 def _report_options(command: ArgumentParser) -> None:
     add = command.add_argument
     add("-o", "--output", default="report.html", metavar="FILE", help="default: report.html")
-    add("--trained", action=BooleanOptionalAction, help="how to judge it (default: by its outputs)")
+    add("--trained", action=BooleanOptionalAction, default=True, help="--no-trained: judge step 0")
 
 
 def _check_options(command: ArgumentParser) -> None:

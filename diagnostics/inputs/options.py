@@ -25,6 +25,7 @@ class Options:
     labels_file: Any = None
     id: str | None = None
     weight: str | None = None
+    group: str | None = None
     where: Where = None
     runs: Names = None
     ignore_label: Any = DEFAULT_IGNORE_LABEL

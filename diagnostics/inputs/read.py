@@ -24,6 +24,7 @@ def read(
     labels_file: Any = None,
     id: str | None = None,
     weight: str | None = None,
+    group: str | None = None,
     where: Where = None,
     runs: Names = None,
     ignore_label: Any = DEFAULT_IGNORE_LABEL,
@@ -54,6 +55,8 @@ def read(
         labels_file: a second path or table that holds the labels.
         id: the column to join or pair rows on, one for each file, or "none" to go by position.
         weight: the column of sample weights, or "none".
+        group: the column whose value is shared by rows that belong together, such as one
+            patient's, or "none". By default it is a column of ids that repeat, or the sequence.
         where: keeps the rows that meet a condition such as "age>=65", a list of those, or a dict.
         runs: for `read_all`, the column with a run for each value; or "none" to pool all rows.
         ignore_label: rows with this label are left out.

@@ -19,6 +19,7 @@ from diagnostics.inputs.formats.reshaped import (
     with_new_names,
 )
 from diagnostics.inputs.formats.source import Source
+from diagnostics.inputs.grouping import with_groups
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.roles.find import find_roles
 from diagnostics.inputs.roles.plan import Plan
@@ -178,6 +179,8 @@ class Reader:
             shape=self.source.shape,
         )
         plan = replace(plan, origin=origin, where=(*plan.where, *pick))
+        with located(self.source, plan):
+            plan = with_groups(plan, self._scan, self._survey)
         return with_unlisted_rows(plan, self.source, self._survey)
 
     def _apply(self, plan: Plan, scored: pa.Table | None) -> Run:

@@ -1,8 +1,9 @@
 """Looks at all rows of a source, before there is a plan: in memory, or a piece at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -24,6 +25,7 @@ from diagnostics.text import listing, quoted
 T = TypeVar("T")
 
 _SAMPLE_EVERY = 0.2  # of a large source: its start alone would mislead if it is sorted
+_MOST_TABLES = 6  # that is one for each such step
 
 
 class Scan:
@@ -52,9 +54,9 @@ class Scan:
 
     def sample(self) -> pa.Table:
         """Chosen rows from all over the source."""
-        samples = [table for table in map(sampled, self._spread_out()) if table.num_rows]
-        if samples:
-            return pa.concat_tables(table for table in samples if table.schema == samples[0].schema)
+        samples = _joined(map(sampled, self._spread_out(self.where)))
+        if samples.num_rows:
+            return samples
         if not self.where:
             raise InputError("It is empty: there are no rows of data.")
         column = self.where[0].column
@@ -62,6 +64,12 @@ class Scan:
         raise InputError(
             "No row meets ", Option("where"), f". Column {quoted(column)} holds {listing(values)}."
         )
+
+    def many_rows(self, columns: Sequence[str], where: Sequence[Condition]) -> pa.Table:
+        """These columns of the rows that meet the conditions: of a stream, from a few pieces."""
+        tables = self._spread_out(where, _with_conditions(columns, where))
+        filled = (table for table in tables if table.num_rows)
+        return _joined(islice(filled, _MOST_TABLES))
 
     def all_values(self, columns: Sequence[str]) -> Counted:
         """The values of these columns, commonest first. A sample would lack rare classes."""
@@ -82,26 +90,39 @@ class Scan:
 
     def add_up(self, work: Callable[[pa.Table], T], columns: Sequence[str]) -> T:
         """The merged results of `work` on the chosen rows, of which it needs these columns."""
-        needed = list(dict.fromkeys([*columns, *(condition.column for condition in self.where)]))
+        needed = _with_conditions(columns, self.where)
         on_piece = partial(_on_chosen_rows, work, needed, self.where)
         if not self.streams:
             return on_piece(Piece.holding(self.table))
         return over_pieces(on_piece, self.source.pieces(needed), self.mapper, "Reading the labels")
 
-    def _spread_out(self) -> Iterator[pa.Table]:
+    def _spread_out(
+        self, where: Sequence[Condition], columns: Sequence[str] | None = None
+    ) -> Iterator[pa.Table]:
         """Some pieces from start to end. With conditions, all: the chosen rows may be few."""
-        if not self.streams:
-            yield select_rows(self.table, self.where).table
-            return
+        pieces = self.source.pieces(columns) if self.streams else [Piece.holding(self.table)]
         due = 0.0
-        for piece in self.source.pieces():
-            if self.where or piece.done >= due:
+        for piece in pieces:
+            if where or piece.done >= due:
                 due = min(piece.done + _SAMPLE_EVERY, 1)
                 for start, table in piece.tables():
                     with renumbering(start + np.arange(table.num_rows)):
-                        chosen = select_rows(table, self.where)
+                        chosen = select_rows(table.select(columns or table.column_names), where)
                     yield chosen.table
-            report("Looking at the columns", piece.done)
+            if self.streams:
+                report("Looking at the columns", piece.done)
+
+
+def _with_conditions(columns: Sequence[str], where: Sequence[Condition]) -> list[str]:
+    return list(dict.fromkeys([*columns, *(condition.column for condition in where)]))
+
+
+def _joined(tables: Iterable[pa.Table]) -> pa.Table:
+    """Those that have rows, and the column types of the first."""
+    filled = [table for table in tables if table.num_rows]
+    if not filled:
+        return pa.table({})
+    return pa.concat_tables(table for table in filled if table.schema == filled[0].schema)
 
 
 def _on_chosen_rows(

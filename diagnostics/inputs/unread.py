@@ -90,7 +90,7 @@ def _named_by_user(survey: Survey) -> list[str | None]:
     named += [condition.column for condition in survey.where]
     named += survey.sample.resolve(options.label, "label")
     named += survey.sample.resolve(options.scores, "scores")
-    for given in (options.predicted, options.id, options.runs):
+    for given in (options.predicted, options.id, options.runs, options.group):
         named += split(given)
     return named
 

@@ -1,5 +1,6 @@
 """Out-of-fold scores: what copies of a model say of rows that they were not fitted on."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, Option
 from diagnostics.maths.arrays import Array
 from diagnostics.progress import report
 from diagnostics.runs.estimators import Estimated, fitted_scores, require_classifier
@@ -42,7 +43,10 @@ def out_of_fold(model: Any, training: Training, cv: Any) -> OutOfFold:
     """
     require_classifier(model)
     try:
-        return _cross_validate(model, training, cv)
+        with warnings.catch_warnings():
+            # A splitter that ignores the groups gets a note, which says what that does.
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            return _cross_validate(model, training, cv)
     except InputError:
         raise
     except (ValueError, TypeError, IndexError) as error:
@@ -99,6 +103,7 @@ def _splitter(cv: Any, training: Training) -> Any:
 
     if not isinstance(cv, Integral):
         return model_selection.check_cv(cv)
+    _require_enough_groups(training.groups, int(cv))
     has_one_class_a_row = training.labels.ndim == 1
     if training.groups is None:
         kind = model_selection.StratifiedKFold if has_one_class_a_row else model_selection.KFold
@@ -107,6 +112,21 @@ def _splitter(cv: Any, training: Training) -> Any:
     else:
         kind = model_selection.GroupKFold
     return kind(cv, shuffle=True, random_state=0)  # shuffled, because tables are often sorted
+
+
+def _require_enough_groups(groups: Array | None, folds: int) -> None:
+    if groups is None:
+        return
+    count = len(np.unique(groups))
+    if count < folds:
+        raise InputError(
+            f"The rows come in {counted(count, 'group')}, too few to fill {folds} folds. Choose "
+            "smaller groups with ",
+            Option("group"),
+            ", or let the folds part them with ",
+            Option("group", "none"),
+            ".",
+        )
 
 
 def _fit_and_score(model: Any, training: Training, train: Array, test: Array) -> Estimated:

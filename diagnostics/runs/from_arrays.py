@@ -61,6 +61,7 @@ class Interpreted(NamedTuple):
     head: Head
     origin: Origin
     given: GivenRows
+    notes: list[str]  # what the reading says was assumed
 
 
 def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> Interpreted:
@@ -100,12 +101,12 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
     if settled.score_order is not None:
         values = values[..., settled.score_order]
 
-    columns_beside = _extra_table(extra, len(truth))
-    groups = grouping(group, columns_beside, row_shape)
-    reading = [f"{kind} from an array of shape {array.shape}", groups.note]
+    columns_beside = extra_table(extra, len(truth))
+    groups = grouping(group, columns_beside, encoded.labels, row_shape)
+    notes = [groups.note] if groups.note else []
     origin = Origin(
         name=options.get("name", "predictions"),
-        reading=Message.joining("; ", [part for part in reading if part]),
+        reading=Message.joining("; ", [f"{kind} from an array of shape {array.shape}", *notes]),
         ignore_label=choices.ignore_label,
         shape=row_shape,
         layout=ScoreLayout(
@@ -124,7 +125,7 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
         groups=groups.numbers,
         extra=columns_beside,
     )
-    return Interpreted(settled.encoder.head, origin, given)
+    return Interpreted(settled.encoder.head, origin, given, notes)
 
 
 def detached(given: GivenRows) -> GivenRows:
@@ -259,7 +260,8 @@ def _flat_weights(weights: Any, rows: int) -> Array | None:
     return flat
 
 
-def _extra_table(extra: Any, rows: int) -> pa.Table | None:
+def extra_table(extra: Any, rows: int) -> pa.Table | None:
+    """The keyword `extra` as a table, which must have so many rows."""
     if extra is None:
         return None
     table = as_table(extra)

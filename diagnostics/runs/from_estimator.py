@@ -6,12 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, Message
 from diagnostics.maths.arrays import Array, as_floats
 from diagnostics.runs.containers import require_one_order
 from diagnostics.runs.estimators import Estimated, fitted_scores
 from diagnostics.runs.folds import Training, out_of_fold
-from diagnostics.runs.from_arrays import DEFAULT_IGNORE_LABEL, ArrayOptions, Interpreted, interpret
+from diagnostics.runs.from_arrays import (
+    DEFAULT_IGNORE_LABEL,
+    ArrayOptions,
+    Interpreted,
+    extra_table,
+    interpret,
+)
+from diagnostics.runs.groups import grouping
 from diagnostics.runs.scoring import GivenRows, checked_weights
 from diagnostics.tables.cells import take_rows
 
@@ -27,10 +34,11 @@ def interpret_out_of_fold(
     model: Any, features: Any, labels: Any, options: ArrayOptions, *, cv: Any, groups: Any
 ) -> Interpreted:
     """The rows that `cv` holds out, as copies of the model score them."""
+    options = _defaults(model, features) | options
     training = _training(features, labels, groups, options)
     estimated, held_out, notes = out_of_fold(model, training, cv)
     reading = [f"out-of-fold {estimated.noun} from {type(model).__name__}", *notes]
-    found = _interpret(estimated, reading, labels, _defaults(model, features) | options)
+    found = _interpret(estimated, reading, labels, options)
     return found._replace(given=_only(found.given, np.flatnonzero(held_out)))
 
 
@@ -46,7 +54,7 @@ def _interpret(
     if estimated.classes is None:
         of_model["task"] = "multilabel"
     found = interpret(labels, estimated.scores, estimated.kind, of_model | options)
-    line = "; ".join(reading + estimated.notes)
+    line = Message.joining("; ", [*reading, *estimated.notes, *found.notes])
     origin = replace(found.origin, reading=line, has_margins=estimated.are_margins)
     return found._replace(origin=origin)
 
@@ -68,6 +76,9 @@ def _training(features: Any, labels: Any, groups: Any, options: ArrayOptions) ->
         groups = pd.factorize(np.ravel(groups), sort=True)[0]
         if (groups < 0).any():
             raise InputError("Some of the groups are empty. Give each row a group.")
+    else:
+        extra = extra_table(options.get("extra"), len(labels))
+        groups = grouping(options.get("group"), extra, labels, (len(labels),)).numbers
     return Training(features, labels, labelled, weights, groups)
 
 

@@ -9,7 +9,8 @@ import pyarrow as pa
 from diagnostics.errors import InputError, Message, Option
 from diagnostics.maths.arrays import Array, as_array
 from diagnostics.runs.containers import joined_values
-from diagnostics.tables.frames import as_table
+from diagnostics.tables.cells import Column
+from diagnostics.tables.frames import values_as_arrow
 from diagnostics.tables.groups import group_numbers, likely_groups
 from diagnostics.tables.selection import resolve
 from diagnostics.text import listing, quoted
@@ -35,8 +36,8 @@ class GroupColumn(NamedTuple):
 BY_SEQUENCE = Message("rows grouped by sequence (see ", Option("group"), ")")
 
 
-def group_column(given: str | None, table: pa.Table, taken: set[str | None]) -> GroupColumn:
-    """The column that the user named, or else the likeliest of those that are not `taken`."""
+def group_column(given: str | None, table: pa.Table, labels: Column | None) -> GroupColumn:
+    """The column that the user named, or else the likeliest. `labels` has a cell for each row."""
     if given in NO_GROUPS:
         return GroupColumn()
     if given is not None:
@@ -45,7 +46,7 @@ def group_column(given: str | None, table: pa.Table, taken: set[str | None]) -> 
             raise InputError(Option("group"), f" takes one column, not {listing(named)}.")
         return GroupColumn(named[0], f"rows grouped by {quoted(named[0])}")
 
-    likely = likely_groups(table, taken)
+    likely = likely_groups(table, labels)
     if not likely:
         return GroupColumn()
     note = f"rows grouped by {quoted(likely[0])}"
@@ -62,7 +63,9 @@ def sequence_length(row_shape: tuple[int, ...]) -> int | None:
     return None
 
 
-def grouping(given: Any, extra: pa.Table | None, row_shape: tuple[int, ...]) -> Grouping:
+def grouping(
+    given: Any, extra: pa.Table | None, labels: Array, row_shape: tuple[int, ...]
+) -> Grouping:
     """The groups of an array's rows. `given` is the keyword `group` of the constructors."""
     if not (given is None or isinstance(given, str)):
         return Grouping(_given_numbers(given, row_shape), note="rows in the groups given")
@@ -71,10 +74,11 @@ def grouping(given: Any, extra: pa.Table | None, row_shape: tuple[int, ...]) -> 
         raise InputError(
             Option("group"), f" names {quoted(given)}, but `extra` has no columns. Pass its values."
         )
-    table = pa.table({}) if extra is None else extra
-    name, note = group_column(given, table, taken=set())
-    if name is not None:
-        return Grouping(group_numbers(table[name]), name, note)
+    if extra is not None:
+        classes = values_as_arrow(labels) if labels.ndim == 1 else None
+        name, note = group_column(given, extra, classes)
+        if name is not None:
+            return Grouping(group_numbers(extra[name]), name, note)
     length = sequence_length(row_shape)
     if given is None and length:
         return Grouping(np.arange(math.prod(row_shape)) // length, note=BY_SEQUENCE)
@@ -86,5 +90,5 @@ def _given_numbers(given: Any, row_shape: tuple[int, ...]) -> Array:
     rows = math.prod(row_shape)
     if len(values) not in (rows, row_shape[0]):
         raise InputError(f"There are {len(values):,} groups for {rows:,} rows. Give one for each.")
-    numbers = group_numbers(as_table({"group": values})["group"])
+    numbers = group_numbers(values_as_arrow(values))
     return np.repeat(numbers, rows // len(values))

@@ -8,7 +8,6 @@ from typing import Any, Self, TypeVar, Unpack
 import numpy as np
 import pyarrow as pa
 
-from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, renumbering
 from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import Unit, per_nat
@@ -105,17 +104,19 @@ class Predictions(Run):
 
         With `cv`, copies of the model are fitted, with the `weights` if they take any, and scored
         out of fold. It is a number of folds, a splitter, or a list of (train, test) positions. A
-        row is scored by the first split that holds it out, and left out if none does. `groups`, of
-        shape (N,), go to the splitter, and a number of folds keeps each of them whole.
+        row is scored by the first split that holds it out, and left out if none does. The run's
+        groups go to the splitter, and a number of folds keeps each of them whole. `groups` is
+        scikit-learn's name for them: of shape (N,), it goes to the splitter, and `group` defaults
+        to it.
 
         The other keywords are those of `from_logits`.
         """
         from diagnostics.runs.from_estimator import interpret_fitted, interpret_out_of_fold
 
+        if groups is not None:
+            options.setdefault("group", groups)
         if cv is not None:
             return cls._of(interpret_out_of_fold(model, X, y, options, cv=cv, groups=groups))
-        if groups is not None:
-            raise InputError("groups= tell cv= how to split the rows. Pass both, or neither.")
         return cls._of(interpret_fitted(model, X, y, options))
 
     @classmethod
@@ -124,7 +125,7 @@ class Predictions(Run):
 
     @classmethod
     def _of(cls, interpreted: Interpreted) -> Self:
-        head, origin, given = interpreted
+        head, origin, given, _ = interpreted
         run = cls.score(head, origin, detached(given))
         run.census.require_rows(origin.ignore_label)
         return run
@@ -313,7 +314,7 @@ def sample_losses(
     [1.3312]
     """
     scores, kind = one_kind(logits, probabilities)
-    head, origin, given = interpret(labels, scores, kind, options)
+    head, origin, given, _ = interpret(labels, scores, kind, options | {"group": "none"})
     scored = score_labelled_rows(head, given)
     losses = scored.losses
     if scored.scores.kept is not None:

@@ -1,7 +1,5 @@
 """Rows that belong together: the column that seems to say so, and a number for each group."""
 
-from collections.abc import Container
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -55,31 +53,43 @@ def _are_empty(ids: pa.Array) -> Array:
     return cells.to_numpy(pc.equal(ids, ""))
 
 
-def likely_groups(table: pa.Table, taken: Container[str | None]) -> list[str]:
+def likely_groups(table: pa.Table, labels: cells.Column | None) -> list[str]:
     """The columns that are named like ids and whose values repeat, the likeliest first.
 
     Larger groups come before smaller ones, such as patients before their visits, because they hold
     those. But a column of very few values, such as hospitals, comes last.
     """
-    named = [name for name in table.column_names if name not in taken and names.is_group(name)]
+    named = list(filter(names.is_group, table.column_names))
     if not named:
         return []
-    some = _some_rows(table.select(named))
     counts = {}
     for name in named:
         least = _LEAST_INDIVIDUALS if names.is_individual(name) else _LEAST_GROUPS
-        if (count := _count_groups(some[name])) >= least:
+        ids = _some_cells(table[name])
+        count = _count_groups(ids)
+        if count >= least and not _names_the_class(ids, labels):
             counts[name] = count
     enough = [name for name in counts if counts[name] >= _ENOUGH_GROUPS]
     few = [name for name in counts if name not in enough]
     return sorted(enough, key=counts.__getitem__) + sorted(few, key=lambda name: -counts[name])
 
 
-def _some_rows(table: pa.Table) -> pa.Table:
-    if table.num_rows <= _SAMPLED_ROWS:
-        return table
-    positions = np.random.default_rng(0).choice(table.num_rows, _SAMPLED_ROWS, replace=False)
-    return cells.take_rows(table, np.sort(positions))
+def _some_cells(column: cells.Column) -> cells.Column:
+    """The same rows of any column of this length."""
+    if len(column) <= _SAMPLED_ROWS:
+        return column
+    positions = np.random.default_rng(0).choice(len(column), _SAMPLED_ROWS, replace=False)
+    return cells.take_rows(pa.table([column], ["cells"]), np.sort(positions))[0]
+
+
+def _names_the_class(ids: cells.Column, labels: cells.Column | None) -> bool:
+    """Whether the ids are the labels under other names, as a speaker's are in telling speakers."""
+    if labels is None or pa.types.is_nested(labels.type):
+        return False
+    ours = _distinct_ids(ids)[0]
+    theirs = _distinct_ids(_some_cells(labels))[0]
+    pairs = ours * (theirs.max() + 1) + theirs
+    return len(pd.unique(pairs)) == len(pd.unique(theirs))
 
 
 def _count_groups(column: cells.Column) -> int:

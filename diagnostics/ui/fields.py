@@ -14,6 +14,7 @@ FIELDS = {
     "labels_file": "Labels in a second file",
     "id": "Row id",
     "weight": "Weights",
+    "group": "Rows belong together by",
     "where": "Only rows where",
     "runs": "A run for each value of",
     "class_axis": "Axis of the classes",

@@ -60,7 +60,7 @@ class File:
     given: Any  # a path, an Upload or a DataFrame
     options: dict[str, Any] = field(default_factory=dict)  # keywords of `read`
     every_model: bool = False  # a run for each model whose scores it holds, and no question
-    trained: bool | None = None  # None until the visitor says
+    trained: bool = True  # until the visitor says otherwise
 
     runs: list[Run] = field(default_factory=list, init=False)
     error: InputError | None = field(default=None, init=False)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from diagnostics.checks.overview import Overview, overview
+from diagnostics.checks.overview import Overview, diagnose
 from diagnostics.runs.run import Run
 from diagnostics.ui import loading, show
 from diagnostics.ui.fields import as_field
@@ -27,7 +27,7 @@ def draw() -> None:
     st.title("Overview", anchor=False)
     pending_file()
     with st.spinner("Checking…"):
-        summary = overview(space.run, trained=space.trained, unit=space.unit)
+        summary = diagnose(space.run, trained=space.trained, unit=space.unit)
     show.quiet(f"Run: {space.active}")
     _findings(summary)
     _verdict_of_each_check(summary)
@@ -50,7 +50,7 @@ def _welcome() -> None:
 
 def _findings(summary: Overview) -> None:
     """The overall verdict, and each finding with a link to the page that explains it."""
-    st.html(html.banner(summary.verdict, summary.headline))
+    st.html(html.banner(summary.tone, summary.headline))
     for finding in summary.findings:
         page = st.session_state.pages[summary.found_by[finding]]
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):

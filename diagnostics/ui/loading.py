@@ -40,16 +40,16 @@ def open_launch_files() -> None:
     st.session_state.launched = True
 
 
-def invitation() -> None:
-    """All that a visitor with no run needs."""
-    drop_zone()
+def invitation(*, trained: bool = True) -> None:
+    """All that a visitor with no run needs. What is dropped counts as `trained`, or not."""
+    drop_zone(trained=trained)
     pending.pending_file()
     show.heading("Or try an example", "Each is computed from scikit-learn's handwritten digits.")
     examples()
     layouts()
 
 
-def drop_zone() -> None:
+def drop_zone(*, trained: bool = True) -> None:
     """The uploader, with what there is to say about the last drop."""
     space = workspace()
     drops = st.session_state.setdefault("uploads", 0)
@@ -63,7 +63,7 @@ def drop_zone() -> None:
     if dropped:
         st.session_state.uploads += 1  # a new key gives a fresh, empty uploader
         with st.spinner("Reading…"):
-            open_uploads(space, [Upload(file) for file in dropped])
+            open_uploads(space, [Upload(file) for file in dropped], trained=trained)
         st.rerun()
     if space.waiting_model:
         model = space.waiting_model.name

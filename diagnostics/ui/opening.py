@@ -1,6 +1,7 @@
 """Files that arrive together: which belong to each other, and which become runs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import permutations, product
 
 from diagnostics.ui.fields import on_screen
@@ -10,10 +11,12 @@ from diagnostics.ui.workspace import Workspace
 _MODEL_ENDINGS = (".skops", ".pkl", ".pickle", ".joblib", ".sav")
 
 
-def open_uploads(space: Workspace, uploads: Sequence[Upload]) -> None:
+def open_uploads(space: Workspace, uploads: Sequence[Upload], *, trained: bool = True) -> None:
     """Open what was dropped. A saved model is applied to each table, or waits for one."""
     models = [upload for upload in uploads if _is_model(upload)]
-    tables = [File(upload.name, upload) for upload in uploads if not _is_model(upload)]
+    tables = [
+        File(upload.name, upload, trained=trained) for upload in uploads if not _is_model(upload)
+    ]
     if not tables and space.pending and _may_hold_features(space.pending):
         tables = [space.pending]
     if not tables:
@@ -37,7 +40,8 @@ def _may_hold_features(file: File) -> bool:
 
 
 def _scored_by(model: Upload, table: File) -> File:
-    return File(f"{model.name} on {table.name}", table.given, table.options | {"model": model})
+    name = f"{model.name} on {table.name}"
+    return replace(table, name=name, options=table.options | {"model": model})
 
 
 def open_files(space: Workspace, files: Sequence[File]) -> None:
@@ -67,7 +71,7 @@ def _as_scores_and_labels(files: Sequence[File]) -> File | None:
     """Two files that are of no use apart may be scores and their labels."""
     failed_join = None
     for scores, labels in permutations(files):
-        joined = File(scores.name, scores.given, scores.options | {"labels_file": labels.given})
+        joined = replace(scores, options=scores.options | {"labels_file": labels.given})
         joined.read()
         if joined.runs:
             return joined

@@ -58,6 +58,7 @@ def _draw_fields(file: File) -> dict[str, Any]:
         fields.text("sheet", placeholder=_AS_FOUND)
     with right:
         fields.one_of("weight", [*file.columns, "none"])
+        fields.one_of("group", [*file.columns, "none"])
         fields.text("classes", placeholder="cat,dog,bird")
         fields.text("ignore_label", placeholder="-100")
         fields.one_of("fit", list(STOCK_MODELS))

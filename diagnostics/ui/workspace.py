@@ -10,7 +10,6 @@ from weakref import WeakValueDictionary
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from diagnostics.checks.overview import looks_trained
 from diagnostics.limits import GB
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
@@ -77,12 +76,10 @@ class Workspace:
 
     @property
     def trained(self) -> bool:
-        """Whether the active run counts as trained: as the visitor said, or else as it looks."""
+        """Whether the active run counts as trained. One with no loss always does."""
         assert self.active is not None
         file, run = self.runs[self.active]
-        if file.trained is None:
-            return looks_trained(run)
-        return file.trained
+        return file.trained or not run.head.has_loss
 
     def open(self, file: File) -> None:
         """Read it. If that fails it becomes the pending file, and all else stays as it was."""

@@ -126,7 +126,6 @@ def test_a_row_counts_once_if_it_is_held_out_and_else_not_at_all(cv):
         ({"cv": GroupKFold()}, "groups"),
         ({"cv": 3, "groups": GROUPS[1:]}, "each of the 150"),
         ({"cv": 3, "weights": -np.ones(150)}, "at least 0"),
-        ({"groups": GROUPS}, "Pass both"),
     ],
 )
 def test_unusable_splits_are_refused(keywords, words):

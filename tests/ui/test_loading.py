@@ -54,7 +54,7 @@ def test_a_file_too_large_for_memory_leaves_the_loaded_one(monkeypatch):
 def test_a_check_too_large_for_memory_leaves_the_loaded_file(monkeypatch):
     app = start(good_csv=ONE_ROW)
     with monkeypatch.context() as patch:
-        patch.setattr(home, "overview", run_out_of_memory)
+        patch.setattr(home, "diagnose", run_out_of_memory)
         assert "memory ran out" in text(app.run())
     assert "good.csv: 1 row" in text(app.run())
 

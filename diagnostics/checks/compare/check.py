@@ -32,6 +32,7 @@ class Comparison(Result):
         "sources",
         "readings",
         "rows",
+        "groups",
         "paired_by",
         "losses",
         "difference",
@@ -48,6 +49,7 @@ class Comparison(Result):
     sources: tuple[str, str]
     readings: tuple[str, str]
     rows: int
+    groups: int | None
     paired_by: str
     losses: tuple[float, float]
     difference: float | None
@@ -102,7 +104,8 @@ def compare(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
     """The loss of `other` minus that of `run`, with a paired t-test on the rows' differences.
 
     Both must score the same rows, with the same labels and weights, and fit in memory. The rows
-    are aligned by id if both runs have one, and else by position.
+    are aligned by id if both runs have one, and else by position. If either run has groups, the
+    test is on the groups' differences.
 
     Keywords:
         unit: "nats" or "bits".
@@ -138,6 +141,7 @@ def compare(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
         sources=(first_name, second_name),
         readings=(first.origin.reading, second.origin.reading),
         rows=len(first),
+        groups=first.census.groups or second.census.groups,
         paired_by=changes.alignment.by,
         losses=(contest.first.loss, contest.second.loss),
         difference=defined(contest.second.loss - contest.first.loss),
@@ -161,7 +165,12 @@ class _Changes:
 def _changes(first: Predictions, second: Predictions) -> _Changes:
     alignment = align(first, second)
     by_row = second.bounded_losses()[alignment.order] - first.bounded_losses()
-    return _Changes(alignment, by_row, first.mean_of(by_row))
+    if first.groups is not None or second.groups is None:
+        return _Changes(alignment, by_row, first.mean_of(by_row))
+    # Rows belong together in both runs, even if just the second one's file says so.
+    return _Changes(
+        alignment, by_row, Mean.of(by_row, first.weights, second.groups[alignment.order])
+    )
 
 
 def _side(run: Predictions, name: str, unit: Unit) -> Side:

@@ -38,10 +38,11 @@ class Entry:
 class Leaderboard(Result):
     """`runs` and `ranking` are in the same order, best first."""
 
-    KEYS: ClassVar[tuple[str, ...]] = ("rows", "ranking")
+    KEYS: ClassVar[tuple[str, ...]] = ("rows", "groups", "ranking")
 
     runs: tuple[Run, ...]
     rows: int
+    groups: int | None
     ranking: list[Entry]
 
 
@@ -75,6 +76,7 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
         unit=unit,
         runs=tuple(runs[index] for index in order),
         rows=best.census.rows,
+        groups=next(filter(None, (run.census.groups for run in runs)), None),
         ranking=ranking,
     )
 

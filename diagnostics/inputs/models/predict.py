@@ -18,6 +18,7 @@ from diagnostics.inputs.roles.survey import Columns, Survey
 from diagnostics.maths.arrays import renumbering
 from diagnostics.runs import meaning
 from diagnostics.runs.classes import mostly_among
+from diagnostics.runs.groups import group_column
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import LabelEncoder
 from diagnostics.runs.meaning import Choices, ScoreColumns
@@ -81,10 +82,11 @@ def _by_stock_model(
     choice: str, table: pa.Table, free: Sequence[str], labels: Columns, survey: Survey
 ) -> _Scored:
     labels = labels or _label_column(survey, _unused_columns(survey, ()), ())
-    features = [name for name in free if name not in labels and not names.is_id(name)]
+    group = group_column(survey.options.group, table.drop_columns(labels), table[labels[0]]).name
+    features = [name for name in free if name not in (*labels, group) and not names.is_id(name)]
     weight = find_weight(survey)
     ignore_label = survey.sample.ignore_label
-    output = stock_probabilities(choice, table, features, labels, weight, ignore_label)
+    output = stock_probabilities(choice, table, features, labels, weight, group, ignore_label)
     model = f"a stock {choice} model on {listing(output.features)}"
     return _Scored(output, labels, f"out-of-fold probabilities of {model}")
 

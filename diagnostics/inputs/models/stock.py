@@ -19,6 +19,7 @@ from diagnostics.runs.labels import LABELLED
 from diagnostics.runs.meaning import Choices, ScoreColumns
 from diagnostics.runs.scoring import checked_weights
 from diagnostics.tables import cells
+from diagnostics.tables.groups import group_numbers
 from diagnostics.tables.names import is_unnamed
 from diagnostics.tables.numbers import numbers
 from diagnostics.tables.spelling import real_labels, with_class_none
@@ -40,9 +41,10 @@ def stock_probabilities(
     features: Sequence[str],
     labels: Sequence[str],
     weight: str | None,
+    group: str | None,
     ignore_label: str | None,
 ) -> ModelOutput:
-    """Out-of-fold probabilities, with NaN for a row that has no label."""
+    """Out-of-fold probabilities, with NaN for a row that has no label. No fold parts a group."""
     if choice not in STOCK_MODELS:
         raise InputError(Option("fit"), f" takes {listing(STOCK_MODELS)}, not {quoted(choice)}.")
     if len(labels) > 1:
@@ -64,7 +66,8 @@ def stock_probabilities(
 
     frame = _usable_features(table, features)[labelled]
     weights = None if weight is None else _relative_weights(table, weight, labelled)
-    training = Training(frame, indices[labelled], np.ones(len(frame), bool), weights)
+    groups = None if group is None else group_numbers(table[group])[labelled]
+    training = Training(frame, indices[labelled], np.ones(len(frame), bool), weights, groups)
     probabilities = np.full((table.num_rows, len(classes)), np.nan)
     with warnings.catch_warnings(action="ignore"):  # rare classes and slow convergence
         found = out_of_fold(_pipeline(choice, frame), training, _FOLDS)

@@ -18,6 +18,7 @@ from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Origin
 from diagnostics.runs.scoring import GivenRows
 from diagnostics.tables import cells, lists
+from diagnostics.tables.groups import group_hashes, group_numbers
 from diagnostics.tables.numbers import numbers
 from diagnostics.tables.where import Condition, select_rows
 
@@ -31,6 +32,7 @@ class Plan:
     scores: Columns
     predicted: str | None = None  # where a single score belongs to the label in this column
     weight: str | None = None
+    sequence_length: int | None = None  # if each sequence of an array is a group
     where: Sequence[Condition] = ()
     scale: Scale = "plain"
     normalize: bool = False
@@ -45,13 +47,24 @@ class Plan:
         """The same plan, for runs of this origin."""
         return replace(self, origin=origin)
 
-    def apply(self, table: pa.Table, start: int = 0) -> Predictions:
-        """The run of a table whose first row has the number `start` in its source."""
+    def apply(self, table: pa.Table, start: int | None = None) -> Predictions:
+        """The run of a whole table, or of the piece of one that starts at this row number."""
         chosen = select_rows(table, self.where)
-        row_numbers = start + chosen.positions
+        row_numbers = chosen.positions + (start or 0)
         with renumbering(row_numbers):
             given = self._given(chosen.table)
-        return Predictions.score(self.head, self.origin, replace(given, numbers=row_numbers))
+        groups = self._groups(chosen.table, row_numbers, is_a_piece=start is not None)
+        given = replace(given, numbers=row_numbers, groups=groups)
+        return Predictions.score(self.head, self.origin, given)
+
+    def _groups(self, table: pa.Table, row_numbers: Array, is_a_piece: bool) -> Array | None:
+        if self.sequence_length is not None:
+            return row_numbers // self.sequence_length
+        if self.origin.group is None:
+            return None
+        if is_a_piece:
+            return group_hashes(table[self.origin.group], row_numbers)
+        return group_numbers(table[self.origin.group])
 
     def columns_at_fault(self, error: RowError) -> Columns:
         """The columns that an error means by a role or by a score's position."""

@@ -3,7 +3,7 @@
 import os
 
 from diagnostics import progress
-from diagnostics.checks.overview import Overview, overview
+from diagnostics.checks.overview import Overview, diagnose
 from diagnostics.errors import Spelling, as_keyword, spelled
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
@@ -48,7 +48,7 @@ def write_report(
     run: Run,
     path: str | os.PathLike[str],
     *,
-    trained: bool | None = None,
+    trained: bool = True,
     unit: Unit = "nats",
     spelling: Spelling = as_keyword,
 ) -> Overview:
@@ -61,12 +61,11 @@ def write_report(
         path: the file to write. An older one is replaced, unless the run was read from it.
 
     Keywords:
-        trained: whether to judge the run as a trained model, or as an untrained network. By
-            default the outputs decide, and the report says so.
+        trained: if False, the run is judged as the outputs of an untrained network.
         unit: "nats" or "bits", for every loss.
         spelling: writes each option that the report mentions. By default, as a Python keyword.
     """
-    summary = overview(run, trained=trained, unit=unit)
+    summary = diagnose(run, trained=trained, unit=unit)
     with replacing(path, run.origin.paths) as file:
         file.write(report_html(summary, spelling).encode())
     return summary

@@ -6,7 +6,6 @@ from scipy.special import expit, softmax
 
 import diagnostics as dx
 from benchmarks import data
-from diagnostics.checks.overview import overview
 from diagnostics.errors import Option
 from diagnostics.inputs.examples import EXAMPLES
 from tests.helpers import codes
@@ -97,7 +96,9 @@ def test_sound_models_raise_no_cause(random, classes):
 
 
 def test_the_examples_show_what_they_promise():
-    overviews = [overview(dx.read(example.table())) for example in EXAMPLES]
+    overviews = [
+        dx.diagnose(dx.read(example.table()), trained=example.trained) for example in EXAMPLES
+    ]
     first_codes = [codes(result)[:1] for result in overviews]
     first_checks = [next(iter(result.results)) for result in overviews]
     assert [result.trained for result in overviews] == [example.trained for example in EXAMPLES]

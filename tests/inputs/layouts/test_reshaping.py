@@ -12,7 +12,6 @@ from sklearn.metrics import log_loss
 
 import diagnostics as dx
 from diagnostics import limits
-from diagnostics.checks.overview import overview
 from diagnostics.inputs.formats import source
 
 PETS = np.array(["cat", "dog", "fox", "hen"])
@@ -323,7 +322,7 @@ def test_records_without_their_small_scores_are_no_diverged_model():
     records = [{name: p for name, p in row.items() if p > 0.1} for row in DICTS]
     result = dx.check_loss(dx.read(pd.DataFrame({"label": PETS[Y], "probs": records})))
     assert (result.rows, result.loss, result.verdict) == (ROWS, None, "pass")
-    assert overview(result.run).tone == "note"
+    assert dx.diagnose(result.run).tone == "note"
 
 
 @pytest.mark.parametrize(("classes", "given"), [(np.arange(4), None), (PETS, list(PETS))])

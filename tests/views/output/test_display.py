@@ -1,7 +1,6 @@
 """Every result finds its own section."""
 
 import diagnostics as dx
-from diagnostics.checks.overview import overview
 from diagnostics.views.output.display import section_of
 from tests.helpers import pets
 
@@ -18,7 +17,7 @@ def test_each_result_has_its_section():
         (dx.compare(run, run), "Comparison"),
         (dx.rank_runs([run, run, run]), "Comparison"),
         (dx.check_gates(run), "Overview"),
-        (overview(run), "Overview"),
+        (dx.diagnose(run), "Overview"),
     ]
     for result, title in results:
         assert section_of(result).title == title
