@@ -15,7 +15,7 @@ _MOST_CANDIDATES_SHOWN = 12
 
 @dataclass(frozen=True)
 class Option:
-    """A setting, by its Python keyword. `value` is the one to give it: True for a switch."""
+    """A setting, by its Python keyword. `value` is the one to give it: a bool for a switch."""
 
     name: str
     value: str | bool | None = None

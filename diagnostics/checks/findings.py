@@ -20,6 +20,7 @@ class FindingKind:
     title: str
     cannot_tell: bool = False  # a pass beside it only means that nothing could be seen
     breaks_pipeline: bool = False  # the other checks would only report its symptoms
+    is_symptom: bool = False  # another finding may give its cause
 
     def found(
         self,

@@ -7,14 +7,12 @@ from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.findings import Finding, Severity, gravest_first
 from diagnostics.checks.init import check_init
 from diagnostics.checks.labels import find_suspect_labels
-from diagnostics.checks.loss import check_loss
+from diagnostics.checks.loss import LOOKS_UNTRAINED, check_loss
 from diagnostics.checks.result import RunResult, Verdict
 from diagnostics.checks.slices import find_slices
 from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
-
-_MOST_FINDINGS = 4
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -41,19 +39,26 @@ class Overview(RunResult):
 
 
 def diagnose(run: Run, *, trained: bool = True, unit: Unit = "nats") -> Overview:
-    """Run every check that applies."""
-    trained = trained or not run.head.has_loss
-    results: dict[str, RunResult]
-    results = _check_trained(run, unit) if trained else {"init": check_init(run, unit=unit)}
-    found_by = _problems(results)
-    findings = gravest_first(found_by)[:_MOST_FINDINGS]
+    """One verdict from every check that applies, with the cause first.
 
-    lead = next(iter(results.values()))
-    headline = lead.headline
-    if lead.verdict == "pass" and findings:
-        headline += f" But {findings[0].kind.title.lower()}."
+    `run` holds the labels and scores, as `read` or a constructor of `Predictions` gives them.
+
+    Keywords:
+        trained: if False, the run is judged as an untrained network's, by its loss at init alone.
+        unit: "nats" or "bits", for every loss.
+
+    >>> import diagnostics as dx
+    >>> run = dx.Predictions.from_probabilities([0, 1] * 50, [0.5] * 100)
+    >>> diagnose(run).findings[0].code
+    'constant-output'
+    """
+    results: dict[str, RunResult]
+    trained = trained or not run.head.has_loss
+    results = _check_trained(run, unit) if trained else {"init": check_init(run, unit=unit)}
+    found_by = _what_matters(results)
+    findings = _causes_first(list(found_by))
     return Overview(
-        headline=headline,
+        headline=_headline(next(iter(results.values())), findings),
         findings=findings,
         unit=unit,
         run=run,
@@ -75,13 +80,32 @@ def _check_trained(run: Run, unit: Unit) -> dict[str, RunResult]:
     return results
 
 
-def _problems(results: dict[str, RunResult]) -> dict[Finding, str]:
-    """The first warning or failure with each code, and the check that found it."""
+def _what_matters(results: dict[str, RunResult]) -> dict[Finding, str]:
+    """The first warning or failure with each code, and the check that says more about it."""
     found_by = {}
     codes = set()
     for name, result in results.items():
         for finding in result.findings:
-            if finding.is_problem and finding.code not in codes:
+            if finding.kind is LOOKS_UNTRAINED:
+                found_by[finding] = "init"
+            elif finding.is_problem and finding.code not in codes:
                 found_by[finding] = name
                 codes.add(finding.code)
     return found_by
+
+
+def _causes_first(findings: list[Finding]) -> tuple[Finding, ...]:
+    """The gravest first, but a bare symptom after the problems that may explain it."""
+    causes = [found for found in findings if found.is_problem and not found.kind.is_symptom]
+    others = [found for found in findings if found not in causes]
+    return gravest_first(causes) + gravest_first(others)
+
+
+def _headline(lead: RunResult, findings: tuple[Finding, ...]) -> str:
+    """The first check's answer, and what another one adds to it."""
+    if not findings or findings[0] in lead.findings:
+        return lead.headline
+    title = findings[0].kind.title
+    if lead.verdict == "pass":
+        return f"{lead.headline} But {title[0].lower()}{title[1:]}."
+    return f"{lead.headline} {title}."

@@ -19,7 +19,8 @@ _COMMANDS_IN_EXAMPLES = 4  # of the help that lists all commands
 
 def as_flag(option: Option) -> str:
     """An option as it is typed on the command line."""
-    flag = "--" + option.name.replace("_", "-")
+    prefix = "--no-" if option.value is False else "--"
+    flag = prefix + option.name.replace("_", "-")
     if isinstance(option.value, str):
         return f"{flag} {shlex.quote(option.value)}"
     return flag

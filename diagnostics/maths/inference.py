@@ -110,9 +110,15 @@ class Mean:
         shift = heavy.mean - self.value
         return heavy.squares + heavy.weight * shift * shift
 
+    def margin(self, errors: float) -> float:
+        """The gap that chance passes as seldom as so many known standard errors. It may be NaN."""
+        if math.isnan(self.error):
+            return math.nan
+        return _student(errors, self.degrees) * self.error
+
     @property
     def _half_width(self) -> float:
-        return _student(_Z_95, self.degrees) * self.error
+        return self.margin(_Z_95)
 
     @property
     def interval(self) -> Interval | None:
@@ -144,9 +150,11 @@ class Mean:
 
     def is_clearly_above(self, bar: float, errors: float) -> bool:
         """Whether the mean is above the bar, as surely as by so many known standard errors."""
-        if math.isnan(self.error):
-            return False
-        return self.value - _student(errors, self.degrees) * self.error > bar
+        return self.value - self.margin(errors) > bar
+
+    def is_clearly_below(self, bar: float, errors: float) -> bool:
+        """As `is_clearly_above`, on the other side."""
+        return self.value + self.margin(errors) < bar
 
 
 def _student(z: float, degrees: float) -> float:

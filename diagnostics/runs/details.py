@@ -6,25 +6,29 @@ import numpy as np
 
 from diagnostics.maths.arrays import Array, flat_positions, row_dots
 from diagnostics.maths.blocks import BLOCK_CELLS
+from diagnostics.maths.information import coin_entropy
 from diagnostics.maths.losses import cell_losses, row_loss
 from diagnostics.maths.scores import CLIPPED_LOSS, Scores
 from diagnostics.runs.head import Head
 
 THRESHOLD = 0.5  # above it, a sigmoid predicts its label, and a soft label counts as present
+_LEAST_PROBABILITY = 1e-300  # in place of 0, whose logarithm would make its product NaN
 
 
 @dataclass(frozen=True)
 class Details:
-    """For each row: the top class, its probability, and the Brier score."""
+    """For each row: the top class, its probability, the Brier score, and its own entropy."""
 
     predicted: Array
     confidence: Array
     brier: Array
+    entropy: Array  # the loss in nats that the row would have on average, if its scores were right
 
 
 def row_details(head: Head, scores: Scores, labels: Array) -> Details:
     """In one pass over the scores."""
-    details = Details(np.empty(len(labels), np.intp), np.empty(len(labels)), np.empty(len(labels)))
+    count = len(labels)
+    details = Details(np.empty(count, np.intp), np.empty(count), np.empty(count), np.empty(count))
     # The Brier score is a sum over the classes of a softmax, and a mean over two or over sigmoids.
     terms = 1 if head.is_multiclass else len(head.classes)
 
@@ -33,6 +37,7 @@ def row_details(head: Head, scores: Scores, labels: Array) -> Details:
         top = p.argmax(axis=1)
         details.predicted[rows] = top
         details.confidence[rows] = p.take(flat_positions(p, top))
+        details.entropy[rows] = _own_entropy(p, head)
         truth = labels[rows]
         if truth.ndim == 1:
             p.reshape(-1)[flat_positions(p, truth)] -= 1
@@ -44,12 +49,19 @@ def row_details(head: Head, scores: Scores, labels: Array) -> Details:
     return details
 
 
+def _own_entropy(p: Array, head: Head) -> Array:
+    if head.is_multilabel:
+        return np.asarray(coin_entropy(p).mean(axis=1))
+    logs = np.maximum(p, _LEAST_PROBABILITY)
+    return -row_dots(p, np.log(logs, out=logs))
+
+
 def share_of_labels_right(scores: Scores, labels: Array) -> Array:
     """For multilabel: the share of each row's labels that are on the right side of 0.5."""
 
     def agreeing(rows: slice) -> Array:
         said = scores.probabilities(rows) > THRESHOLD
-        return np.asarray(1 - np.abs(said - labels[rows]).mean(axis=1))
+        return np.asarray((said == (labels[rows] > THRESHOLD)).mean(axis=1))
 
     return np.concatenate(list(scores.map(agreeing)))
 

@@ -249,6 +249,13 @@ class Predictions(Run):
             return np.asarray(self.labels == column)
         return np.asarray(self.labels[np.arange(len(self)), column])
 
+    def label_shares(self, rows: slice, classes: Array) -> Array:
+        """How much of these rows' labels falls on each of these classes: (rows, classes)."""
+        labels = self.labels[rows]
+        if labels.ndim == 1:
+            return np.asarray(labels[:, None] == classes, float)
+        return np.asarray(labels[:, classes], float)
+
     def one_label(self, column: int) -> "Predictions":
         """One label of a multilabel run, as a binary run."""
         name = self.classes[column]
@@ -270,11 +277,12 @@ class Predictions(Run):
 
     @cached_property
     def details(self) -> Details:
-        """Each row's top class, its probability, and the Brier score."""
+        """Each row's top class, its probability, its Brier score and its own entropy."""
         if self.top_class is None:
             return row_details(self.head, self.scores, self.labels)
         confidence = self.scores.probabilities(slice(None))[:, 0]
-        return Details(self.top_class, confidence, np.full(len(self), np.nan))
+        unknown = np.full(len(self), np.nan)
+        return Details(self.top_class, confidence, brier=unknown, entropy=unknown)
 
     @cached_property
     def hits(self) -> Array:

@@ -32,6 +32,7 @@ _IN_WORDS = {
     "scheduler": "the address of a Dask cluster",
     "other_scores": "a second set of scores",
     "n_classes": "the number of classes",
+    "trained": "the choice “An untrained network”",
     "by": "the breakdown by a column",
 }
 

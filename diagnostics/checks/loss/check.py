@@ -2,11 +2,11 @@
 
 import math
 
-from diagnostics.checks.findings import FindingKind, gravest_first, skipped_rows_findings
+from diagnostics.checks.findings import Finding, FindingKind, gravest_first, skipped_rows_findings
 from diagnostics.checks.loss.causes import trained_causes
 from diagnostics.checks.loss.causes.echoed import labels_are_predictions
 from diagnostics.checks.loss.causes.infinite import infinite_loss
-from diagnostics.checks.loss.causes.permuted import class_mapping
+from diagnostics.checks.loss.causes.permuted import CLASSES_PERMUTED, class_mapping
 from diagnostics.checks.loss.evidence import Evidence
 from diagnostics.checks.loss.headline import headline
 from diagnostics.checks.loss.result import LossResult
@@ -46,10 +46,8 @@ def check_loss(run: Run, *, unit: Unit = "nats", trained: bool = True) -> LossRe
         return _without_loss(evidence)
 
     found = [labels_are_predictions(evidence), infinite_loss(evidence), *skipped_rows_findings(run)]
-    mapping = None
     if trained:
         found += trained_causes(evidence)
-        mapping = _mapping_by_name(run)
     findings = gravest_first(found)
 
     label_entropy = None
@@ -73,12 +71,13 @@ def check_loss(run: Run, *, unit: Unit = "nats", trained: bool = True) -> LossRe
         infinite_rows=totals.rows.infinite_rows,
         finite_loss=defined(totals.rows.finite.value * scale),
         clipped_loss=evidence.clipped_loss * scale,
+        own_entropy=evidence.own_entropy * scale,
         d2=evidence.d2,
         perplexity=_perplexity(evidence.loss),
         brier=totals.rows.brier / run.census.weight,
         label_entropy=label_entropy,
         kl=kl,
-        class_mapping=mapping,
+        class_mapping=_mapping_by_name(evidence, findings),
     )
 
 
@@ -101,11 +100,11 @@ def _without_loss(evidence: Evidence) -> LossResult:
     )
 
 
-def _mapping_by_name(run: Run) -> dict[str, str] | None:
-    mapping = class_mapping(run)
-    if not mapping:
+def _mapping_by_name(evidence: Evidence, findings: tuple[Finding, ...]) -> dict[str, str] | None:
+    if not any(finding.kind is CLASSES_PERMUTED for finding in findings):
         return None
-    return {run.classes[label]: run.classes[output] for label, output in mapping.items()}
+    classes = evidence.run.classes
+    return {classes[label]: classes[output] for label, output in class_mapping(evidence).items()}
 
 
 def _interval(evidence: Evidence) -> Interval | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diagnostics.checks.loss.ranking import Ranking, ranking_of
 from diagnostics.checks.loss.totals import LossTotals
 from diagnostics.maths.information import Unit, coin_entropy, per_nat, surprise, weigh
 from diagnostics.runs.run import Run
@@ -12,6 +13,7 @@ from diagnostics.text import number
 
 ENOUGH_ROWS = 20  # in fewer, a pattern may well be chance
 NO_ENTROPY = 1e-12  # a prior's loss below this is rounding error: all labels are alike
+_FAR_ERRORS = 2  # standard errors
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,24 @@ class Evidence:
     def clipped_loss(self) -> float:
         """The mean loss with no probability below 2.2e-16."""
         return self.totals.rows.clipped_loss / self.run.census.weight
+
+    @property
+    def own_entropy(self) -> float:
+        """The mean loss that the model would have if its probabilities were right."""
+        return self.totals.rows.own_entropy / self.run.census.weight
+
+    @property
+    def is_far_below_prior(self) -> bool:
+        """Whether the loss alone shows that the scores go with the labels."""
+        finite = self.totals.rows.finite
+        return self.clipped_loss + finite.margin(_FAR_ERRORS) < self.prior_loss
+
+    @property
+    def ranking(self) -> Ranking | None:
+        """How well the scores rank the rows. That takes a pass, so it is only asked in doubt."""
+        if self.is_far_below_prior:
+            return None
+        return ranking_of(self.run)
 
     @property
     def accuracy(self) -> float:

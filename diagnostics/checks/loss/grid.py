@@ -50,6 +50,11 @@ class LossGrid:
         keys = 2 * _step_of(losses) + is_wrong
         return cls(Tally.of(keys, None, weights, weights * losses))
 
+    @classmethod
+    def of_possible(cls, losses: Array, rows: Array) -> Self:
+        """The grid of losses that so many rows each may have: fractions of a row, as a rule."""
+        return cls(Tally.of(2 * _step_of(losses), rows))
+
     @property
     def _steps(self) -> Array:
         return self.tally.keys // 2
@@ -97,6 +102,14 @@ class LossGrid:
         rows_before = _running_sums(self._rows)
         first_above = np.searchsorted(self._steps, _step_of(losses), "right")
         return np.asarray(rows_before[-1] - rows_before[first_above])
+
+    def rows_in(self, lows: Array, highs: Array) -> Array:
+        """The rows in each of the bars of a histogram, whose first holds all that lies below."""
+        rows_before = _running_sums(self._rows)
+        starts = np.searchsorted(self._steps, _step_of(lows))
+        starts[:1] = 0
+        ends = np.searchsorted(self._steps, _step_of(highs))
+        return np.asarray(rows_before[ends] - rows_before[starts])
 
     def histogram(self, log: bool) -> pd.DataFrame:
         """Bars from `low` to `high`, with their numbers of `right` and `wrong` rows.

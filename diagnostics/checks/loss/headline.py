@@ -2,9 +2,8 @@
 
 import math
 
-from diagnostics.checks.findings import Finding
-from diagnostics.checks.loss.causes.prior import WORSE_THAN_PRIOR
-from diagnostics.checks.loss.evidence import ENOUGH_ROWS, Evidence
+from diagnostics.checks.findings import TOO_FEW_ROWS, Finding
+from diagnostics.checks.loss.evidence import Evidence
 from diagnostics.text import number
 
 # If unseen classes may add over this share to the prior's loss, the frequencies are not known.
@@ -29,14 +28,14 @@ def headline(evidence: Evidence, findings: tuple[Finding, ...]) -> str:
         return f"{stated}. All labels are alike, so there is no baseline to beat."
 
     sentence = f"{stated}, {_against_baseline(evidence)}."
-    if evidence.totals.rows.finite.effective_rows < ENOUGH_ROWS:
+    if any(finding.kind is TOO_FEW_ROWS for finding in findings):
         return f"{sentence} There are too few rows to be sure."
     return sentence
 
 
 def _is_a_cause(finding: Finding) -> bool:
     """Whether it is a failure that says more than the comparison with a baseline would."""
-    return finding.severity == "fail" and finding.kind is not WORSE_THAN_PRIOR
+    return finding.severity == "fail" and not finding.kind.is_symptom
 
 
 def _against_baseline(evidence: Evidence) -> str:

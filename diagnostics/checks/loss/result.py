@@ -7,13 +7,15 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from diagnostics.checks.loss.expected import Tail, expected_grid, tail
 from diagnostics.checks.loss.grid import LossGrid
-from diagnostics.checks.loss.totals import LossTotals
-from diagnostics.checks.result import RunResult
+from diagnostics.checks.loss.totals import LossTotals, loss_totals
+from diagnostics.checks.result import RunResult, defined
 from diagnostics.checks.rows import WORST, RowFilter, WorstRows, find_worst
 from diagnostics.maths.arrays import Array, ratio
 from diagnostics.maths.inference import Interval
 from diagnostics.maths.information import coin_entropy, per_nat
+from diagnostics.runs.run import Run, remembered
 
 _MOST_CONFUSIONS = 100
 
@@ -40,9 +42,11 @@ class LossResult(RunResult):
         "clipped_loss",
         "uniform_loss",
         "prior_loss",
+        "own_entropy",
         "d2",
         "perplexity",
         "accuracy",
+        "auc",
         "brier",
         "label_entropy",
         "kl",
@@ -59,6 +63,7 @@ class LossResult(RunResult):
     infinite_rows: int = 0
     finite_loss: float | None = None  # the mean without the infinite rows
     clipped_loss: float | None = None  # the mean with no probability below 2.2e-16
+    own_entropy: float | None = None  # the loss that the model expects of itself
     d2: float | None = None  # the share of the prior's loss that the model removes
     perplexity: float | None = None
     brier: float | None = None
@@ -70,6 +75,11 @@ class LossResult(RunResult):
     def grid(self) -> LossGrid:
         """The distribution of the finite losses, in nats."""
         return self.totals.rows.grid
+
+    @property
+    def auc(self) -> float | None:
+        """For a binary run, the chance that a positive row outscores a negative one."""
+        return _auc(self.run)
 
     @property
     def from_grid(self) -> GridFigures | None:
@@ -141,6 +151,23 @@ class LossResult(RunResult):
         scale = per_nat(self.unit)
         return bars.assign(low=bars.low * scale, high=bars.high * scale)
 
+    def expected_histogram(self, *, log: bool = True) -> pd.DataFrame | None:
+        """The same bars, with the rows `expected` in each if the probabilities were right.
+
+        It is None for weighted rows, soft labels and multilabel, where they imply no such count.
+        """
+        expected = expected_grid(self.run)
+        if expected is None:
+            return None
+        bars = self.grid.histogram(log)
+        counts = expected.rows_in(bars.low.to_numpy(), bars.high.to_numpy())
+        return self.histogram(log=log).assign(expected=counts)
+
+    @property
+    def tail(self) -> Tail | None:
+        """How many rows cost more than a round amount, and how many the model expected to."""
+        return tail(self.run, self.unit)
+
     def worst_rows(self, count: int = 10) -> pd.DataFrame:
         """The rows with the highest losses, the worst first, beside the user's own columns."""
         worst = self.select(RowFilter(), max(count, WORST))
@@ -155,3 +182,9 @@ class LossResult(RunResult):
             worst = self.run.total(find_worst, chosen, count)
         losses = worst.table["loss"] * per_nat(self.unit)
         return replace(worst, table=worst.table.assign(loss=losses))
+
+
+@remembered
+def _auc(run: Run) -> float | None:
+    ranked = run.total(loss_totals).ranked
+    return None if ranked is None else defined(ranked.auc)

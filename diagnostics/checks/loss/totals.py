@@ -15,12 +15,13 @@ from diagnostics.maths.blocks import map_blocks
 from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import coin_entropy, surprise, weigh
 from diagnostics.maths.losses import cell_losses
+from diagnostics.maths.ranks import RankedOutcomes
 from diagnostics.maths.sums import Extent, merged
 from diagnostics.runs.details import THRESHOLD
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Examples
 
-_LEAST_SHARE_RIGHT = 0.5  # a row is right if this much of its soft label is on the predicted class
+_TIED_SHARES = 1e-6  # soft labels this close to their row's greatest are as great, but for rounding
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class RowTotals:
     clipped_loss: float
     hits: float
     brier: float
-    confidence: float
+    own_entropy: float
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class LossTotals:
     rows: RowTotals
     confusions: Confusions
     column_ranges: ColumnRanges | None  # for binary and multilabel runs
+    ranked: RankedOutcomes | None  # for binary runs
     signs: LogitSigns
     label_mass: Array  # the weight on each class
     label_entropy: float  # a weighted sum, in nats
@@ -88,10 +90,12 @@ def loss_totals(part: Predictions) -> LossTotals:
     """The totals of one part of a run."""
     rows, confusions = _add_up_rows(part)
     ranges = None
+    ranked = None
     if confusions is None:
         confusions, ranges = _add_up_labels(part)
     elif part.head.is_binary:
         ranges = _positive_range(part)
+        ranked = _ranked_outcomes(part)
 
     soft_rows = 0
     label_entropy = 0.0
@@ -103,6 +107,7 @@ def loss_totals(part: Predictions) -> LossTotals:
         rows=rows,
         confusions=confusions,
         column_ranges=ranges,
+        ranked=ranked,
         signs=logit_signs(part),
         label_mass=part.label_mass,
         label_entropy=label_entropy,
@@ -114,14 +119,9 @@ def loss_totals(part: Predictions) -> LossTotals:
 def _add_up_rows(part: Predictions) -> _Block:
     classes = len(part.classes)
     details = part.details
-    hits = part.hits
+    hits = _agreement(part)
     clipped = part.clipped_losses()
-    if part.head.is_multilabel:
-        keys = None
-        least_right = 1.0  # every one of its labels
-    else:
-        keys = confusion_keys(part)
-        least_right = _LEAST_SHARE_RIGHT
+    keys = None if part.head.is_multilabel else confusion_keys(part)
 
     def add_up(rows: slice) -> _Block:
         losses = part.losses[rows]
@@ -134,7 +134,7 @@ def _add_up_rows(part: Predictions) -> _Block:
 
         totals = RowTotals(
             finite=part.mean_of(part.losses, finite),
-            grid=LossGrid.of(part.losses[finite], hits[finite] < least_right, part.weights[finite]),
+            grid=LossGrid.of(part.losses[finite], hits[finite] < 1, part.weights[finite]),
             infinite_rows=int(np.count_nonzero(is_infinite)),
             infinite_examples=Examples.of(part.rows[rows][is_infinite]),
             confidence_range=Extent.of(confidence),
@@ -142,7 +142,7 @@ def _add_up_rows(part: Predictions) -> _Block:
             clipped_loss=dot(weights, clipped[rows]),
             hits=float(weighted_hits.sum()),
             brier=dot(weights, details.brier[rows]),
-            confidence=dot(weights, confidence),
+            own_entropy=dot(weights, details.entropy[rows]),
         )
         if keys is None:
             return _Block(totals, None)
@@ -157,6 +157,13 @@ def _add_up_rows(part: Predictions) -> _Block:
         return _Block(totals, confusions)
 
     return merged(map_blocks(add_up, len(part), 1))
+
+
+def _agreement(part: Predictions) -> Array:
+    """How right each row is, from 0 to 1. A soft label is taken for its top class."""
+    if part.head.is_multilabel or not part.has_soft_labels:
+        return part.hits
+    return np.asarray(part.hits >= part.labels.max(axis=1) - _TIED_SHARES)
 
 
 def _finite_among(rows: slice, is_finite: Array) -> Array | slice:
@@ -179,13 +186,14 @@ def _add_up_labels(part: Predictions) -> _LabelTotals:
         is_infinite = np.isinf(losses)
         losses[is_infinite] = 0
         said = p > THRESHOLD
+        is_present = truth > THRESHOLD
         confusions = Confusions(
             classes=scores.width,
             keys=each_with_itself,
-            rows=(truth > THRESHOLD).sum(axis=0),
+            rows=is_present.sum(axis=0),
             weight=np.full(scores.width, weights.sum()),
             loss=column_sums(weights, losses),
-            hits=column_sums(weights, 1.0 - np.abs(said - truth)),
+            hits=column_sums(weights, (said == is_present).astype(float)),
             infinite_rows=is_infinite[weights > 0].sum(axis=0),
         )
         return _LabelTotals(confusions, ColumnRanges.of(p))
@@ -199,6 +207,15 @@ def _positive_range(part: Predictions) -> ColumnRanges:
     says_positive = details.predicted == part.head.positive
     p = np.where(says_positive, details.confidence, 1 - details.confidence)
     return ColumnRanges.of(p[:, None])
+
+
+def _ranked_outcomes(part: Predictions) -> RankedOutcomes:
+    def log_odds(rows: slice) -> Array:
+        z = part.scores.logits(rows)
+        return z[:, 0] if part.head.one_column else z[:, 1] - z[:, 0]
+
+    logits = np.concatenate(list(part.scores.map(log_odds)))
+    return RankedOutcomes(logits, part.label_share(1), part.weights)
 
 
 def _label_entropy(part: Predictions) -> float:

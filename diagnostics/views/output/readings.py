@@ -11,6 +11,8 @@ from diagnostics.text import counted
 def reading_line(run: Run) -> Message:
     """The run's name, how many rows count, and what its columns were taken for."""
     rows = counted(run.census.rows, "row")
+    if run.census.groups is not None:
+        rows += f" in {counted(run.census.groups, 'group')}"
     if run.census.skipped:
         rows += f" ({run.census.skipped:,} more skipped)"
     return Message(f"{run.origin.name}: {rows}; ", run.origin.reading)

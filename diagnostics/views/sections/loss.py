@@ -6,9 +6,10 @@ from functools import partial
 
 import pandas as pd
 
-from diagnostics.checks.loss import LossResult
+from diagnostics.checks.loss import LossResult, Tail
 from diagnostics.checks.rows import RowFilter, WorstRows
-from diagnostics.maths.information import per_nat
+from diagnostics.maths.information import Unit, per_nat
+from diagnostics.runs.predictions import Predictions
 from diagnostics.text import counted, number, percent, quoted, span
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import loss_charts as charts
@@ -61,6 +62,12 @@ def _key_numbers(result: LossResult) -> list[KeyNumber]:
             meaning="The mean cross entropy: minus the log of the probability given to the truth.",
         ),
         KeyNumber(
+            "Expected loss",
+            number(result.own_entropy),
+            detail="the model's own entropy",
+            meaning="The loss that the model would have if its probabilities were right.",
+        ),
+        KeyNumber(
             "Class prior",
             number(result.prior_loss),
             detail=f"uniform guess {number(result.uniform_loss)}",
@@ -75,12 +82,7 @@ def _key_numbers(result: LossResult) -> list[KeyNumber]:
             meaning="The share of the class prior's loss that the model removes.",
         ),
         KeyNumber("Accuracy", percent(result.accuracy), detail=accuracy_detail),
-        KeyNumber(
-            "Perplexity",
-            number(result.perplexity, 3),
-            detail="1 is perfect",
-            meaning="The model is as unsure as a fair die with this many sides.",
-        ),
+        _auc_or_perplexity(result),
         KeyNumber(
             "Brier score",
             number(result.brier, 3),
@@ -94,6 +96,23 @@ def _key_numbers(result: LossResult) -> list[KeyNumber]:
             KeyNumber("KL divergence", number(result.kl), "the part a model can remove"),
         ]
     return key_numbers
+
+
+def _auc_or_perplexity(result: LossResult) -> KeyNumber:
+    """Two classes are judged by the one, and many by the other."""
+    if result.run.head.is_binary:
+        return KeyNumber(
+            "AUC",
+            number(result.auc, 3),
+            detail="1 is perfect, 0.5 chance",
+            meaning="The chance that a positive row gets a higher score than a negative one.",
+        )
+    return KeyNumber(
+        "Perplexity",
+        number(result.perplexity, 3),
+        detail="1 is perfect",
+        meaning="The model is as unsure as a fair die with this many sides.",
+    )
 
 
 def _loss_detail(result: LossResult) -> str:
@@ -111,17 +130,27 @@ def _mapping(class_mapping: dict[str, str]) -> Panel:
 
 
 def _distribution(result: LossResult, log: bool) -> Panel:
-    caption = ""
+    sentences = []
     if figures := result.from_grid:
         median = number(figures.median, 2)
-        caption = f"Half of the rows cost less than about {median} {result.unit}."
+        sentences.append(f"Half of the rows cost less than about {median} {result.unit}.")
+    is_in_memory = isinstance(result.run, Predictions)  # else one sentence would cost a pass
+    if is_in_memory and (tail := result.tail):
+        sentences.append(_tail_sentence(tail, result.unit))
     return Panel(
         "Loss of each row",
-        caption,
+        " ".join(sentences),
         [partial(histogram, result, log)],
         sketch=_sketch(result.histogram(log=log)),
         wide=True,
     )
+
+
+def _tail_sentence(tail: Tail, unit: Unit) -> str:
+    rows = counted(tail.rows, "row costs", "rows cost")
+    amount = counted(int(tail.loss), unit.removesuffix("s"))
+    expected = f"{tail.expected:,.0f}" if tail.expected >= 1 else "less than one"
+    return f"{rows} over {amount}, where the model expected {expected}."
 
 
 def _sketch(bars: pd.DataFrame) -> str:

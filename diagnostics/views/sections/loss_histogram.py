@@ -1,4 +1,4 @@
-"""The histogram of the rows' losses, with its baselines and a bar for infinite losses."""
+"""The histogram of the rows' losses, with what the model expects, baselines and infinite losses."""
 
 import math
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from diagnostics.checks.loss import LossResult
 from diagnostics.text import number
 from diagnostics.views.charts import (
     BLUE,
+    GREEN,
     HEIGHT,
     ORANGE,
     RED,
@@ -31,6 +32,7 @@ _BASELINE_MARGIN = 0.01
 _INFINITE_START = 0.04
 _INFINITE_END = 0.075
 _MOST_TIMES_TALLER = 150  # the tallest bar against the shortest, so that one row still shows
+_EXPECTED = "expected by the model"
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,9 @@ def histogram(result: LossResult, log: bool = True) -> Chart:
     right, wrong = _outcome_names(result)
     frame = _rectangles(result, axis)
     palette = {right: BLUE, wrong: ORANGE}
+    expected = result.expected_histogram(log=log)
+    if expected is not None:
+        palette[_EXPECTED] = GREEN
     end = axis.high
     if result.infinite_rows:
         palette["infinite"] = RED
@@ -94,6 +99,8 @@ def histogram(result: LossResult, log: bool = True) -> Chart:
         tooltip=[alt.Tooltip("range:N", title="loss"), "outcome:N", "rows:Q"],
     )
     layers = [bars.add_params(alt.selection_interval("brush", encodings=["x"]))]
+    if expected is not None:
+        layers.append(_outline(expected, palette))
     if result.infinite_rows:
         layers.append(_infinite_label(frame.tail(1), result.infinite_rows))
     layers += reference_lines(_references(result), "low", axis.low, axis.high, log)
@@ -134,6 +141,14 @@ def _ranges(bars: pd.DataFrame) -> list[str]:
     if starts:
         starts[0] = "up"
     return [f"{start} to {number(end, 3)}" for start, end in zip(starts, bars.high, strict=True)]
+
+
+def _outline(expected: pd.DataFrame, palette: dict[str, str]) -> Chart:
+    """The bars that the model's own probabilities predict, as a line of steps."""
+    last_end = expected.assign(low=expected.high).tail(1)
+    steps = pd.concat([expected, last_end])[["low", "expected"]].assign(outcome=_EXPECTED)
+    line = alt.Chart(steps).mark_line(interpolate="step-after", strokeWidth=2)
+    return line.encode(x="low:Q", y="expected:Q", color=colours("outcome", palette))
 
 
 def _infinite_label(bar: pd.DataFrame, rows: int) -> Chart:

@@ -82,7 +82,7 @@ def test_shifted_classes_of_a_mediocre_model(random):
 def test_only_a_trained_model_is_blamed_for_knowing_nothing(random):
     labels = random.integers(3, size=ROWS)
     run = dx.Predictions.from_logits(labels, random.normal(0, 0.01, (ROWS, 3)))
-    assert codes(dx.check_loss(run)) == ["no-skill"]
+    assert codes(dx.check_loss(run)) == ["no-skill", "looks-untrained"]
     assert codes(dx.check_loss(run, trained=False)) == []
 
 
@@ -92,7 +92,7 @@ def test_sound_models_raise_no_cause(random, classes):
         for spread in (1.5, 3, 8):
             labels, logits = data.calibrated(random, rows, classes, spread)
             result = dx.check_loss(dx.Predictions.from_logits(labels, logits))
-            assert codes(result) in ([], ["no-skill"])
+            assert codes(result) in ([], ["no-skill"], ["too-few-rows"])
 
 
 def test_the_examples_show_what_they_promise():

@@ -50,7 +50,7 @@ def test_skipped_rows_are_counted():
     assert result.rows == 1
     assert result.skipped_rows == 3
     assert result.verdict == "fail"
-    assert codes(result) == ["missing-scores", "missing-labels"]
+    assert codes(result) == ["missing-scores", "missing-labels", "too-few-rows"]
 
 
 def test_d2_matches_scikit_learn(result, by_hand):

@@ -1,26 +1,28 @@
 """Why a loss is bad. Each module holds one cause: its thresholds, its rule and its sentence."""
 
-from diagnostics.checks.activations import softmax_on_logits
-from diagnostics.checks.findings import Finding
+from diagnostics.checks.activations import SOFTMAX_TWICE, softmax_on_logits
+from diagnostics.checks.findings import CONSTANT_OUTPUT, Finding
 from diagnostics.checks.loss.causes.applied_twice import sigmoid_twice, softmax_twice
 from diagnostics.checks.loss.causes.constant import constant_output
 from diagnostics.checks.loss.causes.margins import raw_margins
 from diagnostics.checks.loss.causes.misaligned import rows_misaligned
 from diagnostics.checks.loss.causes.permuted import classes_permuted
-from diagnostics.checks.loss.causes.prior import no_skill, worse_than_prior
+from diagnostics.checks.loss.causes.prior import against_prior
+from diagnostics.checks.loss.causes.untrained import looks_untrained
 from diagnostics.checks.loss.evidence import Evidence
+
+_ALSO_AT_STEP_ZERO = (CONSTANT_OUTPUT, SOFTMAX_TWICE)  # the other causes take a trained model
 
 
 def trained_causes(evidence: Evidence) -> list[Finding | None]:
     """What is wrong with a trained model. Particular causes come first, the bare symptom last."""
-    causes = _particular_causes(evidence)
-    is_explained = any(causes)
-    symptom = worse_than_prior(evidence, is_explained)
-    if symptom is None and not is_explained:
-        symptom = no_skill(evidence)
-    if symptom and not is_explained and evidence.run.origin.has_margins:
+    causes = list(filter(None, _particular_causes(evidence)))
+    symptom = against_prior(evidence, is_explained=bool(causes))
+    is_bad = bool(causes) or (symptom is not None and symptom.is_problem)
+    if is_bad and not causes and evidence.run.origin.has_margins:
         symptom = raw_margins(evidence)
-    return [*causes, symptom]
+    may_be_step_zero = is_bad and all(cause.kind in _ALSO_AT_STEP_ZERO for cause in causes)
+    return [*causes, symptom, looks_untrained(evidence) if may_be_step_zero else None]
 
 
 def _particular_causes(evidence: Evidence) -> list[Finding | None]:

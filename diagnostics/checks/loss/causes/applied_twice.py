@@ -1,13 +1,18 @@
-"""A second sigmoid or softmax, which shows in the narrow range that it leaves the probabilities."""
+"""A second sigmoid or softmax. Their narrow range suggests it, and undoing it decides."""
 
 import math
 
+import numpy as np
+
 from diagnostics.checks.activations import SOFTMAX_TWICE
 from diagnostics.checks.findings import Finding, FindingKind
+from diagnostics.checks.loss.causes.undoing import Undone, undo
 from diagnostics.checks.loss.evidence import ENOUGH_ROWS, Evidence
 from diagnostics.checks.loss.second_softmax import below_cap, softmax_cap
 from diagnostics.errors import Message, Option
-from diagnostics.maths.inference import share_error
+from diagnostics.maths.arrays import Array
+from diagnostics.maths.links import log_odds
+from diagnostics.maths.scores import CLIP
 from diagnostics.text import number, percent
 
 SIGMOID_TWICE = FindingKind(
@@ -21,9 +26,10 @@ _SIGMOID_ROUNDING = 5e-4  # probabilities that were saved with three decimals
 _NEAR_SIGMOID_FLOOR = 0.52
 _NEAR_SIGMOID_CAP = 0.69
 
-# Rounding to three decimals may pass a softmax's cap. With many classes the cap is tiny, so the
+_PERHAPS_SOFTMAX_TWICE = FindingKind(SOFTMAX_TWICE.code, "warn", "Softmax may be applied twice")
+# Rounding to two decimals may pass a softmax's cap. With many classes the cap is tiny, so the
 # allowance is also held to a share of it.
-_CAP_ROUNDING = 6e-4
+_CAP_ROUNDING = 5e-3
 _MOST_ROUNDING_SHARE = 0.02
 # A second softmax puts every row of which the model was sure at the cap.
 _PILE_SHARE = 0.25
@@ -31,12 +37,11 @@ _LEAST_PILE_ROWS = 10
 _TOUCHES_CAP = 0.99  # the highest probability, as a share of the cap
 # A weaker model makes no pile, but its surest row comes within this share of the cap's range.
 _APPROACHES_CAP = 0.2
-_ACCURACY_ERRORS = 4  # how far the accuracy must then exceed the cap, in standard errors
-_NOISIEST_ACCURACY = 0.5  # the accuracy whose standard error is the largest
+_MOST_WAY = 2.0  # labels this far beyond the remedy show a timid model, which it would not mend
 
 
 def sigmoid_twice(evidence: Evidence) -> Finding | None:
-    """Probabilities that fill the range from 0.5 to 0.731, and never leave it."""
+    """Probabilities that never leave the range from 0.5 to 0.731, and are better as logits."""
     ranges = evidence.totals.column_ranges
     if ranges is None or evidence.run.census.rows < ENOUGH_ROWS:
         return None
@@ -44,12 +49,17 @@ def sigmoid_twice(evidence: Evidence) -> Finding | None:
     high = ranges.high.max()
     keeps_above_floor = low >= _SIGMOID_FLOOR - _SIGMOID_ROUNDING
     keeps_below_cap = high <= _SIGMOID_CAP + _SIGMOID_ROUNDING
+    if not (keeps_above_floor and keeps_below_cap):
+        return None
+
+    undone = undo(evidence, lambda p: _without_sigmoid(evidence, p))
     fills_range = low < _NEAR_SIGMOID_FLOOR and high > _NEAR_SIGMOID_CAP
-    if not (keeps_above_floor and keeps_below_cap and fills_range):
+    recovers = undone.loss < evidence.prior_loss  # an untrained network's loss would not
+    if not (undone.is_borne_out and (fills_range or recovers)):
         return None
     return SIGMOID_TWICE.found(
-        f"The probabilities run from {low:.3f} to {high:.3f}. They fill, and never leave, the "
-        "range from 0.5 to 0.731 to which a second sigmoid confines them.",
+        f"The probabilities run from {low:.3f} to {high:.3f}, inside the range from 0.5 to 0.731 "
+        f"to which a second sigmoid confines them. {_what_undoing_gives(evidence, undone)}",
         Message(
             "Remove one sigmoid. If the column holds probabilities under a logit's name, pass ",
             Option("kind", "probabilities"),
@@ -58,47 +68,59 @@ def sigmoid_twice(evidence: Evidence) -> Finding | None:
     )
 
 
+def _without_sigmoid(evidence: Evidence, p: Array) -> Array:
+    head = evidence.run.head
+    once = log_odds(p).clip(0, 1)
+    if head.is_binary:
+        once[:, 1 - head.positive] = 1 - once[:, head.positive]
+    return np.asarray(once)
+
+
 def softmax_twice(evidence: Evidence) -> Finding | None:
     """Probabilities that stop at a second softmax's cap. Without a pile there, it only warns."""
-    if evidence.run.head.is_multilabel:
+    run = evidence.run
+    if run.head.is_multilabel or run.census.rows < _LEAST_PILE_ROWS:
         return None
-    cap = softmax_cap(len(evidence.run.classes))
+    cap = softmax_cap(len(run.classes))
     highest = evidence.totals.rows.confidence_range.high
-    rounding = min(_CAP_ROUNDING, _MOST_ROUNDING_SHARE * cap)
-    if highest > cap + rounding:
+    if highest > cap + min(_CAP_ROUNDING, _MOST_ROUNDING_SHARE * cap):
+        return None
+    undone = undo(evidence, _without_softmax)
+    if not undone.is_borne_out:
         return None
 
+    stated = (
+        f"No probability exceeds {number(cap, 3)}, the most that a second softmax can give. Under "
+        f"that cap, no loss can fall below {evidence.amount(-math.log(cap))}."
+    )
     advice = "Remove the softmax after the last layer, or the one in the export."
+    outcome = _what_undoing_gives(evidence, undone)
     rows_at_cap = evidence.totals.rows.at_softmax_cap
-    share_at_cap = rows_at_cap / evidence.run.census.rows
+    share_at_cap = rows_at_cap / run.census.rows
     has_pile = share_at_cap > _PILE_SHARE and rows_at_cap >= _LEAST_PILE_ROWS
     if has_pile and highest > _TOUCHES_CAP * cap:
-        sign = f"{percent(share_at_cap)} of the rows sit at that cap"
-        return SOFTMAX_TWICE.found(_cap_message(evidence, cap, sign), advice)
-    if _is_held_back(evidence, cap):
-        sign = f"yet {percent(evidence.accuracy)} are right. A very timid model would look the same"
-        return SOFTMAX_TWICE.found(
-            _cap_message(evidence, cap, sign),
-            advice,
-            severity="warn",
-            title="Softmax may be applied twice",
-        )
-    return None
+        pile = f"{percent(share_at_cap)} of the rows sit at the cap."
+        return SOFTMAX_TWICE.found(f"{stated} {pile} {outcome}", advice)
 
-
-def _is_held_back(evidence: Evidence, cap: float) -> bool:
-    """Whether the model is right more often than the cap lets it say."""
-    run = evidence.run
-    if run.head.kind != "probabilities":  # logits would show a softmax by their sums
-        return False
-    highest = evidence.totals.rows.confidence_range.high
     approaches_cap = highest > below_cap(len(run.classes), _APPROACHES_CAP)
-    noise = _ACCURACY_ERRORS * share_error(_NOISIEST_ACCURACY, run.census.rows)
-    return approaches_cap and evidence.accuracy > cap + noise
-
-
-def _cap_message(evidence: Evidence, cap: float, sign: str) -> str:
-    return (
-        f"No probability exceeds {number(cap, 3)}, the most that a second softmax can give, and "
-        f"{sign}. Under that cap, no loss can fall below {evidence.amount(-math.log(cap))}."
+    recovers = undone.loss < min(evidence.prior_loss, evidence.loss)
+    if not (approaches_cap or (recovers and undone.way < _MOST_WAY)):
+        return None
+    return _PERHAPS_SOFTMAX_TWICE.found(
+        f"{stated} {outcome} A timid model would look the same.",
+        "See whether the inputs of the last softmax sum to 1. If they do, remove it. If not, "
+        "recalibrate.",
     )
+
+
+def _without_softmax(p: Array) -> Array:
+    """A softmax keeps its inputs but for a constant, which their sum of 1 settles."""
+    logs = np.log(np.maximum(p, CLIP))
+    once = (logs - logs.mean(axis=1, keepdims=True) + 1 / p.shape[1]).clip(0)
+    return np.asarray(once / once.sum(axis=1, keepdims=True))
+
+
+def _what_undoing_gives(evidence: Evidence, undone: Undone) -> str:
+    if undone.loss < evidence.loss:
+        return f"Undoing one gives a loss of {undone.promise(evidence)}."
+    return "The labels bear out the scores from before it, though those are too sure or rounded."

@@ -1,18 +1,18 @@
-"""Labels and scores in different orders of rows."""
+"""Confident scores that have nothing to do with the labels, as when rows are in another order."""
 
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.loss.evidence import Evidence
-from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.inference import mix_error, share_error
-from diagnostics.text import percent
+from diagnostics.checks.loss.ranking import Ranking
+from diagnostics.maths.inference import mix_error
+from diagnostics.maths.ranks import CHANCE_AUC
+from diagnostics.runs.sample import sample_of
 
 ROWS_MISALIGNED = FindingKind(
-    "rows-misaligned", "fail", "The labels seem to belong to other rows", breaks_pipeline=True
+    "rows-misaligned", "fail", "The scores are unrelated to the labels", breaks_pipeline=True
 )
-_LEAST_ROWS = 40  # in fewer, the accuracy of a useful model is hard to tell from chance
-_NOISE_ERRORS = 3  # an accuracy within so many standard errors of chance may be chance
-_NEAR_CHANCE = 0.02  # and so may one this close, however many rows there are
-_LEAST_OVERCONFIDENCE = 0.3  # how far confidence must exceed accuracy, as a share of the error rate
+_LEAST_ROWS = 40  # in fewer, a useful model is hard to tell from chance
+_LEAST_CLAIM = 0.7  # an AUC: a model that claims less may just have found nothing to learn
+_MOST_OF_CLAIM = 0.6  # of its lead over chance: the rows must rule out that so much is real
 
 # The share of rows by which the predicted mix of classes may differ from the labels'.
 _MIX_TOLERANCE = 0.12
@@ -20,35 +20,34 @@ _MIX_ERRORS = 0.6  # noise in both mixes adds about this many of their summed st
 
 
 def rows_misaligned(evidence: Evidence) -> Finding | None:
-    """A confident model that predicts the right mix of classes, and is right only by chance."""
-    run = evidence.run
-    rows = run.census.rows
-    if run.head.is_multilabel or rows < _LEAST_ROWS:
+    """A confident model that predicts the right mix of classes, and ranks no better than chance."""
+    ranking = evidence.ranking
+    if ranking is None or evidence.run.census.rows < _LEAST_ROWS:
         return None
-    confusions = evidence.totals.confusions
-    label_mix = confusions.by_label(confusions.rows) / rows
-    predicted_mix = confusions.by_predicted(confusions.rows) / rows
-    accuracy = confusions.share_of_rows(~confusions.are_mistakes)
-    confidence = evidence.totals.rows.confidence / run.census.weight
-    chance = dot(label_mix, predicted_mix)
-    noise = _NOISE_ERRORS * share_error(chance, rows)
-
-    is_at_chance = abs(accuracy - chance) < max(noise, _NEAR_CHANCE)
-    is_sure = confidence - accuracy > max(noise, _LEAST_OVERCONFIDENCE * (1 - accuracy))
-    if not (is_at_chance and is_sure and _keeps_the_mix(label_mix, predicted_mix, rows)):
+    is_at_chance = not (ranking.beats_chance or ranking.is_reversed)
+    claimed_lead = ranking.claimed - CHANCE_AUC
+    is_refuted = ranking.at_most - CHANCE_AUC < _MOST_OF_CLAIM * claimed_lead
+    is_sure = ranking.claimed > _LEAST_CLAIM
+    if not (is_at_chance and is_sure and is_refuted and _keeps_the_mix(evidence, ranking)):
         return None
     return ROWS_MISALIGNED.found(
-        f"The model is {percent(confidence)} sure on average and predicts the right mix of "
-        f"classes, yet its accuracy of {percent(accuracy)} is what chance gives "
-        f"({percent(chance)}). No renaming of the classes helps. A model that memorised noise "
-        "would look the same.",
-        "Look for a shuffled data loader, or a sort or join between predicting and saving.",
+        f"By its own probabilities the model should have an AUC of {ranking.claimed:.2f}. It has "
+        f"{ranking.auc:.2f}, and chance gives 0.5. Either the labels belong to other rows, or the "
+        "model memorised noise.",
+        "To decide, export the training rows in the same way. If those are at chance too, look "
+        "for a shuffled data loader, or a sort or join between predicting and saving.",
     )
 
 
-def _keeps_the_mix(label_mix: Array, predicted_mix: Array, rows: int) -> bool:
-    """Shuffled rows keep the mix of classes. An untrained network favours a few of them."""
-    predicts_several = predicted_mix.max() < 1
-    misplaced_share = abs(label_mix - predicted_mix).sum() / 2
-    allowed = _MIX_TOLERANCE + _MIX_ERRORS * mix_error(label_mix, rows)
-    return bool(predicts_several and misplaced_share < allowed)
+def _keeps_the_mix(evidence: Evidence, ranking: Ranking) -> bool:
+    """Shuffled rows keep the mix of classes. An untrained network favours some at random."""
+    gaps = ranking.observed - ranking.predicted
+    if evidence.run.head.is_multiclass:
+        misplaced_share = gaps.clip(0).sum()
+        shares = ranking.observed
+    else:  # each sigmoid has a mix of its own
+        misplaced_share = abs(gaps).mean()
+        shares = ranking.observed.mean(keepdims=True)
+    rows = sample_of(evidence.run).census
+    allowed = _MIX_TOLERANCE + _MIX_ERRORS * mix_error(shares, rows.groups or rows.rows)
+    return bool(misplaced_share < allowed)

@@ -1,14 +1,17 @@
-"""Outputs in another order than the classes. Rows are counted here, whatever their weights."""
+"""Outputs in another order than the classes."""
 
 import numpy as np
 
 from diagnostics.checks.findings import Finding, FindingKind
+from diagnostics.checks.loss.causes.undoing import Undone, undo
 from diagnostics.checks.loss.confusions import Confusions
 from diagnostics.checks.loss.evidence import ENOUGH_ROWS, Evidence
+from diagnostics.checks.loss.ranking import probabilities_of
 from diagnostics.checks.loss.totals import loss_totals
 from diagnostics.errors import Message, Option
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.run import Run, remembered
+from diagnostics.runs.sample import sample_of
 from diagnostics.text import percent, quoted
 
 CLASSES_PERMUTED = FindingKind(
@@ -32,10 +35,15 @@ _LEAST_DISTINCT_CLASSES = 4  # fewer may get an output each by luck
 _LEAST_DISTINCT_RECALL = 0.25
 _LEAST_TIMES_CHANCE = 2.5
 
+# Where top classes show nothing, the loss must fall below this share of the prior's.
+_RECOVERED = 0.95
+_ROWS_FOR_EACH_CLASS = 20  # with fewer, some renaming fits by chance
+_MOST_CLASSES_BY_PROBABILITY = 200  # of more, a sample has too few rows each
+
 
 def classes_permuted(evidence: Evidence) -> Finding | None:
     """A model that is good once its outputs are renamed."""
-    mapping = class_mapping(evidence.run)
+    mapping = class_mapping(evidence)
     if not mapping:
         return None
     confusions = evidence.totals.confusions
@@ -43,9 +51,9 @@ def classes_permuted(evidence: Evidence) -> Finding | None:
     accuracy_now = confusions.share_of_rows(~confusions.are_mistakes)
     renamed_accuracy = confusions.share_of_rows(outputs == confusions.predicted)
     return CLASSES_PERMUTED.found(
-        f"The model steadily predicts {_first_pairs(evidence.run, mapping)}. "
-        f"Renaming {len(mapping):,} outputs lifts accuracy from {percent(accuracy_now)} to "
-        f"{percent(renamed_accuracy)}.",
+        f"The model takes {_first_pairs(evidence.run, mapping)}. Renaming {len(mapping):,} "
+        f"outputs gives a loss of {_renamed(evidence, mapping).promise(evidence)}, and takes "
+        f"accuracy from {percent(accuracy_now)} to {percent(renamed_accuracy)}.",
         Message(
             "Use one class order in training and in the export, or name the columns with ",
             Option("classes"),
@@ -57,18 +65,52 @@ def classes_permuted(evidence: Evidence) -> Finding | None:
 def _first_pairs(run: Run, mapping: dict[int, int]) -> str:
     pairs = []
     for label, output in list(mapping.items())[:_PAIRS_NAMED]:
-        pairs.append(f"{quoted(run.classes[label])} as {quoted(run.classes[output])}")
+        pairs.append(f"{quoted(run.classes[label])} for {quoted(run.classes[output])}")
     named = ", ".join(pairs)
     if len(mapping) > _PAIRS_NAMED:
         return f"{named} and so on"
     return named
 
 
-@remembered
-def class_mapping(run: Run) -> dict[int, int]:
+def class_mapping(evidence: Evidence) -> dict[int, int]:
     """For each misplaced class, the output that really predicts it. Empty if there is none."""
-    if run.head.is_multilabel:
+    if evidence.run.head.is_multilabel:
         return {}
+    return _by_top_class(evidence.run) or _by_probabilities(evidence)
+
+
+def _renamed(evidence: Evidence, mapping: dict[int, int]) -> Undone:
+    order = [mapping.get(label, label) for label in range(len(evidence.run.classes))]
+    return undo(evidence, lambda p: p[:, order])
+
+
+def _by_probabilities(evidence: Evidence) -> dict[int, int]:
+    """A rare class is never the top one. But its rows still raise the output that predicts it."""
+    classes = np.arange(len(evidence.run.classes))
+    if evidence.is_far_below_prior or len(classes) > _MOST_CLASSES_BY_PROBABILITY:
+        return {}
+    sample = sample_of(evidence.run)
+    if len(sample) < _ROWS_FOR_EACH_CLASS * len(classes):
+        return {}
+    labels = sample.label_shares(slice(None), classes)
+    labels -= sample.label_mass / sample.census.weight
+    covariances = (labels.T * sample.weights) @ probabilities_of(sample, classes)
+    mapping = _misplaced(classes, _best_outputs(covariances / np.mean(sample.weights)))
+    if not mapping:
+        return {}
+    renamed = _renamed(evidence, mapping)
+    recovers = renamed.loss < _RECOVERED * min(evidence.prior_loss, evidence.clipped_loss)
+    return mapping if recovers and renamed.is_borne_out else {}
+
+
+def _misplaced(labels: Array, outputs: Array) -> dict[int, int]:
+    pairs = zip(labels.tolist(), outputs.tolist(), strict=True)
+    return {label: output for label, output in pairs if label != output}
+
+
+@remembered
+def _by_top_class(run: Run) -> dict[int, int]:
+    """Rows are counted here, whatever their weights."""
     confusions = run.total(loss_totals).confusions
     used = np.union1d(confusions.labels, confusions.predicted)
     if len(used) > _MOST_CLASSES or not _has_steady_mistakes(confusions):
@@ -77,8 +119,7 @@ def class_mapping(run: Run) -> dict[int, int]:
     outputs = _best_outputs(counts)
     if not _is_convincing(counts, outputs):
         return {}
-    pairs = zip(used.tolist(), used[outputs].tolist(), strict=True)
-    return {label: output for label, output in pairs if label != output}
+    return _misplaced(used, used[outputs])
 
 
 def _has_steady_mistakes(confusions: Confusions) -> bool:
@@ -99,7 +140,7 @@ def _count_matrix(confusions: Confusions, used: Array) -> Array:
 
 
 def _best_outputs(counts: Array) -> Array:
-    """An output of its own for each class, so that the most rows are right."""
+    """An output of its own for each class, so that their entries of the matrix sum to the most."""
     from scipy.optimize import linear_sum_assignment
 
     preference = counts + _TIE_BREAK * np.eye(len(counts))

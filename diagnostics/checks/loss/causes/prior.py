@@ -1,50 +1,101 @@
-"""The bare symptom: a loss that does not beat always predicting the class frequencies."""
+"""The bare symptom: a loss that does not clearly beat always predicting the class frequencies."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from diagnostics.checks.findings import Finding, FindingKind
-from diagnostics.checks.loss.evidence import NO_ENTROPY, Evidence
+from diagnostics.checks.findings import TOO_FEW_ROWS, Finding, FindingKind
+from diagnostics.checks.loss.evidence import ENOUGH_ROWS, NO_ENTROPY, Evidence
+from diagnostics.checks.loss.gain import gain_over_prior
 from diagnostics.maths.inference import chance_gain
+from diagnostics.text import counted
 
-WORSE_THAN_PRIOR = FindingKind("worse-than-prior", "fail", "Worse than the class frequencies")
+WORSE_THAN_PRIOR = FindingKind(
+    "worse-than-prior", "fail", "Worse than the class frequencies", is_symptom=True
+)
 _LEAST_ROWS_FOR_WORSE = 10  # with fewer, the standard error is itself too unsure
-_WORSE_ERRORS = 2  # the gap, in standard errors
+_CLEAR_ERRORS = 2  # a gap to either side, in standard errors
 _ROUNDING = 1e-3  # a model that predicts the frequencies, rounded, is not worse than they are
 
-NO_SKILL = FindingKind("no-skill", "warn", "No better than the class frequencies")
-_LEAST_ROWS_FOR_NO_SKILL = 40  # it has no test, and in fewer rows a useful model may be unlucky
-_NO_GAIN = 0.99  # a loss above this share of the prior's is no gain worth having
+NO_SKILL = FindingKind("no-skill", "warn", "No better than the class frequencies", is_symptom=True)
+_LEAST_ROWS_FOR_NO_SKILL = 40  # in fewer rows, a useful model may be unlucky
+_NO_GAIN = 0.99  # a loss above this share of the prior's shows no gain, unless the test finds one
+_USELESS_AUC = 0.6  # if the rows rule out more, there is nothing to calibrate or to slice
 
 
-def worse_than_prior(evidence: Evidence, is_explained: bool) -> Finding | None:
-    """A loss clearly above the prior's. If it `is_explained`, the cause gives the advice."""
+def against_prior(evidence: Evidence, is_explained: bool) -> Finding | None:
+    """A loss above the prior's, level with it, or too unsure to tell.
+
+    If it `is_explained`, the cause says more than all but the first of these would.
+    """
+    if _fair_prior_loss(evidence) < NO_ENTROPY:
+        return None
+    if _is_worse(evidence):
+        if is_explained:
+            return WORSE_THAN_PRIOR.found(_comparison(evidence))
+        return _symptom(WORSE_THAN_PRIOR, evidence)
+    if is_explained:
+        return None
+
+    finite = evidence.totals.rows.finite
+    if finite.effective_rows >= ENOUGH_ROWS and _is_better(evidence):
+        return None
+    has_rows_enough = finite.effective_rows >= _LEAST_ROWS_FOR_NO_SKILL
+    if has_rows_enough and finite.value > _NO_GAIN * _fair_prior_loss(evidence):
+        return _symptom(NO_SKILL, evidence)
+    return _too_few(evidence)
+
+
+def _is_worse(evidence: Evidence) -> bool:
     finite = evidence.totals.rows.finite
     prior = _fair_prior_loss(evidence)
-    if finite.effective_rows < _LEAST_ROWS_FOR_WORSE or prior < NO_ENTROPY:
-        return None
-    bar = prior * (1 + _ROUNDING) + _flattery(evidence)
-    if not finite.is_clearly_above(bar, _WORSE_ERRORS):
-        return None
-    if is_explained:
-        return WORSE_THAN_PRIOR.found(_comparison(evidence))
-    return WORSE_THAN_PRIOR.found(
-        _comparison(evidence),
-        "If accuracy is fair, the probabilities are off: check the calibration. If the model is "
-        "untrained, check the loss at init instead.",
+    if finite.effective_rows < _LEAST_ROWS_FOR_WORSE or finite.value <= prior:
+        return False
+    allowance = evidence.unseen_entropy + _ROUNDING * prior + _flattery(evidence)
+    return gain_over_prior(evidence.run).is_clearly_below(-allowance, _CLEAR_ERRORS)
+
+
+def _is_better(evidence: Evidence) -> bool:
+    if evidence.totals.rows.finite.is_clearly_below(_fair_prior_loss(evidence), _CLEAR_ERRORS):
+        return True  # this spares a streamed run the sharper test's pass
+    return gain_over_prior(evidence.run).is_clearly_above(-evidence.unseen_entropy, _CLEAR_ERRORS)
+
+
+def _symptom(kind: FindingKind, evidence: Evidence) -> Finding:
+    """With what the order of the scores says: whether there is anything that calibration mends."""
+    stated = _comparison(evidence)
+    ranking = evidence.ranking
+    if ranking is None:
+        return kind.found(stated, "Check the calibration.")
+    auc = f"an AUC of {ranking.auc:.2f}"
+    if ranking.beats_chance:
+        return kind.found(
+            f"{stated} Yet the scores rank the rows better than chance, with {auc}.",
+            "The probabilities are off, and not the order: check the calibration.",
+        )
+    if ranking.is_reversed:
+        return kind.found(
+            f"{stated} The scores rank the rows the wrong way round, with {auc}.",
+            "Check which class each score speaks for. Pooled folds of a model that has learned "
+            "nothing also look like this.",
+        )
+    kind = replace(kind, breaks_pipeline=ranking.at_most < _USELESS_AUC)
+    return kind.found(
+        f"{stated} The order of the scores cannot be told from chance, with {auc}.",
+        "Check that the model has learned from its inputs, and that scores and labels are in the "
+        "same order of rows.",
     )
 
 
-def no_skill(evidence: Evidence) -> Finding | None:
-    """A loss that is hardly below the prior's, if at all."""
-    finite = evidence.totals.rows.finite
-    prior = _fair_prior_loss(evidence)
-    if finite.effective_rows < _LEAST_ROWS_FOR_NO_SKILL or prior < NO_ENTROPY:
+def _too_few(evidence: Evidence) -> Finding | None:
+    if evidence.totals.rows.infinite_rows:  # that loss is no better than any
         return None
-    if finite.value <= _NO_GAIN * prior:
-        return None
-    return NO_SKILL.found(
-        _comparison(evidence),
-        "Check the calibration, or, for an untrained model, the loss at init.",
+    census = evidence.run.census
+    some = counted(census.rows, "row")
+    if census.groups is not None:
+        some += f" in {counted(census.groups, 'group')}"
+    return TOO_FEW_ROWS.found(
+        f"With {some}, chance could explain the gap to the class frequencies.", "Score more rows."
     )
 
 
