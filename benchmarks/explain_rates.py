@@ -1,4 +1,4 @@
-"""Error rates of the slice search and of comparisons, and suspect labels against cleanlab."""
+"""Error rates of the slice search and of comparisons, and what the suspect labels find."""
 
 from collections.abc import Iterator
 
@@ -43,13 +43,9 @@ def false_winners(random: Generator, rows: int, runs: int) -> float:
     return found / runs
 
 
-def f1(flagged: Array, wrong: Array) -> float:
-    return float(2 * wrong[flagged].sum() / (len(flagged) + wrong.sum()))
-
-
-def suspect_rows(labels: Array, p: Array) -> Array:
-    suspects = dx.find_suspect_labels(dx.Predictions.from_probabilities(labels, p)).suspects
-    return np.array([suspect.row for suspect in suspects], int)
+def suspect_rows(labels: Array, p: Array, top: int | None = None) -> Array:
+    run = dx.Predictions.from_probabilities(labels, p)
+    return np.array([suspect.row for suspect in dx.find_suspect_labels(run, top=top).suspects], int)
 
 
 def _noisy_runs(random: Generator, rate: float) -> Iterator[tuple[str, Array, Array, Array]]:
@@ -78,20 +74,18 @@ def _noisy_runs(random: Generator, rate: float) -> Iterator[tuple[str, Array, Ar
 
 
 def _label_rows(random: Generator) -> Iterator[list[str]]:
-    from cleanlab.filter import find_label_issues
-
+    """The share of the list that was swapped, and the share of the swapped labels that it has."""
     scores: dict[str, dict[float, list[tuple[float, float]]]] = {}
     for rate in (0.02, 0.05, 0.1, 0.3) * 5:
         for name, clean, labels, p in _noisy_runs(random, rate):
-            theirs, wrong = np.flatnonzero(find_label_issues(labels, p, n_jobs=1)), labels != clean
-            scores.setdefault(name, {}).setdefault(rate, []).append(
-                (f1(suspect_rows(labels, p), wrong), f1(theirs, wrong))
-            )
+            is_wrong = labels != clean
+            listed = suspect_rows(labels, p)
+            found = is_wrong[listed].sum()
+            shares = (found / max(len(listed), 1), found / is_wrong.sum())
+            scores.setdefault(name, {}).setdefault(rate, []).append(shares)
     for name, by_rate in scores.items():
-        yield [
-            name,
-            *("{:.3f} / {:.3f}".format(*np.mean(pairs, axis=0)) for pairs in by_rate.values()),
-        ]
+        cells = ["{:.0%} / {:.0%}".format(*np.mean(pairs, axis=0)) for pairs in by_rate.values()]
+        yield [name, *cells]
 
 
 def main(seed: int) -> None:
@@ -108,4 +102,4 @@ def main(seed: int) -> None:
             for name, rate, runs in cases
         ),
     )
-    print_table(("F1, ours / cleanlab's", "2% wrong", "5%", "10%", "30%"), _label_rows(random))
+    print_table(("precision / recall", "2% wrong", "5%", "10%", "30%"), _label_rows(random))

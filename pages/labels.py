@@ -1,4 +1,4 @@
-"""Which labels are probably wrong?"""
+"""Which labels are worth reviewing first?"""
 
 import streamlit as st
 
@@ -8,7 +8,7 @@ from diagnostics.runs.run import Run
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Section, Table
-from diagnostics.views.sections.labels import SUSPECTS_SHOWN, label_section
+from diagnostics.views.sections.labels import SUSPECTS_SHOWN, label_section, list_caption
 
 
 def show_page(run: Run) -> None:
@@ -34,12 +34,13 @@ def show_suspects(run: Run, result: LabelResult, section: Section) -> None:
     elif "swaps" in section.panels:
         hint = "Click a bar to narrow them."
 
-    show.heading("Suspects", f"The strongest disagreement comes first. {hint}")
+    rows = result.listed if swap is None else swap.rows
+    show.heading("Rows to review", f"{list_caption(rows)} {hint}")
     suspects = result.table(SUSPECTS_SHOWN, swap).to_pandas()
     show.table(Table(suspects), "suspects", downloadable=False)
-    show.download("Download all suspects", lambda: [result.table()], "suspects")
+    show.download("Download the whole list", lambda: [result.table()], "suspects")
 
 
-active = frame.open_page("Suspect labels", "Which rows probably carry the wrong label?")
+active = frame.open_page("Suspect labels", "Which labels are worth reviewing first?")
 if active is not None:
     show_page(active)

@@ -1,4 +1,4 @@
-"""Which labels are probably wrong?"""
+"""Which labels are worth reviewing first?"""
 
 from diagnostics.checks.labels.check import LabelResult, find_suspect_labels
 

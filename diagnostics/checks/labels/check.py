@@ -1,37 +1,38 @@
-"""Which labels are probably wrong?"""
+"""Which labels are worth reviewing first?"""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
 
-from diagnostics.checks.findings import Finding, FindingKind, gravest_first, skipped_rows_findings
+from diagnostics.checks.findings import (
+    Finding,
+    FindingKind,
+    Severity,
+    gravest_first,
+    skipped_rows_findings,
+)
 from diagnostics.checks.labels.doubts import Doubts, find_doubts
-from diagnostics.checks.result import RunResult
+from diagnostics.checks.result import RunResult, Verdict
 from diagnostics.checks.rows import with_users_columns
 from diagnostics.checks.unscored import or_unscored
-from diagnostics.maths.arrays import Array, dot, largest
+from diagnostics.maths.arrays import Array, largest
 from diagnostics.maths.information import Unit
 from diagnostics.maths.sums import Tally
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
-from diagnostics.text import counted, percent, quoted
+from diagnostics.text import quoted
 
 _MOST_SWAPS = 10
 
-SUSPECT_LABELS = FindingKind("suspect-labels", "warn", "Some labels look wrong")
-# Most data sets have a few wrong labels, so less than this is only a note.
-_LEAST_FLAGGED_TO_WARN = 10
-_LEAST_SHARE_TO_WARN = 0.02
-_REVIEW = "Review them from the top, and stop when they turn out right."
-
-WEAK_MODEL = FindingKind(
-    "weak-model", "note", "The model is too weak to judge the labels", cannot_tell=True
+# All are notes: predictions alone cannot tell a wrong label from a mistake of the model.
+SUSPECT_LABELS = FindingKind("suspect-labels", "note", "Either side may be wrong")
+WEAK_MODEL = FindingKind("weak-model", "note", "The model is too weak to judge the labels")
+RARE_CLASSES_FAVOURED = FindingKind(
+    "rare-classes-favoured", "note", "The ranking allows for a shifted prior"
 )
-_LEAST_SKILL = 0.1  # of the way from chance to perfect accuracy (Cohen's kappa)
-
 OUT_OF_SAMPLE = FindingKind("out-of-sample", "note", "This needs out-of-sample predictions")
 
 
@@ -57,24 +58,24 @@ class Swap:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class LabelResult(RunResult):
-    """`flagged` labels are worth a look, and `estimated_wrong` seem to be flipped at random.
+    """A ranked list to review. Its first `flagged` entries are worth a look, and need not be wrong.
 
     `suspects` and `table` hold the first `listed` of the ranking.
     """
 
-    KEYS: ClassVar[tuple[str, ...]] = (
-        *RunResult.KEYS,
-        "flagged",
-        "estimated_wrong",
-        "swaps",
-        "suspects",
-    )
+    KEYS: ClassVar[tuple[str, ...]] = (*RunResult.KEYS, "flagged", "swaps", "suspects")
 
     run: Predictions
     doubts: Doubts
     flagged: int
-    estimated_wrong: int
     listed: int
+
+    @property
+    def tone(self) -> Verdict | Severity:
+        """Never a pass: no list, however short, shows that the labels are right."""
+        if self.verdict == "pass":
+            return "note"
+        return self.verdict
 
     def table(self, count: int | None = None, swap: Swap | None = None) -> pa.Table:
         """The suspects, likeliest first, with the user's own columns: all, or those of one swap."""
@@ -119,9 +120,10 @@ class LabelResult(RunResult):
 
 @or_unscored
 def find_suspect_labels(run: Run, *, top: int | None = None, unit: Unit = "nats") -> LabelResult:
-    """Rank the rows whose label is likely wrong.
+    """Rank the rows on which the model disagrees most with the label, for a person to review.
 
-    `run` must hold out-of-sample predictions, and fit in memory. Its weights are not used.
+    `run` must hold out-of-sample predictions, and fit in memory. Rows of weight 0 are left out,
+    and the others count alike.
 
     Keywords:
         top: list this many of the ranking in `suspects`, in place of the flagged rows.
@@ -139,79 +141,61 @@ def find_suspect_labels(run: Run, *, top: int | None = None, unit: Unit = "nats"
     if top is not None:
         listed = min(max(top, 0), len(doubts.positions))
 
-    headline, finding = _judge(whole, doubts)
-    caveat = OUT_OF_SAMPLE.found(
-        "A model agrees with the labels it was trained on, wrong ones included. Use a held-out set "
-        "or cross-validation."
-    )
+    findings = [*_notes(whole, doubts), *skipped_rows_findings(whole), _out_of_sample(whole)]
     return LabelResult(
-        headline=headline,
-        findings=gravest_first([finding, *skipped_rows_findings(whole), caveat]),
+        headline=_headline(doubts, listed),
+        findings=gravest_first(findings),
         unit=unit,
         run=whole,
         doubts=doubts,
         flagged=doubts.flagged,
-        estimated_wrong=round(doubts.estimate),
         listed=listed,
     )
 
 
-class _Judgement(NamedTuple):
-    headline: str
-    finding: Finding | None
+def _headline(doubts: Doubts, listed: int) -> str:
+    if doubts.is_too_weak:
+        return "Nothing is listed: the model is too weak to judge the labels."
+    if listed or doubts.flagged:
+        return "Review these rows first: the model disagrees most with their labels."
+    return "Nothing is listed: the model clearly disagrees with no label."
 
 
-def _judge(run: Predictions, doubts: Doubts) -> _Judgement:
-    if not doubts.flagged:
-        return _Judgement("No label looks wrong.", None)
-    if not run.head.is_multilabel and _knows_too_little(run):
-        finding = WEAK_MODEL.found(
-            "It is hardly more often right than chance, so its disagreement says little.",
-            "Check the loss first.",
+def _notes(run: Predictions, doubts: Doubts) -> list[Finding]:
+    if doubts.is_too_weak:
+        message = (
+            "It is wrong so often that nearly all its disagreements would be its own mistakes."
         )
-        return _Judgement(f"{finding.title}.", finding)
-    if doubts.by_flips:
-        return _flipped_labels(run, doubts)
-    finding = SUSPECT_LABELS.found(
-        f"{_disagreement(run, doubts)} Its own uncertainty explains that many, so they may be its "
-        "mistakes, or labelling habits that it has learned.",
-        _REVIEW,
-        severity="note",
-        title="Some rows are worth a look",
-    )
-    return _Judgement("There is no sign of randomly wrong labels.", finding)
+        return [WEAK_MODEL.found(message, "Try again with a better model's predictions.")]
+    notes = []
+    if doubts.flagged:
+        message = "Predictions alone cannot tell a wrong label from a mistake of the model."
+        advice = "Review from the top, and stop when the labels turn out right."
+        notes.append(SUSPECT_LABELS.found(message + _commonest_swap(run), advice))
+    if doubts.corrects_prior:
+        message = (
+            "The model expects rare classes more often than they occur, as after class weights. "
+            "The probabilities shown are its own."
+        )
+        notes.append(RARE_CLASSES_FAVOURED.found(message))
+    return notes
 
 
-def _flipped_labels(run: Predictions, doubts: Doubts) -> _Judgement:
-    labels = run.labels.size if run.head.is_multilabel else len(run)
-    share = doubts.estimate / labels
-    are_many = doubts.flagged >= _LEAST_FLAGGED_TO_WARN and share >= _LEAST_SHARE_TO_WARN
-    finding = SUSPECT_LABELS.found(
-        f"{_disagreement(run, doubts)} That is more than its own uncertainty explains.",
-        _REVIEW,
-        severity="warn" if are_many else "note",
-    )
-    amount = f"{counted(round(doubts.estimate), 'label')} ({percent(share)})"
-    return _Judgement(f"About {amount} may be wrong.", finding)
-
-
-def _disagreement(run: Predictions, doubts: Doubts) -> str:
-    seen = f"The model clearly disagrees with {counted(doubts.flagged, 'label')}"
+def _commonest_swap(run: Predictions) -> str:
     swap = _commonest_swaps(run)[0]
     if swap.rows == 1:
-        return f"{seen}."
-    return f"{seen}, most often {quoted(swap.label)} where it suggests {quoted(swap.suggested)}."
+        return ""
+    return f" Most often it suggests {quoted(swap.suggested)} for {quoted(swap.label)}."
 
 
-@remembered
-def _knows_too_little(run: Predictions) -> bool:
-    """Whether it is hardly more often right than the same predictions in a random order."""
-    predicted = run.details.predicted
-    label_shares = np.bincount(run.label_class, minlength=len(run.classes)) / len(run)
-    predicted_shares = np.bincount(predicted, minlength=len(run.classes)) / len(run)
-    chance = dot(label_shares, predicted_shares)
-    accuracy = float(np.mean(run.label_class == predicted))
-    return accuracy - chance < _LEAST_SKILL * (1 - chance)
+def _out_of_sample(run: Predictions) -> Finding:
+    message = (
+        "A model agrees with the labels it was trained on, wrong ones included. Use a held-out set "
+        "or cross-validation."
+    )
+    if run.groups is not None:
+        message += " Hold out whole groups, as a group's rows may share one wrong label."
+    return OUT_OF_SAMPLE.found(message)
 
 
 @remembered

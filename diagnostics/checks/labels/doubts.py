@@ -1,16 +1,15 @@
-"""On which rows the model doubts the label, and how many of those are worth a look.
+"""On which rows the model doubts the label, and how far down that ranking is worth a look.
 
-If random flips explain the doubts, they say how many. Otherwise the count is that of confident
-learning (Northcutt, Jiang and Chuang, 2021). Weights are not used.
+The length of the list is that of confident learning (Northcutt, Jiang and Chuang, 2021). It is no
+count of wrong labels: a model's blind spots look just like those.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from diagnostics.checks.labels.flips import chances_of_a_flip
+from diagnostics.checks.labels.judge import knows_too_little, prior_correction
 from diagnostics.maths.arrays import Array, ratio
 from diagnostics.maths.temperature import SoftmaxFit
 from diagnostics.runs.predictions import Predictions
@@ -19,8 +18,6 @@ from diagnostics.runs.run import remembered
 _LEAST_MARGIN = 1e-6  # a smaller lead over the label is a tie
 _ROUNDING_ERROR = 1e-9
 _SURE_OF_UNSEEN_CLASS = 0.9  # for a class that no row is labelled as, and so has no usual level
-_FLIPS_EXPLAIN = 0.3  # of the confident disagreements, for the flip model to be believed
-_COUNT_BY_SWAP = 0.05  # of the rows: with fewer suspects, a swap's own count is too noisy
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +25,7 @@ class Doubts:
     """The cases in which the model prefers another class to the label.
 
     Each array has an entry for each case: the `flagged` ones and then the others, both with the
-    strongest disagreement first. `label` and `suggested` index `names`. `estimate` is the number
-    of labels flipped at random, and `by_flips` says whether that is enough to explain the doubts.
+    widest `margin` first. `label` and `suggested` index `names`.
     """
 
     names: list[str]
@@ -38,27 +34,20 @@ class Doubts:
     suggested: Array
     p_label: Array
     p_suggested: Array
+    margin: Array  # the suggestion's lead, after any correction of the prior
     flagged: int
-    estimate: float
-    by_flips: bool
+    is_too_weak: bool  # if so, there are no cases
+    corrects_prior: bool
 
 
 @remembered
 def find_doubts(run: Predictions) -> Doubts:
     """The run's doubts. For multilabel, each label is judged alone, so a row may occur again."""
-    by_softmax = [_doubts_of_one_softmax(softmax) for softmax in run.softmaxes()]
+    counted = np.flatnonzero(run.weights)
+    by_softmax = [_doubts_of_one_softmax(softmax, counted) for softmax in run.softmaxes()]
     if len(by_softmax) == 1:
         return by_softmax[0]
-    if any(doubts.by_flips for doubts in by_softmax):
-        # The other labels' mere doubts would drown the flips.
-        by_softmax = [_flips_only(doubts) for doubts in by_softmax]
     return _joined(by_softmax)
-
-
-def _flips_only(doubts: Doubts) -> Doubts:
-    if doubts.by_flips:
-        return doubts
-    return replace(doubts, flagged=0, estimate=0.0)
 
 
 def _joined(parts: Sequence[Doubts]) -> Doubts:
@@ -73,43 +62,35 @@ def _joined(parts: Sequence[Doubts]) -> Doubts:
         is_unflagged.append(np.arange(len(part.positions)) >= part.flagged)
         names += part.names
 
-    p_label = np.concatenate([part.p_label for part in parts])
-    order = np.lexsort((p_label, np.concatenate(is_unflagged)))
+    margin = np.concatenate([part.margin for part in parts])
+    order = np.lexsort((-margin, np.concatenate(is_unflagged)))
     return Doubts(
         names=names,
         positions=np.concatenate([part.positions for part in parts])[order],
         label=np.concatenate(labels)[order],
         suggested=np.concatenate(suggestions)[order],
-        p_label=p_label[order],
+        p_label=np.concatenate([part.p_label for part in parts])[order],
         p_suggested=np.concatenate([part.p_suggested for part in parts])[order],
+        margin=margin[order],
         flagged=sum(part.flagged for part in parts),
-        estimate=sum(part.estimate for part in parts),
-        by_flips=any(part.by_flips for part in parts),
+        is_too_weak=all(part.is_too_weak for part in parts),
+        corrects_prior=any(part.corrects_prior for part in parts),
     )
 
 
-def _doubts_of_one_softmax(run: Predictions) -> Doubts:
-    fit = SoftmaxFit(run.scores, run.label_class, run.weights)
-    # A soft label's own loss is spread over the classes, so it is not that of its likeliest one.
-    label_losses = run.losses if run.labels.ndim == 1 else fit.losses(slope=1)
-    p_label = np.exp(-label_losses)
-    positions = _disagreements(run, p_label)
+def _doubts_of_one_softmax(run: Predictions, counted: Array) -> Doubts:
+    """`counted` has the positions of the rows with any weight."""
+    p_label = _label_probabilities(run)
+    positions = counted[run.details.predicted[counted] != run.label_class[counted]]
+    is_too_weak = positions.size > 0 and knows_too_little(run, counted)
+    if is_too_weak:
+        positions = positions[:0]
+    factors = prior_correction(run, counted) if positions.size else None
 
-    quota = _confident_quota(run, p_label, positions)
-    flagged = min(round(quota.sum()), len(positions))
-    flips = np.zeros(len(run))
-    if flagged:
-        flips = chances_of_a_flip(fit, len(run.classes))
-    estimate = float(flips.sum())
-
-    by_flips = estimate >= max(_FLIPS_EXPLAIN * flagged, 1)
-    if by_flips:
-        flagged = _count_with_best_f1(flips[positions], estimate)
-    elif flagged > _COUNT_BY_SWAP * len(run):
-        is_chosen = _within_quota_of_swap(run, positions, quota)
-        positions = np.concatenate([positions[is_chosen], positions[~is_chosen]])
-        flagged = int(is_chosen.sum())
-
+    margins = _margins(run, positions, p_label, factors)
+    order = np.argsort(-margins, kind="stable")
+    order = order[margins[order] > _LEAST_MARGIN]
+    positions = positions[order]
     return Doubts(
         names=list(run.classes),
         positions=positions,
@@ -117,48 +98,43 @@ def _doubts_of_one_softmax(run: Predictions) -> Doubts:
         suggested=run.details.predicted[positions],
         p_label=p_label[positions],
         p_suggested=run.details.confidence[positions],
-        flagged=flagged,
-        estimate=estimate,
-        by_flips=by_flips,
+        margin=margins[order],
+        flagged=_worth_a_look(run, counted, p_label, positions),
+        is_too_weak=is_too_weak,
+        corrects_prior=factors is not None,
     )
 
 
-def _disagreements(run: Predictions, p_label: Array) -> Array:
-    """The positions of the rows on which another class leads, the widest margin first."""
-    confidence = run.details.confidence
-    prefers_another = run.details.predicted != run.label_class
-    leads = confidence > p_label + _LEAST_MARGIN
-    positions = np.flatnonzero(prefers_another & leads)
-    margins = confidence[positions] - p_label[positions]
-    return np.asarray(positions[np.argsort(-margins, kind="stable")])
+def _label_probabilities(run: Predictions) -> Array:
+    losses = run.losses
+    if run.labels.ndim == 2:  # a soft label's own loss is not that of its likeliest class
+        losses = SoftmaxFit(run.scores, run.label_class, run.weights).losses(slope=1)
+    return np.asarray(np.exp(-losses))
 
 
-def _confident_quota(run: Predictions, p_label: Array, positions: Array) -> Array:
-    """How many wrong labels each of these rows stands for, by confident learning.
+def _margins(run: Predictions, positions: Array, p_label: Array, factors: Array | None) -> Array:
+    """How far the top class leads the label. The `factors` share out what the two have anew."""
+    own = p_label[positions]
+    top = run.details.confidence[positions]
+    if factors is None:
+        return np.asarray(top - own)
+    corrected_own = own * factors[run.label_class[positions]]
+    corrected_top = top * factors[run.details.predicted[positions]]
+    lead = (corrected_top - corrected_own) / (corrected_top + corrected_own)
+    return np.asarray(lead * (top + own))
 
-    A row is sure of its top class if that reaches its mean over the rows labelled so. The sure
-    rows stand for all rows, and the others for none.
+
+def _worth_a_look(run: Predictions, counted: Array, p_label: Array, positions: Array) -> int:
+    """How many of the ranked `positions` to list.
+
+    A row is sure of its top class if that reaches its mean over the rows labelled so. The list has
+    as large a share of all rows as disagree among the sure ones.
     """
     classes = len(run.classes)
-    sums = np.bincount(run.label_class, p_label, minlength=classes)
-    rows = np.bincount(run.label_class, minlength=classes)
+    labels = run.label_class[counted]
+    sums = np.bincount(labels, p_label[counted], minlength=classes)
+    rows = np.bincount(labels, minlength=classes)
     usual = np.nan_to_num(ratio(sums, rows), nan=_SURE_OF_UNSEEN_CLASS)
     is_sure = run.details.confidence >= usual[run.details.predicted] - _ROUNDING_ERROR
-    rows_for_each = len(run) / max(is_sure.sum(), 1)
-    return np.where(is_sure[positions], rows_for_each, 0.0)
-
-
-def _count_with_best_f1(ranked_flips: Array, all_flips: float) -> int:
-    """Where to cut the ranking for the best expected F1, from each row's chance of a flip."""
-    found = np.cumsum(ranked_flips)
-    counts = np.arange(1, len(ranked_flips) + 1)
-    f1 = 2 * found / (counts + all_flips)
-    return int(counts[f1.argmax()])
-
-
-def _within_quota_of_swap(run: Predictions, positions: Array, quota: Array) -> Array:
-    """Marks the first rows of each label and suggestion, as many as their quotas add up to."""
-    labels = run.label_class[positions].astype(np.intp)
-    swaps = labels * len(run.classes) + run.details.predicted[positions]
-    by_swap = pd.Series(quota).groupby(swaps)
-    return np.asarray(by_swap.cumcount() < by_swap.transform("sum").round())
+    share = int(is_sure[positions].sum()) / max(int(is_sure[counted].sum()), 1)
+    return min(round(share * len(counted)), len(positions))
