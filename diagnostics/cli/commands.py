@@ -71,8 +71,11 @@ def calibration(args: Namespace) -> Result:
     result = check(run)
     calibrator = result.calibrator(args.method)
     write_tables(recalibrated_tables(run, calibrator), args.recalibrated, run.origin.paths)
-    method = METHODS[calibrator.method]
-    return _with_written(result, args.recalibrated, f"{method}, fitted on all rows.")
+    if calibrator.changes_nothing:
+        message = "No method is recommended, so the probabilities are as they were."
+    else:
+        message = f"{METHODS[calibrator.method]}, fitted on all rows."
+    return _with_written(result, args.recalibrated, message)
 
 
 def slices(args: Namespace) -> Result:
@@ -81,7 +84,7 @@ def slices(args: Namespace) -> Result:
 
 
 def labels(args: Namespace) -> Result:
-    """Find the labels that are probably wrong, and perhaps write them."""
+    """Rank the labels to review, and perhaps write them."""
     check = partial(dx.find_suspect_labels, top=args.top, unit=args.unit)
     if not args.rows:
         return _on_each_run(args, check)

@@ -39,6 +39,13 @@ class SlopeAndBias(NamedTuple):
     bias: Array
 
 
+def floored_logits(scores: Scores, rows: slice, floor: float) -> Array:
+    """A logit for each class, of its probability plus the floor."""
+    if not floor:
+        return scores.class_logits(rows)
+    return np.asarray(np.log(scores.class_probabilities(rows) + floor))
+
+
 class _Block(NamedTuple):
     logits: Array  # less their row's greatest
     shares: Array  # the exponentials of the scaled logits
@@ -54,6 +61,7 @@ class SoftmaxFit:
     scores: Scores
     labels: Array
     weights: Array
+    floor: float = 0.0  # added to every probability
 
     def take(self, ascending: Array) -> Self:
         """The same on the rows at these positions."""
@@ -69,13 +77,13 @@ class SoftmaxFit:
         blocks = self.scores.map(lambda rows: self._scaled(rows, slope, bias).losses)
         return np.concatenate(list(blocks))
 
-    def best_slope(self, start: float | None = None) -> float:
+    def best_slope(self, start: float | None = None, bias: Array | None = None) -> float:
         """One over the best temperature, by Newton steps in a bracket: the loss is convex in it."""
         slope = start or self._rough_slope()
         low = LEAST_SLOPE
         high = MOST_SLOPE
         for _ in range(_MOST_STEPS):
-            gradient, curvature = self._derivatives(slope)
+            gradient, curvature = self._derivatives(slope, bias)
             if gradient <= 0:
                 low = slope
             else:
@@ -95,7 +103,7 @@ class SoftmaxFit:
         from scipy.optimize import minimize
 
         mass = self._label_mass()
-        _, curvature = self._derivatives(start.slope)
+        _, curvature = self._derivatives(start.slope, None)
         scales = np.sqrt(np.append(max(curvature, 1e-9), mass / 3 + 1))
 
         def objective(scaled: Array) -> tuple[float, Array]:
@@ -124,7 +132,7 @@ class SoftmaxFit:
         return self.take(np.arange(0, rows, rows // few)).best_slope()
 
     def _scaled(self, rows: slice, slope: float, bias: Array | None) -> _Block:
-        given = self.scores.class_logits(rows)
+        given = floored_logits(self.scores, rows, self.floor)
         logits = given - row_max(given)[:, None]
         shares = logits * logits.dtype.type(slope)
         if bias is not None:
@@ -143,11 +151,11 @@ class SoftmaxFit:
         sums = row_sums(shares).astype(np.float64)
         return _Block(logits, shares, sums, own_logit, np.log(sums) - own_scaled)
 
-    def _derivatives(self, slope: float) -> tuple[float, float]:
+    def _derivatives(self, slope: float, bias: Array | None) -> tuple[float, float]:
         """The first and second derivative of the summed loss by the slope."""
 
         def of_block(rows: slice) -> tuple[float, float]:
-            block = self._scaled(rows, slope, None)
+            block = self._scaled(rows, slope, bias)
             weighted = np.multiply(block.shares, block.logits, out=block.shares)
             mean = row_sums(weighted) / block.sums
             variance = row_dots(weighted, block.logits) / block.sums - mean * mean

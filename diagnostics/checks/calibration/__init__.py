@@ -10,7 +10,8 @@ from diagnostics.checks.calibration.check import check_calibration, miscalibrati
 from diagnostics.checks.calibration.measures import Split
 from diagnostics.checks.calibration.pools import DEFAULT_BINS
 from diagnostics.checks.calibration.recalibrated import recalibrated_tables
-from diagnostics.checks.calibration.recalibration import METHODS, NEEDS, WORTHWHILE_SHARE
+from diagnostics.checks.calibration.recalibration import METHODS, NEEDS
+from diagnostics.checks.calibration.recommendation import WORTHWHILE_SHARE
 from diagnostics.checks.calibration.reliability import Diagram, Method
 from diagnostics.checks.calibration.result import CalibrationResult
 

@@ -1,15 +1,17 @@
 """Fit a temperature, Platt scaling or an isotonic curve to each sigmoid of a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from diagnostics.checks.calibration.calibrators import Calibrator, sigmoid_logits
+from diagnostics.checks.calibration.calibrators import Calibrator, sigmoid_logits, unchanged
+from diagnostics.checks.calibration.floor import best_floor, floored_log_odds, wrong_zeros
 from diagnostics.checks.calibration.folds import FOLDS, fold_of_rows
 from diagnostics.checks.calibration.parameters import Curve
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.fits import LogisticFit, fit_logistic, isotonic
+from diagnostics.maths.links import sigmoid
 from diagnostics.maths.losses import row_losses
 from diagnostics.maths.scores import Scores
 from diagnostics.maths.sums import Tally
@@ -62,18 +64,18 @@ class SigmoidFitter:
 
     def _fit(self, method: str, held_out: int | None) -> Calibrator:
         sigmoids = [_pools_without(tally, held_out) for tally in _tallies(self.run)]
-        slope = np.ones(1)
-        bias = np.zeros(1)
-        curves: tuple[Curve, ...] = ()
+        start = replace(unchanged(self.run), method=method)
+        if method == "isotonic":  # it needs only the order of the scores, so no floor
+            return replace(start, curves=tuple(_isotonic_curve(pools) for pools in sigmoids))
+
+        if wrong_zeros(self.run).size:
+            start = replace(start, floor=_shared_floor(sigmoids, intercept=method == "platt"))
+            sigmoids = [_floored(pools, start.floor) for pools in sigmoids]
         if method == "temperature":
-            slope = np.array([_shared_slope(sigmoids)])
-        elif method == "platt":
-            fits = [_platt(pools) for pools in sigmoids]
-            slope = np.array([fit.slope for fit in fits])
-            bias = np.array([fit.intercept for fit in fits])
-        else:
-            curves = tuple(_isotonic_curve(pools) for pools in sigmoids)
-        return Calibrator(method=method, head=self.run.head, slope=slope, bias=bias, curves=curves)
+            return replace(start, slope=np.array([_shared_slope(sigmoids)]))
+        fits = [_platt(pools) for pools in sigmoids]
+        slope = np.array([fit.slope for fit in fits])
+        return replace(start, slope=slope, bias=np.array([fit.intercept for fit in fits]))
 
 
 def _outcomes(run: Predictions) -> Array:
@@ -116,6 +118,24 @@ def _pools_without(tally: Tally, held_out: int | None) -> _LogitPools:
         kept &= folds != held_out
     weight, summed_logits, successes = Tally.of(pool_numbers[kept], *tally.sums[:, kept]).sums
     return _LogitPools(summed_logits / weight, weight, successes)
+
+
+def _floored(pools: _LogitPools, floor: float) -> _LogitPools:
+    return pools._replace(logit=floored_log_odds(sigmoid(pools.logit), floor))
+
+
+def _shared_floor(sigmoids: list[_LogitPools], *, intercept: bool) -> float:
+    """The floor that is best for all sigmoids together, under one slope and perhaps intercept."""
+    logits, weight, successes = np.hstack(sigmoids)
+    tally = Tally.of(_pool_numbers(logits), weight, weight * logits, successes)
+    weight, summed_logits, successes = tally.sums
+    pools = _LogitPools(summed_logits / weight, weight, successes)
+
+    def fit_at(floor: float) -> tuple[float, float]:
+        fit = fit_logistic(*_floored(pools, floor), intercept=intercept)
+        return max(abs(fit.slope), LEAST_SLOPE), fit.loss
+
+    return best_floor(fit_at)
 
 
 def _shared_slope(sigmoids: list[_LogitPools]) -> float:

@@ -12,8 +12,15 @@ FOLDS = 5  # each fit sees four fifths of the rows
 
 @remembered
 def fold_of_rows(run: Predictions) -> Array:
-    """Each row's fold, of shape (rows,)."""
-    return assign_folds(len(run), FOLDS)
+    """Each row's fold, of shape (rows,). A group's rows share one."""
+    return assign_folds(len(run), FOLDS, run.groups)
+
+
+@remembered
+def filled_folds(run: Predictions) -> tuple[int, ...]:
+    """The folds that have any weight. A run of few groups cannot fill them all."""
+    weights = np.bincount(fold_of_rows(run), run.weights)
+    return tuple(np.flatnonzero(weights).tolist())
 
 
 def rows_in_fold(run: Predictions, fold: int) -> Array:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from diagnostics.maths.arrays import Array
 
+MASK = -6e4  # a logit this low rules its class out, as `Scores.logits` takes it
+
 
 @dataclass(frozen=True, eq=False)
 class Temperature:
@@ -26,6 +28,27 @@ class Platt:
 
     slope: Array
     intercept: Array
+
+
+@dataclass(frozen=True, eq=False)
+class FlooredTemperature(Temperature):
+    """The logits are those of the probabilities plus `floor`."""
+
+    floor: float
+
+
+@dataclass(frozen=True, eq=False)
+class FlooredTemperatureAndBias(TemperatureAndBias):
+    """The logits are those of the probabilities plus `floor`."""
+
+    floor: float
+
+
+@dataclass(frozen=True, eq=False)
+class FlooredPlatt(Platt):
+    """Each logit is `log(p + floor) - log(1 - p + floor)`."""
+
+    floor: float
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,73 +1,65 @@
-"""A run's rows after recalibration: pooled for a diagram, or as tables to save."""
+"""A run's recalibrated rows, as tables that `read` takes back as the same run."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from diagnostics.checks.calibration.calibrators import Calibrator
-from diagnostics.checks.calibration.folds import rows_in_fold
-from diagnostics.checks.calibration.forecasts import Target, pool_on_grid
-from diagnostics.checks.calibration.pools import DEFAULT_BINS, Pools
-from diagnostics.checks.calibration.recalibration import recalibrate
+from diagnostics.checks.calibration.out_of_fold import in_parts
+from diagnostics.checks.calibration.saved_names import group_name, rivals_set_aside
 from diagnostics.checks.rows import class_names, with_users_columns
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.sums import merged
-from diagnostics.runs.labels import LABELLED
+from diagnostics.runs.binary import positive_index
+from diagnostics.runs.from_arrays import DEFAULT_IGNORE_LABEL
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
-from diagnostics.runs.scoring import GivenRows
+from diagnostics.tables.spelling import is_number
 
-_PART_CELLS = 2**22  # 32 MB of probabilities at a time
-
-
-@remembered
-def out_of_fold_pools(run: Predictions, target: Target, method: str) -> Pools:
-    """The target's forecasts on the grid, as recalibrated by fits that never saw their rows."""
-    parts = _out_of_fold_parts(run, method)
-    return merged(pool_on_grid(part, target, DEFAULT_BINS).pools for part in parts)
-
-
-def _out_of_fold_parts(run: Predictions, method: str) -> Iterator[Predictions]:
-    head = replace(run.head, kind="probabilities")
-    for fold, calibrator in enumerate(recalibrate(run).trial(method).held_out):
-        for positions in _in_parts(run, rows_in_fold(run, fold)):
-            given = GivenRows(
-                labels=run.labels[positions],
-                status=np.full(len(positions), LABELLED, np.int8),
-                scores=calibrator.apply(run.scores.take(positions)),
-                weights=run.weights[positions] if run.is_weighted else None,
-                top_class=None if run.top_class is None else run.top_class[positions],
-            )
-            yield Predictions.score(head, run.origin, given)
+_STARTS_OF_FORMULAS = ("=", "+", "-", "@")
 
 
 def recalibrated_tables(run: Predictions, calibrator: Calibrator) -> Iterator[pa.Table]:
-    """The recalibrated predictions, a part at a time, in a layout that `read` takes back."""
-    for positions in _in_parts(run, np.arange(len(run))):
+    """The recalibrated predictions a part at a time, with their labels, weights and groups."""
+    beside = _weights_and_groups(run)
+    without_rivals = rivals_set_aside(run)
+    for positions in in_parts(run, np.arange(len(run))):
         p = calibrator.apply(run.scores.take(positions))
         ours = {"row": run.rows[positions]}
         ours |= _label_columns(run, positions)
         ours |= _score_columns(run, positions, p)
-        table = with_users_columns(run, positions, ours)
-        # The model's other outputs were not recalibrated, so they would contradict ours.
-        theirs = set(table.column_names) - set(ours)
-        stale = [name for name in run.origin.other_outputs if name in theirs]
-        yield table.drop_columns(stale)
+        ours |= {name: values[positions] for name, values in beside.items()}
+        yield with_users_columns(without_rivals, positions, ours)
 
 
-def _in_parts(run: Predictions, positions: Array) -> Iterator[Array]:
-    step = max(_PART_CELLS // run.scores.width, 1)
-    for start in range(0, len(positions), step):
-        yield positions[start : start + step]
+def _weights_and_groups(run: Predictions) -> dict[str, Array]:
+    columns = {}
+    if run.is_weighted:
+        columns["sample_weight"] = run.weights
+    name = group_name(run)
+    if run.groups is not None and name is not None:
+        columns[name] = run.groups
+    return columns
 
 
 def _label_columns(run: Predictions, positions: Array) -> dict[str, Array]:
     labels = run.labels[positions]
-    if labels.ndim == 1:
+    if _has_one_label_column(run):
         return {"label": class_names(run, labels)}
+    if labels.ndim == 1:
+        labels = (labels[:, None] == np.arange(len(run.classes))).view(np.int8)
     return _column_for_each_class(run, "label_", labels)
+
+
+@remembered
+def _has_one_label_column(run: Predictions) -> bool:
+    """Not if a cell would change a class: -100 is read as no label, and =a is saved as '=a."""
+    if not run.head.has_loss:
+        return True
+    words = [name for name in run.classes if not is_number(name)]
+    has_formulas = any(name.startswith(_STARTS_OF_FORMULAS) for name in words)
+    has_ignored = str(DEFAULT_IGNORE_LABEL) in run.classes
+    return run.labels.ndim == 1 and not (has_formulas or has_ignored)
 
 
 def _score_columns(run: Predictions, positions: Array, p: Array) -> dict[str, Array]:
@@ -75,8 +67,31 @@ def _score_columns(run: Predictions, positions: Array, p: Array) -> dict[str, Ar
         return {"predicted": class_names(run, run.top_class[positions]), "confidence": p[:, 0]}
     if run.head.one_column:
         p = np.hstack([1 - p, p])
+    if _positive_must_stand_alone(run):
+        positive = run.head.positive
+        return {f"p_{run.classes[positive]}": p[:, positive]}
     return _column_for_each_class(run, "p_", p)
 
 
+def _positive_must_stand_alone(run: Predictions) -> bool:
+    """Beside a column for "yes", one for "no" is never read as the positive class."""
+    if not (run.head.is_binary and _has_one_label_column(run)):
+        return False
+    order = _class_order(run)
+    read_as_positive = order[positive_index([run.classes[index] for index in order], None)]
+    return read_as_positive != run.head.positive
+
+
+def _class_order(run: Predictions) -> list[int]:
+    """The run's own, unless a first class would not be read as the positive one that it is."""
+    head = run.head
+    if head.is_binary and head.positive == 0 and positive_index(head.classes, None) != 0:
+        return [1, 0]
+    return list(range(len(head.classes)))
+
+
 def _column_for_each_class(run: Predictions, prefix: str, values: Array) -> dict[str, Array]:
-    return {f"{prefix}{name}": values[:, index] for index, name in enumerate(run.classes)}
+    all_start_with_signs = not any(name[:1].isalnum() for name in run.classes)
+    if all_start_with_signs and not _has_one_label_column(run):
+        prefix = prefix.rstrip("_")  # it would be read as one of those signs
+    return {f"{prefix}{run.classes[index]}": values[:, index] for index in _class_order(run)}

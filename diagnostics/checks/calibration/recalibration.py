@@ -1,20 +1,26 @@
 """Try each way to recalibrate a run, score it out of fold, and recommend one or none."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from diagnostics.checks.calibration.calibrators import Calibrator
+from diagnostics.checks.calibration.calibrators import Calibrator, unchanged
 from diagnostics.checks.calibration.fit_sigmoids import SigmoidFitter
 from diagnostics.checks.calibration.fit_softmax import SoftmaxFitter
-from diagnostics.checks.calibration.folds import FOLDS, rows_in_fold
+from diagnostics.checks.calibration.folds import FOLDS, filled_folds, rows_in_fold
+from diagnostics.checks.calibration.forecasts import Target, pool_on_grid
+from diagnostics.checks.calibration.out_of_fold import OutOfFold
+from diagnostics.checks.calibration.pools import DEFAULT_BINS, Pools
+from diagnostics.checks.calibration.recommendation import Contest, Standing, Trial
+from diagnostics.checks.findings import skipped_rows_findings
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import Mean
 from diagnostics.maths.temperature import LEAST_SLOPE, MOST_SLOPE
 from diagnostics.progress import report
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import remembered
+from diagnostics.runs.run import Run, remembered
 from diagnostics.text import listing, quoted
 
 METHODS = {
@@ -25,40 +31,32 @@ METHODS = {
 }
 
 _LEAST_ROWS = 2 * FOLDS  # two for each fold
-NEEDS = f"Recalibration needs at least {_LEAST_ROWS} rows, and labels of more than one class."
-
-# A difference in loss counts if it passes both of these.
-_CLEAR_ERRORS = 2.0  # standard errors: less may be noise
-WORTHWHILE_SHARE = 0.005  # of the loss: less does not pay for one more step in a pipeline
+NEEDS = (
+    f"Recalibration needs at least {_LEAST_ROWS} rows, labels of more than one class and, if the "
+    "rows come in groups, two of those."
+)
 
 _NEAR_LIMIT = 1.01  # a slope within this factor of a limit was stopped by it
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
-    """How one method does. Losses are in nats, and out of fold."""
-
-    calibrator: Calibrator  # fitted on all rows
-    held_out: tuple[Calibrator, ...]  # fitted without each fold in turn
-    loss: float
-    gain: Mean  # each row's loss before, less its loss after
-
-
-@dataclass(frozen=True)
 class Recalibration:
     """The trial of each method that applies, simplest first. With too few rows there is none."""
 
     before: float  # the mean loss in nats, with infinite losses clipped
     trials: dict[str, Trial]
-    recommended: str | None
+    recommended: str | None = None
+    as_it_is: Standing | None = None
+    as_recommended: Standing | None = None  # out of fold
+    harmful: tuple[str, ...] = ()  # methods that lower the loss, but make the calibration worse
 
-    def trial(self, method: str | None = None) -> Trial:
-        """That method's or, by default, the recommended one, or else the mildest."""
+    def trial(self, method: str) -> Trial:
+        """That method's, if it applies."""
         if not self.trials:
             raise InputError(NEEDS)
-        if method is not None and method not in self.trials:
+        if method not in self.trials:
             raise InputError(f"{quoted(method)} does not apply here. Use {listing(self.trials)}.")
-        return self.trials[method or self.recommended or "temperature"]
+        return self.trials[method]
 
 
 @remembered
@@ -67,7 +65,7 @@ def recalibrate(run: Predictions) -> Recalibration:
     before = run.bounded_losses()
     mean_before = run.mean_of(before).value
     if not _can_recalibrate(run):
-        return Recalibration(mean_before, {}, None)
+        return Recalibration(before=mean_before, trials={})
 
     fitter = _fitter(run)
     trials = {}
@@ -75,13 +73,62 @@ def recalibrate(run: Predictions) -> Recalibration:
     for done, method in enumerate(fitter.methods):
         report(f"Trying {METHODS[method].lower()}", done / len(fitter.methods))
         calibrator = fitter.fit(method)
-        held_out = tuple(fitter.refit(calibrator, fold) for fold in range(FOLDS))
+        held_out = {fold: fitter.refit(calibrator, fold) for fold in filled_folds(run)}
         losses[method] = _out_of_fold_losses(run, held_out)
         gain = run.mean_of(before - losses[method])
         trials[method] = Trial(
             calibrator=calibrator, held_out=held_out, loss=mean_before - gain.value, gain=gain
         )
-    return Recalibration(mean_before, trials, _recommend(run, trials, losses, mean_before))
+
+    @cache
+    def after(method: str) -> Standing:
+        return _standing(OutOfFold.of(run, trials[method].held_out))
+
+    contest = Contest(
+        run=run,
+        trials=trials,
+        losses=losses,
+        mean_loss=mean_before,
+        before=_standing(run),
+        after=after,
+    )
+    winner = contest.winner()
+    return Recalibration(
+        before=mean_before,
+        trials=trials,
+        recommended=winner,
+        as_it_is=contest.before,
+        as_recommended=None if winner is None else after(winner),
+        harmful=contest.harmful(),
+    )
+
+
+def chosen_calibrator(run: Predictions, method: str | None) -> Calibrator:
+    """By this method, or the recommended one, or else one that changes nothing."""
+    tried = recalibrate(run)
+    if not tried.trials:
+        raise InputError(NEEDS)
+    method = method or tried.recommended
+    if method is None:
+        return unchanged(run)
+    return tried.trial(method).calibrator
+
+
+@remembered
+def out_of_fold_pools(run: Predictions, target: Target, method: str) -> Pools:
+    """The target's forecasts on the grid, as recalibrated by fits that never saw their rows."""
+    recalibrated = OutOfFold.of(run, recalibrate(run).trial(method).held_out)
+    return recalibrated.total(pool_on_grid, target, DEFAULT_BINS).pools
+
+
+def _standing(run: Run) -> Standing:
+    # The check's result offers recalibration, so the check cannot be imported before this module.
+    from diagnostics.checks.calibration.check import check_calibration
+
+    result = check_calibration(run)
+    skipped = {finding.code for finding in skipped_rows_findings(run)}
+    own = [finding for finding in result.findings if finding.code not in skipped]
+    return Standing(replace(result, findings=tuple(own)).verdict, result.ece, result.ece_floor)
 
 
 def _fitter(run: Predictions) -> SoftmaxFitter | SigmoidFitter:
@@ -95,43 +142,16 @@ def _can_recalibrate(run: Predictions) -> bool:
     least_classes = 1 if run.head.is_multilabel else 2
     labels_vary = np.count_nonzero(run.label_mass) >= least_classes
     has_rows_enough = np.count_nonzero(run.weights) >= _LEAST_ROWS
-    return bool(labels_vary and has_rows_enough)
+    return bool(labels_vary and has_rows_enough and len(filled_folds(run)) > 1)
 
 
-def _out_of_fold_losses(run: Predictions, held_out: tuple[Calibrator, ...]) -> Array:
+def _out_of_fold_losses(run: Predictions, held_out: Mapping[int, Calibrator]) -> Array:
     fitter = _fitter(run)
-    losses = np.empty(len(run))
-    for fold, calibrator in enumerate(held_out):
+    losses = np.zeros(len(run))  # it stays so in a fold that has no weight
+    for fold, calibrator in held_out.items():
         positions = rows_in_fold(run, fold)
         losses[positions] = fitter.losses(calibrator, positions)
     return losses
-
-
-def _recommend(
-    run: Predictions, trials: dict[str, Trial], losses: dict[str, Array], mean_before: float
-) -> str | None:
-    """The simplest method that helps, and that the best does not beat by a margin that counts."""
-
-    def counts(difference: Mean) -> bool:
-        is_worthwhile = difference.value > WORTHWHILE_SHARE * mean_before
-        return is_worthwhile and difference.is_clearly_above(0, _CLEAR_ERRORS)
-
-    def loss_of(method: str) -> float:
-        return trials[method].loss
-
-    helpful = [method for method in trials if counts(trials[method].gain)]
-    if not helpful:
-        has_infinite_loss = np.isinf(run.losses[run.weights > 0]).any()
-        if has_infinite_loss:  # any finite loss is a gain
-            return min(trials, key=loss_of)
-        return None
-
-    best = min(helpful, key=loss_of)
-    for simpler in helpful[: helpful.index(best)]:
-        lag = run.mean_of(losses[simpler] - losses[best])
-        if not counts(lag):
-            return simpler
-    return best
 
 
 def best_temperature(run: Predictions) -> float | None:

@@ -13,10 +13,11 @@ from diagnostics.checks.calibration.calibrators import Calibrator
 from diagnostics.checks.calibration.forecasts import ForecastSums, Target, pool_exactly
 from diagnostics.checks.calibration.parameters import Parameters
 from diagnostics.checks.calibration.pools import GRID, Pools
-from diagnostics.checks.calibration.recalibrated import out_of_fold_pools
 from diagnostics.checks.calibration.recalibration import (
     Recalibration,
     best_temperature,
+    chosen_calibrator,
+    out_of_fold_pools,
     recalibrate,
 )
 from diagnostics.checks.result import RunResult
@@ -191,8 +192,11 @@ class CalibrationResult(RunResult):
         return self.calibrator().parameters
 
     def calibrator(self, method: str | None = None) -> Calibrator:
-        """Fitted on all rows: by this method, or the recommended one, or else a temperature."""
-        return self.recalibration.trial(method).calibrator
+        """Fitted on all rows, by this method or the recommended one.
+
+        If none is recommended, the default one leaves the probabilities as they are.
+        """
+        return chosen_calibrator(self._whole, method)
 
 
 @remembered

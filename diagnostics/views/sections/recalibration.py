@@ -28,6 +28,7 @@ _IN_A_SENTENCE = {
     "platt": "Platt scaling",
     "isotonic": "isotonic regression",
 }
+_BEYOND_RECALIBRATION = "Closing the gap takes more rows to fit on, or another model."
 _SMALL_DIAGRAM_HEIGHT = 280  # pixels
 _LONGEST_CODE = 4000  # characters; more is a wall of numbers that nobody would paste
 
@@ -43,40 +44,69 @@ def remedies(result: CalibrationResult) -> Panel:
     if not result.recalibration.trials:
         return Panel(_TITLE, NEEDS)
 
-    sentences = [_advice(result)]
-    temperature = result.temperature
-    if temperature is None:
-        sentences.append("No finite temperature fits best.")
-    else:
-        sentences.append(f"On its own, the best temperature is {number(temperature, 3)}.")
+    sentences = [_advice(result), _best_temperature(result)]
     if result.sums.log_loss == math.inf:
         sentences.append("Infinite losses count as clipped.")
     return Panel(_TITLE, " ".join(sentences), table=partial(_losses, result), wide=True)
 
 
-def _advice(result: CalibrationResult) -> str:
-    if result.recommended is None:
+def _best_temperature(result: CalibrationResult) -> str:
+    if result.temperature is None:
+        return "No finite temperature fits best."
+    temperature = number(result.temperature, 3)
+    floor = result.calibrator("temperature").floor
+    if floor:
         return (
-            "Leave it as it is: out of fold, no method gains more than noise or "
-            f"{WORTHWHILE_SHARE:.1%} of the loss."
+            f"With a floor of {number(floor, 2)} added to every probability, to lift the zeros, "
+            f"the best temperature is {temperature}."
         )
+    return f"On its own, the best temperature is {temperature}."
+
+
+def _advice(result: CalibrationResult) -> str:
+    tried = result.recalibration
+    if tried.recommended is None:
+        return _why_none(result)
     scale = per_nat(result.unit)
-    loss_before = number(result.recalibration.before * scale)
-    loss_after = number(result.recalibration.trial().loss * scale)
-    return (
-        f"Use {_IN_A_SENTENCE[result.recommended]}: out of fold, it takes the loss from "
+    loss_before = number(tried.before * scale)
+    loss_after = number(tried.trial(tried.recommended).loss * scale)
+    advice = (
+        f"Use {_in_a_sentence(result, tried.recommended)}: out of fold, it takes the loss from "
         f"{loss_before} to {loss_after} {result.unit}."
     )
+    left = tried.as_recommended
+    if left is not None and left.has_gap:
+        advice += " That helps, but a real gap remains: the calibration check would still"
+        advice += f" {left.verdict}. {_BEYOND_RECALIBRATION}"
+    return advice
+
+
+def _why_none(result: CalibrationResult) -> str:
+    tried = result.recalibration
+    reason = f"no method gains more than noise or {WORTHWHILE_SHARE:.1%} of the loss"
+    if tried.harmful:
+        reason = "what lowers the loss makes the calibration worse"
+    if tried.as_it_is is not None and tried.as_it_is.has_gap:
+        return f"No method mends it: out of fold, {reason}. {_BEYOND_RECALIBRATION}"
+    return f"Leave it as it is: out of fold, {reason}."
+
+
+def _in_a_sentence(result: CalibrationResult, remedy: str) -> str:
+    if result.calibrator(remedy).floor:
+        return f"{_IN_A_SENTENCE[remedy]} and a floor"
+    return _IN_A_SENTENCE[remedy]
 
 
 def _losses(result: CalibrationResult) -> Table:
     scale = per_nat(result.unit)
     loss_before = result.recalibration.before
     rows = [("As it is", loss_before * scale, math.nan, "")]
+    advice = dict.fromkeys(result.recalibration.harmful, "worsens the calibration")
+    if result.recommended:
+        advice[result.recommended] = "recommended"
     for remedy, trial in result.recalibration.trials.items():
         saved = trial.gain.value / (loss_before or math.nan)
-        advice = "recommended" if remedy == result.recommended else ""
-        rows.append((METHODS[remedy], trial.loss * scale, saved, advice))
+        rows.append((METHODS[remedy], trial.loss * scale, saved, advice.get(remedy, "")))
     frame = pd.DataFrame(rows, columns=["method", "loss out of fold", "loss saved", "advice"])
     return Table(frame, shares=["loss saved"])
 
@@ -99,7 +129,8 @@ def after(
     if not remedy:
         return None
     diagram = result.diagram(method, logit_axis=logit_axis, after=remedy)
-    return _small_diagram(result, diagram, "After", f"With {_IN_A_SENTENCE[remedy]}, out of fold.")
+    caption = f"With {_in_a_sentence(result, remedy)}, out of fold."
+    return _small_diagram(result, diagram, "After", caption)
 
 
 def _small_diagram(result: CalibrationResult, diagram: Diagram, title: str, caption: str) -> Panel:
@@ -113,10 +144,13 @@ def code(result: CalibrationResult, remedy: str | None) -> Panel | None:
     remedy = remedy or result.recommended
     if not remedy:
         return None
-    lines = result.calibrator(remedy).code
+    calibrator = result.calibrator(remedy)
+    lines = calibrator.table_code or calibrator.code
     if len(lines) > _LONGEST_CODE:
+        name = "code" if calibrator.table_code is None else "table_code"
         lines = (
-            f'calibrator = dx.check_calibration(run).calibrator("{remedy}")\n'
-            "calibrated = calibrator.transform(new_scores)"
+            "# The code is too long to show. This prints it:\n"
+            f'print(dx.check_calibration(run).calibrator("{remedy}").{name})'
         )
-    return Panel(f"Apply {_IN_A_SENTENCE[remedy]}", "Fitted on all rows.", code=lines, wide=True)
+    title = f"Apply {_in_a_sentence(result, remedy)}"
+    return Panel(title, "Fitted on all rows.", code=lines, wide=True)

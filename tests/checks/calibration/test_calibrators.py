@@ -75,3 +75,25 @@ def test_the_json_names_each_methods_parameters(random):
     assert list(parameters(z + 1)) == ["slope", "intercept"]
     (curve,) = parameters(z**3)["curves"]
     assert list(curve) == ["logits", "probabilities"]
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_two_flat_probabilities_that_sum_to_one_are_one_row(random, positive):
+    labels, z = data.calibrated(random, 500, 2)
+    run = dx.Predictions.from_probabilities(
+        labels, softmax(2 * z + [1, 0], axis=1), positive=positive
+    )
+    calibrator = dx.check_calibration(run).calibrator("platt")
+    np.testing.assert_allclose(
+        calibrator.transform([0.7, 0.3]), calibrator.transform([[0.7, 0.3]])[0]
+    )
+    with pytest.raises(dx.InputError, match="one row or two"):
+        calibrator.transform(logits=[1.0, 2.0])
+
+
+def test_a_run_that_needs_no_recalibration_is_left_as_it_is(random):
+    labels, z = data.binary(random, 2000)
+    calibrator = check_logits(labels, z).calibrator()
+    assert calibrator.method == "none"
+    np.testing.assert_allclose(calibrator.transform(z), expit(z), rtol=1e-6)
+    np.testing.assert_allclose(pasted(calibrator, logits=z), expit(z), rtol=1e-6)

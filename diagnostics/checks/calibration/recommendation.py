@@ -1,0 +1,121 @@
+"""Which way to recalibrate is worth it: the simplest that helps, and never one that does harm."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from diagnostics.checks.calibration.calibrators import Calibrator
+from diagnostics.checks.result import Verdict
+from diagnostics.maths.arrays import Array
+from diagnostics.maths.inference import Mean
+from diagnostics.runs.predictions import Predictions
+
+# A difference in loss counts if it passes both of these.
+_CLEAR_ERRORS = 2.0  # standard errors: less may be noise
+WORTHWHILE_SHARE = 0.005  # of the loss: less does not pay for one more step in a pipeline
+
+_GRAVITY = {"pass": 0, "warn": 1, "fail": 2}
+_WITH_A_BIAS = ("temperature_bias", "platt")
+_SLOPE_LEFT = 0.5  # if a bias leaves less than this of a temperature's work, the fault is a shift
+
+
+class Standing(NamedTuple):
+    """What the calibration check says of a run."""
+
+    verdict: Verdict
+    ece: float
+    ece_floor: float
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether there is miscalibration that is real and matters."""
+        return self.verdict != "pass"
+
+    def is_graver_than(self, other: "Standing") -> bool:
+        """By the verdict alone."""
+        return _GRAVITY[self.verdict] > _GRAVITY[other.verdict]
+
+    def is_worse_than(self, before: "Standing") -> bool:
+        """Whether the ECE rose beyond its noise, or rose at all and took the verdict with it."""
+        rise = self.ece - max(before.ece, self.ece_floor)
+        return rise > before.ece_floor or (rise > 0 and self.is_graver_than(before))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """How one method does. Losses are in nats, and out of fold."""
+
+    calibrator: Calibrator  # fitted on all rows
+    held_out: Mapping[int, Calibrator]  # fitted without each fold in turn
+    loss: float
+    gain: Mean  # each row's loss before, less its loss after
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contest:
+    """The trials of a run, simplest first, with each row's loss under each."""
+
+    run: Predictions
+    trials: dict[str, Trial]
+    losses: dict[str, Array]
+    mean_loss: float  # as the run is
+    before: Standing
+    after: Callable[[str], Standing]  # out of fold; it takes a pass, so is asked for last
+
+    def winner(self) -> str | None:
+        """The simplest method that is as good as the best one, if any helps."""
+        by_loss = sorted(self.trials, key=lambda method: self.trials[method].loss)
+        best = next(filter(self._helps, by_loss), None)
+        if best is None:
+            return None
+        for method in self.trials:
+            if method == best or self._is_as_good(method, best):
+                return method
+        return best
+
+    def harmful(self) -> tuple[str, ...]:
+        """The methods with a lower loss than the winner's that were passed over as harmful."""
+        winner = self.winner()
+        bar = self.mean_loss if winner is None else self.trials[winner].loss
+        lower = [method for method, trial in self.trials.items() if trial.loss < bar]
+        gaining = filter(self._gains_enough, lower)
+        return tuple(method for method in gaining if not self._helps(method))
+
+    def _helps(self, method: str) -> bool:
+        return self._gains_enough(method) and not self.after(method).is_worse_than(self.before)
+
+    def _gains_enough(self, method: str) -> bool:
+        gain = self.trials[method].gain
+        has_infinite_loss = np.isinf(self.run.losses[self.run.weights > 0]).any()
+        if has_infinite_loss or self._counts(gain):  # any finite loss is a gain
+            return True
+        # A gap in one rare class, or in few rows, is worth closing though the loss hardly moves.
+        return self.before.has_gap and gain.value > 0 and not self.after(method).has_gap
+
+    def _counts(self, difference: Mean) -> bool:
+        is_worthwhile = difference.value > WORTHWHILE_SHARE * self.mean_loss
+        return is_worthwhile and difference.is_clearly_above(0, _CLEAR_ERRORS)
+
+    def _is_as_good(self, simpler: str, best: str) -> bool:
+        lag = self.run.mean_of(self.losses[simpler] - self.losses[best])
+        if self._counts(lag) or self._mimics_a_shift(simpler) or not self._helps(simpler):
+            return False
+        return not self.after(simpler).is_graver_than(self.after(best))
+
+    def _mimics_a_shift(self, method: str) -> bool:
+        """Where most scores lean one way, a temperature can pass for a change of the prior."""
+        biased = next((name for name in _WITH_A_BIAS if name in self.trials), None)
+        if method != "temperature" or biased is None:
+            return False
+        work_alone = _work_of_slope(self.trials[method].calibrator)
+        work_beside_bias = _work_of_slope(self.trials[biased].calibrator)
+        return work_beside_bias < _SLOPE_LEFT * work_alone and self._helps(biased)
+
+
+def _work_of_slope(calibrator: Calibrator) -> float:
+    """How far its typical slope is from 1, on the log scale."""
+    slope = float(np.median(calibrator.slope))
+    return abs(math.log(slope)) if slope > 0 else math.inf
