@@ -27,6 +27,7 @@ from diagnostics.maths.links import sigmoid, softmax
 from diagnostics.maths.probabilities import check_probabilities, normalized, rounding_explains
 from diagnostics.maths.scores import Kind, Scores
 from diagnostics.maths.temperature import floored_logits
+from diagnostics.runs.containers import headers_of
 from diagnostics.runs.from_arrays import one_kind
 from diagnostics.runs.head import Head
 from diagnostics.runs.predictions import Predictions
@@ -105,12 +106,19 @@ class Calibrator:
         """Recalibrated probabilities, in the shape given. A missing score stays NaN.
 
         Pass `scores` of the run's own kind, or else `logits` or `probabilities`. The last axis
-        has the run's classes, in their order.
+        has the run's classes in their order, unless a frame has the headers that the run's had.
         """
         kind = self.head.kind
         if scores is None:
             scores, kind = one_kind(logits, probabilities)
         values = as_floats(scores, kind)
+        layout = self.origin.layout
+        if layout.order and headers_of(scores) == layout.columns:
+            by_class = self._transform(values[:, layout.order], kind)
+            return by_class[:, np.argsort(layout.order)]
+        return self._transform(values, kind)
+
+    def _transform(self, values: Array, kind: Kind) -> Array:
         matrix = self._as_matrix(values, kind)
         sigmoids = self.head.is_multilabel or matrix.shape[-1] == 1
         if self.origin.layout.normalize and kind == "probabilities" and not sigmoids:

@@ -51,8 +51,12 @@ def _is_stale(run: Predictions, name: str) -> bool:
         return True
     if not names.has_word(name, names.OUTPUT):
         return False
-    states_a_kind = names.is_plain(name) and names.named_kind([name]) is not None
-    return states_a_kind or bool(match_names(remainders(name), run.classes))
+    states_a_kind = names.named_kind([name]) is not None
+    classes_named = match_names(remainders(name), run.classes)
+    if not classes_named:
+        return states_a_kind and names.is_plain(name)
+    # `risk_score_1` may be a feature, where `score_cat` and `xgb_prob_1` are outputs.
+    return states_a_kind or names.subject(name) <= names.words(" ".join(classes_named))
 
 
 def _repeats_the_weights(run: Predictions, name: str) -> bool:

@@ -41,6 +41,8 @@ def _description(head: Head, origin: Origin) -> str:
         return f"the numbers in {', '.join(named)}"
     if head.one_column:
         return f"of the class {shorten(head.classes[1])!r}"
+    if head.is_multilabel:
+        return "the model's output, with one score for each label on the last axis"
     return "the model's output, with a score for each class"
 
 

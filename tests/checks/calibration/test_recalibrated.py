@@ -253,3 +253,19 @@ def test_classes_and_soft_labels_read_back(tmp_path, classes):
     for truth in (labels, softmax(np.log(p) / 2, axis=1)):
         run = dx.Predictions.from_probabilities(truth, p, classes=classes)
         assert list(read_back(run, tmp_path).classes) == classes
+
+
+def test_transform_takes_the_runs_own_frame_in_its_own_order():
+    table = wide()
+    frame = table.drop(columns="label")
+    plain = dx.check_calibration(dx.read(table)).calibrator("temperature_bias")
+    turned = dx.check_calibration(dx.read(table, classes="dog,bird,cat"))
+    calibrated = turned.calibrator("temperature_bias").transform(frame)
+    np.testing.assert_allclose(calibrated, plain.transform(frame), atol=1e-3)
+
+
+def test_features_are_saved_and_stale_outputs_are_not():
+    extra = {"risk_score_1": COUNT / ROWS, "xgb_prob_1": COUNT / ROWS, "logit": COUNT / ROWS}
+    run = dx.Predictions.from_probabilities(*drawn([0, 1]), extra=extra)
+    table = next(recalibrated_tables(run, dx.check_calibration(run).calibrator()))
+    assert table.column_names == ["row", "label", "p_0", "p_1", "risk_score_1"]
