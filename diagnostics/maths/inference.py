@@ -277,6 +277,11 @@ def absence_surprise(expected: float, rows: float) -> float:
     return rows * math.log1p(expected / rows)
 
 
+def errors_for_best_of(log_choices: float) -> float:
+    """The standard errors that the best of e^`log_choices` noises seldom passes (Chernoff)."""
+    return math.sqrt(2 * (log_choices - math.log(LEVEL)))
+
+
 def corrected(p_value: float, tests: float) -> float:
     """A p-value that allows for being the best of so many tests (Bonferroni)."""
     return min(p_value * tests, 1.0)

@@ -59,6 +59,13 @@ class Evidence:
         return ranking_of(self.run)
 
     @property
+    def ranks_above_chance(self) -> bool:
+        """Whether higher scores clearly go with the labels."""
+        if self.is_far_below_prior:
+            return True
+        return self.ranking is not None and self.ranking.beats_chance
+
+    @property
     def accuracy(self) -> float:
         """The weighted share of rows that are right or, for multilabel, of labels."""
         return self.totals.rows.hits / self.run.census.weight

@@ -21,8 +21,9 @@ def trained_causes(evidence: Evidence) -> list[Finding | None]:
     is_bad = bool(causes) or (symptom is not None and symptom.is_problem)
     if is_bad and not causes and evidence.run.origin.has_margins:
         symptom = raw_margins(evidence)
-    may_be_step_zero = is_bad and all(cause.kind in _ALSO_AT_STEP_ZERO for cause in causes)
-    return [*causes, symptom, looks_untrained(evidence) if may_be_step_zero else None]
+    if any(cause.kind not in _ALSO_AT_STEP_ZERO for cause in causes):
+        return [*causes, symptom]
+    return [*causes, symptom, looks_untrained(evidence, is_bad)]
 
 
 def _particular_causes(evidence: Evidence) -> list[Finding | None]:

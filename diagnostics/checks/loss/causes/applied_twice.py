@@ -13,6 +13,8 @@ from diagnostics.errors import Message, Option
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.links import log_odds
 from diagnostics.maths.scores import CLIP
+from diagnostics.runs.run import Run
+from diagnostics.runs.sample import sample_of
 from diagnostics.text import number, percent
 
 SIGMOID_TWICE = FindingKind(
@@ -38,6 +40,7 @@ _TOUCHES_CAP = 0.99  # the highest probability, as a share of the cap
 # A weaker model makes no pile, but its surest row comes within this share of the cap's range.
 _APPROACHES_CAP = 0.2
 _MOST_WAY = 2.0  # labels this far beyond the remedy show a timid model, which it would not mend
+_NEGATIVE_BY_ROUNDING = 0.02  # what three decimals leave below 0 in a row, once it is undone
 
 
 def sigmoid_twice(evidence: Evidence) -> Finding | None:
@@ -54,8 +57,9 @@ def sigmoid_twice(evidence: Evidence) -> Finding | None:
 
     undone = undo(evidence, lambda p: _without_sigmoid(evidence, p))
     fills_range = low < _NEAR_SIGMOID_FLOOR and high > _NEAR_SIGMOID_CAP
-    recovers = undone.loss < evidence.prior_loss  # an untrained network's loss would not
-    if not (undone.is_borne_out and (fills_range or recovers)):
+    # An untrained network may also stay just above 0.5, where a rare class would have it lower.
+    is_a_model = undone.recovers and evidence.ranks_above_chance
+    if not (undone.is_borne_out and (fills_range or is_a_model)):
         return None
     return SIGMOID_TWICE.found(
         f"The probabilities run from {low:.3f} to {high:.3f}, inside the range from 0.5 to 0.731 "
@@ -103,8 +107,8 @@ def softmax_twice(evidence: Evidence) -> Finding | None:
         return SOFTMAX_TWICE.found(f"{stated} {pile} {outcome}", advice)
 
     approaches_cap = highest > below_cap(len(run.classes), _APPROACHES_CAP)
-    recovers = undone.loss < min(evidence.prior_loss, evidence.loss)
-    if not (approaches_cap or (recovers and undone.way < _MOST_WAY)):
+    is_mended = undone.recovers and undone.way < _MOST_WAY and evidence.ranks_above_chance
+    if not (approaches_cap or (is_mended and _had_no_negative_inputs(run))):
         return None
     return _PERHAPS_SOFTMAX_TWICE.found(
         f"{stated} {outcome} A timid model would look the same.",
@@ -113,11 +117,25 @@ def softmax_twice(evidence: Evidence) -> Finding | None:
     )
 
 
-def _without_softmax(p: Array) -> Array:
+def _softmax_inputs(p: Array) -> Array:
     """A softmax keeps its inputs but for a constant, which their sum of 1 settles."""
     logs = np.log(np.maximum(p, CLIP))
-    once = (logs - logs.mean(axis=1, keepdims=True) + 1 / p.shape[1]).clip(0)
+    return np.asarray(logs - logs.mean(axis=1, keepdims=True) + 1 / p.shape[1])
+
+
+def _without_softmax(p: Array) -> Array:
+    once = _softmax_inputs(p).clip(0)
     return np.asarray(once / once.sum(axis=1, keepdims=True))
+
+
+def _had_no_negative_inputs(run: Run) -> bool:
+    """Probabilities have none, where the small logits of a timid model have many."""
+    scores = sample_of(run).scores
+
+    def negative_sum(rows: slice) -> float:
+        return float(np.maximum(-_softmax_inputs(scores.class_probabilities(rows)), 0).sum())
+
+    return scores.total(negative_sum) / len(scores) < _NEGATIVE_BY_ROUNDING
 
 
 def _what_undoing_gives(evidence: Evidence, undone: Undone) -> str:

@@ -1,5 +1,7 @@
 """Outputs in another order than the classes."""
 
+import math
+
 import numpy as np
 
 from diagnostics.checks.findings import Finding, FindingKind
@@ -10,6 +12,7 @@ from diagnostics.checks.loss.ranking import probabilities_of
 from diagnostics.checks.loss.totals import loss_totals
 from diagnostics.errors import Message, Option
 from diagnostics.maths.arrays import Array
+from diagnostics.maths.inference import errors_for_best_of
 from diagnostics.runs.run import Run, remembered
 from diagnostics.runs.sample import sample_of
 from diagnostics.text import percent, quoted
@@ -35,8 +38,8 @@ _LEAST_DISTINCT_CLASSES = 4  # fewer may get an output each by luck
 _LEAST_DISTINCT_RECALL = 0.25
 _LEAST_TIMES_CHANCE = 2.5
 
-# Where top classes show nothing, the loss must fall below this share of the prior's.
-_RECOVERED = 0.95
+# Where top classes show nothing, the probabilities may.
+_LEAST_EXCESS = 1.05  # as a multiple of the prior's loss: an untrained network's luck costs less
 _ROWS_FOR_EACH_CLASS = 20  # with fewer, some renaming fits by chance
 _MOST_CLASSES_BY_PROBABILITY = 200  # of more, a sample has too few rows each
 
@@ -87,7 +90,8 @@ def _renamed(evidence: Evidence, mapping: dict[int, int]) -> Undone:
 def _by_probabilities(evidence: Evidence) -> dict[int, int]:
     """A rare class is never the top one. But its rows still raise the output that predicts it."""
     classes = np.arange(len(evidence.run.classes))
-    if evidence.is_far_below_prior or len(classes) > _MOST_CLASSES_BY_PROBABILITY:
+    is_bad = evidence.clipped_loss > _LEAST_EXCESS * evidence.prior_loss
+    if not is_bad or len(classes) > _MOST_CLASSES_BY_PROBABILITY:
         return {}
     sample = sample_of(evidence.run)
     if len(sample) < _ROWS_FOR_EACH_CLASS * len(classes):
@@ -99,8 +103,10 @@ def _by_probabilities(evidence: Evidence) -> dict[int, int]:
     if not mapping:
         return {}
     renamed = _renamed(evidence, mapping)
-    recovers = renamed.loss < _RECOVERED * min(evidence.prior_loss, evidence.clipped_loss)
-    return mapping if recovers and renamed.is_borne_out else {}
+    errors = errors_for_best_of(log_choices=math.lgamma(len(classes) + 1))
+    if renamed.recovers and renamed.gain.is_clearly_above(0, errors):
+        return mapping
+    return {}
 
 
 def _misplaced(labels: Array, outputs: Array) -> dict[int, int]:

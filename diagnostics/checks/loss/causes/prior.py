@@ -20,7 +20,6 @@ _ROUNDING = 1e-3  # a model that predicts the frequencies, rounded, is not worse
 NO_SKILL = FindingKind("no-skill", "warn", "No better than the class frequencies", is_symptom=True)
 _LEAST_ROWS_FOR_NO_SKILL = 40  # in fewer rows, a useful model may be unlucky
 _NO_GAIN = 0.99  # a loss above this share of the prior's shows no gain, unless the test finds one
-_USELESS_AUC = 0.6  # if the rows rule out more, there is nothing to calibrate or to slice
 
 
 def against_prior(evidence: Evidence, is_explained: bool) -> Finding | None:
@@ -73,13 +72,13 @@ def _symptom(kind: FindingKind, evidence: Evidence) -> Finding:
             f"{stated} Yet the scores rank the rows better than chance, with {auc}.",
             "The probabilities are off, and not the order: check the calibration.",
         )
+    kind = replace(kind, breaks_pipeline=True)  # there is nothing to calibrate or to slice
     if ranking.is_reversed:
         return kind.found(
             f"{stated} The scores rank the rows the wrong way round, with {auc}.",
             "Check which class each score speaks for. Pooled folds of a model that has learned "
             "nothing also look like this.",
         )
-    kind = replace(kind, breaks_pipeline=ranking.at_most < _USELESS_AUC)
     return kind.found(
         f"{stated} The order of the scores cannot be told from chance, with {auc}.",
         "Check that the model has learned from its inputs, and that scores and labels are in the "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostics.checks.loss.evidence import Evidence
-from diagnostics.maths.arrays import Array, row_dots
+from diagnostics.maths.arrays import Array, dot, row_dots
 from diagnostics.maths.inference import Mean
 from diagnostics.maths.losses import cell_losses
 from diagnostics.maths.scores import CLIPPED_LOSS
@@ -15,6 +15,7 @@ from diagnostics.runs.sample import sample_of
 _CLEAR_ERRORS = 2.5  # chance passes it once in 160 times
 # An overconfident model's labels lie well short of its own scores, so half the way is not asked.
 _LEAST_WAY = 0.3
+_RECOVERED = 0.9  # of the excess over the prior: a weak or overconfident model keeps a little
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +25,15 @@ class Undone:
     loss: float  # that it leaves, in nats and clipped
     pull: Mean  # of the labels on the probabilities, along the step that the remedy takes
     way: float  # 0 if the labels bear out the scores as they are, and 1 if as they become
+    # These two are Brier scores, which a probability of exactly 0 does not upset.
+    gain: Mean
+    excess: float  # over the prior's, before the remedy
     is_sampled: bool
+
+    @property
+    def recovers(self) -> bool:
+        """Whether the remedy helps, and leaves the model about as good as the prior, or better."""
+        return self.gain.value > max(_RECOVERED * self.excess, 0)
 
     @property
     def is_borne_out(self) -> bool:
@@ -50,14 +59,18 @@ def undo(evidence: Evidence, remedy: Callable[[Array], Array]) -> Undone:
         step = mended - p
         cells = cell_losses(mended, labels, "probabilities", is_multilabel, CLIPPED_LOSS)
         losses = cells.mean(axis=1) if is_multilabel else cells.sum(axis=1)
-        return np.stack([losses, row_dots(labels - p, step), row_dots(step, step)])
+        gaps = labels - p
+        return np.stack([losses, row_dots(gaps, step), row_dots(step, step), row_dots(gaps, gaps)])
 
-    losses, pulls, squared_steps = np.hstack(list(sample.scores.map(by_row)))
+    losses, pulls, squared_steps, squared_gaps = np.hstack(list(sample.scores.map(by_row)))
     pull = sample.mean_of(pulls)
     length = sample.mean_of(squared_steps).value
+    shares = sample.label_mass / sample.census.weight
     return Undone(
         loss=sample.mean_of(losses).value,
         pull=pull,
         way=pull.value / length if length > 0 else 0.0,
+        gain=sample.mean_of(2 * pulls - squared_steps),
+        excess=sample.mean_of(squared_gaps).value - dot(shares, 1 - shares),
         is_sampled=len(sample) < evidence.run.census.rows,
     )

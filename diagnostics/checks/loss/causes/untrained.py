@@ -2,31 +2,27 @@
 
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.loss.evidence import Evidence
+from diagnostics.checks.loss.ranking import Ranking
 from diagnostics.errors import Message, Option
+from diagnostics.maths.arrays import dot
+from diagnostics.maths.ranks import CHANCE_AUC
 
 LOOKS_UNTRAINED = FindingKind("looks-untrained", "note", "These may be the outputs of step 0")
-_NEARLY_UNIFORM = 0.99  # the model's own entropy, as a share of a uniform guess's
-_MOST_LUCKY_AUC = 0.65  # random features do follow the labels a little, one way or the other
+_NEARLY_UNIFORM = 0.998  # its own entropy, as a share of a uniform guess's: a weak model has less
+_MOST_LUCK = 0.15  # in AUC: random features do follow the labels a little, one way or the other
 
-# Predicting the class frequencies is the first thing that training teaches. It shows where the
-# labels are this far from an even mix, and the predictions are this much nearer to them.
+# Training teaches the class frequencies first. That shows if they are this far from an even mix,
+# and the mean prediction has gone their way, to within this share of it.
 _LEAST_IMBALANCE = 0.1
-_LEARNED_SHARE = 0.75
+_NEAR_PRIOR = 0.5
 
 
-def looks_untrained(evidence: Evidence) -> Finding | None:
-    """For a loss that does not beat the prior: scores that show no sign of any training."""
-    ranking = evidence.ranking
-    if ranking is None or evidence.totals.rows.infinite_rows or evidence.run.origin.has_margins:
+def looks_untrained(evidence: Evidence, is_bad: bool) -> Finding | None:
+    """Scores that are all but uniform or, if their loss `is_bad`, show no sign of training."""
+    if evidence.totals.rows.infinite_rows or evidence.run.origin.has_margins:
         return None
-    even_share = 1 / len(evidence.run.classes) if evidence.run.head.is_multiclass else 0.5
-    from_even = abs(ranking.observed - even_share).sum()
-    from_predicted = abs(ranking.observed - ranking.predicted).sum()
-    knows_prior = from_even > _LEAST_IMBALANCE and from_predicted < (1 - _LEARNED_SHARE) * from_even
-
     is_nearly_uniform = evidence.own_entropy > _NEARLY_UNIFORM * evidence.uniform_loss
-    ranks_well = ranking.beats_chance and ranking.auc > _MOST_LUCKY_AUC
-    if knows_prior or (ranks_well and not is_nearly_uniform):
+    if not (is_nearly_uniform or (is_bad and not _shows_training(evidence))):
         return None
     return LOOKS_UNTRAINED.found(
         "They were judged as a trained model's, but show no clear sign of training.",
@@ -36,3 +32,20 @@ def looks_untrained(evidence: Evidence) -> Finding | None:
             ".",
         ),
     )
+
+
+def _shows_training(evidence: Evidence) -> bool:
+    ranking = evidence.ranking
+    if ranking is None:
+        return True
+    follows_labels = abs(ranking.auc - CHANCE_AUC) > max(ranking.margin, _MOST_LUCK)
+    return follows_labels or _knows_prior(evidence, ranking)
+
+
+def _knows_prior(evidence: Evidence, ranking: Ranking) -> bool:
+    even_share = 1 / len(evidence.run.classes) if evidence.run.head.is_multiclass else 0.5
+    imbalance = ranking.observed - even_share
+    if abs(imbalance).sum() < _LEAST_IMBALANCE:
+        return False
+    way = dot(ranking.predicted - even_share, imbalance) / dot(imbalance, imbalance)
+    return abs(way - 1) < _NEAR_PRIOR
