@@ -45,3 +45,14 @@ def assert_same(left, right, tolerance=1e-9):
         np.testing.assert_allclose(left, right, rtol=tolerance, atol=tolerance)
     else:
         assert left == right
+
+
+def visits(seed=0, patients=120):
+    """About 20 near-copies of each patient, who has one outcome and a calibrated logit."""
+    random = np.random.default_rng(seed)
+    labels, logits = data.binary(random, patients)
+    table = pd.DataFrame({"patient_id": range(patients), "label": labels, "logit": logits})
+    table["site"] = random.choice(list("ABCDE"), patients)
+    table = table.loc[table.index.repeat(random.integers(1, 40, patients))]
+    table["logit"] += random.normal(0, 0.05, len(table))
+    return table.reset_index(drop=True)

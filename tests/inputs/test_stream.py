@@ -12,11 +12,12 @@ import pandas as pd
 import pytest
 
 import diagnostics as dx
+from benchmarks import data
 from diagnostics import limits
 from diagnostics.inputs.formats import source
 from diagnostics.inputs.stream import Stream
 from diagnostics.progress import listening
-from tests.helpers import assert_same, multilabel, pets
+from tests.helpers import assert_same, multilabel, pets, visits
 
 CSV_ROWS = 30_000  # a few of Arrow's blocks, which are the least that a piece of text holds
 IN_MEMORY_ONLY = {
@@ -86,6 +87,37 @@ def test_csv_equals_memory(write, stream):
     assert len(shares_done) > 3
     exact = vars(dx.check_calibration(whole).decomposition.log)
     assert vars(dx.check_calibration(run).decomposition.log) == pytest.approx(exact, abs=1e-3)
+
+
+@pytest.mark.parametrize("order", ["sorted", "shuffled"])
+def test_groups_that_span_pieces_equal_memory(tmp_path, stream, order):
+    table = visits(patients=300)
+    table["patient_id"] = table.patient_id.astype(str).mask(table.patient_id < 3)
+    if order == "shuffled":
+        table = table.sample(frac=1, random_state=0)
+    table.to_parquet(tmp_path / "in.parquet", index=False, row_group_size=700)
+    expected = figures(dx.read(tmp_path / "in.parquet"))
+    assert expected["loss"]["groups"] == 297 + table.patient_id.isna().sum()
+    stream(20_000)
+    run = dx.read(tmp_path / "in.parquet")
+    assert isinstance(run, Stream)
+    streamed = figures(run)
+    # Its AUC is read off a grid.
+    assert streamed["loss"].pop("auc") == pytest.approx(expected["loss"].pop("auc"), abs=1e-4)
+    assert_same(streamed, expected)
+
+
+def test_a_cause_is_confirmed_on_the_same_sample(tmp_path, stream, random):
+    labels, logits = data.calibrated(random, 6000, 300, 6)
+    labels = random.permutation(labels)
+    expected = dx.check_loss(dx.Predictions.from_logits(labels, logits)).to_dict()
+    assert expected["findings"][0]["code"] == "rows-misaligned"
+    np.save(tmp_path / "y.npy", labels)
+    np.save(tmp_path / "z.npy", logits)
+    stream(1_000_000)
+    run = dx.read(tmp_path / "z.npy", labels_file=tmp_path / "y.npy")
+    assert isinstance(run, Stream)
+    assert dx.check_loss(run).to_dict()["findings"] == expected["findings"]
 
 
 def test_a_fault_late_in_a_csv_is_named_by_its_line(write, stream):

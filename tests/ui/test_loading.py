@@ -8,6 +8,7 @@ import skops.io
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 
+import diagnostics as dx
 from diagnostics.inputs.reader import Reader
 from diagnostics.ui import home
 from diagnostics.ui.workspace import MOST_FILES
@@ -123,3 +124,12 @@ def test_a_diverged_model_has_its_answer_on_every_page(page):
     app = start(a_csv="label,logit_0,logit_1\n0,nan,nan\n1,nan,nan")
     assert "Every score is missing" in text(app)
     assert "very score is missing" in text(go(app, page))
+
+
+@pytest.mark.parametrize("first", [{}, {"other_csv": ONE_ROW}])
+def test_what_is_dropped_on_the_init_page_counts_as_untrained(first):
+    step_zero = "label,logit_0,logit_1\n" + "0,0.01,0.02\n1,0.03,0.01\n" * 20
+    assert start(a_csv=step_zero).session_state.workspace.trained
+    app = drop(go(start(**first), "init"), a_csv=step_zero)
+    assert not app.session_state.workspace.trained
+    assert dx.check_init(app.session_state.workspace.run).headline in text(app)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostics.checks.loss.grid import LossGrid
-from diagnostics.checks.loss.totals import loss_totals
 from diagnostics.maths.information import Unit, per_nat, surprise
+from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
 from diagnostics.runs.sample import sample_of
 
@@ -47,6 +47,9 @@ def tail(run: Run, unit: Unit) -> Tail | None:
     in_nats = _ROUND_LOSSES / per_nat(unit)
     expected = grid.rows_above(in_nats)
     chosen = max(int(np.count_nonzero(expected >= 1)) - 1, 0)
-    totals = run.total(loss_totals).rows
-    rows = int(totals.grid.rows_above(in_nats)[chosen]) + totals.infinite_rows
+    rows = run.total(_count_above, float(in_nats[chosen]))
     return Tail(float(_ROUND_LOSSES[chosen]), rows, float(expected[chosen]))
+
+
+def _count_above(part: Predictions, loss: float) -> int:
+    return int(np.count_nonzero(part.losses > loss))

@@ -3,6 +3,7 @@
 import math
 
 from diagnostics.checks.findings import TOO_FEW_ROWS, Finding
+from diagnostics.checks.loss.causes.prior import beats_prior
 from diagnostics.checks.loss.evidence import Evidence
 from diagnostics.text import number
 
@@ -39,16 +40,21 @@ def _is_a_cause(finding: Finding) -> bool:
 
 
 def _against_baseline(evidence: Evidence) -> str:
-    if evidence.unseen_entropy > _MOST_UNSEEN_SHARE * evidence.prior_loss:
-        return f"{_compared(evidence.loss, evidence.uniform_loss)} a uniform guess"
-    return f"{_compared(evidence.loss, evidence.prior_loss)} guessing from the class frequencies"
+    baseline = evidence.prior_loss
+    name = "guessing from the class frequencies"
+    if evidence.unseen_entropy > _MOST_UNSEEN_SHARE * baseline:
+        baseline = evidence.uniform_loss
+        name = "a uniform guess"
+    times = evidence.loss / baseline
+    if abs(1 - times) >= _LEAST_GAIN_SHOWN:
+        return f"{_compared(times)} {name}"
+    if times < 1 and beats_prior(evidence):
+        return f"slightly but clearly lower than {name}"
+    return f"about the same as {name}"
 
 
-def _compared(loss: float, baseline: float) -> str:
-    times = loss / baseline
+def _compared(times: float) -> str:
     gain = 1 - times
-    if abs(gain) < _LEAST_GAIN_SHOWN:
-        return "about the same as"
     if times > 2:
         return f"{number(times, 3)} times that of"
     if gain > _MOST_GAIN_SHOWN:

@@ -48,7 +48,7 @@ def write_report(
     run: Run,
     path: str | os.PathLike[str],
     *,
-    trained: bool = True,
+    trained: bool | None = True,
     unit: Unit = "nats",
     spelling: Spelling = as_keyword,
 ) -> Overview:
@@ -65,7 +65,7 @@ def write_report(
         unit: "nats" or "bits", for every loss.
         spelling: writes each option that the report mentions. By default, as a Python keyword.
     """
-    summary = diagnose(run, trained=trained, unit=unit)
+    summary = diagnose(run, trained=trained is None or trained, unit=unit)
     with replacing(path, run.origin.paths) as file:
         file.write(report_html(summary, spelling).encode())
     return summary

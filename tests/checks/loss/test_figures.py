@@ -136,7 +136,7 @@ def test_the_interval_covers_the_true_loss(random):
     [
         (0.999, "over 99% lower than"),
         (0.8, "68% lower than"),
-        (0.501, "about the same as"),
+        (0.501, "slightly but clearly lower than"),
         (0.4, "32% higher than"),
         (0.1, "3.32 times that of"),
     ],

@@ -15,11 +15,12 @@ WORSE_THAN_PRIOR = FindingKind(
 )
 _LEAST_ROWS_FOR_WORSE = 10  # with fewer, the standard error is itself too unsure
 _CLEAR_ERRORS = 2  # a gap to either side, in standard errors
-_ROUNDING = 1e-3  # a model that predicts the frequencies, rounded, is not worse than they are
+_LEAST_EXCESS = 1.01  # a loss within this multiple of the prior's is level with it
 
 NO_SKILL = FindingKind("no-skill", "warn", "No better than the class frequencies", is_symptom=True)
 _LEAST_ROWS_FOR_NO_SKILL = 40  # in fewer rows, a useful model may be unlucky
 _NO_GAIN = 0.99  # a loss above this share of the prior's shows no gain, unless the test finds one
+_USEFUL_AUC = 0.65  # below it, scores that may be chance leave nothing to calibrate or to slice
 
 
 def against_prior(evidence: Evidence, is_explained: bool) -> Finding | None:
@@ -36,9 +37,9 @@ def against_prior(evidence: Evidence, is_explained: bool) -> Finding | None:
     if is_explained:
         return None
 
-    finite = evidence.totals.rows.finite
-    if finite.effective_rows >= ENOUGH_ROWS and _is_better(evidence):
+    if beats_prior(evidence):
         return None
+    finite = evidence.totals.rows.finite
     has_rows_enough = finite.effective_rows >= _LEAST_ROWS_FOR_NO_SKILL
     if has_rows_enough and finite.value > _NO_GAIN * _fair_prior_loss(evidence):
         return _symptom(NO_SKILL, evidence)
@@ -48,14 +49,18 @@ def against_prior(evidence: Evidence, is_explained: bool) -> Finding | None:
 def _is_worse(evidence: Evidence) -> bool:
     finite = evidence.totals.rows.finite
     prior = _fair_prior_loss(evidence)
-    if finite.effective_rows < _LEAST_ROWS_FOR_WORSE or finite.value <= prior:
+    if finite.effective_rows < _LEAST_ROWS_FOR_WORSE or finite.value < _LEAST_EXCESS * prior:
         return False
-    allowance = evidence.unseen_entropy + _ROUNDING * prior + _flattery(evidence)
+    allowance = evidence.unseen_entropy + _flattery(evidence)
     return gain_over_prior(evidence.run).is_clearly_below(-allowance, _CLEAR_ERRORS)
 
 
-def _is_better(evidence: Evidence) -> bool:
-    if evidence.totals.rows.finite.is_clearly_below(_fair_prior_loss(evidence), _CLEAR_ERRORS):
+def beats_prior(evidence: Evidence) -> bool:
+    """Whether the loss is below the prior's by more than chance explains."""
+    finite = evidence.totals.rows.finite
+    if finite.effective_rows < ENOUGH_ROWS:
+        return False
+    if finite.is_clearly_below(_fair_prior_loss(evidence), _CLEAR_ERRORS):
         return True  # this spares a streamed run the sharper test's pass
     return gain_over_prior(evidence.run).is_clearly_above(-evidence.unseen_entropy, _CLEAR_ERRORS)
 
@@ -72,7 +77,7 @@ def _symptom(kind: FindingKind, evidence: Evidence) -> Finding:
             f"{stated} Yet the scores rank the rows better than chance, with {auc}.",
             "The probabilities are off, and not the order: check the calibration.",
         )
-    kind = replace(kind, breaks_pipeline=True)  # there is nothing to calibrate or to slice
+    kind = replace(kind, breaks_pipeline=ranking.auc < _USEFUL_AUC)
     if ranking.is_reversed:
         return kind.found(
             f"{stated} The scores rank the rows the wrong way round, with {auc}.",

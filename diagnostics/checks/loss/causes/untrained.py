@@ -1,7 +1,7 @@
 """Outputs that look like a network's before its first step. That is a pointer, and no verdict."""
 
 from diagnostics.checks.findings import Finding, FindingKind
-from diagnostics.checks.loss.evidence import Evidence
+from diagnostics.checks.loss.evidence import ENOUGH_ROWS, Evidence
 from diagnostics.checks.loss.ranking import Ranking
 from diagnostics.errors import Message, Option
 from diagnostics.maths.arrays import dot
@@ -12,14 +12,19 @@ _NEARLY_UNIFORM = 0.998  # its own entropy, as a share of a uniform guess's: a w
 _MOST_LUCK = 0.15  # in AUC: random features do follow the labels a little, one way or the other
 
 # Training teaches the class frequencies first. That shows if they are this far from an even mix,
-# and the mean prediction has gone their way, to within this share of it.
+# and the mean prediction is nearer to them, by this factor in the squared distance.
 _LEAST_IMBALANCE = 0.1
-_NEAR_PRIOR = 0.5
+_NEAR_PRIOR = 0.4
 
 
 def looks_untrained(evidence: Evidence, is_bad: bool) -> Finding | None:
     """Scores that are all but uniform or, if their loss `is_bad`, show no sign of training."""
-    if evidence.totals.rows.infinite_rows or evidence.run.origin.has_margins:
+    run = evidence.run
+    if (
+        run.census.rows < ENOUGH_ROWS
+        or evidence.totals.rows.infinite_rows
+        or run.origin.has_margins
+    ):
         return None
     is_nearly_uniform = evidence.own_entropy > _NEARLY_UNIFORM * evidence.uniform_loss
     if not (is_nearly_uniform or (is_bad and not _shows_training(evidence))):
@@ -47,5 +52,5 @@ def _knows_prior(evidence: Evidence, ranking: Ranking) -> bool:
     imbalance = ranking.observed - even_share
     if abs(imbalance).sum() < _LEAST_IMBALANCE:
         return False
-    way = dot(ranking.predicted - even_share, imbalance) / dot(imbalance, imbalance)
-    return abs(way - 1) < _NEAR_PRIOR
+    gaps = ranking.observed - ranking.predicted
+    return dot(gaps, gaps) < _NEAR_PRIOR * dot(imbalance, imbalance)

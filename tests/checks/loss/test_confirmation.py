@@ -1,0 +1,92 @@
+"""A cause is named only if undoing it helps, and a weak or rare signal is still a signal."""
+
+import numpy as np
+import pytest
+from scipy.special import expit, softmax
+from sklearn.metrics import log_loss
+
+import diagnostics as dx
+from benchmarks import data
+from diagnostics.text import number
+from tests.helpers import codes
+
+
+def check(labels, p, **options):
+    return dx.check_loss(dx.Predictions.from_probabilities(labels, p, **options))
+
+
+@pytest.mark.parametrize(("shift", "scale"), [(0, 3), (3, 1), (3, 4)])
+def test_a_model_that_ranks_well_is_not_misaligned(random, shift, scale):
+    labels, logits = data.binary(random, 5000, 1.2, -2.6)
+    result = check(labels, expit(scale * (logits + shift)))
+    assert codes(result) == ["worse-than-prior"]
+    assert f"AUC of {result.auc:.2f}" in result.findings[0].message
+
+
+def test_shuffled_rare_labels_are_misaligned(random):
+    labels, logits = data.binary(random, 20_000, 1.5, -4.5)
+    assert codes(check(random.permutation(labels), expit(logits)))[0] == "rows-misaligned"
+
+
+def test_shuffled_multilabel_rows_are_misaligned(random):
+    p = expit(random.normal(-1, 2.5, (500, 4)))
+    labels = random.permutation(random.random(p.shape) < p)
+    assert codes(check(labels, p))[0] == "rows-misaligned"
+
+
+def test_favourites_are_not_a_second_sigmoid(random):
+    p = random.uniform(0.5, 0.73, 5000)
+    assert check(random.random(5000) < p, p).verdict == "pass"
+
+
+def test_honest_scores_at_the_cap_are_not_a_second_softmax(random):
+    p = random.choice([0.27, 0.73], 5000)
+    assert check(random.random(5000) < p, p).verdict == "pass"
+
+
+@pytest.mark.parametrize("decimals", [3, 16])
+def test_a_second_sigmoid_on_rare_events(random, decimals):
+    labels, logits = data.binary(random, 20_000, 1, -4.5)
+    assert codes(check(labels, expit(expit(logits)).round(decimals)))[0] == "sigmoid-twice"
+
+
+def test_undoing_gives_the_loss_that_is_promised(random):
+    labels, logits = data.calibrated(random, 2000, 4, 3)
+    p = softmax(logits.astype(float), axis=1)
+    promised = f"a loss of {number(log_loss(labels, p))} nats"
+    assert promised in check(labels, softmax(p, axis=1)).findings[0].message
+    assert promised in check(labels, np.roll(p, 1, axis=1)).findings[0].message
+
+
+def test_a_timid_model_is_not_a_second_softmax(random):
+    labels, logits = data.calibrated(random, 2000, 10, 1)
+    assert codes(check(labels, softmax(0.15 * logits, axis=1))) == []
+
+
+def test_flipped_scores_of_a_rare_class(random):
+    labels, logits = data.binary(random, 8000, 0.8, -3.5)
+    result = check(labels, expit(-logits))
+    assert codes(result)[0] == "classes-permuted"
+    assert result.class_mapping == {"0": "1", "1": "0"}
+
+
+def test_a_reversed_prior_is_no_mix_up(random):
+    labels, logits = data.binary(random, 8000, 0.8, -2.5)
+    assert codes(check(labels, expit(logits + 5))) == ["worse-than-prior"]
+
+
+@pytest.mark.parametrize(("spread", "shift"), [(0.2, 0), (0.35, -3)])
+def test_a_weak_model_that_clearly_beats_the_prior_passes(random, spread, shift):
+    labels, logits = data.binary(random, 60_000, spread, shift)
+    result = check(labels, expit(logits))
+    assert result.d2 < 0.02
+    assert codes(result) == []
+    assert "lower than" in result.headline
+
+
+def test_a_gain_that_may_be_chance_is_no_green_pass():
+    labels = [1, 0] * 20
+    p = [0.7, 0.3] * 13 + [0.3, 0.7] * 7
+    result = check(labels, p)
+    assert result.d2 > 0.05
+    assert result.tone == "note"
