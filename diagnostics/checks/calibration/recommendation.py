@@ -110,12 +110,23 @@ class Contest:
         biased = next((name for name in _WITH_A_BIAS if name in self.trials), None)
         if method != "temperature" or biased is None:
             return False
-        work_alone = _work_of_slope(self.trials[method].calibrator)
-        work_beside_bias = _work_of_slope(self.trials[biased].calibrator)
-        return work_beside_bias < _SLOPE_LEFT * work_alone and self._helps(biased)
+        bar = _SLOPE_LEFT * _work_of_slope(self.trials[method].calibrator)
+        is_taken_over = _work_of_slope(self.trials[biased].calibrator) < bar
+        is_lost_in_noise = _slope_error(self.trials[biased]) > bar
+        return (is_taken_over or is_lost_in_noise) and self._helps(biased)
+
+
+def _typical_slope(calibrator: Calibrator) -> float:
+    return float(np.median(calibrator.slope))
 
 
 def _work_of_slope(calibrator: Calibrator) -> float:
-    """How far its typical slope is from 1, on the log scale."""
-    slope = float(np.median(calibrator.slope))
+    """How far its slope is from 1, on the log scale."""
+    slope = _typical_slope(calibrator)
     return abs(math.log(slope)) if slope > 0 else math.inf
+
+
+def _slope_error(trial: Trial) -> float:
+    """The standard error of its slope, by the jackknife over the folds."""
+    slopes = [_typical_slope(calibrator) for calibrator in trial.held_out.values()]
+    return float(np.std(slopes)) * math.sqrt(len(slopes) - 1)

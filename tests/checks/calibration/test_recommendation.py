@@ -150,6 +150,15 @@ def test_a_shifted_prior_of_rare_events_gets_a_bias(random, shift):
     assert result.parameters.slope == pytest.approx([1], abs=0.2)
 
 
+def test_a_bias_is_preferred_where_the_rows_cannot_tell_it_from_a_temperature():
+    recommended = []
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        z = random.normal(-4.5, 0.3, 10_000)
+        recommended.append(check_logits(random.random(len(z)) < expit(z), z - 1).recommended)
+    assert recommended.count("platt") >= 8
+
+
 def in_groups(random, groups, copies):
     labels, z = data.binary(random, groups)
     group = np.repeat(np.arange(groups), copies)
