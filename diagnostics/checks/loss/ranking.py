@@ -14,6 +14,7 @@ from diagnostics.runs.sample import sample_of
 _RANK_VARIANCE = 1 / 12  # of ranks that are spread evenly over a range of 1
 _CLEAR_ERRORS = 2.5  # chance passes it on one side once in 160 times
 _NEAR_CHANCE = 0.02  # so small a lead is no use, however many rows bear it out
+_LEAST_REVERSAL = 0.1  # pooled folds of a model that has learned nothing fall a little below chance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +35,7 @@ class Ranking:
     @property
     def is_reversed(self) -> bool:
         """Whether lower scores clearly do."""
-        return CHANCE_AUC - self.auc > max(self.margin, _NEAR_CHANCE)
+        return CHANCE_AUC - self.auc > max(self.margin, _LEAST_REVERSAL)
 
     @property
     def at_most(self) -> float:

@@ -64,7 +64,7 @@ def _key_numbers(result: LossResult) -> list[KeyNumber]:
         KeyNumber(
             "Expected loss",
             number(result.own_entropy),
-            detail="the model's own entropy",
+            detail="its own entropy",
             meaning="The loss that the model would have if its probabilities were right.",
         ),
         KeyNumber(

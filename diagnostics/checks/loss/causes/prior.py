@@ -81,11 +81,10 @@ def _symptom(kind: FindingKind, evidence: Evidence) -> Finding:
     if ranking.is_reversed:
         return kind.found(
             f"{stated} The scores rank the rows the wrong way round, with {auc}.",
-            "Check which class each score speaks for. Pooled folds of a model that has learned "
-            "nothing also look like this.",
+            "Check which class each score speaks for.",
         )
     return kind.found(
-        f"{stated} The order of the scores cannot be told from chance, with {auc}.",
+        f"{stated} The scores do not clearly rank the rows better than chance, with {auc}.",
         "Check that the model has learned from its inputs, and that scores and labels are in the "
         "same order of rows.",
     )
