@@ -20,6 +20,7 @@ WORTHWHILE_SHARE = 0.005  # of the loss: less does not pay for one more step in 
 _GRAVITY = {"pass": 0, "warn": 1, "fail": 2}
 _WITH_A_BIAS = ("temperature_bias", "platt")
 _SLOPE_LEFT = 0.5  # if a bias leaves less than this of a temperature's work, the fault is a shift
+_LEAST_WORK = 0.02  # a temperature this close to 1 mimics nothing: its floor is what helps
 
 
 class Standing(NamedTuple):
@@ -67,11 +68,12 @@ class Contest:
 
     def winner(self) -> str | None:
         """The simplest method that is as good as the best one, if any helps."""
-        by_loss = sorted(self.trials, key=lambda method: self.trials[method].loss)
+        methods = [method for method in self.trials if not self._mimics_a_shift(method)]
+        by_loss = sorted(methods, key=lambda method: self.trials[method].loss)
         best = next(filter(self._helps, by_loss), None)
         if best is None:
             return None
-        for method in self.trials:
+        for method in methods:
             if method == best or self._is_as_good(method, best):
                 return method
         return best
@@ -101,7 +103,7 @@ class Contest:
 
     def _is_as_good(self, simpler: str, best: str) -> bool:
         lag = self.run.mean_of(self.losses[simpler] - self.losses[best])
-        if self._counts(lag) or self._mimics_a_shift(simpler) or not self._helps(simpler):
+        if self._counts(lag) or not self._helps(simpler):
             return False
         return not self.after(simpler).is_graver_than(self.after(best))
 
@@ -110,10 +112,16 @@ class Contest:
         biased = next((name for name in _WITH_A_BIAS if name in self.trials), None)
         if method != "temperature" or biased is None:
             return False
-        bar = _SLOPE_LEFT * _work_of_slope(self.trials[method].calibrator)
+        work = _work_of_slope(self.trials[method].calibrator)
+        if work < _LEAST_WORK:
+            return False
+        bar = _SLOPE_LEFT * work
         is_taken_over = _work_of_slope(self.trials[biased].calibrator) < bar
         is_lost_in_noise = _slope_error(self.trials[biased]) > bar
-        return (is_taken_over or is_lost_in_noise) and self._helps(biased)
+        if not (is_taken_over or is_lost_in_noise):
+            return False
+        lag = self.run.mean_of(self.losses[biased] - self.losses[method])
+        return not self._counts(lag) and self._helps(biased)
 
 
 def _typical_slope(calibrator: Calibrator) -> float:
