@@ -13,7 +13,7 @@ def rates(random: Generator, fault: str | None, networks: int) -> tuple[float, f
     ours = rule = 0
     for _ in range(networks):
         result = dx.check_init(dx.Predictions.from_logits(*step_zero(random, fault)))
-        codes = {finding.code for finding in result.findings}
+        codes = {finding.code for finding in result.findings if finding.is_problem}
         ours += result.verdict != "pass" if fault is None else bool(codes & FAULTS[fault])
         rule += abs(result.loss / result.uniform_loss - 1) > 0.1
     return ours / networks, rule / networks

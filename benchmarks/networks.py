@@ -70,9 +70,10 @@ FAULTS = {
     "softmax on the logits": {"softmax-twice"},
     "sigmoid on the logits": {"sigmoid-on-logits"},
     "twice too many outputs": {"unused-outputs"},
-    "prior bias of the wrong sign": {"bias-mismatch", "too-confident"},
+    "prior bias of the wrong sign": {"bias-mismatch"},
     "last layer trained": {"knows-labels"},
     "last layer barely trained": {"knows-labels"},
+    "random bias under Xavier weights": {"bias-mismatch"},
 }
 
 
@@ -88,6 +89,16 @@ def _trained(features: Array, labels: Array, classes: int, goal: float) -> Array
         step = features @ (features.T @ (truth - p))
         logits += 0.3 * step / (abs(step).max(axis=1).mean() + 1e-9)
     return logits
+
+
+def _xavier_with_wrong_bias(random: Generator, features: Array, shares: Array) -> Array:
+    """Logits whose bias has a spread of 3, and does not favour the commonest class by luck."""
+    shape = (features.shape[1], len(shares))
+    weights = random.normal(0, (2 / sum(shape)) ** 0.5, shape)
+    bias = random.normal(size=len(shares))
+    if bias.argmax() == shares.argmax():
+        bias = -bias
+    return np.asarray(features @ weights + 3 * standardised(bias, 0))
 
 
 def step_zero(random: Generator, fault: str | None = None) -> tuple[Array, Array]:
@@ -115,6 +126,8 @@ def step_zero(random: Generator, fault: str | None = None) -> tuple[Array, Array
         logits *= random.uniform(2, 10) / np.sqrt(logits.var(axis=1).mean())
     elif fault == "prior bias of the wrong sign":
         logits -= np.log(shares)
+    elif fault == "random bias under Xavier weights":
+        logits = _xavier_with_wrong_bias(random, hidden, shares)
     elif fault in ("last layer trained", "last layer barely trained"):
         logits = _trained(
             standardised(hidden, 0), labels, classes, 0.9 if "barely" in fault else 0.4

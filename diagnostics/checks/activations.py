@@ -71,11 +71,17 @@ def logit_signs(part: Predictions) -> LogitSigns:
     return scores.total(look)
 
 
-def activation_on_logits(signs: LogitSigns) -> Finding | None:
-    """Any activation after an untrained network's last layer."""
+def activation_on_logits(signs: LogitSigns, independent_share: float) -> Finding | None:
+    """Any activation after an untrained network's last layer.
+
+    `independent_share` is what the rows are worth as a share of their number, given their groups.
+    """
     if not signs.are_suspect:
         return None
-    return softmax_on_logits(signs) or _relu(signs) or _sigmoid(signs)
+    # Exact sums and zeros prove themselves, but copies of a few rows may lie in [0, 1] by chance.
+    may_be_chance = signs.cells * independent_share < _LEAST_CELLS
+    sigmoid = None if may_be_chance else _sigmoid(signs)
+    return softmax_on_logits(signs) or _relu(signs) or sigmoid
 
 
 def softmax_on_logits(signs: LogitSigns) -> Finding | None:

@@ -13,6 +13,21 @@ _LOG_RATES = np.linspace(-20, 3, 1151)  # above a rate of e³, the deviance's mo
 _MOST_SKEW = 0.5  # beyond it, the cube of a normal is no stand-in for a gamma
 _RARE_EVENT_BOUND = 4.6  # -ln 0.01
 
+# The share of rows that are alone in their class estimates the probability of the classes
+# not yet seen (Good and Turing). Past a fifth, the labels' entropy is a third of a nat too low.
+_MOST_LONE_SHARE = 0.2
+_LONE_ROWS = 1.5  # a weighted count below this is one row
+
+
+def shows_frequencies(shares: Array, rows: float) -> bool:
+    """Whether so many labels, with these shares of shape (classes,), can stand for the prior."""
+    classes = len(shares)
+    is_sorted_batch = classes > 2 and np.count_nonzero(shares) == 1
+    if classes > rows or is_sorted_batch:
+        return False
+    lone_share = shares[shares * rows < _LONE_ROWS].sum()
+    return bool(lone_share <= _MOST_LONE_SHARE)
+
 
 def chance_kl(p: Array, rows: float, copies: int = 1) -> float:
     """About the 99th percentile of KL(frequencies ‖ p) in nats, for so many labels drawn from p.

@@ -11,11 +11,12 @@ import pandas as pd
 
 from diagnostics.checks.activations import LogitSigns
 from diagnostics.checks.findings import INFINITE_LOSS, Finding, gravest_first, skipped_rows_findings
-from diagnostics.checks.init.expectation import Band, healthy_band
+from diagnostics.checks.init.batch_band import OUTSIDE_BAND, band_of, outside_band, prior_loss
+from diagnostics.checks.init.expectation import Band
 from diagnostics.checks.init.fixes import Fix, fix_for
 from diagnostics.checks.init.histogram import logit_histogram
 from diagnostics.checks.init.leaks import FEW_CLASSES
-from diagnostics.checks.init.loss_setup import Setup
+from diagnostics.checks.init.logit_cost import is_costly
 from diagnostics.checks.init.rules import across_labels, softmax_findings, with_activation
 from diagnostics.checks.init.statistics import (
     SoftmaxStatistics,
@@ -24,6 +25,7 @@ from diagnostics.checks.init.statistics import (
     softmax_statistics,
 )
 from diagnostics.checks.init.totals import init_totals
+from diagnostics.checks.init.trial import losses_after, right_bias
 from diagnostics.checks.result import RunResult
 from diagnostics.checks.unscored import or_unscored
 from diagnostics.maths.information import Unit, per_nat
@@ -51,9 +53,9 @@ class InitResult(RunResult):
 
     loss: float
     uniform_loss: float  # with all logits equal
-    prior_loss: float  # with the class frequencies as the output
+    prior_loss: float | None  # with the class frequencies as the output, if the batch shows them
     band: Band  # of healthy starts
-    split: Split
+    split: Split  # without a prior, its first term is the uniform loss
     logit_std: float  # the standard deviation of a row's logits
     row_std: float  # the part of it that changes from row to row
     softmaxes: tuple[SoftmaxStatistics, ...]  # one or, for multilabel, one for each label
@@ -66,10 +68,10 @@ class InitResult(RunResult):
 
     @cached_property
     def fixes(self) -> list[Fix]:
-        """For each finding that has one: the change, a line of code, and the loss it gives."""
+        """For each finding that has one: the change, its code, and the loss it gives."""
         fixes = []
         for finding in self.findings:
-            fix = fix_for(finding.kind, self.run, self.softmaxes, self.unit)
+            fix = fix_for(finding, self.run, self.softmaxes, self.unit)
             if fix is not None:
                 fixes.append(fix)
         return fixes
@@ -84,7 +86,7 @@ class InitResult(RunResult):
                 "label": labels,
                 "positives": [softmax.shares[1] for softmax in self.softmaxes],
                 "loss": [softmax.loss * scale for softmax in self.softmaxes],
-                "prior_loss": [softmax.split.prior * scale for softmax in self.softmaxes],
+                "prior_loss": [_prior_or_nan(softmax) * scale for softmax in self.softmaxes],
                 "findings": [_codes(findings) for findings in self.softmax_findings],
             }
         )
@@ -93,6 +95,10 @@ class InitResult(RunResult):
     def logit_histogram(self) -> pd.DataFrame:
         """A row for each bar, with its ends `low` and `high` and its count of `logits`."""
         return logit_histogram(self.run)
+
+
+def _prior_or_nan(softmax: SoftmaxStatistics) -> float:
+    return softmax.split.prior if softmax.shows_prior else math.nan
 
 
 def _codes(findings: Iterable[Finding]) -> str:
@@ -115,24 +121,31 @@ def check_init(run: Run, *, unit: Unit = "nats") -> InitResult:
     run.require_losses("The loss at init")
     measured = _measure(run)
     softmaxes = measured.softmaxes
-    by_softmax = tuple(softmax_findings(softmax, unit) for softmax in softmaxes)
+    by_softmax = _findings_by_softmax(run, softmaxes, unit)
     findings = _run_findings(run, measured, by_softmax)
 
     scale = per_nat(unit)
-    split = mean_split(softmaxes, unit)
     loss = _mean(softmax.loss for softmax in softmaxes) * scale
     if measured.infinite_cases:
         loss = math.inf
+    uniform = math.log(softmaxes[0].classes)
+    prior = prior_loss(softmaxes)
+    split = mean_split(softmaxes)
+    if prior is None:
+        split = split.starting_at(uniform)
+    band = band_of(softmaxes).scaled(scale)
+    if not any(finding.is_problem for finding in findings) and not band.holds(loss):
+        findings = (outside_band(loss, band, unit, has_prior=prior is not None), *findings)
     return InitResult(
         headline=_headline(findings, loss, unit),
         findings=findings,
         unit=unit,
         run=run,
         loss=loss,
-        uniform_loss=math.log(softmaxes[0].classes) * scale,
-        prior_loss=split.prior,
-        band=_band(softmaxes).scaled(scale),
-        split=split,
+        uniform_loss=uniform * scale,
+        prior_loss=None if prior is None else prior * scale,
+        band=band,
+        split=split.scaled(scale),
         logit_std=_mean(softmax.logit_std for softmax in softmaxes),
         row_std=_mean(softmax.row_std for softmax in softmaxes),
         softmaxes=softmaxes,
@@ -159,7 +172,9 @@ def assert_init_loss(
     for finding in result.findings:
         lines.append(f"[{finding.code}] {finding}")
     for fix in result.fixes or ():
-        lines.append(f"{fix.action}, for a loss of {number(fix.predicted_loss)}: {fix.pytorch}")
+        lines.append(f"{fix.action}, for a loss of {number(fix.predicted_loss)}.")
+        if fix.is_short:
+            lines.append(fix.pytorch)
     raise AssertionError("\n".join(lines))
 
 
@@ -182,6 +197,16 @@ def _measure(run: Run) -> _Measured:
     )
 
 
+def _findings_by_softmax(
+    run: Run, softmaxes: Sequence[SoftmaxStatistics], unit: Unit
+) -> tuple[list[Finding], ...]:
+    rebiased_losses = [math.nan] * len(softmaxes)
+    if any(map(is_costly, softmaxes)):  # a healthy start is spared this pass
+        rebiased_losses = losses_after(right_bias(run, softmaxes), run).tolist()
+    pairs = zip(softmaxes, rebiased_losses, strict=True)
+    return tuple(softmax_findings(softmax, loss, unit) for softmax, loss in pairs)
+
+
 def _run_findings(
     run: Run, measured: _Measured, by_softmax: Sequence[list[Finding]]
 ) -> tuple[Finding, ...]:
@@ -189,7 +214,7 @@ def _run_findings(
         found = across_labels(by_softmax, run.classes, measured.softmaxes)
     else:
         found = by_softmax[0]
-    found = with_activation(found, measured.signs)
+    found = with_activation(found, measured.signs, measured.softmaxes[0])
     infinite = _infinite_loss(measured.infinite_cases)
     return gravest_first([infinite, *skipped_rows_findings(run), *found])
 
@@ -204,24 +229,14 @@ def _infinite_loss(cases: int) -> Finding | None:
 
 
 def _headline(findings: Sequence[Finding], loss: float, unit: Unit) -> str:
-    problems = [finding for finding in findings if finding.is_problem]
-    title = problems[0].title if problems else "A healthy start"
-    return f"{title}: the first loss is {number(loss)} {unit}."
+    first_loss = f"the first loss is {number(loss)} {unit}"
+    kinds = [finding.kind for finding in findings]
+    if findings and findings[0].is_problem:
+        return f"{findings[0].title}: {first_loss}."
+    if OUTSIDE_BAND in kinds:
+        return f"Cannot tell: {first_loss}, outside the healthy range, but no fault shows."
+    return f"A healthy start: {first_loss}."
 
 
 def _mean(values: Iterable[float]) -> float:
     return float(np.mean(list(values)))
-
-
-def _band(softmaxes: Sequence[SoftmaxStatistics]) -> Band:
-    """In nats, from a start at the class prior to a start at the largest usual spread."""
-    first = softmaxes[0]
-    rows = max(round(first.rows), 1)
-    if len(softmaxes) == 1:
-        setup = Setup(n_classes=first.classes, shares=first.shares, batch_size=rows)
-    else:
-        rates = np.array([softmax.shares[1] for softmax in softmaxes])
-        setup = Setup(n_classes=len(rates), shares=rates, activation="sigmoid", batch_size=rows)
-    usual = healthy_band(setup)
-    prior = _mean(softmax.split.prior for softmax in softmaxes)
-    return Band(min(usual.low, prior), usual.high)

@@ -153,7 +153,7 @@ def _headline(loss: float, findings: Sequence[Finding], band: Band, unit: Unit) 
     if not findings:
         return f"{loss:g} is a healthy first loss: within {healthy}."
     if findings[0].kind is PRIOR_BIAS:
-        return f"{loss:g} is a healthy first loss, if the output bias holds the class prior."
+        return f"Cannot tell: {loss:g} is below the usual {healthy}, as it is with a prior bias."
     if not math.isfinite(loss):
         return "The first loss is not a finite number."
     side = "low" if loss < band.low else "high"

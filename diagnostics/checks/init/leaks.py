@@ -1,5 +1,6 @@
 """Rules for logits that know more of the labels than an untrained network can."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -36,10 +37,13 @@ def knows_labels(softmax: SoftmaxStatistics, unit: Unit) -> Finding | None:
     if not (is_leaning and has_second_sign):
         return None
     severity: Severity = "fail" if is_plain else "warn"
+    baseline = f"a uniform guess gives {loss_text(math.log(softmax.classes), unit)}"
+    if softmax.shows_prior:
+        baseline = f"the class frequencies give {loss_text(prior, unit)}"
     return KNOWS_LABELS.found(
         f"The true class's logit stands out by {link.z_row:.0f} standard errors, and the loss is "
-        f"{loss_text(softmax.loss, unit)} where the class frequencies give "
-        f"{loss_text(prior, unit)}. The file cannot tell training from a leak.",
+        f"{loss_text(softmax.loss, unit)} where {baseline}. The file cannot tell training from "
+        "a leak.",
         "If these are not the outputs of step 0, check the loss instead. If they are, look for "
         "a loaded checkpoint, the label among the inputs, or unshifted targets.",
         severity=severity,

@@ -74,6 +74,8 @@ class Setup:
             raise InputError("Class weights apply to a softmax. Give a positive weight.")
         if len(self.class_weights) != self.n_classes or not _can_be_shares(self.class_weights):
             raise InputError("Give one weight for each class, none negative.")
+        if not (self.frequencies * self.class_weights).any():
+            raise InputError("Every class that has rows has a weight of 0. Check the weights.")
 
     @property
     def sigmoids(self) -> bool:

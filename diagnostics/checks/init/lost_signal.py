@@ -21,7 +21,7 @@ _SPREAD_BESIDE_PRIOR = 0.1  # stands in for the spread between classes, which su
 
 def lost_signal(softmax: SoftmaxStatistics) -> Finding | None:
     """Logits that are the same for every row, or nearly."""
-    if softmax.rows < 2:
+    if softmax.ungrouped_rows < 2:
         return None
     if softmax.logit_std < _NO_SPREAD:
         return ZERO_LAST_LAYER.found(

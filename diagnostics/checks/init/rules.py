@@ -13,7 +13,7 @@ from diagnostics.checks.init.leaks import (
     lean_one_way,
     luck_or_leak,
 )
-from diagnostics.checks.init.logit_cost import TOO_CONFIDENT, costly_logits, prior_unused
+from diagnostics.checks.init.logit_cost import TOO_CONFIDENT, costly_logits, is_costly, prior_unused
 from diagnostics.checks.init.lost_signal import VANISHING_SIGNAL, lost_signal
 from diagnostics.checks.init.spare_outputs import unused_outputs
 from diagnostics.checks.init.statistics import SoftmaxStatistics
@@ -30,15 +30,16 @@ _WIDESPREAD_ONE_IN = 3  # labels
 _LABELS_NAMED = 4
 
 
-def softmax_findings(softmax: SoftmaxStatistics, unit: Unit) -> list[Finding]:
-    """What is wrong with one softmax."""
+def softmax_findings(softmax: SoftmaxStatistics, rebiased_loss: float, unit: Unit) -> list[Finding]:
+    """What is wrong with one softmax. If it is costly, the right bias leaves `rebiased_loss`."""
     trained = knows_labels(softmax, unit)
     if trained:  # the other rules hold for untrained networks alone
         return [trained]
-    costly = costly_logits(softmax, unit)
+    costly = costly_logits(softmax, rebiased_loss, unit) if is_costly(softmax) else []
     unused = unused_outputs(softmax)
-    found = [lost_signal(softmax), costly, unused]
-    if not (costly or unused):  # either would explain the mismatch
+    found = [lost_signal(softmax), *costly, unused]
+    explains_mismatch = bool(costly) or (unused is not None and unused.is_problem)
+    if not explains_mismatch:
         found.append(prior_unused(softmax, unit))
     found.append(luck_or_leak(softmax))
     return [finding for finding in found if finding is not None]
@@ -53,7 +54,8 @@ def across_labels(
     by_kind: dict[FindingKind, dict[str, Finding]] = defaultdict(dict)
     for label, findings in zip(labels, by_label, strict=True):
         for finding in findings:
-            by_kind[finding.kind][label] = finding
+            if not _is_alternative(finding):  # it would outlast a likelier cause that is dropped
+                by_kind[finding.kind][label] = finding
 
     merged = []
     for kind, cases in by_kind.items():
@@ -72,6 +74,10 @@ def across_labels(
     return merged
 
 
+def _is_alternative(finding: Finding) -> bool:
+    return finding.kind.severity != "note" and not finding.is_problem
+
+
 def _gravest_label(cases: Mapping[str, Finding]) -> str:
     """The first label that fails, or else the first."""
     for label, finding in cases.items():
@@ -80,10 +86,13 @@ def _gravest_label(cases: Mapping[str, Finding]) -> str:
     return next(iter(cases))
 
 
-def with_activation(findings: list[Finding], signs: LogitSigns) -> list[Finding]:
+def with_activation(
+    findings: list[Finding], signs: LogitSigns, softmax: SoftmaxStatistics
+) -> list[Finding]:
     """The findings, with any activation on the logits in place of its symptoms."""
-    activation = activation_on_logits(signs)
+    activation = activation_on_logits(signs, softmax.rows / softmax.ungrouped_rows)
     if activation is None:
         return findings
-    others = [finding for finding in findings if finding.kind in _BESIDE_AN_ACTIVATION]
+    problems = [finding for finding in findings if finding.is_problem]
+    others = [finding for finding in problems if finding.kind in _BESIDE_AN_ACTIVATION]
     return [activation, *others]

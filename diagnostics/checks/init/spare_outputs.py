@@ -17,6 +17,9 @@ _LEAST_SURPRISE = math.log(1000)  # the spare classes would go unseen in 1 batch
 # given this many of them and this many rows.
 _VAST_SPARE = 12
 _VAST_ROWS = 30
+_SMALL_BATCH = 50  # rows: fewer often miss a class that has a twentieth of the data
+_FEWEST_COMPARED = 4  # classes: fewer say little of how frequencies vary
+_LONG_TAIL_DISPERSION = 0.5  # frequencies that vary by over 70% of their mean
 
 
 def used_outputs(softmax: SoftmaxStatistics) -> int:
@@ -36,13 +39,45 @@ def unused_outputs(softmax: SoftmaxStatistics) -> Finding | None:
     if _are_masked(softmax.mean_logits, used):
         return None
     is_vast = spare >= max(2 * used, _VAST_SPARE) and softmax.rows >= _VAST_ROWS
-    if not is_vast and _may_be_a_long_tail(counts, spare, softmax.rows):
+    surprise_of_one = _surprise_of_a_missing_class(counts)
+    may_be_rare = spare * surprise_of_one < _LEAST_SURPRISE
+    if not is_vast and (may_be_rare or _may_be_a_decline(counts, spare, softmax.rows)):
         return None
-    return UNUSED_OUTPUTS.found(
-        f"There are {softmax.classes:,} outputs, but the labels stop after the first {used:,}. "
-        "A batch sorted by class would look the same.",
-        f"If there are {used:,} classes, give the last layer that many outputs.",
-    )
+
+    seen = f"There are {softmax.classes:,} outputs, but the labels stop after the first {used:,}."
+    advice = f"If the whole data set has {used:,} classes, give the last layer that many outputs."
+    # Rare classes often stand together, as accented letters do at the end of an alphabet.
+    is_uneven = _dispersion(counts) > _LONG_TAIL_DISPERSION
+    has_long_tail = is_uneven and surprise_of_one < _LEAST_SURPRISE
+    is_small_batch = softmax.rows < _SMALL_BATCH
+    if spare < used and (has_long_tail or is_small_batch):
+        return UNUSED_OUTPUTS.found(
+            f"{seen} This batch is too small to show that the rest are not just rare.",
+            advice,
+            severity="note",
+            title="The last outputs are rare or spare",
+        )
+    return UNUSED_OUTPUTS.found(f"{seen} A batch sorted by class would look the same.", advice)
+
+
+def _dispersion(counts: Array) -> float:
+    """The variance of the classes' true frequencies, over their squared mean."""
+    mean = float(counts.mean())
+    beyond_chance = float(counts.var(ddof=1)) - mean
+    return max(beyond_chance, 0) / mean**2
+
+
+def _surprise_of_a_missing_class(counts: Array) -> float:
+    """Minus the log of the chance that one more class, like the rarer half of these, has no row.
+
+    Its count is taken to be negative binomial.
+    """
+    rarer = np.sort(counts)[: max(len(counts) // 2, _FEWEST_COMPARED)]
+    mean = float(rarer.mean())
+    dispersion = _dispersion(rarer)
+    if dispersion == 0:
+        return mean
+    return math.log1p(mean * dispersion) / dispersion
 
 
 def _are_masked(mean_logits: Array, used: int) -> bool:
@@ -50,7 +85,7 @@ def _are_masked(mean_logits: Array, used: int) -> bool:
     return bool(odds[used:].mean() < _MASKED_ODDS)
 
 
-def _may_be_a_long_tail(counts: Array, spare: int, rows: float) -> bool:
+def _may_be_a_decline(counts: Array, spare: int, rows: float) -> bool:
     """Whether the spare classes could go unseen, if the counts went on declining as they do."""
     used = len(counts)
     early = counts[: used // 2]

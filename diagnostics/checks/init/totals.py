@@ -1,28 +1,33 @@
 """What the init check needs from the logits, as sums that merge. It takes no exponentials."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from diagnostics.checks.activations import LogitSigns, logit_signs
 from diagnostics.checks.init.label_link import LinkTotals, link_totals
 from diagnostics.checks.init.scatter import Scatter
+from diagnostics.checks.init.shared_labels import labels_by_group
 from diagnostics.maths.arrays import Array, dot, row_dots, row_sums
 from diagnostics.maths.inference import Mean
 from diagnostics.maths.scores import CLIPPED_LOSS, Scores
+from diagnostics.maths.sums import Tally
 from diagnostics.runs.predictions import Predictions
 
 # Up to this many classes a block has very many rows, and float32 sums down them would drift.
 _MOST_CLASSES_IN_FLOAT64 = 256
+# Each label of a multilabel run has sums by group, so its groups are pooled into this many.
+_MULTILABEL_GROUPS = 1021
 
 
 @dataclass(frozen=True, kw_only=True)
 class SoftmaxTotals:
     """Sums for one softmax. A single neuron z counts as the two logits (0, z)."""
 
-    loss: Mean  # in nats, with infinite losses clipped
+    loss: Mean  # in nats, with infinite losses clipped; groups count through `labels_by_group`
     infinite_rows: int
     label_mass: Array  # (classes,)
+    labels_by_group: Tally | None
     true_logit: float  # the weighted sum of each row's logit on its label
     scatter: Scatter
     link: LinkTotals | None
@@ -50,6 +55,8 @@ def init_totals(part: Predictions, run_mass: Array, run_weight: float) -> InitTo
     masses = [run_mass]
     if part.head.is_multilabel:
         masses = [np.array([run_weight - positive, positive]) for positive in run_mass]
+        if part.groups is not None:
+            part = replace(part, groups=part.groups % _MULTILABEL_GROUPS)
     softmaxes = tuple(map(_softmax_totals, part.softmaxes(), masses))
     return InitTotals(softmaxes, logit_signs(part))
 
@@ -59,9 +66,10 @@ def _softmax_totals(part: Predictions, run_mass: Array) -> SoftmaxTotals:
     reference = _reference_row(part.scores)
     sums = _logit_sums(part, reference)
     return SoftmaxTotals(
-        loss=part.mean_of(np.where(infinite, CLIPPED_LOSS, part.losses)),
+        loss=Mean.of(np.where(infinite, CLIPPED_LOSS, part.losses), part.weights),
         infinite_rows=int(np.count_nonzero(infinite & (part.weights > 0))),
         label_mass=part.label_mass,
+        labels_by_group=labels_by_group(part),
         true_logit=sums.true_logit,
         scatter=_scatter(sums, reference, float(part.weights.sum())),
         link=link_totals(part, run_mass),

@@ -13,7 +13,7 @@ from diagnostics.text import number
 NEGATIVE_LOSS = FindingKind("negative-loss", "fail", "The loss is negative")
 NOT_FINITE = FindingKind("not-finite", "fail", "The loss is not finite")
 
-PRIOR_BIAS = FindingKind("prior-bias", "note", "It matches the class prior")
+PRIOR_BIAS = FindingKind("prior-bias", "note", "It fits a prior bias", cannot_tell=True)
 _LIKELY_BATCH = 0.005  # the chance that the healthy band leaves out at either end
 _PRIOR_SLACK = 0.9  # a batch's classes may be a little commoner than usual
 
@@ -69,7 +69,8 @@ def _prior_bias(typed: TypedLoss, unit: Unit) -> Finding | None:
         return None
     return PRIOR_BIAS.found(
         f"The class frequencies alone score {number(setup.prior_loss * per_nat(unit))}.",
-        "If you set no such bias, the model has been trained.",
+        "If you set the output bias from them, this start is sound. If not, the model has been "
+        "trained or the labels leak.",
     )
 
 

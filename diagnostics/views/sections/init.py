@@ -15,9 +15,9 @@ def init_section(result: InitResult) -> Section:
 
     A multilabel run has "labels" too.
     """
-    panels = {}
-    for position, fix in enumerate(result.fixes):
-        panels[f"fix {position}"] = _fix_panel(result, fix)
+    panels: dict[str, Panel] = {}
+    for fix in result.fixes:
+        panels |= _fix_panels(result, fix)
     in_text = [*panels, "labels"]
     panels["scale"] = _band_panel(result)
     panels["split"] = _split_panel(result)
@@ -40,12 +40,7 @@ def _init_key_numbers(result: InitResult) -> list[KeyNumber]:
             detail="log K",
             meaning="The loss when all logits are equal.",
         ),
-        KeyNumber(
-            label="Class prior",
-            value=number(result.prior_loss),
-            detail="entropy of the labels",
-            meaning="The loss when the output bias holds the class frequencies.",
-        ),
+        _prior_key_number(result),
         KeyNumber(
             label="Logit spread",
             value=number(result.logit_std, 3),
@@ -58,14 +53,30 @@ def _init_key_numbers(result: InitResult) -> list[KeyNumber]:
     ]
 
 
-def _fix_panel(result: InitResult, fix: Fix) -> Panel:
+def _prior_key_number(result: InitResult) -> KeyNumber:
+    meaning = "The loss when the output bias holds the class frequencies."
+    if result.prior_loss is None:
+        return KeyNumber("Class prior", "unknown", "too few rows of each class", meaning)
+    return KeyNumber("Class prior", number(result.prior_loss), "entropy of the labels", meaning)
+
+
+def _fix_panels(result: InitResult, fix: Fix) -> dict[str, Panel]:
+    """Each framework has a panel of its own, so that its code can be pasted whole."""
     title = f"Fix: {fix.action[0].lower()}{fix.action[1:]}"
-    caption = (
+    promise = (
         f"On these logits, the loss would go from {number(result.loss)} to "
-        f"{number(fix.predicted_loss)} {result.unit}. Here, head is the last layer."
+        f"{number(fix.predicted_loss)} {result.unit}."
     )
-    code = f"# PyTorch\n{fix.pytorch}\n# Keras\n{fix.keras}"
-    return Panel(title, caption, code=code, wide=True)
+    if len(result.fixes) > 1:
+        promise += " Apply one fix, then check again."
+    key = f"fix {fix.code}"
+    if not fix.is_short:
+        where = "Its code is too long to show: it is under fixes, in the result and its JSON."
+        return {key: Panel(title, f"{promise} {where}", wide=True)}
+    return {
+        key: Panel(title, f"{promise} For a PyTorch model:", code=fix.pytorch, wide=True),
+        f"{key} in Keras": Panel("The same fix in Keras", code=fix.keras, wide=True),
+    }
 
 
 def _band_panel(result: InitResult) -> Panel:
@@ -76,8 +87,9 @@ def _band_panel(result: InitResult) -> Panel:
 
 
 def _split_panel(result: InitResult) -> Panel:
+    start = "Uniform guess" if result.prior_loss is None else "Class prior"
     steps = {
-        "Class prior": result.split.prior,
+        start: result.split.prior,
         "Mean output is off": result.split.mismatch,
         "Spread between rows": result.split.spread,
         "Link to the labels": result.split.alignment,

@@ -51,7 +51,9 @@ def band_chart(result: InitResult) -> Chart:
     place = result.loss
     if not math.isfinite(place):
         place = _INFINITE_DRAWN_AT * result.band.high
-    lines = {"uniform guess": result.uniform_loss, "class prior": result.prior_loss}
+    lines = {"uniform guess": result.uniform_loss}
+    if result.prior_loss is not None:
+        lines["class prior"] = result.prior_loss
     axis = _axis_around([place, *result.band, *lines.values()], result.band.high)
     x = loss_axis("at", result.unit, axis.low, axis.high, log=axis.is_log)
     return alt.layer(

@@ -79,7 +79,10 @@ def test_a_typed_loss_gets_ranked_causes(classes, batch_size, loss, likeliest):
 
 
 def test_a_typed_loss_between_the_prior_and_uniform_is_a_rough_bias():
-    assert codes(dx.expected_init_loss(loss=0.12, **RARE_POSITIVES)) == ["prior-bias"]
+    result = dx.expected_init_loss(loss=0.12, **RARE_POSITIVES)
+    assert codes(result) == ["prior-bias"]
+    assert result.tone == "note"
+    assert result.headline.startswith("Cannot tell")
     assert dx.expected_init_loss(loss=0, positive_weight=99, **RARE_POSITIVES).verdict == "fail"
 
 
@@ -99,6 +102,7 @@ def test_a_typed_loss_between_the_prior_and_uniform_is_a_rough_bias():
         ({"class_counts": [5, 5, 5]}, "3 class counts, but there must be 2"),
         ({"class_weights": [1]}, "one weight for each class"),
         ({"class_weights": [0, 0]}, "one weight for each class"),
+        ({"class_counts": [5, 0], "class_weights": [0, 1]}, "has a weight of 0"),
         ({"class_weights": [1, 2], "activation": "sigmoid"}, "apply to a softmax"),
         ({"positive_weight": 0}, "must be above 0"),
         ({"positive_weight": 2}, "needs a sigmoid"),

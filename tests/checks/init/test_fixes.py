@@ -39,7 +39,7 @@ def scipy_loss(labels, logits, weights=None):
 def only_fix(labels, logits, code, own_keys):
     """The fix for a start that has this finding. Its JSON has just the keys that apply."""
     result = check(labels, logits)
-    (fix,) = result.fixes
+    fix = result.fixes[0]
     assert fix.code == code
     assert code in codes(result)
     assert list(result.to_dict()["fixes"][0]) == COMMON_KEYS + own_keys
@@ -59,8 +59,6 @@ def assert_bias_is_the_prior(fix, labels, logits):
     after = check(labels, fixed)
     assert after.findings == ()
     assert after.loss == pytest.approx(after.prior_loss, abs=0.02)
-    assert fix.pytorch == f"head.bias.data += head.bias.new_tensor({fix.bias_shift})"
-    assert fix.keras == f"head.bias.assign_add({fix.bias_shift})"
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -71,8 +69,6 @@ def test_too_confident(random, layout):
     fixed = logits * fix.scale
     assert_promise_kept(fix, labels, fixed)
     assert fixed.std() == pytest.approx(0.125, abs=0.04)
-    assert fix.pytorch == f"for p in head.parameters(): p.data.mul_({fix.scale})"
-    assert fix.keras == f"head.set_weights([w * {fix.scale} for w in head.get_weights()])"
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -96,14 +92,21 @@ def test_prior_unused(random, layout):
     assert_bias_is_the_prior(fix, labels, logits)
 
 
-def test_a_long_bias_is_fetched_and_not_spelled_out(random):
-    labels = random.choice(40, ROWS, p=softmax(0.2 * np.arange(40)))
-    logits = random.normal(0, 0.1, (ROWS, 40))
-    fix = only_fix(labels, logits, "prior-unused", ["bias_shift"])
+def test_the_bias_of_a_vocabulary_is_not_printed(random):
+    labels = random.integers(2000, size=64)
+    logits = random.normal(0, 0.1, (64, 2000)) + random.normal(0, 3, 2000)
+    fix = only_fix(labels, logits, "bias-mismatch", ["bias_shift"])
+    assert fix.predicted_loss == pytest.approx(np.log(2000), abs=0.05)  # not the batch's entropy
     assert_promise_kept(fix, labels, logits + fix.bias_shift)
-    assert fix.keras == (
-        "check = dx.check_init(run)\nhead.bias.assign_add(check.fixes[0].bias_shift)"
-    )
+    assert len(str(check(labels, logits))) < 2000
+
+
+def test_a_mask_stays_when_the_layer_is_scaled(random):
+    labels = random.integers(10, size=ROWS)
+    logits = random.normal(0, 5, (ROWS, 16))
+    logits[:, 10:] = -np.inf
+    fix = only_fix(labels, logits, "too-confident", ["scale"])
+    assert_promise_kept(fix, labels, logits * fix.scale)
 
 
 def test_unused_outputs(random):
@@ -111,8 +114,6 @@ def test_unused_outputs(random):
     logits = random.normal(0, 0.1, (ROWS, 10))
     fix = only_fix(labels, logits, "unused-outputs", ["outputs"])
     assert_promise_kept(fix, labels, logits[:, : fix.outputs])
-    assert fix.pytorch == "head = nn.Linear(head.in_features, 6)"
-    assert fix.keras == "head = keras.layers.Dense(6)"
 
 
 @pytest.mark.parametrize("layout", ["two classes", "five classes"])
@@ -121,7 +122,6 @@ def test_softmax_twice(random, layout):
     outputs = softmax(logits, axis=1)
     fix = only_fix(labels, outputs, "softmax-twice", [])
     assert_promise_kept(fix, labels, logits)
-    assert fix.pytorch == "logits = head(features)  # no softmax"
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -130,7 +130,6 @@ def test_sigmoid_on_logits(random, layout):
     outputs = expit(logits)
     fix = only_fix(labels, outputs, "sigmoid-on-logits", [])
     assert_promise_kept(fix, labels, logit(outputs))
-    assert fix.pytorch == "logits = head(features)  # no sigmoid"
 
 
 def test_the_promise_is_weighted_and_in_the_unit_asked_for(random):

@@ -1,5 +1,7 @@
 """Healthy starts pass, and faults get their names."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
@@ -58,6 +60,12 @@ def test_a_long_tail_is_not_unused(random):
     assert false_alarms <= 2
 
 
+def test_a_small_batch_may_lack_a_rare_class(random):
+    labels = np.resize([0, 1], 32)
+    assert check(labels, random.normal(0, 0.1, (32, 3))).verdict == "pass"
+    assert check(labels, random.normal(0, 0.1, (32, 4))).verdict == "warn"
+
+
 def test_a_constant_output_is_sound_only_if_it_is_zero_or_the_prior():
     labels = np.repeat([0, 1], [90, 10])
     assert "zero-head" in codes(check(labels, np.zeros((100, 2))))
@@ -101,3 +109,77 @@ def test_a_leak_into_a_few_labels_counts_unless_as_many_lean_away(random):
     assert "knows-labels" in codes(check(flags, logits))
     logits[:, 12:24] = -leaked(random, flags[:, 12:24])
     assert "knows-labels" not in codes(check(flags, logits))
+
+
+def zipf_labels(random, classes, shape, exponent=1.2):
+    """Long-tailed labels whose ids say nothing of their frequency."""
+    shares = random.permutation(np.arange(1.0, classes + 1) ** -exponent)
+    return random.choice(classes, shape, p=shares / shares.sum())
+
+
+def small_logits(random, labels, classes):
+    return random.normal(0, 0.2, (*labels.shape, classes))
+
+
+@pytest.mark.parametrize("rare_at_the_end", [1, 12])
+def test_rare_last_characters_are_not_dropped(random, rare_at_the_end):
+    for _ in range(10):
+        labels = zipf_labels(random, 70, (4, 256))
+        result = check(labels, small_logits(random, labels, 70 + rare_at_the_end))
+        assert result.verdict == "pass"
+        assert "unused-outputs" not in [fix.code for fix in result.fixes]
+
+
+@pytest.mark.parametrize(("classes", "spare"), [(10, 1), (65, 65)])
+def test_spare_outputs_are_found_beside_a_long_tail(random, classes, spare):
+    labels = zipf_labels(random, classes, (2, 1024), exponent=1)
+    result = check(labels, small_logits(random, labels, classes + spare))
+    assert codes(result) == ["unused-outputs"]
+    assert result.verdict == "warn"
+
+
+@pytest.mark.parametrize(
+    ("between_rows", "constant", "found"),
+    [
+        (0.6, 3, [("bias-mismatch", "fail")]),
+        (3, 0, [("too-confident", "fail")]),
+        (2.5, 20, [("too-confident", "fail"), ("bias-mismatch", "fail")]),  # both are needed
+        (0.6, 1.2, [("too-confident", "warn"), ("bias-mismatch", "note")]),  # either fits
+    ],
+)
+def test_the_cause_is_the_one_whose_fix_recovers_the_loss(random, between_rows, constant, found):
+    labels = random.integers(10, size=512)
+    logits = random.normal(0, between_rows, (512, 10)) + constant * np.resize([1, -1], 10)
+    logits[:, 0] += constant / 2
+    result = check(labels, logits)
+    assert [(finding.code, finding.severity) for finding in result.findings] == found
+    assert all(result.band.holds(fix.predicted_loss) for fix in result.fixes)
+
+
+@pytest.mark.parametrize(("classes", "rows"), [(5000, 128), (100, 110)])
+def test_a_batch_that_misses_many_classes_is_no_prior(random, classes, rows):
+    labels = zipf_labels(random, classes, (rows,), exponent=0.7)
+    result = check(labels, small_logits(random, labels, classes))
+    assert result.findings == ()
+    assert result.fixes == []
+    assert result.to_dict()["prior_loss"] is None
+    assert result.band.low > np.log(classes) - 0.5
+    assert result.split.prior == result.uniform_loss
+    assert sum(astuple(result.split)) == pytest.approx(result.loss)
+
+
+def test_a_loss_outside_the_band_is_never_called_healthy(random):
+    shares = softmax(-1.2 * np.log(np.arange(1, 5001)))
+    labels = random.choice(5000, 128, p=shares)
+    with_prior_bias = check(labels, small_logits(random, labels, 5000) + np.log(shares))
+    assert with_prior_bias.loss < with_prior_bias.band.low
+    assert codes(with_prior_bias) == ["outside-band"]
+    assert with_prior_bias.tone == "note"
+    assert with_prior_bias.headline.startswith("Cannot tell")
+
+
+def test_masked_outputs_are_no_wrong_bias(random):
+    labels = zipf_labels(random, 10, (500,))
+    logits = small_logits(random, labels, 16)
+    logits[:, 10:] = -np.inf
+    assert codes(check(labels, logits)) == ["prior-unused"]
