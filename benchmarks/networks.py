@@ -70,7 +70,7 @@ FAULTS = {
     "softmax on the logits": {"softmax-twice"},
     "sigmoid on the logits": {"sigmoid-on-logits"},
     "twice too many outputs": {"unused-outputs"},
-    "prior bias of the wrong sign": {"bias-mismatch"},
+    "prior bias of the wrong sign": {"bias-mismatch", "too-confident"},
     "last layer trained": {"knows-labels"},
     "last layer barely trained": {"knows-labels"},
     "random bias under Xavier weights": {"bias-mismatch"},

@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from diagnostics.checks.findings import Finding, FindingKind, Severity
 from diagnostics.checks.init.expectation import HEALTHY_EXCESS
 from diagnostics.checks.init.statistics import SoftmaxStatistics, loss_text
+from diagnostics.maths.inference import LEVEL, correlation_p
 from diagnostics.maths.information import Unit
 from diagnostics.text import number
 
@@ -13,9 +16,10 @@ BIAS_MISMATCH = FindingKind("bias-mismatch", "warn", "The output favours the wro
 _FAILING_EXCESS = 1.0  # nats: about three times what a healthy start may have
 # Large weights move the mean logits too, through the constant part of the features, so a new bias
 # often mends them. What tells the two apart is the share of the logits' spread that changes between
-# rows: mostly over a third with large weights, and under a quarter with a wrong bias.
-_SHARE_OF_LARGE_WEIGHTS = 1 / 3
-_SHARE_OF_WRONG_BIAS = 0.25
+# rows.
+_SHARE_OF_WRONG_BIAS = 0.25  # large weights alone hardly ever give less
+_SHARE_OF_EITHER = 1 / 3  # they give less in about one network of ten
+_SHARE_OF_LARGE_WEIGHTS = 0.4  # they mostly give more
 
 PRIOR_UNUSED = FindingKind("prior-unused", "note", "A bias could start the loss lower")
 _WORTHWHILE_GAIN = 0.1  # nats: a bias that saves less goes unmentioned
@@ -34,15 +38,27 @@ def costly_logits(softmax: SoftmaxStatistics, rebiased_loss: float, unit: Unit) 
     too_large = _too_large(softmax, unit)
     wrong_bias = _wrong_bias(softmax, rebiased_loss, unit)
     changing_share = softmax.row_std / softmax.logit_std
-    is_mostly_constant = changing_share < _SHARE_OF_WRONG_BIAS
+    is_surely_bias = changing_share < _SHARE_OF_WRONG_BIAS or _favours_rare_classes(softmax)
 
-    if not bias_recovers(softmax, rebiased_loss):
-        return [too_large, wrong_bias] if is_mostly_constant else [too_large]
-    if is_mostly_constant:
-        return [wrong_bias]
+    if bias_recovers(softmax, rebiased_loss):
+        if is_surely_bias:
+            return [wrong_bias]
+        if changing_share < _SHARE_OF_EITHER:
+            return [wrong_bias, _as_note(too_large, "Or: the logits are too large")]
+        return [too_large, _as_note(wrong_bias, "Or: the bias is wrong")]
+    if is_surely_bias:
+        return [too_large, wrong_bias]
     if changing_share < _SHARE_OF_LARGE_WEIGHTS:
-        return [wrong_bias, _as_alternative(too_large)]
-    return [too_large, _as_alternative(wrong_bias)]
+        return [too_large, _as_note(wrong_bias, "The bias may be wrong too")]
+    return [too_large]
+
+
+def _favours_rare_classes(softmax: SoftmaxStatistics) -> bool:
+    """As a prior bias of the wrong sign does. Random weights know nothing of the frequencies."""
+    if not softmax.is_imbalanced or softmax.mean_logits.var() == 0:
+        return False
+    correlation = float(np.corrcoef(softmax.shares, softmax.mean_logits)[0, 1])
+    return correlation < 0 and correlation_p(correlation, softmax.classes) < LEVEL
 
 
 def bias_recovers(softmax: SoftmaxStatistics, rebiased_loss: float) -> bool:
@@ -72,7 +88,7 @@ def _wrong_bias(softmax: SoftmaxStatistics, rebiased_loss: float, unit: Unit) ->
     )
     if not bias_recovers(softmax, rebiased_loss):
         return BIAS_MISMATCH.found(
-            f"{trial}, which is still too high: both the bias and the weights need mending.",
+            f"{trial}, which is still too high, so the weights need mending as well.",
             "Scaling the last layer down shrinks both.",
             severity=_severity(softmax),
         )
@@ -85,9 +101,9 @@ def _wrong_bias(softmax: SoftmaxStatistics, rebiased_loss: float, unit: Unit) ->
     )
 
 
-def _as_alternative(finding: Finding) -> Finding:
-    """The less likely of two causes that both fit."""
-    return replace(finding, severity="note", title=f"Or: {finding.title.lower()}")
+def _as_note(finding: Finding, title: str) -> Finding:
+    """The less likely of two causes."""
+    return replace(finding, severity="note", title=title)
 
 
 def prior_unused(softmax: SoftmaxStatistics, unit: Unit) -> Finding | None:

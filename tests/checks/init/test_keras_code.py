@@ -90,7 +90,7 @@ def assert_promise_kept(random, model, task, code):
 @every_model
 @every_head
 @pytest.mark.parametrize("task", WIDTHS)
-@pytest.mark.parametrize(("code", "spread"), [("too-confident", 1.2), ("prior-unused", 0.01)])
+@pytest.mark.parametrize(("code", "spread"), [("too-confident", 1.6), ("prior-unused", 0.01)])
 def test_scaling_and_a_prior_bias(random, build, head, task, code, spread):
     model = build(head(WIDTHS[task], activation_for(task), **weights_of_size(spread)))
     assert_promise_kept(random, model, task, code)

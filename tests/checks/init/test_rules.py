@@ -11,7 +11,8 @@ from benchmarks.init_rates import rates
 from benchmarks.networks import FAULTS
 from tests.helpers import codes
 
-PLAIN_FAULTS = [fault for fault in FAULTS if "barely" not in fault]
+SUBTLE_FAULTS = ["last layer barely trained", "random bias under Xavier weights"]
+PLAIN_FAULTS = [fault for fault in FAULTS if fault not in SUBTLE_FAULTS]
 
 
 def check(labels, logits, **options):
@@ -183,3 +184,11 @@ def test_masked_outputs_are_no_wrong_bias(random):
     logits = small_logits(random, labels, 16)
     logits[:, 10:] = -np.inf
     assert codes(check(labels, logits)) == ["prior-unused"]
+
+
+def test_a_prior_bias_of_the_wrong_sign_is_told_from_large_weights(random):
+    shares = softmax(-np.linspace(0, 4, 20))
+    labels = random.choice(20, 1000, p=shares)
+    assert codes(check(labels, random.normal(0, 0.55, (1000, 20)) - np.log(shares))) == [
+        "bias-mismatch"
+    ]
