@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import diagnostics as dx
 from benchmarks import data
+from diagnostics.checks.calibration import fit_softmax
 from diagnostics.checks.calibration.folds import fold_of_rows
 from diagnostics.checks.calibration.out_of_fold import OutOfFold
 from tests.checks.calibration.cases import check, check_logits
@@ -87,13 +88,15 @@ def test_zeros_given_as_masked_logits_get_the_same_floor(random):
     assert of_logits.calibrator().floor == pytest.approx(check(labels, p).calibrator().floor)
 
 
-def test_a_few_wrong_zeros_among_many_rows_set_the_floor(random):
-    labels, z = data.calibrated(random, 60_000, 10)
+def test_the_floor_of_a_sample_is_that_of_all_rows(random, monkeypatch):
+    labels, z = data.calibrated(random, 8000, 5)
     p = softmax(z.astype(float), axis=1)
-    wrong = np.arange(1, 60, 2) * 7
+    wrong = np.arange(1, 60, 2)  # even steps through the rows would miss them all
     p[wrong, labels[wrong]] = 0
-    result = check(labels, p / p.sum(axis=1, keepdims=True))
-    assert result.temperature == pytest.approx(1, rel=0.03)
+    p /= p.sum(axis=1, keepdims=True)
+    of_all_rows = check(labels, p).calibrator("temperature").floor
+    monkeypatch.setattr(fit_softmax, "_CELLS_FOR_FLOOR", 5 * 1900)
+    assert check(labels, p).calibrator("temperature").floor == pytest.approx(of_all_rows, rel=0.3)
 
 
 def test_votes_of_0_and_1_are_mended_by_the_floor_alone(random):
