@@ -10,7 +10,7 @@ from diagnostics.checks.init import MOST_LOGIT_STD
 from diagnostics.runs.run import Run
 from diagnostics.ui import frame, home, loading, pending, show
 from diagnostics.ui.workspace import workspace
-from diagnostics.views.sections.init import expectation_section, init_section
+from diagnostics.views.sections.init import FRAMEWORKS, expectation_section, init_section
 
 FROM_OUTPUTS = "From the loaded outputs"
 FROM_NUMBER = "From one number"
@@ -133,9 +133,14 @@ def loaded_run(run: Run) -> None:
         pending.pending_file()
         st.page_link(st.session_state.pages["loss"], label="See its loss instead")
         return
-    section = init_section(check_init(run, unit=workspace().unit))
+    result = check_init(run, unit=workspace().unit)
+    section = init_section(result)
     show.answer(section)
-    for panel in section.some_panels(["scale", *section.in_text]):
+    show.panel(section.panel("scale"))
+    if result.fixes:
+        framework = st.radio("Show code for", FRAMEWORKS, horizontal=True, **kept("framework"))
+        section = init_section(result, [framework])
+    for panel in section.some_panels(section.in_text):
         show.panel(panel)
     show.side_by_side(section, "split", "logits")
     frame.close_page(run)

@@ -10,6 +10,7 @@ def _find_head(outputs: int) -> str:
     """A module's layers come in the order of their definition, so the size must pick the head."""
     return f"""\
 from torch import nn
+# The head is taken to be the last layer whose output has size {outputs}.
 kinds = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d)
 head = [m for m in model.modules() if isinstance(m, kinds) and len(m.weight) == {outputs}][-1]
 """

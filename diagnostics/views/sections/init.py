@@ -1,6 +1,7 @@
 """The loss at init, from outputs or from one number, as sections."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 
 from diagnostics.checks.init import Expectation, Fix, InitResult
@@ -9,15 +10,17 @@ from diagnostics.views.charts import waterfall
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections.init_charts import band_chart, logits_chart, spread_chart
 
+FRAMEWORKS = ("PyTorch", "Keras")
 
-def init_section(result: InitResult) -> Section:
+
+def init_section(result: InitResult, frameworks: Sequence[str] = FRAMEWORKS) -> Section:
     """The check of a run's outputs. Its panels are the fixes, "scale", "split" and "logits".
 
-    A multilabel run has "labels" too.
+    A multilabel run has "labels" too. The fixes have code for each of `frameworks`.
     """
     panels: dict[str, Panel] = {}
     for fix in result.fixes:
-        panels |= _fix_panels(result, fix)
+        panels |= _fix_panels(result, fix, frameworks)
     in_text = [*panels, "labels"]
     panels["scale"] = _band_panel(result)
     panels["split"] = _split_panel(result)
@@ -60,7 +63,7 @@ def _prior_key_number(result: InitResult) -> KeyNumber:
     return KeyNumber("Class prior", number(result.prior_loss), "entropy of the labels", meaning)
 
 
-def _fix_panels(result: InitResult, fix: Fix) -> dict[str, Panel]:
+def _fix_panels(result: InitResult, fix: Fix, frameworks: Sequence[str]) -> dict[str, Panel]:
     """Each framework has a panel of its own, so that its code can be pasted whole."""
     title = f"Fix: {fix.action[0].lower()}{fix.action[1:]}"
     promise = (
@@ -73,10 +76,12 @@ def _fix_panels(result: InitResult, fix: Fix) -> dict[str, Panel]:
     if not fix.is_short:
         where = "Its code is too long to show: it is under fixes, in the result and its JSON."
         return {key: Panel(title, f"{promise} {where}", wide=True)}
-    return {
-        key: Panel(title, f"{promise} For a PyTorch model:", code=fix.pytorch, wide=True),
-        f"{key} in Keras": Panel("The same fix in Keras", code=fix.keras, wide=True),
-    }
+    code = {"PyTorch": fix.pytorch, "Keras": fix.keras}
+    first, *others = frameworks
+    panels = {key: Panel(title, f"{promise} For a {first} model:", code=code[first], wide=True)}
+    for other in others:
+        panels[f"{key} {other}"] = Panel(f"The same fix in {other}", code=code[other], wide=True)
+    return panels
 
 
 def _band_panel(result: InitResult) -> Panel:
@@ -90,7 +95,7 @@ def _split_panel(result: InitResult) -> Panel:
     start = "Uniform guess" if result.prior_loss is None else "Class prior"
     steps = {
         start: result.split.prior,
-        "Mean output is off": result.split.mismatch,
+        "Mean output": result.split.mismatch,
         "Spread between rows": result.split.spread,
         "Link to the labels": result.split.alignment,
     }
