@@ -8,6 +8,7 @@ from numpy.random import Generator
 import diagnostics as dx
 from benchmarks import data
 from benchmarks.measure import print_table
+from benchmarks.slice_runs import print_warning_rates
 from diagnostics.maths.arrays import Array
 
 
@@ -102,4 +103,5 @@ def main(seed: int) -> None:
             for name, rate, runs in cases
         ),
     )
+    print_warning_rates(random)
     print_table(("precision / recall", "2% wrong", "5%", "10%", "30%"), _label_rows(random))

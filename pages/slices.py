@@ -1,23 +1,26 @@
-"""Which groups of rows carry excess loss?"""
+"""In which slices of the rows is the model off?"""
 
 import streamlit as st
 
 from diagnostics import find_slices
 from diagnostics.checks.slices import SliceResult
 from diagnostics.runs.run import Run
+from diagnostics.text import listing
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Section, Table
-from diagnostics.views.sections.slices import slice_section
+from diagnostics.views.sections.slices import losses_panel, rates_panel, slice_section
 
 
 def show_page(run: Run) -> None:
-    """The answer, the weak slices, and then the loss by any column."""
+    """The answer, the slices, and then the rates and the loss by any column."""
     result = find_slices(run, unit=workspace().unit)
     section = slice_section(result)
     show.answer(section)
+    if result.passed_over:
+        show.quiet(f"Not searched: {listing(result.passed_over)}. The reasons are at the bottom.")
     if result.slices:
-        show_weak_slices(run, result, section)
+        show_slices(run, result, section)
     if "columns" in section.panels:
         with show.working():
             show_by_column(run, result)
@@ -26,43 +29,65 @@ def show_page(run: Run) -> None:
     frame.close_page(run)
 
 
-def show_weak_slices(run: Run, result: SliceResult, section: Section) -> None:
-    """A bar for each slice, and the worst rows of the one that is clicked or else of the first."""
-    selection = show.panel(section.panel("found"), pick=f"slice {run.id}")
-    clicked = show.picked(selection)
-    index = clicked[0] if clicked else 0
-    rule = result.slices[index].rule
-    show.heading("Its worst rows", f"Where {rule}. Click a bar for another slice.")
-    show.table(Table(result.rows_of(index)), "rows of the slice")
+def show_slices(run: Run, result: SliceResult, section: Section) -> None:
+    """The biased slices and the hard ones, each with the worst rows of one that is clicked."""
+    for kind in ("biased", "hard"):
+        selection = show.panel(section.panel(kind), pick=f"{kind} slice {run.id}")
+        shown = show.picked(selection)
+        if not shown and kind == result.slices[0].kind:
+            shown = (0,)
+        for index in shown:
+            rule = result.slices[index].rule
+            show.heading("Its worst rows", f"Where {rule}. Click another slice for its rows.")
+            show.table(Table(result.rows_of(index)), f"rows of the {kind} slice")
 
 
 def show_by_column(run: Run, result: SliceResult) -> None:
-    """A choice of column, a bar for each of its groups, and the worst rows of a clicked one."""
-    columns = [*result.searched, *result.passed_over]
+    """A choice of column, the figures for its values, and the worst rows of a clicked one."""
     show.heading(
-        "Loss by any column",
-        "Each mean has its 95% interval, not corrected for a search. Click a bar for its rows.",
+        "Rates and loss by any column",
+        "Intervals are 95%, and not corrected for a search. Click a dot or a bar for its rows.",
     )
-    column = st.selectbox(
-        "Column",
-        columns,
-        index=0 if result.searched else None,
-        key=f"column {run.id}",
-        persist_state="session",
-        width=320,
-        label_visibility="collapsed",
-    )
+    column, target = choose_column_and_target(run, result)
     if column is None:
         return
+    if caveat := result.caveat_of(column):
+        show.problem(caveat.message, "note")
 
-    groups = slice_section(result, column).panel("groups")
-    selection = show.panel(groups, pick=f"group {run.id} {columns.index(column)}", titled=False)
-    for index in show.picked(selection):
-        show.table(Table(result.rows_of(index, column)), "rows of the group")
-    with st.expander("As a table"):
-        show.table(Table(result.by_column(column)), "loss by column")
+    rates = rates_panel(result, column, target)
+    for name, panel in (("rate", rates), ("loss", losses_panel(result, column))):
+        is_clickable = panel is rates or not result.periods_of(column)
+        pick = f"{name} {run.id} {column}" if is_clickable else None
+        for index in show.picked(show.panel(panel, pick=pick, titled=False)):
+            show.table(Table(result.rows_of(index, column)), f"rows behind the {name}")
+    if rates.table:
+        with st.expander("As a table"):
+            show.table(rates.table(), "figures by column")
 
 
-active = frame.open_page("Slices", "Which groups of rows carry more than their share of the loss?")
+def choose_column_and_target(run: Run, result: SliceResult) -> tuple[str | None, str]:
+    """At first the column is one of the first slice's rule, or else a date, or else the first."""
+    columns = [*result.searched, *result.passed_over]
+    likely = [*result.dates, *result.searched]
+    if result.slices:
+        likely = result.slices[0].columns
+    with st.container(horizontal=True):
+        column = st.selectbox(
+            "Column",
+            columns,
+            index=columns.index(likely[0]) if likely else None,
+            key=f"column {run.id}",
+            persist_state="session",
+            width=320,
+        )
+        if len(result.targets) == 1:
+            return column, result.target
+        target = st.selectbox(
+            "Rate of", result.targets, key=f"rate of {run.id}", persist_state="session", width=320
+        )
+    return column, target
+
+
+active = frame.open_page("Slices", "In which slices of the rows is the model off?")
 if active is not None:
     show_page(active)

@@ -79,7 +79,7 @@ def calibration(args: Namespace) -> Result:
 
 
 def slices(args: Namespace) -> Result:
-    """Search for groups of rows with excess loss."""
+    """Search for biased slices, and for hard ones."""
     return _on_each_run(args, partial(dx.find_slices, by=args.by, unit=args.unit))
 
 

@@ -56,7 +56,7 @@ def _calibration_options(command: ArgumentParser) -> None:
 
 
 def _slices_options(command: ArgumentParser) -> None:
-    command.add_argument("--by", metavar="COL", help="also show the loss by this column")
+    command.add_argument("--by", metavar="COL", help="also show rates and loss by this column")
 
 
 def _labels_options(command: ArgumentParser) -> None:
@@ -120,7 +120,7 @@ USAGES = (
     ),
     Usage(
         name="slices",
-        about="which groups of rows carry excess loss?",
+        about="in which slices of the rows is the model off?",
         examples=["slices predictions.csv", "slices predictions.csv --by region"],
         add_options=_slices_options,
     ),

@@ -1,34 +1,145 @@
-"""How large the sum of a subset of the rows could be by chance."""
+"""Whether some rows' values differ from those of other rows like them, by more than chance does.
+
+Rows are alike if they share a stratum. A subset is compared with the rest within each stratum, and
+the differences are added up, as in the test of Mantel and Haenszel.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from diagnostics.maths.arrays import Array
-from diagnostics.maths.fits import maximise_logistic
+from diagnostics.maths.arrays import Array, dot
+
+_TINY = 1e-300
+_ROUNDING_ERROR = 1e-18  # a variance this small is none
 
 
-class SubsetBound:
-    """A Chernoff bound on the sum of a random subset of some values from 0 to 1.
+class Difference(NamedTuple):
+    """A subset's mean value less that of other rows like them.
 
-    It rests on the values' own distribution, so heavy tails are allowed for.
+    `surprise` is minus the log of a bound on the chance of so large a gap in that direction.
+    `spread` is the variance of one row's value, among rows like the subset's.
     """
 
-    _LEVELS = 255  # the values are pooled, more finely near 0
+    gap: float = 0.0
+    surprise: float = 0.0
+    spread: float = 0.0
 
-    def __init__(self, values: Array) -> None:
-        levels = (np.sqrt(values) * self._LEVELS).astype(np.intp)
-        counts = np.bincount(levels)
-        used = counts > 0
-        self._rows = len(values)
-        self._level_rows = counts[used].astype(float)
-        means = np.bincount(levels, values)[used] / self._level_rows
-        self._design = np.stack([means, np.ones(len(means))])
+    @property
+    def error(self) -> float:
+        """The standard error of the gap that its surprise implies."""
+        if not self.surprise > 0:
+            return math.inf
+        return abs(self.gap) / math.sqrt(2 * self.surprise)
 
-    def surprise(self, rows: float, total: float) -> float:
-        """Minus the log of the bound on the chance that so many rows sum to this or more."""
-        share = rows / self._rows
-        start = (0.0, math.log(share / (1 - share)))
-        fit = maximise_logistic(self._design, self._level_rows, np.array([total, rows]), start)
-        blind_loss = -rows * math.log(share) - (self._rows - rows) * math.log1p(-share)
-        return blind_loss - max(fit.loss, 0)
+
+class Strata:
+    """Values, strata (small numbers) and weights, each of shape (rows,).
+
+    A row of weight 0 is no row at all. `residuals` are the weighted gaps from the strata's means.
+    """
+
+    def __init__(self, values: Array, strata: Array, weights: Array) -> None:
+        self._strata = strata.astype(np.intp)
+        self._weights = weights
+        self._size = int(strata.max()) + 1
+
+        self._rows = self._sums(weights > 0)
+        self._weight = self._sums(weights)
+        self._squared_weight = self._sums(weights * weights)
+        means = _quotient(self._sums(weights * values), self._weight)
+        gaps = values - means[self._strata]
+        self.residuals = weights * gaps
+        self._variances = _quotient(self._sums(self.residuals * gaps), self._weight)
+
+        # By stratum, for the rows below its mean and for those above.
+        sides = 2 * self._strata + (gaps > 0)
+        squares = self.residuals * self.residuals
+        cubes = squares * np.abs(self.residuals)
+        self._squares = np.bincount(sides, squares, 2 * self._size).reshape(-1, 2).T
+        self._cubes = np.bincount(sides, cubes, 2 * self._size).reshape(-1, 2).T
+
+    @property
+    def spread(self) -> float:
+        """The variance of one row's value about its stratum's mean."""
+        return dot(self._weight, self._variances) / float(self._weight.sum())
+
+    @property
+    def jump(self) -> float:
+        """The size of the residuals that make up most of their variance."""
+        return float(self._cubes.sum() / max(self._squares.sum(), _TINY))
+
+    def row_variances(self) -> Array:
+        """The variance of each row's residual."""
+        return np.asarray(self._weights * self._weights * self._variances[self._strata])
+
+    def difference(self, positions: Array) -> Difference:
+        """How the rows at these positions differ from the others, if rows are independent."""
+        strata = self._strata[positions]
+        weights = self._weights[positions]
+        rows = np.bincount(strata, weights > 0, self._size)
+        weight = np.bincount(strata, weights, self._size)
+        squared_weight = np.bincount(strata, weights * weights, self._size)
+        shares = _quotient(weight, self._weight)
+        compared_weight = dot(weight, 1 - shares)
+        total = float(self.residuals[positions].sum())
+
+        # Weights may go with the subset or with the values, and each needs its own variance.
+        degrees = self._rows - 1
+        per_row = _quotient(self._squares.sum(axis=0), degrees)
+        if_shuffled = dot(_leverage(rows, self._rows, shares), per_row)
+        per_weight = _quotient(self._variances * self._rows, degrees)
+        if_kept = dot(_leverage(squared_weight, self._squared_weight, shares), per_weight)
+        if not min(if_shuffled, compared_weight) > _ROUNDING_ERROR:
+            return Difference()
+        variance = max(if_shuffled, if_kept)
+
+        jump = self._jump_towards(total, rows, shares) * math.sqrt(variance / if_shuffled)
+        surprise = bennett_surprise(abs(total), variance, jump)
+        spread = dot(weight * (1 - shares), self._variances) / compared_weight
+        return Difference(total / compared_weight, surprise, spread)
+
+    def pulls(self, is_inside: Array) -> Array:
+        """How much each row's value counts in the total of the subset with this mask."""
+        shares = _quotient(self._sums(self._weights * is_inside), self._weight)
+        return np.asarray(is_inside - shares[self._strata])
+
+    def _sums(self, quantity: Array) -> Array:
+        return np.bincount(self._strata, quantity, self._size)
+
+    def _jump_towards(self, total: float, rows: Array, shares: Array) -> float:
+        """As `jump`, for the subset's rows that push its total this way, and the others'."""
+        own_side = int(total > 0)
+
+        def moment(sums: Array, power: int) -> float:
+            inside = rows * (1 - shares) ** power * sums[own_side]
+            outside = (self._rows - rows) * shares**power * sums[1 - own_side]
+            return float(_quotient(inside + outside, self._rows).sum())
+
+        return moment(self._cubes, 3) / max(moment(self._squares, 2), _TINY)
+
+
+def bennett_surprise(total: float, variance: float, jump: float) -> float:
+    """Minus the log of Bennett's bound on the chance that a sum with a mean of 0 reaches `total`.
+
+    Its terms are about `jump` in size. Where they are few and large, as with rare events, the tail
+    is far heavier than a normal one.
+
+    >>> round(bennett_surprise(3, 1, 1e-6), 3), round(bennett_surprise(3, 1, 1), 3)
+    (4.5, 2.545)
+    """
+    reach = jump * total / variance
+    if not reach > 0:
+        return 0.0
+    return variance / jump**2 * ((1 + reach) * math.log1p(reach) - reach)
+
+
+def _leverage(inside: Array, whole: Array, shares: Array) -> Array:
+    """For each stratum, the summed squares of how much its rows count in a subset's total."""
+    return np.asarray(inside * (1 - shares) ** 2 + (whole - inside) * shares**2)
+
+
+def _quotient(top: Array, bottom: Array) -> Array:
+    """It is 0 where there is nothing to divide by."""
+    return np.asarray(np.divide(top, bottom, out=np.zeros(len(top)), where=bottom > 0))

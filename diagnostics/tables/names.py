@@ -30,6 +30,14 @@ _ONLY_TRUTH = _set("true truth actual actuals gt groundtruth ytrue")
 _EVERYDAY = _set("class category response outcome gold obs observed reference references")
 ID = _set("id ids uid uuid guid idx index key filename file path")
 _PLAIN_ID = _set("id ids uid uuid guid")  # unlike "index" or "file", these never name a measure
+# A name that ends in one of these is that of a measure, as `id_length` does.
+_MEASURE = _set("count counts total size length len age rate ratio mean avg")
+# An index of one of these is a position. That of anything else is a measure: a price index.
+_COUNTED = _set(
+    "row rows sample example instance item record observation obs case entry line data dataset "
+    "image img frame token sentence question query batch fold original orig old source global "
+    "train test val valid level unnamed df node graph"
+)
 # One of these often has several rows, and a column may name it without "id".
 _INDIVIDUAL = _set(
     "patient subject participant person user customer speaker session document doc sequence "
@@ -60,11 +68,15 @@ class TruthRank(IntEnum):
 @lru_cache(maxsize=2**16)
 def words(name: str) -> frozenset[str]:
     """The words of a name, in lower case: `predLogProb_2` has "pred" and "logprob"."""
+    return frozenset(_words_in_order(name))
+
+
+def _words_in_order(name: str) -> list[str]:
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
     text = text.replace("%", " pct ").replace("_", " ")
     text = re.sub(r"\blog\W+(?=p\b|prob|odds|softmax)", "log", text)
     text = re.sub(r"\b([yp]) hat\b", r"\1hat", text)
-    return frozenset(re.findall(r"[^\W\d_]+", text))
+    return re.findall(r"[^\W\d_]+", text)
 
 
 def has_word(name: str, among: frozenset[str] | set[str]) -> bool:
@@ -111,8 +123,23 @@ def subject(name: str) -> frozenset[str]:
 
 
 def is_id(name: str) -> bool:
-    """Whether the name says that its column tells rows apart."""
-    return has_word(name, ID) and not has_word(name, ROLE)
+    """Whether the name says that its column tells rows apart.
+
+    >>> [is_id(name) for name in ("id_student", "row_index", "file_name", "image_path")]
+    [True, True, True, True]
+    >>> [is_id(name) for name in ("body_mass_index", "file_size", "path_length", "key_presses")]
+    [False, False, False, False]
+    """
+    if not has_word(name, ID) or has_word(name, ROLE):
+        return False
+    in_order = _words_in_order(name)
+    if in_order[-1] in _MEASURE or in_order[0] in ("n", "num"):
+        return False
+    if has_word(name, _PLAIN_ID | {"idx", "filename"}):
+        return True
+    if has_word(name, {"index"}):
+        return words(name) <= _NUMBERING | _COUNTED | _INDIVIDUAL
+    return in_order[-1] in _NUMBERING | _COUNTED  # the last word says what a name is of
 
 
 def is_individual(name: str) -> bool:

@@ -23,7 +23,7 @@ _LAYOUTS = """
 | labels in a second file | drop both files at once |
 | a scikit-learn model | run `diagnostics serve --trust-pickle`, and drop it with its table |
 
-Other columns ride along, and are searched for weak slices.
+Other columns ride along, and are searched for biased slices.
 """
 
 

@@ -1,4 +1,4 @@
-"""Where is the loss high? By a column that the user picks, or by a search."""
+"""Where is the model biased, or its loss high? By a column that the user picks, or by a search."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -6,172 +6,156 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.findings import (
-    TOO_FEW_ROWS,
-    Finding,
-    FindingKind,
-    gravest_first,
-    skipped_rows_findings,
-)
+from diagnostics.checks.findings import Finding, gravest_first, skipped_rows_findings
 from diagnostics.checks.result import RunResult
 from diagnostics.checks.rows import WORST, worst_among
-from diagnostics.checks.slices.conditions import SliceCondition, all_hold
-from diagnostics.checks.slices.groups import Group, break_down
-from diagnostics.checks.slices.weak import Slice, WeakSlices, weak_slices
+from diagnostics.checks.slices import verdict
+from diagnostics.checks.slices.by_value import ValueFigures, column_named, figures_by_value, split
+from diagnostics.checks.slices.conditions import all_hold
+from diagnostics.checks.slices.figures import Slice, search_outcome
+from diagnostics.checks.slices.rates import Event, usual_event
 from diagnostics.checks.unscored import or_unscored
+from diagnostics.errors import InputError
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Run, remembered
-from diagnostics.text import counted, number, p_text
+from diagnostics.runs.run import Run
+from diagnostics.text import listing, quoted
 
-WEAK_SLICE = FindingKind("weak-slice", "warn", "Some groups do much worse")
-_SMALL_SHARE = 0.02  # below it, whole percents would be too coarse for a title
-
-NO_FEATURES = FindingKind("no-features", "note", "Nothing to search", cannot_tell=True)
-_ENOUGH_ROWS = 200  # with fewer, only a gross difference survives the correction for the search
-
-CLIPPED = FindingKind("clipped", "note", "Infinite losses are clipped")
+_CLASSES_OFFERED = 100  # the commonest ones, for the rates by a column
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class SliceResult(RunResult):
-    """The weak slices, the worst first. Losses are in `unit`, with infinite ones clipped.
+    """The biased slices, and then the hard ones. Losses are in `unit`, with infinite ones clipped.
 
-    `loss` is the mean of all rows. Each of the user's columns is either in `searched`, or in
-    `passed_over` with the reason.
+    `loss` is the mean of all rows. `has_more` says that the list stops at its limit. Each of the
+    user's columns is either in `searched`, or in `passed_over` with the reason.
     """
 
     KEYS: ClassVar[tuple[str, ...]] = (
         *RunResult.KEYS,
         "loss",
         "slices",
+        "has_more",
         "searched",
         "passed_over",
+        "target",
         "by_value",
     )
 
     run: Predictions
     loss: float
     slices: list[Slice]
-    conditions: list[tuple[SliceCondition, ...]]  # of each slice
+    has_more: bool
     searched: list[str]
+    dates: list[str]  # those of the searched columns that hold dates
     passed_over: dict[str, str]
     by: str | None
 
     @property
-    def by_value(self) -> list[Group] | None:
-        """The loss by the column `by`, if one was given."""
+    def targets(self) -> list[str]:
+        """What `by_column` can give the rates of. Those of the biased slices come first."""
+        return list(self._events())
+
+    @property
+    def target(self) -> str:
+        """What the rates in `by_value` are of, such as "class 'cat'"."""
+        return self.targets[0]
+
+    @property
+    def by_value(self) -> list[ValueFigures] | None:
+        """The figures by the column `by`, if one was given."""
         if self.by is None:
             return None
-        return [Group(*row) for row in self.by_column(self.by).itertuples(index=False)]
+        return [ValueFigures(*row) for row in self.by_column(self.by).itertuples(index=False)]
 
-    def by_column(self, column: str) -> pd.DataFrame:
-        """The mean loss with its 95% interval, for each value or range of a column.
+    def by_column(self, column: str, target: str | None = None) -> pd.DataFrame:
+        """The loss, and the observed and predicted rate, for each value or range of a column.
 
-        The table's columns are group, rows, loss, low and high. `rows_of` takes its index.
+        The table's columns are value, rows, loss, low, high, observed, predicted, observed_low and
+        observed_high, with 95% intervals. `rows_of` takes its index. `target` is one of `targets`.
         """
-        table = break_down(self.run, column).table.copy()
+        events = self._events()
+        event = events.get(target or self.target)
+        if event is None:
+            raise InputError(f"The target is one of {listing(events)}, not {quoted(target)}.")
+        table = figures_by_value(self.run, column, event).copy()
         table[["loss", "low", "high"]] *= per_nat(self.unit)
         return table
 
+    def periods_of(self, column: str) -> dict[int, str]:
+        """For a column of dates, the first day of each row of `by_column`, by its index."""
+        return split(self.run, column).first_days
+
+    def caveat_of(self, column: str) -> Finding | None:
+        """A note if the column gives the label away, or is a model's output."""
+        return verdict.not_a_feature(search_outcome(self.run), column)
+
     def rows_of(self, index: int, column: str | None = None, count: int = WORST) -> pd.DataFrame:
-        """The `count` worst rows of `slices[index]` or, given a column, of one of its groups."""
+        """The `count` worst rows of `slices[index]` or, given a column, of one of its values."""
         if column is None:
-            is_member = all_hold(self.conditions[index])
+            is_member = all_hold(self.slices[index].conditions)
         else:
-            is_member = break_down(self.run, column).group_of_row == index
+            is_member = split(self.run, column).value_of_row == index
         return worst_among(self.run, np.flatnonzero(is_member), count, self.unit)
+
+    def _events(self) -> dict[str, Event]:
+        run = self.run
+        events = [each.event for each in self.slices if each.is_biased]
+        events.append(usual_event(run))
+        if not run.head.is_binary:
+            commonest = np.argsort(-run.label_mass, kind="stable")[:_CLASSES_OFFERED]
+            events += map(Event, commonest.tolist())
+        return {event.name(run): event for event in events}
 
 
 @or_unscored
 def find_slices(run: Run, *, by: str | None = None, unit: Unit = "nats") -> SliceResult:
-    """Find groups of rows, by one or two of the other columns, that carry excess loss.
+    """Find slices of the rows, by one or two of the other columns, in which the model is off.
 
-    `run` needs columns beside its labels and scores (for arrays, `extra`), and must fit in memory.
+    In a biased slice, what happens is not what the model predicts, and that is a warning. A slice
+    whose loss is merely high is a note. `run` needs columns beside its labels and scores (for
+    arrays, `extra`), and must fit in memory.
 
     Keywords:
-        by: a column whose values or ranges each get their loss, in the result's `by_value`.
+        by: a column whose values or ranges each get their figures, in the result's `by_value`.
         unit: "nats" or "bits".
 
     >>> import diagnostics as dx
-    >>> site = pd.DataFrame({"site": ["a", "b", "c", "d"] * 50})
-    >>> run = dx.Predictions.from_probabilities([1] * 200, [0.2, 0.9, 0.8, 0.9] * 50, extra=site)
-    >>> find_slices(run).slices[0].rule
-    'site = a'
+    >>> site = pd.DataFrame({"site": ["a", "b", "c", "d", "e"] * 80})
+    >>> labels = np.where(site.site == "a", 1, np.arange(400) // 5 % 2)
+    >>> run = dx.Predictions.from_probabilities(labels, [0.5] * 400, extra=site)
+    >>> found = find_slices(run).slices[0]
+    >>> found.rule, found.observed, found.predicted
+    ('site = a', 1.0, 0.5)
     """
     run.require_losses("The loss by slice")
     whole = run.whole("The search for slices")
     scale = per_nat(unit)
-    found = weak_slices(whole)
-    if by is not None:
-        break_down(whole, by)  # a wrong name fails here, not when the result is shown
+    if by is not None:  # a wrong column fails here, not when the result is shown
+        by = column_named(whole, by)
+        split(whole, by)
+    found = search_outcome(whole)
 
     slices = [in_nats.scaled(scale) for in_nats in found.slices]
     findings = [
-        *(_weak_slice(each, unit) for each in slices),
-        _cannot_tell(found, len(whole)),
+        *(verdict.slice_finding(each, unit) for each in slices),
+        verdict.more_slices(found),
+        verdict.not_a_feature(found, by),
+        verdict.cannot_tell(found, whole),
         *skipped_rows_findings(run),
-        _clipped(whole),
+        verdict.clipped(whole),
     ]
     return SliceResult(
-        headline=_headline(found, len(whole)),
+        headline=verdict.headline(found, whole),
         findings=gravest_first(findings),
         unit=unit,
         run=whole,
         loss=found.loss * scale,
         slices=slices,
-        conditions=found.conditions,
+        has_more=found.has_more,
         searched=found.searched,
+        dates=found.dates,
         passed_over=found.passed_over,
         by=by,
-    )
-
-
-def _headline(found: WeakSlices, rows: int) -> str:
-    if found.slices:
-        groups = counted(len(found.slices), "group of rows carries", "groups of rows carry")
-        return f"{groups} more loss than chance explains."
-    if not found.searched:
-        return "There are no columns to slice by."
-    if rows < _ENOUGH_ROWS:
-        return "No group of rows stands out, but there are too few to tell."
-    return f"No group of rows stands out, over {counted(len(found.searched), 'column')}."
-
-
-def _weak_slice(weak: Slice, unit: Unit) -> Finding:
-    shares = f"{_share_text(weak.row_share)} of rows, {_share_text(weak.loss_share)} of the loss"
-    return WEAK_SLICE.found(
-        f"Its {weak.rows:,} rows average {number(weak.loss, 3)} {unit}, and the others "
-        f"{number(weak.others_loss, 3)} ({p_text(weak.p_value)}, corrected for the search).",
-        title=f"{weak.rule}: {shares}",
-    )
-
-
-def _share_text(share: float) -> str:
-    if share < _SMALL_SHARE:
-        return f"{share:.1%}"
-    return f"{share:.0%}"
-
-
-def _cannot_tell(found: WeakSlices, rows: int) -> Finding | None:
-    """Why finding no slice says little, if it does."""
-    if not found.searched:
-        return NO_FEATURES.found(
-            "Slices are made from the columns beside the labels and the scores.",
-            "Save features such as a region, an age or a date in the predictions file.",
-        )
-    if not found.slices and rows < _ENOUGH_ROWS:
-        return TOO_FEW_ROWS.found(
-            f"With under {_ENOUGH_ROWS} rows, only a gross difference survives the test."
-        )
-    return None
-
-
-@remembered
-def _clipped(run: Predictions) -> Finding | None:
-    count = int(np.isinf(run.losses).sum())
-    if not count:
-        return None
-    return CLIPPED.found(
-        f"The loss of {counted(count, 'row')} is infinite, and counts here as if p were 2.2e-16."
     )

@@ -37,6 +37,11 @@ class InRange:
     low: float
     high: float
 
+    @property
+    def is_band(self) -> bool:
+        """Whether it has two bounds."""
+        return math.isfinite(self.low) and math.isfinite(self.high)
+
     def holds(self) -> Array:
         """Whether each row meets it. An empty cell never does."""
         values = self.feature.values
@@ -47,7 +52,7 @@ class InRange:
         text = self.feature.value_text
         has_low = math.isfinite(self.low)
         has_high = math.isfinite(self.high)
-        if has_low and has_high:
+        if self.is_band:
             return f"{text(self.low)} < {name} ≤ {text(self.high)}"
         if has_low:
             return f"{name} > {text(self.low)}"

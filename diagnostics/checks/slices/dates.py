@@ -1,6 +1,8 @@
 """Columns of dates, in any common spelling, as days since 1970."""
 
+import math
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,23 @@ _DATE = rf"(?i)^\s*({_MONTH_IN_THE_MIDDLE}|{_MONTH_NAME_FIRST})({_TIME_OF_DAY})?
 # A column of dates may be mostly empty or say "unknown", but it holds few other digits.
 _LEAST_SHARE_OF_CELLS = 0.2
 _LEAST_SHARE_OF_CELLS_WITH_DIGITS = 0.9
+
+_MOST_PERIODS = 30  # as many lines as a terminal shows
+# From the shortest to the longest: pandas' code, and how a period is named after its first day.
+_PERIODS = {
+    "D": "= {day}",
+    "W": "in the week of {day}",
+    "M": "in {period}",
+    "Q": "in {period}",
+    "Y": "in {period}",
+}
+
+
+class Period(NamedTuple):
+    """A stretch of the calendar. `name` follows a column's name, as "in 2024-06" does."""
+
+    name: str
+    first_day: float
 
 
 def looks_like_dates(column: cells.Column) -> bool:
@@ -49,6 +68,23 @@ def as_days(name: str, column: cells.Column) -> Array:
 def day_text(day: float) -> str:
     """A number of days since 1970 as year-month-day."""
     return str(np.datetime64(int(np.floor(day)), "D"))
+
+
+def periods(days: Array) -> list[Period]:
+    """The days, weeks, months, quarters or years that occur: the shortest that are few enough."""
+    distinct = np.unique(days[~np.isnan(days)])
+    dates = pd.DatetimeIndex(distinct.astype("datetime64[D]").astype("datetime64[s]"))
+    for code, name in _PERIODS.items():
+        found, firsts = np.unique(dates.to_period(code).asi8, return_index=True)
+        if len(found) <= _MOST_PERIODS:
+            return [_period(date.to_period(code), name) for date in dates[firsts]]
+    starts = distinct[firsts[:: math.ceil(len(firsts) / _MOST_PERIODS)]]
+    return [Period(f"from {day_text(day)}", day) for day in starts]
+
+
+def _period(period: pd.Period, name: str) -> Period:
+    first_day = period.asfreq("D", how="start").ordinal
+    return Period(name.format(day=day_text(first_day), period=period), first_day)
 
 
 def _days_of(dates: pd.DatetimeIndex) -> Array:

@@ -6,12 +6,14 @@ from typing import Literal
 
 import numpy as np
 
+from diagnostics.checks.slices.amounts import as_amounts, looks_like_amounts
 from diagnostics.checks.slices.dates import as_days, day_text, looks_like_dates
 from diagnostics.checks.slices.rounding import roundest
 from diagnostics.maths.arrays import Array
 from diagnostics.tables import cells, names
 from diagnostics.tables.numbers import parse_numbers
 from diagnostics.tables.sample import Sample
+from diagnostics.tables.spelling import MISSING_WORDS
 
 FeatureKind = Literal["category", "number", "date"]
 
@@ -20,10 +22,10 @@ _MOST_LEVELS = 1000  # rarer values share one more level
 _RARER_VALUES = "(any rarer value)"
 
 # Where numbers are cut. The tails are cut more finely, so that a small slice there can be seen.
-_QUANTILES = (0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99)
+_QUANTILES = (0.01, 0.025, *(step / 20 for step in range(1, 20)), 0.975, 0.99)
 _ROWS_FOR_QUANTILES = 20_000
 # To reach a round number, a cut may move by this share of the rows, and by less in a tail.
-_MOST_SLACK = 0.025
+_MOST_SLACK = 0.02
 _SLACK_OF_A_TAIL = 0.25  # of the rows beyond the cut
 _LARGEST_VALUE = 1e300  # stands in for infinity, which no bound could lie beyond
 _ROWS_IN_CACHE = 2**15
@@ -61,6 +63,18 @@ class Feature:
         """The number of codes."""
         return self.empty_code + 1
 
+    def is_blank(self, positions: Array) -> Array:
+        """Whether each of these rows has an empty cell, a word for none, or an amount of 0."""
+        codes = self.codes[positions]
+        is_empty = codes == self.empty_code
+        if not self.is_category:
+            return np.asarray(is_empty | (self.values[positions] == 0))
+        blanks = MISSING_WORDS
+        if len(self.levels) > 2:  # the 0 of a flag is a value like its 1
+            blanks |= {"0"}
+        is_word = [level.casefold() in blanks for level in self.levels]
+        return np.asarray(is_empty | np.isin(codes, np.flatnonzero(is_word)))
+
     def value_text(self, value: float) -> str:
         """A number or a date as it stands in a rule."""
         if self.kind == "date":
@@ -72,10 +86,18 @@ def build_feature(name: str, column: cells.Column, sample: Sample) -> Feature:
     """The whole column as a feature. Its rows in `sample` decide of which kind."""
     if looks_like_dates(sample.columns[name]):
         return _binned(name, "date", as_days(name, column))
+    if _spells_amounts(name, sample):
+        return _binned(name, "number", as_amounts(column))
     if _holds_amounts(name, sample):
         values, _ = parse_numbers(column)
         return _binned(name, "number", values.astype(np.float64, copy=False))
     return _category(name, column)
+
+
+def _spells_amounts(name: str, sample: Sample) -> bool:
+    if names.is_id(name) or not looks_like_amounts(sample.columns[name]):
+        return False
+    return sample.count_distinct(name) > _FEW_VALUES
 
 
 def _holds_amounts(name: str, sample: Sample) -> bool:
@@ -83,7 +105,8 @@ def _holds_amounts(name: str, sample: Sample) -> bool:
     numbers = sample.numbers(name)
     if numbers is None or sample.is_list(name):
         return False
-    if names.is_id(name) or any(map(_has_leading_zero, sample.texts(name))):
+    is_id = names.is_id(name) and not sample.has_fractions(name)
+    if is_id or any(map(_has_leading_zero, sample.texts(name))):
         return False
     return len(np.unique(numbers)) > _FEW_VALUES
 

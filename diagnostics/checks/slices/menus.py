@@ -15,12 +15,10 @@ import numpy as np
 from diagnostics.checks.slices.conditions import HasCode, InRange, SliceCondition
 from diagnostics.checks.slices.features import Feature
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.blocks import BLOCK_ROWS, map_blocks
+from diagnostics.maths.blocks import map_blocks
 from diagnostics.maths.sums import merged
 
-# Added to each row's value. It is above any block's sum, so one bincount gives sums and counts.
-_ONE_ROW = 2.0 * BLOCK_ROWS
-_ROUNDING_ERROR = 1e-9
+_ROWS_IN_CACHE = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +39,13 @@ class Menu:
             spans.append((feature.empty_code, feature.size))
         starts, ends = np.array(spans).T
         return cls(feature, starts, ends)
+
+    def with_condition(self, other: "Menu", index: int) -> "Menu":
+        """This menu, and one condition of another menu of the same feature."""
+        if self.feature.is_category:  # it has them all
+            return self
+        starts = np.append(self.starts, other.starts[index])
+        return Menu(self.feature, starts, np.append(self.ends, other.ends[index]))
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -70,39 +75,40 @@ def _spans_of_bins(bins: int, two_sided: bool) -> list[tuple[int, int]]:
 
 
 def totals_by_code(
-    all_menus: Sequence[Menus], values: Array, positions: Array | None = None
+    all_menus: Sequence[Menus], quantities: Sequence[Array], positions: Array | None = None
 ) -> list[Array]:
-    """The count of rows and the sum of their values (each from 0 to 1), for some rows or all.
+    """The sum of each quantity of shape (rows,), over some rows or all.
 
-    The totals have shape (2, codes) for one menu, and (2, codes, codes) for two.
+    The totals have shape (quantities, codes) for one menu, and (quantities, codes, codes) for two.
     """
     features = {menu.feature for menus in all_menus for menu in menus}
 
     def of_block(block: slice) -> tuple[Array, ...]:
         rows = block if positions is None else positions[block]
-        packed = values[rows] + _ONE_ROW
-        codes = {feature: feature.codes[rows].astype(np.uint16) for feature in features}
-        return tuple(_block_totals(menus, codes, packed) for menus in all_menus)
+        values = [quantity[rows] for quantity in quantities]
+        codes = {feature: feature.codes[rows].astype(np.intp) for feature in features}
+        return tuple(_block_totals(menus, codes, values) for menus in all_menus)
 
-    row_count = len(values if positions is None else positions)
-    return list(merged(map_blocks(of_block, row_count, width=1, cells=BLOCK_ROWS)))
+    row_count = len(quantities[0] if positions is None else positions)
+    return list(merged(map_blocks(of_block, row_count, width=1, cells=_ROWS_IN_CACHE)))
 
 
-def _block_totals(menus: Menus, codes: dict[Feature, Array], packed: Array) -> Array:
+def _block_totals(menus: Menus, codes: dict[Feature, Array], values: Sequence[Array]) -> Array:
     keys = codes[menus[0].feature]
     if len(menus) == 2:
         second = menus[1].feature
-        keys = keys * np.uint16(second.size) + codes[second]
+        keys = keys * second.size + codes[second]
     shape = [menu.feature.size for menu in menus]
-    packed_sums = np.bincount(keys, packed, math.prod(shape)).reshape(shape)
-    counts = np.floor(packed_sums / _ONE_ROW + _ROUNDING_ERROR)
-    return np.stack([counts, packed_sums - counts * _ONE_ROW])
+    sums = [np.bincount(keys, value, math.prod(shape)) for value in values]
+    return np.reshape(sums, (len(values), *shape))
 
 
 def totals_by_condition(menus: Menus, by_code: Array) -> Array:
     """From `totals_by_code`, the same with an entry for each condition in place of each code."""
     totals = by_code
     for axis, menu in enumerate(menus, start=1):
-        running = np.cumsum(np.insert(totals, 0, 0, axis), axis)
-        totals = running.take(menu.ends, axis) - running.take(menu.starts, axis)
+        if not menu.feature.is_category:
+            running = np.cumsum(totals, axis)
+            before = running - totals
+            totals = running.take(menu.ends - 1, axis) - before.take(menu.starts, axis)
     return totals

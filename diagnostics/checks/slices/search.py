@@ -1,178 +1,164 @@
-"""Search single conditions and pairs of them for groups of rows whose loss is high beyond chance.
+"""Search single conditions and pairs of them: first for biased slices, and then for hard ones.
 
-A group's p-value is a Chernoff bound on the losses' own distribution, so heavy tails are allowed
-for, times the number of groups that the search could have picked. Weights are not used.
+Each slice is found among the rows that the earlier ones left, so none repeats another. Its p-value
+is multiplied by the number of slices that the search could have picked.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
-import numpy as np
-
-from diagnostics.checks.slices.bounds import with_best_bounds
+from diagnostics.checks.slices.bounds import Bounds
 from diagnostics.checks.slices.conditions import SliceCondition, all_hold
 from diagnostics.checks.slices.features import Feature
-from diagnostics.checks.slices.menus import Menu, Menus, totals_by_code, totals_by_condition
+from diagnostics.checks.slices.leaders import (
+    Leader,
+    Totals,
+    count_rules,
+    pair_totals,
+    screened_classes,
+    single_menus,
+    suspect_classes,
+)
 from diagnostics.checks.slices.remaining import Remaining
-from diagnostics.maths.arrays import Array
+from diagnostics.checks.slices.sharing import Sharing
+from diagnostics.checks.slices.targets import Target, bias_targets, loss_target
 from diagnostics.maths.inference import LEVEL, corrected
-from diagnostics.progress import report
+from diagnostics.runs.predictions import Predictions
 
 _LEAST_ROWS = 30  # fewer are not searched
-_MOST_SLICES = 6
-_CAP_QUANTILE = 0.99  # losses are capped here, so that a few huge ones make no slice
 _LEAST_NEW_SHARE = 0.5  # of a slice's rows; with fewer, it mostly repeats the earlier slices
-_MOST_FEATURES_IN_PAIRS = 24  # the strongest ones, as the work grows with the square
-_MOST_CODES_OF_A_PAIR = 25_000  # which keeps its totals small, and its keys within 16 bits
-_SHORTLIST = 6  # a bound takes a fit, so only the groups with the most contrast get one
+_MOST_REPEATS = 6  # each costs a round, and adds nothing to the list
+
+# A test takes a pass over the rows, so only the best leaders get one. Leaders are rated without
+# regard to groups, so with groups more of them are mere noise.
+_SHORTLIST = 4
+_SHORTLIST_WITH_GROUPS = 16
+_LEAST_FIT = 12  # a squared z-score below it survives no correction
 _KINDS_OF_RULE = 2  # single conditions and pairs, which share the chance of a false alarm
+_RIVALS_OF_A_BAND = 50  # pairs with a band are many more, and get little of that chance
+# A class's rate says more plainly what is wrong than the loss does, so it wins a close call.
+_MERIT_OF_EXCESS = 0.75
+_SHARE_OF_TWO_HALVES = 0.9  # of the remaining weight: too little is left to compare the second with
 
-_TASK = "Searching for slices"
-_STEPS_OF_FIRST_COUNT = 3  # for the progress shown, in which each slice is one step
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Found:
-    """A slice's one or two conditions, and its p-value, corrected for the search."""
+    """A slice's one or two conditions, the target in which it stands out, and its p-value."""
 
     conditions: tuple[SliceCondition, ...]
+    target: Target
     p_value: float
 
 
-def search(features: Sequence[Feature], losses: Array) -> Iterator[Found]:
-    """Each slice is found among the rows that the earlier ones left, so none repeats another."""
-    if not features or len(losses) < _LEAST_ROWS:
-        return
-    cap = _cap(losses)
-    if not cap > 0:
-        return
-
-    report(_TASK, 0)
-    state = _Search(features, np.clip(losses / cap, 0, 1))
-    for done in range(_MOST_SLICES):
-        found = state.best()
-        if found is None:
-            return
-        in_slice = all_hold(found.conditions)
-        if state.remaining.is_left[in_slice].mean() > _LEAST_NEW_SHARE:
-            yield found
-        report(_TASK, (_STEPS_OF_FIRST_COUNT + done) / (_STEPS_OF_FIRST_COUNT + _MOST_SLICES))
-        state.remove(in_slice)
-
-
-def _cap(losses: Array) -> float:
-    """The loss above which all count alike. It is 0 if no finite loss is above 0."""
-    finite = losses[np.isfinite(losses)]
-    if not finite.size:
-        return 0.0
-    return float(np.quantile(finite, _CAP_QUANTILE)) or float(finite.max())
-
-
 @dataclass(frozen=True)
-class _Leader:
-    """The group with the most contrast among those of one menu, or of a pair of menus."""
+class _Tested:
+    """A leader, minus the log of its p-value before any correction, and its p-value after."""
 
-    conditions: tuple[SliceCondition, ...]
-    contrast: float
-    rows: float
-    total: float
+    leader: Leader
+    surprise: float
+    p_value: float
 
 
-@dataclass(frozen=True)
-class _Rated:
-    """A group, with minus the log of its p-value before any correction."""
+def search(run: Predictions, features: Sequence[Feature]) -> Iterator[Found]:
+    """The slices, for as long as the caller asks for more."""
+    if not features or len(run) < _LEAST_ROWS:
+        return
+    for_bias = bias_targets(run, suspect_classes(run, features))
+    for_loss = [loss_target(run)]
+    state = _Search(run, features, [*for_bias, *for_loss])
 
-    conditions: tuple[SliceCondition, ...] = ()
-    surprise: float = 0.0
-
-    def p_value(self, rivals: float) -> float:
-        return corrected(math.exp(-self.surprise), _KINDS_OF_RULE * rivals)
+    classes = len(screened_classes(run))
+    possible_targets = 2 * classes if run.head.is_multilabel else classes + 1
+    yield from state.slices(for_bias, tests=2 * possible_targets)  # each in both directions
+    yield from state.slices(for_loss, tests=1)
 
 
 class _Search:
-    """The totals by code of each feature and of the pairs, over the rows that remain."""
+    """The totals of each feature and of the pairs, over the rows that remain."""
 
-    def __init__(self, features: Sequence[Feature], values: Array) -> None:
-        self.remaining = Remaining(values, np.ones(len(values), bool))
-        self._totals: dict[Menus, Array] = {}
+    def __init__(
+        self, run: Predictions, features: Sequence[Feature], targets: Sequence[Target]
+    ) -> None:
+        self._remaining = Remaining(run.weights / run.weights.mean(), Sharing.of(run))
+        self._singles = Totals(single_menus(features), targets, self._remaining)
+        self._pairs = pair_totals(self._singles.leaders(targets), targets, self._remaining)
+        self._rules = count_rules(features)
+        self._shortlist = _SHORTLIST if run.groups is None else _SHORTLIST_WITH_GROUPS
 
-        alone = [Menu.of(feature, two_sided=True) for feature in features]
-        self._add([(menu,) for menu in alone])
-        self._possible_singles = sum(map(len, alone))
+    def slices(self, targets: Sequence[Target], tests: int) -> Iterator[Found]:
+        """The slices in these targets. `tests` is how many are made of each possible rule."""
+        repeats = 0
+        while self._remaining.rows >= _LEAST_ROWS and repeats < _MOST_REPEATS:
+            best = self._best(targets, tests)
+            if not best:
+                return
+            for found in best:
+                in_slice = all_hold(found.conditions)
+                taken = self._remaining.among(found.conditions)
+                if len(taken) > _LEAST_NEW_SHARE * in_slice.sum():
+                    yield found
+                else:
+                    repeats += 1
+                self._singles.remove(taken)
+                self._pairs.remove(taken)
+                self._remaining = self._remaining.without(in_slice)
 
-        strengths = [self._leader((menu,)).contrast for menu in alone]
-        strongest_first = [features[index] for index in np.argsort(strengths)[::-1]]
-        in_pairs = [Menu.of(feature, two_sided=False) for feature in strongest_first]
-        self._add(_affordable_pairs(in_pairs))
-        # All pairs count, since the losses had a say in which ones are tried.
-        self._possible_pairs = max(_count_pairs(in_pairs), 1)
+    def _best(self, targets: Sequence[Target], tests: int) -> list[Found]:
+        """The most surprising slice that matters, if any, and its other half if that is off too."""
+        singles = self._singles.leaders(targets)
+        leaders = singles[: self._shortlist] + self._pairs.leaders(targets)[: self._shortlist]
+        tested = [self._test(leader, tests) for leader in leaders if leader.fit > _LEAST_FIT]
+        for each in sorted(tested, key=self._merit, reverse=True):
+            if found := self._confirm(each):
+                return [found, *self._other_half(each.leader, found, singles, tests)]
+        return []
 
-    def best(self) -> Found | None:
-        """The most surprising slice among the remaining rows, if chance does not explain it."""
-        if self.remaining.rows < _LEAST_ROWS:
+    def _test(self, leader: Leader, tests: int) -> _Tested:
+        difference = self._remaining.difference(leader.target, leader.conditions)
+        surprise = difference.surprise if difference.gap * leader.sign > 0 else 0.0
+        rivals = tests * _KINDS_OF_RULE * self._rules[len(leader.menus)]
+        if len(leader.menus) == 2:
+            rivals *= _RIVALS_OF_A_BAND**leader.bands
+        return _Tested(leader, surprise, corrected(math.exp(-surprise), rivals))
+
+    def _merit(self, tested: _Tested) -> float:
+        merit = tested.surprise
+        if len(tested.leader.menus) == 2:
+            # A second condition must earn its place, or noise would trim every true single slice.
+            merit -= math.log(self._rules[1]) + 1
+        if tested.leader.target.kind == "excess":
+            merit *= _MERIT_OF_EXCESS
+        return merit
+
+    def _confirm(self, tested: _Tested) -> Found | None:
+        """The slice with its best bounds, unless chance explains it or it is too small a fault."""
+        if tested.p_value >= LEVEL:
             return None
-        single = self._most_surprising(size=1)
-        pair = self._most_surprising(size=2)
-        p_single = single.p_value(self._possible_singles)
-        p_pair = pair.p_value(self._possible_pairs)
+        leader = tested.leader
+        conditions = Bounds(self._remaining, leader.target, leader.sign).best(leader.conditions)
+        if not self._remaining.matters(leader.target, conditions):
+            return None
+        return Found(conditions, leader.target, tested.p_value)
 
-        # A second condition must earn its place, or noise would trim every true single slice.
-        gain_by_luck = math.log(self._possible_singles) + 1
-        earns_its_place = p_single >= LEVEL or pair.surprise - single.surprise > gain_by_luck
-        if p_pair < LEVEL and earns_its_place:
-            return Found(with_best_bounds(pair.conditions, self.remaining), p_pair)
-        if p_single < LEVEL:
-            return Found(with_best_bounds(single.conditions, self.remaining), p_single)
-        return None
+    def _other_half(
+        self, leader: Leader, found: Found, singles: Sequence[Leader], tests: int
+    ) -> list[Found]:
+        """The rest of the rows, if one condition names them and they err the other way."""
+        for other in singles:
+            is_on_same_menu = other.menus == leader.menus and other.target is leader.target
+            if is_on_same_menu and other is not leader and self._are_halves(found, other):
+                half = self._confirm(self._test(other, tests))
+                return [half] if half else []
+        return []
 
-    def remove(self, is_taken: Array) -> None:
-        """Leave these rows out from now on. Only they are counted again."""
-        positions = np.flatnonzero(is_taken & self.remaining.is_left)
-        all_menus = list(self._totals)
-        taken = totals_by_code(all_menus, self.remaining.values, positions)
-        for menus, totals in zip(all_menus, taken, strict=True):
-            self._totals[menus] -= totals
-        self.remaining = self.remaining.without(is_taken)
-
-    def _add(self, all_menus: Sequence[Menus]) -> None:
-        totals = totals_by_code(all_menus, self.remaining.values)
-        self._totals.update(zip(all_menus, totals, strict=True))
-
-    def _most_surprising(self, size: int) -> _Rated:
-        """Among the groups with this many conditions."""
-        leaders = [self._leader(menus) for menus in self._totals if len(menus) == size]
-        leaders.sort(key=lambda leader: -leader.contrast)
-        shortlist = []
-        for leader in leaders[:_SHORTLIST]:
-            if leader.contrast > 0:
-                surprise = self.remaining.bound.surprise(leader.rows, leader.total)
-                shortlist.append(_Rated(leader.conditions, surprise))
-        return max(shortlist, key=lambda rated: rated.surprise, default=_Rated())
-
-    def _leader(self, menus: Menus) -> _Leader:
-        rows, sums = totals_by_condition(menus, self._totals[menus])
-        contrasts = self.remaining.contrast(rows, sums)
-        best = np.unravel_index(contrasts.argmax(), contrasts.shape)
-        conditions = [menu.condition(int(index)) for menu, index in zip(menus, best, strict=True)]
-        return _Leader(
-            conditions=tuple(conditions),
-            contrast=contrasts[best],
-            rows=rows[best],
-            total=sums[best],
-        )
-
-
-def _affordable_pairs(strongest_first: Sequence[Menu]) -> list[Menus]:
-    pairs: list[Menus] = []
-    for first, second in combinations(strongest_first[:_MOST_FEATURES_IN_PAIRS], 2):
-        if first.feature.size * second.feature.size <= _MOST_CODES_OF_A_PAIR:
-            pairs.append((first, second))
-    return pairs
-
-
-def _count_pairs(menus: Sequence[Menu]) -> float:
-    """The number of ways to pick two conditions from different menus."""
-    sizes = np.array([len(menu) for menu in menus], float)
-    return float(sizes.sum() ** 2 - (sizes**2).sum()) / 2
+    def _are_halves(self, found: Found, other: Leader) -> bool:
+        remaining = self._remaining
+        first = all_hold(found.conditions)
+        second = all_hold(other.conditions)
+        covered = remaining.weights[first ^ second].sum()
+        if not other.fit > _LEAST_FIT or covered < _SHARE_OF_TWO_HALVES * remaining.weight:
+            return False
+        first_gap = remaining.own_gap(found.target, found.conditions)
+        second_gap = remaining.own_gap(found.target, other.conditions)
+        return first_gap * second_gap < 0

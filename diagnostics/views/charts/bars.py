@@ -43,7 +43,7 @@ def ranked_bars(
         x=alt.X("value:Q", title=title, scale=scale, axis=values),
         color=alt.Color("colour:N", scale=None),
         opacity=alt.when(pick).then(alt.value(1)).otherwise(alt.value(0.3)),
-        tooltip=[alt.Tooltip("name:N", title="group"), alt.Tooltip("text:N", title="value")],
+        tooltip=[alt.Tooltip("name:N", title="name"), alt.Tooltip("text:N", title="value")],
     )
     texts = base.mark_text(align="left", dx=5, color=GREY, fontSize=12)
     layers = [bars.add_params(pick), texts.encode(x="end:Q", text="text:N")]

@@ -47,7 +47,7 @@ def test_a_slice_has_weighted_figures_in_the_unit(random):
     assert found.loss_share == pytest.approx(weights[weak] @ bits[weak] / (weights @ bits))
 
 
-def test_slices_are_in_the_order_of_their_excess_loss_and_keep_their_rows(random):
+def test_hard_slices_are_in_the_order_of_their_excess_loss_and_keep_their_rows(random):
     """The small, sharp slice is the more surprising one, so the search finds it first."""
     site = np.repeat(["small", "large", "fine", "good"], [100, 1200, 1400, 1300])
     losses = np.select([site == "small", site == "large"], [4.0, 0.9], 0.3)
@@ -75,9 +75,9 @@ def test_empty_cells_can_be_a_slice(random):
 
 def test_a_finding_names_its_slice_and_its_kind_names_none():
     result = dx.find_slices(dx.read(pets()))
-    (finding,) = result.findings
+    finding = result.findings[0]
     assert finding.title.startswith(result.slices[0].rule)
-    assert finding.kind.title == "Some groups do much worse"
+    assert finding.kind.title == "The probabilities are off in some slices"
 
 
 @pytest.mark.parametrize(

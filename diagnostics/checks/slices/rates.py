@@ -1,0 +1,91 @@
+"""What happened on each row, beside what the model said would happen."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from diagnostics.maths.arrays import Array, row_dots
+from diagnostics.maths.information import coin_entropy
+from diagnostics.maths.scores import CLIP
+from diagnostics.runs.details import THRESHOLD
+from diagnostics.runs.predictions import Predictions
+from diagnostics.runs.run import remembered
+from diagnostics.text import quoted
+
+
+class Rates(NamedTuple):
+    """For each row, how far an event came true, from 0 to 1, and its predicted probability."""
+
+    observed: Array
+    predicted: Array
+
+
+@dataclass(frozen=True)
+class Event:
+    """That a row has the class or label in `column` or, if `is_hit`, that the model is right.
+
+    A hit is that of the top label, or for multilabel that of the one label in `column`.
+    """
+
+    column: int = 0
+    is_hit: bool = False
+
+    def name(self, run: Predictions) -> str:
+        """The event in a few words, such as "class 'cat'"."""
+        if run.head.is_multilabel:
+            label = f"label {quoted(run.classes[self.column])}"
+            return f"right on {label}" if self.is_hit else label
+        if self.is_hit:
+            return "top label right"
+        return f"class {quoted(run.classes[self.column])}"
+
+    def rates(self, run: Predictions) -> Rates:
+        """Both have shape (rows,)."""
+        if self.is_hit and not run.head.is_multilabel:
+            return Rates(run.hits.astype(float), run.details.confidence)
+
+        def of_block(rows: slice) -> Array:
+            return run.scores.class_probabilities(rows)[:, self.column].copy()
+
+        predicted = np.concatenate(list(run.scores.map(of_block)))
+        observed = run.label_share(self.column).astype(float)
+        if not self.is_hit:
+            return Rates(observed, predicted)
+        says_yes = predicted > THRESHOLD
+        hits = np.where(says_yes, observed, 1 - observed)
+        return Rates(hits, np.maximum(predicted, 1 - predicted))
+
+
+TOP_LABEL = Event(is_hit=True)
+
+
+def usual_event(run: Predictions) -> Event:
+    """The positive class of two, the top label of more, or the commonest label of a multilabel."""
+    if run.head.is_multilabel:
+        return Event(int(run.label_mass.argmax()))
+    if run.head.is_binary:
+        return Event(run.head.positive)
+    return TOP_LABEL
+
+
+@remembered
+def independent_rows(run: Predictions) -> float:
+    """How many independent, equally weighted rows the run is worth, by the model's errors."""
+    if run.groups is None and not run.is_weighted:
+        return len(run)
+    observed, predicted = usual_event(run).rates(run)
+    return run.mean_of(observed - predicted).effective_rows
+
+
+def own_entropies(run: Predictions, positions: Array) -> Array:
+    """The loss in nats that the model expects on each of the rows at these ascending positions."""
+    scores = run.scores.take(positions)
+
+    def of_block(rows: slice) -> Array:
+        p = scores.probabilities(rows)
+        if scores.sigmoids:
+            return np.asarray(coin_entropy(p).mean(axis=1))
+        return -row_dots(p, np.log(np.maximum(p, CLIP)))
+
+    return np.concatenate(list(scores.map(of_block)))
