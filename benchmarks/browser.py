@@ -41,13 +41,17 @@ def served(
     command: Sequence[str] = (sys.executable, "-m", "diagnostics"),
     folder: Path | None = None,
     environment: Mapping[str, str] | None = None,
+    output: Path = Path(os.devnull),
 ) -> Iterator[tuple[str, int]]:
-    """A server on a free loopback port: its address and its process id."""
+    """A server on a free loopback port: its address and its process id. It prints to `output`."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     line = [*command, "serve", "--no-browser", "--port", str(port), *map(str, arguments)]
     variables = {**os.environ, **(environment or {})}
-    with subprocess.Popen(line, cwd=folder, env=variables, stdout=subprocess.DEVNULL) as server:
+    with (
+        output.open("w") as printed,
+        subprocess.Popen(line, cwd=folder, env=variables, stdout=printed) as server,
+    ):
         try:
             for _ in range(600):
                 with socket.socket() as client:

@@ -55,7 +55,8 @@ def latency(chromium: Browser, small: Path, large: Path) -> None:
         browser.upload(pages[0], small)
         uploads = [browser.upload(pages[1], large)]
         for _ in range(4):
-            browser.choose(pages[1], "Close this file")
+            browser.go(pages[1], "Runs")
+            browser.choose(pages[1], "Close")
             uploads.append(browser.upload(pages[1], large))
         timed = zip(
             [*CONTROLS, "click on a class"],
@@ -107,6 +108,7 @@ def memory(chromium: Browser, random: Generator, folder: Path) -> Iterator[tuple
         yield "after they left", megabytes(pid)
         for turn in (10, 20):
             for path in files:
+                browser.go(page, "Runs")
                 browser.upload(page, path)
             time.sleep(3)
             yield f"one visitor, after {turn} such uploads", megabytes(pid)

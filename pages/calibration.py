@@ -63,6 +63,7 @@ def usual_target(run: Run) -> str:
 
 def target_control(run: Run) -> None:
     """The menu of whose probability to judge."""
+    classes = run.classes
     options = []
     if run.head.has_loss:
         options = list(run.classes[:MOST_LISTED])
@@ -72,7 +73,7 @@ def target_control(run: Run) -> None:
         "Probability of",
         options,
         index=None,
-        format_func=lambda name: name if name in run.classes else "Top label",
+        format_func=lambda name: name if name in classes else "Top label",
         key=target_key(run),
         placeholder=usual_target(run),
         disabled=not options,
@@ -167,11 +168,10 @@ def one_remedy(result: CalibrationResult, remedy: str) -> None:
     section = section_as_chosen(result, remedy)
     show.side_by_side(section, "before", "after")
     show.panel(section.panel("code"))
-    whole = result.run.whole("Recalibration")
     calibrator = result.calibrator(remedy)
     show.download(
         "Download the recalibrated predictions",
-        lambda: recalibrated_tables(whole, calibrator),
+        lambda run: recalibrated_tables(run.whole("Recalibration"), calibrator),
         "recalibrated",
     )
 
@@ -211,6 +211,4 @@ def page(run: Run) -> None:
                 fill(result)
 
 
-if run := frame.open_page("Calibration", "When the model says 80%, is it right 80% of the time?"):
-    page(run)
-    frame.close_page(run)
+frame.page("Calibration", "When the model says 80%, is it right 80% of the time?", page)

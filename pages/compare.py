@@ -11,7 +11,7 @@ from diagnostics.views.sections.compare import comparison_section, leaderboard_s
 
 def show_page(active: Run) -> None:
     """Two runs in detail and, if more than two look comparable, a leaderboard."""
-    runs = {name: run for name, (_, run) in workspace().runs.items()}
+    runs = {loaded.name: loaded.run for loaded in workspace().runs.values()}
     if len(runs) < 2:
         st.write("Add a second run on the same rows.")
         loading.invitation()
@@ -71,9 +71,7 @@ def show_two_runs(runs: dict[str, Run], alike: list[str]) -> None:
     for panel in section.some_panels(["classes", "gained", "lost"]):
         show.panel(panel)
     for run in result.runs:
-        frame.close_page(run)
+        frame.reading(run)
 
 
-active = frame.open_page("Compare", "Is one run really better than another? Load two or more.")
-if active is not None:
-    show_page(active)
+frame.page("Compare", "Is one run really better than another? Load two or more.", show_page)

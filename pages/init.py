@@ -8,7 +8,7 @@ import streamlit as st
 from diagnostics import InputError, check_init, expected_init_loss
 from diagnostics.checks.init import MOST_LOGIT_STD
 from diagnostics.runs.run import Run
-from diagnostics.ui import frame, home, loading, pending, show
+from diagnostics.ui import frame, loading, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.sections.init import FRAMEWORKS, expectation_section, init_section
 
@@ -122,7 +122,7 @@ def loaded_run(run: Run) -> None:
     """The check of the run's outputs, unless it counts as trained."""
     run.require_losses("The loss at init")
     run.require_scores()
-    home.stage_control()
+    frame.stage_control()
     if workspace().trained:
         show.problem(
             "This check is for the outputs of step 0, and this run counts as a trained model. If "
@@ -130,7 +130,6 @@ def loaded_run(run: Run) -> None:
             "note",
         )
         loading.drop_zone(trained=False)
-        pending.pending_file()
         st.page_link(st.session_state.pages["loss"], label="See its loss instead")
         return
     result = check_init(run, unit=workspace().unit)
@@ -143,20 +142,23 @@ def loaded_run(run: Run) -> None:
     for panel in section.some_panels(section.in_text):
         show.panel(panel)
     show.side_by_side(section, "split", "logits")
-    frame.close_page(run)
 
 
-st.title("Loss at init", anchor=False)
-run = workspace().run
-first_tab = FROM_NUMBER if run is None else FROM_OUTPUTS
-outputs_tab, number_tab = st.tabs([FROM_OUTPUTS, FROM_NUMBER], default=first_tab)
-with number_tab:
-    calculator()
-with outputs_tab, show.working():
-    if run is None:
-        st.write(
-            "The logits of one batch, before any training step, name the cause of a bad start."
-        )
-        loading.invitation(trained=False)
-    else:
-        loaded_run(run)
+def show_page() -> None:
+    """A tab for the loaded outputs, and one for a single number."""
+    run = frame.header("Loss at init")
+    first_tab = FROM_NUMBER if run is None else FROM_OUTPUTS
+    outputs_tab, number_tab = st.tabs([FROM_OUTPUTS, FROM_NUMBER], default=first_tab)
+    with number_tab:
+        calculator()
+    with outputs_tab, show.working():
+        if run is None:
+            st.write(
+                "The logits of one batch, before any training step, name the cause of a bad start."
+            )
+            loading.invitation(trained=False)
+        else:
+            loaded_run(run)
+
+
+show_page()

@@ -19,7 +19,6 @@ def show_page(run: Run) -> None:
     show.answer(section)
     if result.flagged:
         show_suspects(run, result, section)
-    frame.close_page(run)
 
 
 def show_suspects(run: Run, result: LabelResult, section: Section) -> None:
@@ -38,9 +37,9 @@ def show_suspects(run: Run, result: LabelResult, section: Section) -> None:
     show.heading("Rows to review", f"{list_caption(rows)} {hint}")
     suspects = result.table(SUSPECTS_SHOWN, swap).to_pandas()
     show.table(Table(suspects), "suspects", downloadable=False)
-    show.download("Download the whole list", lambda: [result.table()], "suspects")
+    show.download(
+        "Download the whole list", lambda run: [find_suspect_labels(run).table()], "suspects"
+    )
 
 
-active = frame.open_page("Suspect labels", "Which labels are worth reviewing first?")
-if active is not None:
-    show_page(active)
+frame.page("Suspect labels", "Which labels are worth reviewing first?", show_page)

@@ -1,6 +1,7 @@
 """Is the loss what it should be?"""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -85,12 +86,10 @@ def worst_rows(result: LossResult, chosen: RowFilter) -> None:
         Table(worst.table), "worst rows", select=f"rows {run.id} {chosen}", downloadable=False
     )
     with st.container(horizontal=True):
-        show.download("Download every row's loss", lambda: all_rows(run, unit), "losses")
+        show.download("Download every row's loss", partial(all_rows, unit=unit), "losses")
         if st.button("Open the ticked row in the entropy explorer", disabled=not ticked):
             st.session_state["opened row"] = int(worst.table.row[ticked[0]])
             st.switch_page(st.session_state.pages["entropy"])
 
 
-if run := frame.open_page("Loss", "Is the loss what it should be, and which rows make it so?"):
-    page(run)
-    frame.close_page(run)
+frame.page("Loss", "Is the loss what it should be, and which rows make it so?", page)

@@ -26,7 +26,6 @@ def show_page(run: Run) -> None:
             show_by_column(run, result)
         with st.expander("Which columns were searched"):
             show.panel(section.panel("columns"), titled=False)
-    frame.close_page(run)
 
 
 def show_slices(run: Run, result: SliceResult, section: Section) -> None:
@@ -88,6 +87,4 @@ def choose_column_and_target(run: Run, result: SliceResult) -> tuple[str | None,
     return column, target
 
 
-active = frame.open_page("Slices", "In which slices of the rows is the model off?")
-if active is not None:
-    show_page(active)
+frame.page("Slices", "In which slices of the rows is the model off?", show_page)

@@ -2,13 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
 
 Severity = Literal["note", "warn", "fail"]
 _GRAVEST_FIRST = ("fail", "warn", "note")
+
+
+class Remedy(NamedTuple):
+    """What undoes a cause, in a few words, and the mean loss in nats that this leaves."""
+
+    name: str
+    loss: float
 
 
 @dataclass(frozen=True)
@@ -29,10 +36,17 @@ class FindingKind:
         *,
         severity: Severity | None = None,
         title: str | None = None,
+        remedy: Remedy | None = None,
     ) -> "Finding":
         """One case of it. `advice` may be a `Message` that mentions options."""
         return Finding(
-            self.code, severity or self.severity, title or self.title, message, advice, kind=self
+            self.code,
+            severity or self.severity,
+            title or self.title,
+            message,
+            advice,
+            kind=self,
+            remedy=remedy,
         )
 
 
@@ -46,6 +60,7 @@ class Finding:
     message: str
     advice: str = ""
     kind: FindingKind = field(kw_only=True, repr=False, compare=False)
+    remedy: Remedy | None = field(default=None, kw_only=True, repr=False, compare=False)
 
     @property
     def is_problem(self) -> bool:

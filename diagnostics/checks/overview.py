@@ -7,6 +7,7 @@ from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.findings import Finding, Severity, gravest_first
 from diagnostics.checks.init import check_init
 from diagnostics.checks.labels import find_suspect_labels
+from diagnostics.checks.ladder import Rung, ladder
 from diagnostics.checks.loss import LOOKS_UNTRAINED, check_loss
 from diagnostics.checks.result import RunResult, Verdict
 from diagnostics.checks.slices import find_slices
@@ -36,6 +37,11 @@ class Overview(RunResult):
     def verdicts(self) -> dict[str, str]:
         """The verdict of each check that was run."""
         return {name: result.verdict for name, result in self.results.items()}
+
+    @property
+    def ladder(self) -> list[Rung]:
+        """The baselines, the loss, and what each remedy would leave. Empty if there is no loss."""
+        return ladder(self.results)
 
 
 def diagnose(run: Run, *, trained: bool = True, unit: Unit = "nats") -> Overview:

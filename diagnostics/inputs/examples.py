@@ -1,4 +1,4 @@
-"""Example runs, computed on the handwritten digits that come with scikit-learn."""
+"""Example runs, computed on made-up customers and on the digits that come with scikit-learn."""
 
 import warnings
 from collections.abc import Callable
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostics.maths.arrays import Array
+from diagnostics.maths.links import sigmoid
 
 TEMPLATE = """\
 id,label,p_cat,p_dog,p_bird
@@ -18,35 +19,28 @@ a2,dog,0.30,0.60,0.10
 a3,bird,0.50,0.10,0.40
 """
 
-_IMAGE_SIDE = 8  # pixels
 _FOLDS = 5
 _HIDDEN_UNITS = 128
+_CUSTOMERS = 12_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Example:
-    """A run to try. `scores` turns pixels (rows, 64) and digits (rows,) into score columns."""
+    """A file to try. `about` says what it shows, and `table` computes it."""
 
     title: str
     about: str
-    trained: bool
-    scores: Callable[[Array, Array], pd.DataFrame]
+    table: Callable[[], pd.DataFrame]
+    trained: bool = True
 
-    def table(self) -> pd.DataFrame:
-        """A row for each image: its id, two features to slice by, its label and its scores."""
-        from sklearn.datasets import load_digits
 
-        pixels, digits = load_digits(return_X_y=True)
-        ink = pixels.sum(axis=1)
-        ink_by_column = pixels.reshape(-1, _IMAGE_SIDE, _IMAGE_SIDE).sum(axis=1)
-        centre = ink_by_column @ np.arange(_IMAGE_SIDE) / ink
-        columns = {
-            "id": range(len(digits)),
-            "ink": ink.astype(int),
-            "centre": centre.round(2),
-            "label": digits,
-        }
-        return pd.DataFrame(columns).join(self.scores(pixels, digits))
+def _digits(scores: Callable[[Array, Array], pd.DataFrame]) -> pd.DataFrame:
+    """A row for each image. `scores` turns pixels (rows, 64) and digits (rows,) into columns."""
+    from sklearn.datasets import load_digits
+
+    pixels, digits = load_digits(return_X_y=True)
+    table = pd.DataFrame({"id": range(len(digits)), "label": digits})
+    return table.join(scores(pixels, digits))
 
 
 def _logistic_regression(pixels: Array, digits: Array) -> pd.DataFrame:
@@ -62,12 +56,12 @@ def _naive_bayes(pixels: Array, digits: Array) -> pd.DataFrame:
     return _out_of_fold(MultinomialNB(), pixels, digits)
 
 
-def _out_of_fold(model: Any, pixels: Array, digits: Array) -> pd.DataFrame:
+def _out_of_fold(model: Any, features: Array, labels: Array) -> pd.DataFrame:
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
     folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0)
     with warnings.catch_warnings(action="ignore"):
-        p = cross_val_predict(model, pixels, digits, cv=folds, method="predict_proba")
+        p = cross_val_predict(model, features, labels, cv=folds, method="predict_proba")
     return pd.DataFrame(p).add_prefix("p_")
 
 
@@ -88,29 +82,82 @@ def _default_weights(random: np.random.Generator, inputs: int, outputs: int) -> 
     return weights
 
 
+def _customers() -> tuple[pd.DataFrame, Array]:
+    """Features, and who left. New customers on a monthly plan leave more than both causes add."""
+    random = np.random.default_rng(0)
+    customers = pd.DataFrame(
+        {
+            "plan": random.choice(["monthly", "yearly"], _CUSTOMERS),
+            "region": random.choice(["north", "south", "east", "west"], _CUSTOMERS),
+            "months": random.integers(1, 61, _CUSTOMERS),
+            "calls": random.poisson(1.5, _CUSTOMERS),
+        }
+    )
+    is_monthly = customers.plan == "monthly"
+    is_new = customers.months <= 12
+    logits = -3.4 + 0.6 * customers.calls + 0.4 * is_monthly + 2.4 * (is_monthly & is_new)
+    return customers, random.random(_CUSTOMERS) < sigmoid(logits.to_numpy())
+
+
+def _churn(**models: Any) -> pd.DataFrame:
+    """The customers, with a column of probabilities for each of these models."""
+    customers, has_left = _customers()
+    features = pd.get_dummies(customers).to_numpy(float)
+    table = customers.assign(label=np.where(has_left, "left", "stayed"))
+    for name, model in models.items():
+        table[f"{name}_p_left"] = _out_of_fold(model, features, has_left)["p_1"]
+    return table
+
+
+def _two_models() -> pd.DataFrame:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+
+    boosting = HistGradientBoostingClassifier(max_iter=50, max_depth=3, random_state=0)
+    return _churn(linear=LogisticRegression(solver="newton-cg"), boosting=boosting)
+
+
+def _class_weights() -> pd.DataFrame:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    model = HistGradientBoostingClassifier(
+        max_iter=50, max_depth=3, class_weight="balanced", random_state=0
+    )
+    return _churn(model=model)
+
+
 EXAMPLES = (
     Example(
-        title="A good model",
-        about="Logistic regression, scored out of fold.",
-        trained=True,
-        scores=_logistic_regression,
+        title="Two models of churn",
+        about="Made-up customers. Slices finds where the linear model is off, and Compare tests it "
+        "against boosting.",
+        table=_two_models,
+    ),
+    Example(
+        title="Balanced class weights",
+        about="A model that ranks well, yet has a bad loss. See the cause, and what mends it.",
+        table=_class_weights,
     ),
     Example(
         title="An overconfident model",
-        about="Naive Bayes: mostly right, far too sure.",
-        trained=True,
-        scores=_naive_bayes,
+        about="Naive Bayes on handwritten digits: mostly right, but far too sure.",
+        table=partial(_digits, _naive_bayes),
+    ),
+    Example(
+        title="A good model",
+        about="Logistic regression on the digits. This is what a pass looks like.",
+        table=partial(_digits, _logistic_regression),
     ),
     Example(
         title="A healthy start",
-        about="An untrained network with default weights.",
+        about="An untrained network with default weights, whose first loss is as it should be.",
+        table=partial(_digits, partial(_untrained_network, last_layer_gain=1)),
         trained=False,
-        scores=partial(_untrained_network, last_layer_gain=1),
     ),
     Example(
         title="A bad start",
-        about="The same network, with too large a last layer.",
+        about="The same network with too large a last layer, and the code that fixes it.",
+        table=partial(_digits, partial(_untrained_network, last_layer_gain=20)),
         trained=False,
-        scores=partial(_untrained_network, last_layer_gain=20),
     ),
 )

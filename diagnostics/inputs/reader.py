@@ -21,6 +21,7 @@ from diagnostics.inputs.formats.reshaped import (
 from diagnostics.inputs.formats.source import Source
 from diagnostics.inputs.grouping import with_groups
 from diagnostics.inputs.options import Options
+from diagnostics.inputs.preview import Preview
 from diagnostics.inputs.roles.find import find_roles
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.settle import columns_to_count, settle
@@ -44,7 +45,7 @@ class Reader:
         self.given = given
         self.options = options
         self.name = options.name or source_name(given)
-        self.columns: list[str] = []  # known once the source could be read, even if no run could
+        self.preview = Preview()  # known once the source could be read, even if no run could
 
     def run(self) -> Run:
         """The source's one run."""
@@ -104,8 +105,8 @@ class Reader:
 
     def _scan_of(self, source: Source) -> Scan:
         with in_file(self.name):
-            self.columns = list(source.first_rows.column_names)
-            where = parse_conditions(self.options.where, self.columns)
+            self.preview = Preview.of(source.first_rows)
+            where = parse_conditions(self.options.where, self.preview.columns)
         return Scan(source, where, self.options.scheduler)
 
     @cached_property
@@ -185,6 +186,7 @@ class Reader:
 
     def _apply(self, plan: Plan, scored: pa.Table | None) -> Run:
         scan = self._scan
+        self.preview = self.preview.with_roles(plan)
         if scored is None and scan.streams:
             return Stream(plan.head, plan.origin, self.source, plan, scan.mapper)
         with located(self.source, plan):

@@ -28,7 +28,7 @@ FIELDS = {
 # The options that the form has no field for.
 _IN_WORDS = {
     "model": "a saved model's file",
-    "trust_pickle": "the command “diagnostics serve --trust-pickle”",  # nothing on screen allows it
+    "trust_pickle": "the command “diagnostics serve --trust-pickle”",
     "scheduler": "the address of a Dask cluster",
     "other_scores": "a second set of scores",
     "n_classes": "the number of classes",

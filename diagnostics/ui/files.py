@@ -1,99 +1,146 @@
-"""A file that a visitor has given: where its bytes are kept, and what came of reading it."""
+"""A file that a visitor has given, with their choices, and what came of reading it."""
 
 import itertools
-import tempfile
+import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
-
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 from diagnostics.errors import InputError, Place
 from diagnostics.inputs.options import Options
+from diagnostics.inputs.preview import Preview
 from diagnostics.inputs.reader import Reader
 from diagnostics.runs.run import Run
 from diagnostics.ui.launch import Launch
+from diagnostics.ui.uploads import Upload
 
 OUT_OF_MEMORY = "This server's memory ran out. Close another file, or load a part of the rows."
 
-_LONGEST_NAME = 60  # characters: at four bytes each, it still fits a file system's 255
 _serials = itertools.count()
 
 
-class Upload:
-    """An uploaded file, moved out of memory to a private folder that goes when this does."""
+class Outline(NamedTuple):
+    """What is known of a run while it is not in memory."""
 
-    def __init__(self, file: UploadedFile) -> None:
-        self.name = _safe_name(file.name)
-        self._folder = tempfile.TemporaryDirectory(prefix="diagnostics-")
-        self._path = Path(self._folder.name, self.name)
-        self._path.write_bytes(file.getvalue())
-        _drop_streamlits_copy(file)
-
-    def __fspath__(self) -> str:
-        return str(self._path)
-
-
-def _safe_name(sent: str) -> str:
-    """The name that a browser sent, with nothing in it that could lead out of a folder."""
-    name = sent.replace("\\", "/").rpartition("/")[2]
-    name = name.strip(". ")
-    name = name[-_LONGEST_NAME:]  # the end tells the format
-    return name.replace("\0", "") or "upload"
-
-
-def _drop_streamlits_copy(file: UploadedFile) -> None:
-    """Streamlit would keep it in memory for the whole visit."""
-    context = get_script_run_ctx()
-    if context is not None:
-        manager: Any = context.uploaded_file_mgr
-        manager.remove_file(context.session_id, file.file_id)
+    name: str
+    reading: str
+    shape: tuple[str, int, int]  # its task, rows and classes
 
 
 @dataclass(eq=False)
 class File:
-    """A source with the visitor's choices. Once it is read, it has either runs or an error."""
+    """A source with the visitor's choices. Once it is read, it has either runs or an error.
+
+    A corrected file has the `serial` of the one that it replaces.
+    """
 
     name: str
     given: Any  # a path, an Upload or a DataFrame
     options: dict[str, Any] = field(default_factory=dict)  # keywords of `read`
     every_model: bool = False  # a run for each model whose scores it holds, and no question
     trained: bool = True  # until the visitor says otherwise
+    serial: int = field(default_factory=lambda: next(_serials))
 
-    runs: list[Run] = field(default_factory=list, init=False)
+    outlines: list[Outline] = field(default_factory=list, init=False)
     error: InputError | None = field(default=None, init=False)
-    columns: Sequence[str] = field(default=(), init=False)
-    size: int = field(default=0, init=False)  # bytes; 0 if it is streamed, and so not in memory
-    serial: int = field(default_factory=lambda: next(_serials), init=False)  # for widgets' keys
+    preview: Preview = field(default_factory=Preview, init=False)
+    size: int = field(default=0, init=False)  # bytes in memory; 0 if it is streamed or at rest
+    revision: int = field(default_factory=lambda: next(_serials), init=False)  # for widgets' keys
+    _runs: list[Run] = field(default_factory=list, init=False)
+    _reading: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    @classmethod
+    def refused(cls, error: InputError) -> Self:
+        """Stands for a file that was not even kept."""
+        file = cls(error.place.file or "", given=None)
+        file.error = _without_frames(error)
+        return file
 
     @property
-    def is_read(self) -> bool:
-        """Whether reading was tried, with or without success."""
-        return bool(self.runs) or self.error is not None
+    def columns(self) -> Sequence[str]:
+        """Its columns, if reading got that far."""
+        return self.preview.columns
 
-    def read(self) -> None:
-        """Fill in `runs` or `error`, and `columns` if reading got that far."""
-        options = dict(self.options)
-        options["name"] = self.name
-        options["trust_pickle"] = Launch.current().trust_pickle  # never the visitor's to say
-        reader = Reader(self.given, Options(**options))
+    @property
+    def uploads(self) -> list[Upload]:
+        """What it keeps on the disk."""
+        parts = (self.given, *self.options.values())
+        return [part for part in parts if isinstance(part, Upload)]
+
+    @property
+    def is_in_memory(self) -> bool:
+        """Whether it has been read, and has not rested since."""
+        return bool(self._runs)
+
+    def changed(self, **options: Any) -> Self:
+        """The same source, unread, with these options set. None takes one back."""
+        merged = self.options | options
+        kept = {name: value for name, value in merged.items() if value is not None}
+        return replace(self, options=kept)
+
+    def taking_every_model(self) -> Self:
+        """The same source, unread, with a run for each model whose scores it holds."""
+        return replace(self, every_model=True)
+
+    def copy_named(self, name: str) -> Self:
+        """An unread copy, which replaces no file."""
+        return replace(self, name=name, serial=next(_serials))
+
+    def read(self) -> Self:
+        """Fill in `outlines` or `error`, and the `preview` if reading got that far."""
         try:
-            self.runs = self._runs_from(reader)
+            self.outlines = list(map(_outline, self.runs()))
         except InputError as error:
             self.error = _without_frames(error)
-        except MemoryError:
-            self.error = InputError(OUT_OF_MEMORY, place=Place(file=self.name))
-        else:
-            self.size = 0 if reader.source.is_large else reader.source.size
-        self.columns = reader.columns
+        return self
 
-    def _runs_from(self, reader: Reader) -> list[Run]:
-        runs = reader.runs(("scores", "runs") if self.every_model else ("runs",))
-        for run in runs:
-            run.census.require_rows(run.origin.ignore_label)  # a streamed run is first read here
+    def runs(self) -> list[Run]:
+        """Its runs. They are read again if it has rested."""
+        with self._reading:  # a second tab waits for the first one's reading
+            runs = self._runs or self._read_runs()
+            self._runs = runs
         return runs
+
+    def rest(self) -> None:
+        """Let go of its runs, and of all that was worked out for them."""
+        self._runs = []
+        self.size = 0
+
+    def rename(self, name: str) -> None:
+        """Call it by this name, and its run too if it has just one."""
+        self.name = name
+        if len(self.outlines) == 1:
+            self.outlines = [self.outlines[0]._replace(name=name)]
+            self._runs = [replace(run, origin=replace(run.origin, name=name)) for run in self._runs]
+
+    def _read_runs(self) -> list[Run]:
+        options = replace(
+            Options(**self.options), name=self.name, trust_pickle=self._may_run_model()
+        )
+        reader = Reader(self.given, options)
+        try:
+            runs = reader.runs(("scores", "runs") if self.every_model else ("runs",))
+            for run in runs:
+                run.census.require_rows(run.origin.ignore_label)  # a stream is first read here
+        except MemoryError:
+            raise InputError(OUT_OF_MEMORY, place=Place(self.name)) from None
+        finally:
+            self.preview = reader.preview
+        if self.outlines and len(runs) != len(self.outlines):
+            problem = "It has changed since it was opened. Close it, and open it again."
+            raise InputError(problem, place=Place(self.name))
+        self.size = 0 if reader.source.is_large else reader.source.size
+        return runs
+
+    def _may_run_model(self) -> bool:
+        """That is never among the visitor's options: the server's owner alone can allow it."""
+        model = self.options.get("model")
+        return Launch.current().trust_pickle or (isinstance(model, Upload) and model.is_trusted)
+
+
+def _outline(run: Run) -> Outline:
+    shape = (run.head.task, run.census.rows, len(run.classes))
+    return Outline(run.origin.name, run.origin.reading, shape)
 
 
 def _without_frames(error: InputError) -> InputError:

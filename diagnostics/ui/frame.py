@@ -1,18 +1,25 @@
-"""What surrounds every page: navigation, the choice of run and unit, and the page's opening."""
+"""What surrounds every page: the name, the navigation, the unit, and the page's run."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import streamlit as st
 
 from diagnostics.checks.unscored import unscored
-from diagnostics.errors import Message
 from diagnostics.runs.run import Run
-from diagnostics.ui import home, loading, show
+from diagnostics.text import counted, shorten
+from diagnostics.ui import loading, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.output import html
 from diagnostics.views.output.display import section_of
 from diagnostics.views.output.readings import reading_line
+
+_MARK = Path(__file__).with_name("mark.svg")
+_STAGES = {True: "A trained model", False: "An untrained network"}
+_PICKER_WIDTH = 380  # pixels
+_LONGEST_CHOICE = 36  # characters: they fit the picker on a phone
+_SHARED_SHOWN = 8  # of the characters before those in which two names differ
 
 
 class _Link(NamedTuple):
@@ -22,6 +29,7 @@ class _Link(NamedTuple):
 
 
 _MENU = {
+    "": (_Link("overview", "Overview", "home"), _Link("runs", "Runs", "folder_open")),
     "Check": (
         _Link("loss", "Loss", "bar_chart"),
         _Link("init", "Loss at init", "flag"),
@@ -36,23 +44,31 @@ _MENU = {
 }
 # A chart's own menu exports its data without making it safe for a spreadsheet.
 _STYLE = """<style>
-[data-testid="stMainBlockContainer"] { max-width: 72rem; padding: 3.2rem 2.5rem 4rem; }
+[data-testid="stMainBlockContainer"] { max-width: 72rem; padding: 3.8rem 2.5rem 4rem; }
 [data-testid="stElementContainer"]:has([data-testid="stVegaLiteChart"])
   [data-testid="stElementToolbar"] { display: none; }
 [data-testid="stFileUploaderDropzone"] { border: 1.5px dashed rgba(132, 138, 148, .6); }
 .st-key-drop [data-testid="stFileUploaderDropzone"] { padding: 1.6rem; }
-[data-testid="stColumn"]:has([data-testid="stVegaLiteChart"]) { min-width: 21rem; }
+[data-testid="stColumn"]:has([data-testid="stVegaLiteChart"]) { min-width: min(21rem, 100%); }
+[data-testid="stSidebarHeader"] > div:first-child {
+  display: flex; align-items: center; gap: .5rem; flex: none;
+}
+[data-testid="stSidebarLogo"] { flex: none; width: 1.7rem; height: 1.7rem; }
+[data-testid="stSidebarHeader"] > div:first-child::after {
+  content: "Loss Diagnostics"; font-weight: 700; line-height: 1.1; white-space: nowrap;
+}
+@media (max-width: 640px) { [data-testid="stMainBlockContainer"] { padding-inline: 1rem; } }
 </style>"""
 
 
 def draw(folder: Path) -> None:
     """Draw the frame, and in it the chosen page. `folder` holds the pages' scripts."""
-    st.set_page_config("Loss Diagnostics", page_icon="📉", layout="wide", initial_sidebar_state=230)
+    st.set_page_config("Loss Diagnostics", str(_MARK), layout="wide", initial_sidebar_state=230)
+    st.logo(str(_MARK), size="large")
     st.html(html.styles() + _STYLE)
     chosen = st.navigation(_menu(folder))
     with show.working():
         loading.open_launch_files()
-    _run_control()
     _unit_control()
     with show.working():
         chosen.run()
@@ -60,55 +76,138 @@ def draw(folder: Path) -> None:
 
 def _menu(folder: Path) -> dict[str, list[st.Page]]:
     """The pages by heading. They are also kept by name, in `st.session_state.pages`, for links."""
-    menu = {"": [st.Page(home.draw, title="Overview", icon=":material/home:", default=True)]}
+    menu = {}
     by_name = {}
     for heading, links in _MENU.items():
         for link in links:
-            script = folder / f"{link.page}.py"
-            by_name[link.page] = st.Page(script, title=link.title, icon=f":material/{link.icon}:")
+            by_name[link.page] = st.Page(
+                folder / f"{link.page}.py",
+                title=link.title,
+                icon=f":material/{link.icon}:",
+                default=link.page == "overview",
+            )
         menu[heading] = [by_name[link.page] for link in links]
     st.session_state.pages = by_name
     return menu
 
 
-def _run_control() -> None:
-    space = workspace()
-    if not space.runs:
-        return
-
-    def take_run() -> None:
-        space.active = st.session_state.run
-
-    st.session_state.run = space.active  # opening a file changes it too
-    st.sidebar.selectbox("Run", list(space.runs), key="run", on_change=take_run)
-
-
 def _unit_control() -> None:
-    space = workspace()
-
     def take_unit() -> None:
-        space.unit = st.session_state.unit
+        workspace().unit = st.session_state.unit
 
-    st.session_state.unit = space.unit
+    st.session_state.unit = workspace().unit
     st.sidebar.segmented_control(
         "Unit", ("nats", "bits"), key="unit", required=True, on_change=take_unit
     )
 
 
-def open_page(title: str, question: str) -> Run | None:
-    """Draw the page's title and return its run. With none, offer a way to load one."""
-    st.title(title, anchor=False)
-    run = workspace().run
+def page(title: str, question: str, show_run: Callable[[Run], None]) -> None:
+    """Draw a page's header, and then its run. With none, offer a way to load one.
+
+    A page keeps no run in a global variable: its controls would hold that while nobody looks.
+    """
+    run = header(title)
     if run is None:
         st.write(question)
         loading.invitation()
     elif run.census.has_no_scores:  # every page's answer is the same
         show.answer(section_of(unscored(run, workspace().unit)))
-        close_page(run)
-        return None
+    else:
+        show_run(run)
+
+
+def header(title: str) -> Run | None:
+    """The title, the choice of run, and all that was assumed in reading it. Returns the run."""
+    space = workspace()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(title, anchor=False, width="stretch")
+        if space.loaded is not None:
+            _run_picker(space.loaded.key)
+            st.page_link(
+                st.session_state.pages["runs"], label="Add or correct", icon=":material/edit:"
+            )
+    waiting_notice()
+    run = space.run
+    if run is not None:
+        reading(run)
     return run
 
 
-def close_page(run: Run) -> None:
-    """End a page with how its run was read."""
-    show.quiet(Message("Read ", reading_line(run)))
+def waiting_notice() -> None:
+    """A way back to the files that could not be read yet."""
+    space = workspace()
+    if count := len(space.waiting) + len(space.models):
+        label = f"{counted(count, 'file is', 'files are')} waiting under Runs"
+        st.page_link(st.session_state.pages["runs"], label=label, icon=":material/pending:")
+
+
+def reading(run: Run) -> None:
+    """A line that names a run, and says how it was read."""
+    show.quiet(reading_line(run))
+
+
+def _run_picker(active: str) -> None:
+    def take_run() -> None:
+        workspace().active = st.session_state.run
+
+    runs = workspace().runs
+    labels = dict(zip(runs, told_apart([loaded.name for loaded in runs.values()]), strict=True))
+    st.session_state.run = active  # opening a file changes it too
+    st.selectbox(
+        "Run",
+        labels,
+        format_func=labels.__getitem__,
+        key="run",
+        on_change=take_run,
+        label_visibility="collapsed",
+        width=_PICKER_WIDTH,
+    )
+
+
+def told_apart(names: Sequence[str]) -> list[str]:
+    """Names that fit a list. A long one keeps the part in which it differs from the others.
+
+    >>> told_apart(["a.csv", *(f"resnet50_imagenet_augmented_cosine_seed{n}.csv" for n in (1, 2))])
+    ['a.csv', '…ine_seed1.csv', '…ine_seed2.csv']
+    """
+    labels: list[str] = []
+    for place, name in enumerate(names):
+        others = [*names[:place], *names[place + 1 :]]
+        shared = max((_shared_start(name, other) for other in others), default=0)
+        if len(name) > _LONGEST_CHOICE and shared > _LONGEST_CHOICE - _SHARED_SHOWN:
+            name = "…" + name[shared - _SHARED_SHOWN :]
+        label = shorten(name, _LONGEST_CHOICE)
+        labels.append(f"{place + 1}: {label}" if label in labels else label)
+    return labels
+
+
+def _shared_start(one: str, other: str) -> int:
+    """How many characters both begin with."""
+    differ = (
+        place for place, pair in enumerate(zip(one, other, strict=False)) if len(set(pair)) > 1
+    )
+    return next(differ, min(len(one), len(other)))
+
+
+def stage_control() -> None:
+    """Lets the visitor say whether the active run is trained. One with no loss always is."""
+    space = workspace()
+    if space.run is None or not space.run.head.has_loss:
+        return
+    st.session_state.stage = space.trained
+    st.segmented_control(
+        "These outputs come from",
+        _STAGES,
+        format_func=_STAGES.__getitem__,
+        key="stage",
+        required=True,
+        on_change=_take_stage,
+        help=(
+            "A trained model is judged by its loss and calibration, an untrained one by its start."
+        ),
+    )
+
+
+def _take_stage() -> None:
+    if loaded := workspace().loaded:
+        loaded.file.trained = st.session_state.stage

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -64,6 +65,9 @@ def serve(
         flags.append(f"--server.port={port}")
     if not open_browser:
         flags.append("--server.headless=true")
+
+    if hasattr(signal, "SIGHUP"):  # closing the terminal must also delete the uploads
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
 
     from streamlit.web import cli
 

@@ -1,15 +1,20 @@
 """Getting a run in: the drop zone, the examples, and the files named at launch."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from diagnostics.errors import InputError
 from diagnostics.inputs.examples import EXAMPLES, TEMPLATE, Example
-from diagnostics.ui import pending, show
-from diagnostics.ui.files import File, Upload
+from diagnostics.ui import show
+from diagnostics.ui.files import File
 from diagnostics.ui.launch import Launch
 from diagnostics.ui.opening import open_files, open_uploads
-from diagnostics.ui.workspace import workspace
+from diagnostics.ui.uploads import Upload, store
+from diagnostics.ui.workspace import Workspace, workspace
 
 _LAYOUTS = """
 | You have | Columns such as |
@@ -20,38 +25,40 @@ _LAYOUTS = """
 | a list in one cell | `label, probs` |
 | soft labels or multilabel | `label_a, label_b, p_a, p_b` |
 | the top label only | `true_label, pred_label, confidence` |
-| labels in a second file | drop both files at once |
-| a scikit-learn model | run `diagnostics serve --trust-pickle`, and drop it with its table |
+| labels in a second file | drop both, together or one after the other |
+| a scikit-learn model | drop it with its table of features and labels |
+| just a table | drop it, and have a stock model fitted |
 
 Other columns ride along, and are searched for biased slices.
 """
+_EXAMPLE_WIDTH = 290  # pixels: three fit side by side
 
 
 def open_launch_files() -> None:
     """Open the files that the command line named, once for each visitor."""
-    if st.session_state.get("launched"):
+    space = workspace()
+    if space.has_launch_files:
         return
     launch = Launch.current()
     files = []
     for path in launch.files:
         name = Path(path).resolve().name
         files.append(File(name, path, launch.options, every_model=True))
-    open_files(workspace(), files)
-    st.session_state.launched = True
+    space.has_launch_files = True
+    open_files(space, files)
+    if space.waiting:
+        st.switch_page(st.session_state.pages["runs"])
 
 
 def invitation(*, trained: bool = True) -> None:
     """All that a visitor with no run needs. What is dropped counts as `trained`, or not."""
     drop_zone(trained=trained)
-    pending.pending_file()
-    show.heading("Or try an example", "Each is computed from scikit-learn's handwritten digits.")
     examples()
     layouts()
 
 
-def drop_zone(*, trained: bool = True) -> None:
-    """The uploader, with what there is to say about the last drop."""
-    space = workspace()
+def drop_zone(*, trained: bool = True, then: str | None = None) -> None:
+    """The uploader. What opens is shown here or on the page `then`, and a problem under Runs."""
     drops = st.session_state.setdefault("uploads", 0)
     with st.container(key="drop"):
         dropped = st.file_uploader(
@@ -60,31 +67,52 @@ def drop_zone(*, trained: bool = True) -> None:
             accept_multiple_files=True,
             key=f"upload {drops}",
         )
-    if dropped:
-        st.session_state.uploads += 1  # a new key gives a fresh, empty uploader
-        with st.spinner("Reading…"):
-            open_uploads(space, [Upload(file) for file in dropped], trained=trained)
+    if not dropped:
+        return
+    st.session_state.uploads += 1  # a new key gives a fresh, empty uploader
+    space = workspace()
+    waited_before = {*space.waiting.values(), *space.models}
+    with st.spinner("Reading…"), show.working():
+        open_uploads(space, _stored(space, dropped), trained=trained)
+    is_all_open = {*space.waiting.values(), *space.models} <= waited_before
+    go_to(then if is_all_open else "runs")
+
+
+def _stored(space: Workspace, dropped: Sequence[UploadedFile]) -> list[Upload]:
+    """Those that there is room for. The others wait with their refusal, until it is read."""
+    uploads: list[Upload] = []
+    for sent in dropped:
+        try:
+            uploads.append(store(sent, [*space.uploads, *uploads]))
+        except InputError as error:
+            space.put(File.refused(error))
+    return uploads
+
+
+def go_to(page: str | None) -> NoReturn:
+    """Show this page, or else the present one afresh."""
+    if page is None:
         st.rerun()
-    if space.waiting_model:
-        model = space.waiting_model.name
-        show.problem(f"Now drop the table of features and labels for {model}.", "note")
-    if space.notice:
-        show.quiet(space.notice)
+    st.switch_page(st.session_state.pages[page])
 
 
-def examples() -> None:
-    """A button for each example."""
+def examples(then: str | None = None) -> None:
+    """A card for each example, with what it shows."""
+    show.heading("Or try an example")
     with st.container(horizontal=True):
         for example in EXAMPLES:
-            if st.button(example.title, help=example.about):
+            with st.container(border=True, width=_EXAMPLE_WIDTH, height="stretch", gap="xsmall"):
+                is_chosen = st.button(example.title)
+                show.quiet(example.about)
+            if is_chosen:
                 _open_example(example)
+                go_to(then)
 
 
 def _open_example(example: Example) -> None:
     with st.spinner("Computing…"):
-        file = File(example.title, example.table(), trained=example.trained)
-        workspace().open(file)
-    st.rerun()
+        file = File(example.title, example.table(), every_model=True, trained=example.trained)
+        open_files(workspace(), [file])
 
 
 def layouts() -> None:

@@ -1,4 +1,4 @@
-"""Giving memory back, as visitors close files and leave.
+"""Giving memory and disk back, as visitors close files, pause and leave.
 
 Pages change the workspaces from other threads, so each loop here goes over a copy.
 """
@@ -15,6 +15,9 @@ from streamlit import runtime
 
 from diagnostics.ui.workspace import WORKSPACES
 
+SECONDS_IN_MEMORY = 30 * 60  # for a tab that stays open: longer than anyone reads one page
+SECONDS_KEPT = 24 * 3600
+
 _SWEEP_SECONDS = 1
 _HEAD_START_SECONDS = 3  # a session is closed this much before Streamlit would give up on it
 _M_ARENA_MAX = -8  # glibc's number for the setting that limits its heaps
@@ -30,13 +33,14 @@ def use_thrifty_allocators() -> None:
 
 
 async def sweep() -> None:
-    """Free what departed visitors held, for as long as the server runs."""
+    """Free what idle visitors hold, for as long as the server runs."""
     files_before: set[int] = set()
     is_release_due = False
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
-        _close_departed_sessions()
-        files_now = _open_files()
+        _close_departed_tabs()
+        await asyncio.to_thread(free_idle, time.monotonic())  # deleting large files takes time
+        files_now = _files_in_memory()
         if files_now != files_before:
             is_release_due = True
         elif is_release_due:  # things have settled after a change
@@ -45,25 +49,35 @@ async def sweep() -> None:
         files_before = files_now
 
 
-def _close_departed_sessions() -> None:
+def free_idle(now: float) -> None:
+    """Free the memory of visitors who have left or paused, and delete the files of long ago."""
+    for token, space in list(WORKSPACES.items()):
+        unused = now - space.used
+        if unused > SECONDS_KEPT:
+            WORKSPACES.pop(token).clear()
+        elif unused > SECONDS_IN_MEMORY or not space.tabs:
+            space.rest()
+
+
+def _close_departed_tabs() -> None:
     """Streamlit would keep an expired session until another visitor leaves."""
     patience = st.get_option("server.disconnectedSessionTTL") - _HEAD_START_SECONDS
-    for session, space in list(WORKSPACES.items()):
-        server = runtime.get_instance()
-        if server.is_active_session(session):
-            space.seen = time.monotonic()
-        elif time.monotonic() - space.seen > patience:
-            WORKSPACES.pop(session).clear()
-            server.close_session(session)
-
-
-def _open_files() -> set[int]:
-    """The serial numbers of all visitors' files."""
-    serials = set()
     for space in list(WORKSPACES.values()):
-        for file in list(space.files.values()):
-            serials.add(file.serial)
-    return serials
+        for session, connected in list(space.tabs.items()):
+            server = runtime.get_instance()
+            if server.is_active_session(session):
+                space.tabs[session] = time.monotonic()
+            elif time.monotonic() - connected > patience:
+                del space.tabs[session]
+                server.close_session(session)
+
+
+def _files_in_memory() -> set[int]:
+    """The revisions of all visitors' files that hold runs."""
+    revisions = set()
+    for space in list(WORKSPACES.values()):
+        revisions |= {file.revision for file in space.all_files if file.is_in_memory}
+    return revisions
 
 
 def _release() -> None:

@@ -1,84 +1,147 @@
-"""Files that arrive together: which belong to each other, and which become runs."""
+"""Files as they arrive: which belong to each other, and which become runs."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import permutations, product
 
-from diagnostics.ui.fields import on_screen
-from diagnostics.ui.files import File, Upload
+from diagnostics.errors import AmbiguousInputError
+from diagnostics.tables import names
+from diagnostics.ui.files import File
+from diagnostics.ui.uploads import Upload
 from diagnostics.ui.workspace import Workspace
 
-_MODEL_ENDINGS = (".skops", ".pkl", ".pickle", ".joblib", ".sav")
+_COLUMNS_BESIDE_LABELS = 2  # a solution may have a weight and a split; features are more
+_COLUMNS_BESIDE_SCORES = 3  # a table of several models has an id, a label and perhaps a split
 
 
-def open_uploads(space: Workspace, uploads: Sequence[Upload], *, trained: bool = True) -> None:
-    """Open what was dropped. A saved model is applied to each table, or waits for one."""
-    models = [upload for upload in uploads if _is_model(upload)]
-    tables = [
-        File(upload.name, upload, trained=trained) for upload in uploads if not _is_model(upload)
-    ]
-    if not tables and space.pending and _may_hold_features(space.pending):
-        tables = [space.pending]
-    if not tables:
-        space.waiting_model = models[0]
-        return
+def open_uploads(space: Workspace, uploads: Sequence[Upload], *, trained: bool) -> None:
+    """Open what was dropped. A saved model is applied to its table, or waits for one."""
+    for file in list(space.waiting.values()):
+        if file.name in {upload.name for upload in uploads} and not file.columns:
+            space.close(file)  # it was broken, and this is the next try
+    models = [upload for upload in uploads if upload.is_model]
+    tables = [File(up.name, up, trained=trained) for up in uploads if not up.is_model]
+    space.models += models
+    new = _read_each(space, tables)
 
-    if not models and space.waiting_model:
-        models = [space.waiting_model]
-    space.waiting_model = None
-    if models:
-        tables = [_scored_by(model, table) for model, table in product(models, tables)]
-    open_files(space, tables)
-
-
-def _is_model(upload: Upload) -> bool:
-    return upload.name.lower().endswith(_MODEL_ENDINGS)
-
-
-def _may_hold_features(file: File) -> bool:
-    return bool(file.columns) and "model" not in file.options
-
-
-def _scored_by(model: Upload, table: File) -> File:
-    name = f"{model.name} on {table.name}"
-    return replace(table, name=name, options=table.options | {"model": model})
+    if models and new:  # together, they are meant for each other
+        _apply_models(space, _widest(new))
+    elif space.models:
+        _apply_models(space, _widest(list(filter(lacks_scores, new or space.waiting.values()))))
+    _join_labels(space, {file.serial for file in new})
 
 
 def open_files(space: Workspace, files: Sequence[File]) -> None:
-    """Open each file. Of those that fail, the last is pending, and a notice names the others."""
-    taken: list[str] = []
+    """Open files that come together, and join scores to their labels."""
+    _join_labels(space, {file.serial for file in _read_each(space, files)})
+
+
+def reopen(space: Workspace, file: File) -> None:
+    """Read a corrected file. Its labels may have been waiting for it."""
+    space.put(file.read())
+    if file.error is not None and file.error.mentions("labels_file"):
+        _join_labels(space, {file.serial})
+
+
+def _read_each(space: Workspace, files: Sequence[File]) -> list[File]:
     for file in files:
-        # Before reading, so that verdicts call a run what the controls call it.
-        file.name = space.free_name(file.name, taken)
-        taken.append(file.name)
-        file.read()
-
-    if len(files) == 2 and all(file.error for file in files):
-        joined = _as_scores_and_labels(files)
-        if joined is not None:
-            files = [joined]
-
-    loaded = [file for file in files if file.error is None]
-    failed = [file for file in files if file.error is not None]
-    for file in loaded + failed:  # in this order, as a success clears the pending file
-        space.open(file)
-    if len(failed) > 1:
-        errors = [on_screen(file.error) for file in failed[:-1] if file.error]
-        space.notice = " ".join([space.notice, "Not loaded:", *errors])
+        file.name = space.free_name(file.name)  # first, so that verdicts call it what controls do
+        space.put(file.read())
+    return list(files)
 
 
-def _as_scores_and_labels(files: Sequence[File]) -> File | None:
-    """Two files that are of no use apart may be scores and their labels."""
-    failed_join = None
-    for scores, labels in permutations(files):
-        joined = replace(scores, options=scores.options | {"labels_file": labels.given})
-        joined.read()
-        if joined.runs:
-            return joined
-        if _lacks_labels(scores) and not _lacks_labels(labels):
-            failed_join = joined  # why the join failed says more than why each file did
-    return failed_join
+# Models
 
 
-def _lacks_labels(file: File) -> bool:
-    return file.error is not None and file.error.mentions("labels_file")
+def lacks_scores(file: File) -> bool:
+    """Whether it reads as a table in which nothing is plainly a model's output."""
+    error = file.error
+    if error is None or not file.columns or "model" in file.options:
+        return False
+    if isinstance(error, AmbiguousInputError) and error.option == "scores":
+        are_named_so = any(names.has_word(choice, names.OUTPUT) for choice in error.choices)
+        are_nearly_all = len(file.columns) - len(error.choices) <= _COLUMNS_BESIDE_SCORES
+        return not (are_named_so or (are_nearly_all and len(error.choices) > 1))
+    return error.mentions("fit")
+
+
+def _widest(files: Sequence[File]) -> list[File]:
+    """Those that may hold the features. A much narrower one holds their labels."""
+    most = max((len(file.columns) for file in files), default=0)
+    return [file for file in files if 2 * len(file.columns) > most]
+
+
+def _apply_models(space: Workspace, tables: Sequence[File]) -> None:
+    models = list(space.models)
+    if not tables:
+        return
+    for table in tables:
+        for model in models:
+            apply_model(space, model, table)
+        space.close(table)
+    for model in models:
+        space.close(model)
+
+
+def apply_model(space: Workspace, model: Upload, table: File) -> None:
+    """Open a new file: this table, as the model scores it."""
+    name = space.free_name(f"{model.name} on {table.name}")
+    scored = table.changed(model=model, scores=None, fit=None).copy_named(name)
+    reopen(space, scored)
+
+
+# Labels
+
+
+def lacks_labels(file: File) -> bool:
+    """Whether it has scores, and is waiting for their labels."""
+    return file.error is not None and file.error.mentions("labels_file") and bool(file.columns)
+
+
+def _join_labels(space: Workspace, new: set[int]) -> None:
+    """Give each file of scores its labels. One solution may serve several submissions."""
+    with_no_scores = list(filter(lacks_scores, space.waiting.values()))
+    used = []
+    for scores in space.all_files:
+        if "labels_file" in scores.options or scores in with_no_scores or not scores.columns:
+            continue
+        for labels in [*with_no_scores, *_earlier_labels(space, scores, new)]:
+            if _joins(space, scores, labels, new):
+                used.append(labels)
+                break
+    for labels in used:
+        space.close(labels)
+
+
+def _earlier_labels(space: Workspace, scores: File, new: set[int]) -> list[File]:
+    """The labels of other runs, for a new file of scores that has none, and has ids to join on."""
+    if scores.serial not in new or not lacks_labels(scores):
+        return []
+    given = [file.options.get("labels_file") for file in reversed(list(space.files.values()))]
+    uploads = dict.fromkeys(upload for upload in given if isinstance(upload, Upload))
+    candidates = [File(upload.name, upload).read() for upload in uploads]
+    return [labels for labels in candidates if _share_ids(scores, labels)]
+
+
+def _joins(space: Workspace, scores: File, labels: File, new: set[int]) -> bool:
+    """Join them if they belong together, and say whether they were."""
+    are_new = [file.serial in new for file in (scores, labels)]
+    is_a_solution = len(labels.columns) <= len(scores.columns) + _COLUMNS_BESIDE_LABELS
+    seem_a_pair = lacks_labels(scores) or (is_a_solution and _share_ids(scores, labels))
+    came_together = all(are_new)
+    if not (came_together or (any(are_new) and seem_a_pair)):
+        return False
+    if scores.error is None and scores.options.keys() & {"model", "fit"}:
+        return False
+
+    joined = scores.changed(labels_file=labels.given).read()
+    # Why a plain pair does not join says more than why each file cannot be read alone.
+    is_worth_showing = seem_a_pair and came_together
+    if joined.error is not None and not is_worth_showing:
+        return False
+    space.put(joined)
+    if came_together:
+        space.close(scores)  # even if the join failed: its own labels were not the ones meant
+    return True
+
+
+def _share_ids(one: File, other: File) -> bool:
+    return any(map(names.is_id, set(one.columns) & set(other.columns)))

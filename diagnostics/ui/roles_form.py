@@ -6,36 +6,43 @@ from typing import Any
 import streamlit as st
 
 from diagnostics.errors import InputError
+from diagnostics.inputs.formats.opening import source_name
 from diagnostics.inputs.models.stock import STOCK_MODELS
 from diagnostics.tables.selection import resolve
+from diagnostics.ui import editing, show
 from diagnostics.ui.fields import FIELDS
-from diagnostics.ui.files import File, Upload
+from diagnostics.ui.files import File
+from diagnostics.ui.uploads import store
 from diagnostics.ui.workspace import workspace
 
 _AS_FOUND = "As found"
-_KEPT_OPTIONS = ("labels_file", "model", "scheduler")  # the form cannot show their values
+_OTHER_FILES = {"labels_file": "Take the labels from", "model": "Take the scores from"}
 
 
 def roles_form(file: File) -> None:
     """A field for each option, with what was said so far. Sending it reads the file again."""
-    with st.form(f"roles {file.serial}", border=False):
+    with st.form(f"roles {file.revision}", border=False):
         answers = _draw_fields(file)
+        options = {name: answer or None for name, answer in answers.items()}
+        options |= _files_let_go(file)
         labels_file = st.file_uploader(FIELDS["labels_file"])
         if not st.form_submit_button("Read it this way", type="primary"):
             return
-        options = {name: file.options[name] for name in _KEPT_OPTIONS if name in file.options}
-        options |= {name: answer for name, answer in answers.items() if answer}
+    with show.working():
         if labels_file is not None:
-            options["labels_file"] = Upload(labels_file)
-        read_again(file, options, every_model=file.every_model)
+            options["labels_file"] = store(labels_file, workspace().uploads)
+        editing.correct(file.changed(**options))
 
 
-def read_again(file: File, options: dict[str, Any], *, every_model: bool) -> None:
-    """Read the same source with these options, and draw the page anew."""
-    again = File(file.name, file.given, options, every_model=every_model, trained=file.trained)
-    with st.spinner("Reading…"):
-        workspace().open(again)
-    st.rerun()
+def _files_let_go(file: File) -> dict[str, None]:
+    """Draws a box for each other file in use. Returns the options of those that are unticked."""
+    let_go: dict[str, None] = {}
+    for option, words in _OTHER_FILES.items():
+        if option in file.options:
+            name = show.as_label(source_name(file.options[option]))
+            if not st.checkbox(f"{words} {name}", value=True):
+                let_go[option] = None
+    return let_go
 
 
 def _draw_fields(file: File) -> dict[str, Any]:
@@ -53,7 +60,7 @@ def _draw_fields(file: File) -> dict[str, Any]:
         fields.some_columns("scores")
         fields.text("positive", placeholder=_AS_FOUND)
         fields.one_of("task", ["multiclass", "multilabel"])
-        fields.text("where", placeholder="split=test")
+        fields.lines("where", placeholder="One a line, such as\nsplit=test")
         fields.one_of("runs", [*file.columns, "none"])
         fields.text("sheet", placeholder=_AS_FOUND)
     with right:
@@ -94,6 +101,12 @@ class _Fields:
         given = self._given.get(option, "")
         given = ",".join(given) if isinstance(given, list) else str(given)
         self.answers[option] = st.text_input(FIELDS[option], given, placeholder=placeholder)
+
+    def lines(self, option: str, placeholder: str) -> None:
+        given = self._given.get(option, [])
+        given = given if isinstance(given, str) else "\n".join(given)
+        typed = st.text_area(FIELDS[option], given, placeholder=placeholder)
+        self.answers[option] = [line for line in typed.splitlines() if line.strip()]
 
     def switch(self, option: str) -> None:
         given = bool(self._given.get(option))

@@ -1,4 +1,4 @@
-"""What the server does around the pages: headers, warming up, and tidying up."""
+"""What the server does around the pages: headers, cookies, warming up, and tidying up."""
 
 import asyncio
 import threading
@@ -6,34 +6,31 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
 
-from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.requests import Request
+from starlette.responses import Response
 from streamlit import net_util
 
-from diagnostics.ui import memory
-from diagnostics.ui.workspace import WORKSPACES
+from diagnostics.ui import cookies, memory, owner
+from diagnostics.ui.workspace import VISITOR, WORKSPACES
 
 _POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
 _SLOW_IMPORTS = ("bs4", "scipy.optimize", "scipy.special")
 
 
-class _NoOtherHosts:
-    """Whatever a page holds, the browser may fetch nothing from anywhere else."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def with_policy(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["Content-Security-Policy"] = _POLICY
-            await send(message)
-
-        await self.app(scope, receive, with_policy)
+async def _around_requests(request: Request, call_next: RequestResponseEndpoint) -> Response:
+    response = owner.admit(request) or await call_next(request)
+    # Whatever a page holds, the browser may fetch nothing from anywhere else.
+    response.headers["Content-Security-Policy"] = _POLICY
+    is_a_page_load = request.method == "GET" and "text/html" in request.headers.get("accept", "")
+    if is_a_page_load:
+        token = cookies.sent_with(request, VISITOR) or cookies.new_token()
+        cookies.give(response, request, VISITOR, token)
+    return response
 
 
-MIDDLEWARE = [Middleware(_NoOtherHosts)]
+MIDDLEWARE = [Middleware(BaseHTTPMiddleware, dispatch=_around_requests)]
 
 
 def _stop_address_lookups() -> None:
@@ -58,7 +55,8 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     memory.use_thrifty_allocators()
     threading.Thread(target=_warm_up, daemon=True).start()
     sweeper = asyncio.create_task(memory.sweep())
-    yield
+    with owner.invited():
+        yield
     sweeper.cancel()
     for space in list(WORKSPACES.values()):
         space.clear()  # which deletes the uploads

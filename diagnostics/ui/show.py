@@ -14,7 +14,9 @@ import streamlit as st
 
 from diagnostics.errors import InputError
 from diagnostics.progress import listening
+from diagnostics.runs.run import Run
 from diagnostics.tables.frames import frame_as_table
+from diagnostics.text import printable, shorten
 from diagnostics.ui import grid
 from diagnostics.ui.fields import as_field, on_screen
 from diagnostics.ui.files import OUT_OF_MEMORY
@@ -27,6 +29,8 @@ from diagnostics.views.output.spreadsheets import spreadsheet_safe
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 
 _MOST_COLUMNS = 40  # on screen; a download has all
+_FILE_ENDING = re.compile(r"\.[a-z]+\b")
+_LONGEST_RUN_NAME = 100  # characters: a file system allows 255
 
 
 def quiet(text: str) -> None:
@@ -37,6 +41,14 @@ def quiet(text: str) -> None:
 def heading(title: str, caption: str = "") -> None:
     """A title within a page, with its caption below."""
     st.html(html.heading(title, on_screen(caption)))
+
+
+def as_label(text: str) -> str:
+    """Users' text for a button or a box, where Markdown is rendered anywhere but in a code span."""
+    text = shorten(printable(text))
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * (longest_run + 1)
+    return f"{fence} {text} {fence}"
 
 
 def problem(error: InputError | str, level: str = "fail") -> None:
@@ -88,7 +100,7 @@ def panel(
     if titled:
         heading(shown.title, shown.caption)
     for build in shown.charts:
-        selection = _chart(build(), shown.title, pick)
+        selection = chart(build(), shown.title, pick)
     if shown.table and not shown.charts:
         table(shown.table(), shown.title, downloadable=downloadable)
     if shown.code:
@@ -96,8 +108,9 @@ def panel(
     return selection
 
 
-def _chart(chart: Chart, title: str, pick: str | None) -> Any:
-    spec = chart_spec(chart)
+def chart(drawn: Chart, title: str, pick: str | None = None) -> Any:
+    """Draw a chart. `title` is for screen readers, and `pick` is as in `panel`."""
+    spec = chart_spec(drawn)
     if pick is None:
         st.vega_lite_chart(spec=spec, width="stretch", alt=title)
         return {}
@@ -145,7 +158,7 @@ def table(
         )
         ticked = list(event.selection.rows)
     if downloadable:
-        download("Download this table", lambda: [frame_as_table(shown.frame)], name, quietly=True)
+        _download("Download this table", lambda: [frame_as_table(shown.frame)], name, quietly=True)
     return ticked
 
 
@@ -155,18 +168,34 @@ def inert(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(safe.to_pandas())
 
 
-def download(
+def download(label: str, tables: Callable[[Run], Iterable[pa.Table]], name: str) -> None:
+    """A button that gives the active run's tables as one CSV file. They are made on a click.
+
+    `tables` must hold no run or result: Streamlit keeps it while the visitor is away.
+    """
+    loaded = workspace().loaded
+    assert loaded is not None
+    _download(label, lambda: tables(loaded.run), name)
+
+
+def _download(
     label: str, tables: Callable[[], Iterable[pa.Table]], name: str, *, quietly: bool = False
 ) -> None:
-    """A button that gives the tables as one CSV file. They are only made on a click."""
-    stem = re.sub(r"[\W_]", "-", name.lower())
     st.download_button(
         label,
-        workspace().deferred(stem, lambda: csv_bytes(tables())),
-        file_name=f"{stem}.csv",
+        lambda: csv_bytes(tables()),
+        file_name=file_name(name, "csv"),
         mime="text/csv",
-        key=f"download {stem}",
+        key=f"download {name}",
         on_click="ignore",
         icon=":material/download:",
         type="tertiary" if quietly else "secondary",
     )
+
+
+def file_name(what: str, ending: str) -> str:
+    """A download's name: its run, what it holds, and the unit of its losses."""
+    space = workspace()
+    run = "" if space.loaded is None else _FILE_ENDING.sub("", space.loaded.name)
+    words = re.findall(r"[^\W_]+", f"{run[-_LONGEST_RUN_NAME:]} {what.lower()} {space.unit}")
+    return f"{'-'.join(words)}.{ending}"

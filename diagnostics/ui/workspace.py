@@ -1,11 +1,10 @@
-"""What one visitor has loaded. It lives in that visitor's session, and nowhere else."""
+"""What one visitor has loaded and chosen. A cookie ties it to their browser."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
-from weakref import WeakValueDictionary
+from typing import Any, NamedTuple
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -13,139 +12,173 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from diagnostics.limits import GB
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
-from diagnostics.text import listing
-from diagnostics.ui.files import File, Upload
+from diagnostics.ui import cookies
+from diagnostics.ui.files import File, Outline
 from diagnostics.ui.launch import Launch
+from diagnostics.ui.uploads import Upload
 
-# Past either limit, a visitor's oldest file is closed.
-MOST_FILES = 8
+VISITOR = "visitor"  # the cookie's name
+WORKSPACES: dict[str, "Workspace"] = {}  # by that cookie's value
+
+# Past either limit, a visitor's oldest file rests: it is read again when it is needed.
+MOST_IN_MEMORY = 8
 MOST_BYTES = GB
-_FILES_ALWAYS_KEPT = 2  # whatever their size, so that they can be compared
-
-# By session id, for the server to free what departed visitors held.
-WORKSPACES: "WeakValueDictionary[str, Workspace]" = WeakValueDictionary()
-
-Download = Callable[[], bytes | str]  # makes the content of a file
+_ALWAYS_IN_MEMORY = 2  # whatever their size, so that they can be compared
 
 
 class LoadedRun(NamedTuple):
-    """A run, and the file that it came from."""
+    """One of a file's runs."""
 
     file: File
-    run: Run
+    place: int
+
+    @property
+    def key(self) -> str:
+        """It stays the same when the file is renamed, corrected or read again."""
+        return f"{self.file.serial}.{self.place}"
+
+    @property
+    def outline(self) -> Outline:
+        """What is known of it without reading it."""
+        return self.file.outlines[self.place]
+
+    @property
+    def name(self) -> str:
+        """What the controls call it."""
+        if len(self.file.outlines) == 1:
+            return self.file.name
+        return f"{self.outline.name} in {self.file.name}"
+
+    @property
+    def run(self) -> Run:
+        """The run itself. Keep it no longer than the page takes to draw, or it cannot rest."""
+        return self.file.runs()[self.place]
 
 
 @dataclass(eq=False)
 class Workspace:
-    """One visitor's files and choices."""
+    """One visitor's files and choices. Files are held by their serial number, oldest first.
 
-    files: dict[str, File] = field(default_factory=dict)  # by name, oldest first
-    pending: File | None = None  # it could not be read yet
-    waiting_model: Upload | None = None  # it was dropped before its table
-    active: str | None = None  # the name of the run that the pages show
+    Their tabs and the server's sweeper are all threads, so each loop here goes over a copy.
+    """
+
+    files: dict[int, File] = field(default_factory=dict)
+    waiting: dict[int, File] = field(default_factory=dict)  # these could not be read yet
+    models: list[Upload] = field(default_factory=list)  # these were dropped before their table
+    active: str | None = None  # the key of the run that the pages show
     unit: Unit = "nats"
-    notice: str = ""  # stands below the drop zone
-    downloads: dict[str, Download] = field(default_factory=dict)
-    seen: float = field(default_factory=time.monotonic)  # when the visitor was last connected
+    choices: dict[str, Any] = field(default_factory=dict)  # what each control was set to
+    has_launch_files: bool = False
+    used: float = field(default_factory=time.monotonic)  # when a page was last drawn
+    tabs: dict[str, float] = field(default_factory=dict)  # when each session was last connected
 
     @property
     def runs(self) -> dict[str, LoadedRun]:
-        """Every run, by the name under which the controls offer it."""
-        runs = {}
-        for file in self.files.values():
-            for run in file.runs:
-                name = file.name
-                if len(file.runs) > 1:
-                    name = f"{run.origin.name} in {file.name}"
-                runs[name] = LoadedRun(file, run)
-        return runs
+        """Every run, by its key."""
+        runs = []
+        for file in list(self.files.values()):
+            runs += [LoadedRun(file, place) for place in range(len(file.outlines))]
+        return {loaded.key: loaded for loaded in runs}
 
     @property
-    def file(self) -> File | None:
-        """The file of the active run."""
-        if self.active is None:
-            return None
-        return self.runs[self.active].file
+    def loaded(self) -> LoadedRun | None:
+        """The active run with its file or, if that was closed, the newest."""
+        runs = self.runs
+        return runs.get(self.active or "") or next(reversed(runs.values()), None)
 
     @property
     def run(self) -> Run | None:
         """The active run."""
-        if self.active is None:
-            return None
-        return self.runs[self.active].run
+        return self.loaded.run if self.loaded else None
 
     @property
     def trained(self) -> bool:
         """Whether the active run counts as trained. One with no loss always does."""
-        assert self.active is not None
-        file, run = self.runs[self.active]
-        return file.trained or not run.head.has_loss
+        loaded = self.loaded
+        return loaded is None or loaded.file.trained or not loaded.run.head.has_loss
 
-    def open(self, file: File) -> None:
-        """Read it. If that fails it becomes the pending file, and all else stays as it was."""
-        if not file.is_read:
-            file.read()
-        if file.error is not None:
-            self.pending = file
-            return
-        self.pending = None
-        self.files.pop(file.name, None)  # a file that is read again becomes the newest
-        self.files[file.name] = file
-        self.downloads.clear()
-        self._close_oldest()
-        self.active = next(name for name, loaded in self.runs.items() if loaded.file is file)
+    @property
+    def all_files(self) -> list[File]:
+        """The loaded files, and then the waiting ones."""
+        return [*list(self.files.values()), *list(self.waiting.values())]
 
-    def _close_oldest(self) -> None:
-        closed = []
-        while self._is_too_full():
-            oldest = next(iter(self.files))
-            del self.files[oldest]
-            closed.append(oldest)
-        self.notice = ""
-        if closed:
-            self.notice = f"To save memory, the oldest file was closed: {listing(closed)}."
+    @property
+    def uploads(self) -> set[Upload]:
+        """All that is kept on the disk for this visitor."""
+        of_files = [upload for file in self.all_files for upload in file.uploads]
+        return {*self.models, *of_files}
 
-    def _is_too_full(self) -> bool:
-        if len(self.files) <= _FILES_ALWAYS_KEPT:
-            return False
-        size = sum(file.size for file in self.files.values())
-        return len(self.files) > MOST_FILES or size > MOST_BYTES
+    def put(self, file: File) -> None:
+        """Take in a file that has been read. With an error it waits, and all else stays."""
+        before = self.uploads
+        self.waiting.pop(file.serial, None)
+        if file.error is None:
+            if replaced := self.files.get(file.serial):
+                replaced.rest()
+            self.files[file.serial] = file  # a corrected file keeps its place
+            self.active = LoadedRun(file, 0).key
+            self._save_memory()
+        else:
+            self.waiting[file.serial] = file
+        self.delete_unused(before)
 
-    def free_name(self, name: str, also_taken: Sequence[str]) -> str:
+    def close(self, closed: File | Upload) -> None:
+        """Forget a file or a waiting model, and delete what only it needed."""
+        before = self.uploads
+        if isinstance(closed, File):
+            closed.rest()  # a download button may still refer to it
+        self.files = {serial: file for serial, file in self.files.items() if file is not closed}
+        self.waiting = {serial: file for serial, file in self.waiting.items() if file is not closed}
+        self.models = [model for model in self.models if model is not closed]
+        self.delete_unused(before)
+
+    def delete_unused(self, uploads: Collection[Upload]) -> None:
+        """Delete those of these uploads that nothing here needs."""
+        for upload in set(uploads) - self.uploads:
+            upload.delete()
+
+    def free_name(self, name: str) -> str:
         """The name, numbered if it is taken: two exports are often both predictions.csv."""
+        taken = {file.name for file in self.all_files}
         path = Path(name)
         count = 1
-        while name in self.files or name in also_taken:
+        while name in taken:
             count += 1
-            name = f"{path.stem} ({count}){path.suffix}"  # the ending can tell the format
+            name = f"{path.stem} ({count}){path.suffix}"
         return name
 
-    def close(self, file: File) -> None:
-        """Forget a file, and make the newest run the active one."""
-        self.downloads.clear()
-        self.files.pop(file.name, None)
-        self.active = next(reversed(self.runs), None)
-
-    def deferred(self, key: str, make: Download) -> Download:
-        """A stand-in for `make` that holds no run: Streamlit keeps it past the visit."""
-        self.downloads[key] = make
-        return lambda: self.downloads[key]()
+    def rest(self) -> None:
+        """Free the memory of every file."""
+        for file in self.all_files:
+            file.rest()
 
     def clear(self) -> None:
-        """Let go of every file and run."""
-        self.downloads.clear()
-        self.files = {}
-        self.pending = None
-        self.waiting_model = None
-        self.active = None
+        """Close everything."""
+        for file in self.all_files:
+            self.close(file)
+        for model in list(self.models):
+            self.close(model)
+
+    def _save_memory(self) -> None:
+        in_memory = [file for file in self.all_files if file.is_in_memory]
+        in_memory.sort(key=lambda file: file.revision)
+        while len(in_memory) > _ALWAYS_IN_MEMORY:
+            size = sum(file.size for file in in_memory)
+            if len(in_memory) <= MOST_IN_MEMORY and size <= MOST_BYTES:
+                return
+            in_memory.pop(0).rest()
 
 
 def workspace() -> Workspace:
     """The workspace of the visitor whose page is being drawn."""
-    if "workspace" not in st.session_state:
-        st.session_state.workspace = Workspace(unit=Launch.current().unit)
-        context = get_script_run_ctx()
-        if context is not None:
-            WORKSPACES[context.session_id] = st.session_state.workspace
-    current: Workspace = st.session_state.workspace
-    return current
+    # Where a browser refuses cookies, the workspace lasts as long as its tab.
+    token = cookies.of_this_visit(VISITOR) or st.session_state.setdefault(
+        VISITOR, cookies.new_token()
+    )
+    if token not in WORKSPACES:
+        WORKSPACES.setdefault(token, Workspace(unit=Launch.current().unit))
+    space = WORKSPACES[token]
+    space.used = time.monotonic()
+    if context := get_script_run_ctx():
+        space.tabs[context.session_id] = space.used
+    return space

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
+from diagnostics.ui.workspace import VISITOR, WORKSPACES
+
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
 ONE_ROW = "label,probability\n1,0.7"
@@ -21,13 +23,23 @@ def start(**files):
 
 def drop(app, **files):
     """Drop files together. The keyword a_csv gives the content of a.csv."""
-    (zone,) = [zone for zone in app.file_uploader if zone.label.startswith("Predictions")]
+    if not _drop_zones(app):
+        go(app, "runs")
+    (zone,) = _drop_zones(app)
     for keyword, content in files.items():
         stem, _, ending = keyword.rpartition("_")
         if isinstance(content, str):
             content = content.encode()
         zone.upload(f"{stem}.{ending}", content)
     return app.run()
+
+
+def _drop_zones(app):
+    return [zone for zone in app.file_uploader if zone.label.startswith("Predictions")]
+
+
+def space_of(app):
+    return WORKSPACES[app.session_state[VISITOR]]
 
 
 def go(app, page):

@@ -1,6 +1,5 @@
 """The dashboard and the report in a real Chromium, served from a built wheel."""
 
-import os
 import socket
 import subprocess
 import sys
@@ -38,14 +37,6 @@ def url(tmp_path_factory):
         command=command, folder=folder, environment={"PYTHONPATH": str(folder / "site")}
     ) as (address, _):
         yield address
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    if browser.CHROMIUM is None and not os.environ.get("REQUIRE_BROWSER"):
-        pytest.skip("no chromium on the PATH")
-    with browser.chromium() as launched:
-        yield launched
 
 
 @pytest.fixture
@@ -99,8 +90,10 @@ def test_every_chart_draws_and_nothing_is_fetched(chromium, url, odd_file):
     page = browser.visit(chromium, url)
     requests = requests_of(page)
     browser.upload(page, odd_file)
+    browser.go(page, "Runs")
     browser.upload(page, odd_file)
-    expect(page.locator(".dx-quiet").nth(1)).to_contain_text(ODD[1])
+    assert_charts_draw(page, 3)
+    expect(page.locator(".dx-quiet").first).to_contain_text(ODD[1])
     charts_of = {"Loss": 4, "Slices": 2, "Suspect labels": 1, "Compare": 3, "Calibration": 2}
     for title, charts in charts_of.items():
         browser.go(page, title)
@@ -115,15 +108,6 @@ def test_every_chart_draws_and_nothing_is_fetched(chromium, url, odd_file):
     for request in requests:
         assert request.startswith((url, "data:", "blob:"))
         assert IMAGE not in request
-
-
-def test_a_file_is_its_visitors_alone(chromium, url, odd_file):
-    page = browser.visit(chromium, url)
-    browser.upload(page, odd_file)
-    expect(page.locator("body")).to_contain_text("odd.csv")
-    other = browser.visit(chromium, url)
-    expect(other.locator("body")).to_contain_text("Or try an example")
-    assert "odd.csv" not in other.inner_text("body")
 
 
 def test_charts_lead_to_rows(chromium, url, odd_file):

@@ -5,11 +5,13 @@ from dataclasses import fields
 
 import pytest
 
+import diagnostics as dx
 from diagnostics.errors import Option
 from diagnostics.inputs.options import Options
 from diagnostics.ui.fields import FIELDS, as_field
+from diagnostics.views.output.report import report_html
 from tests.helpers import pets
-from tests.ui.helpers import ONE_ROW, ROOT, find, go, start, text
+from tests.ui.helpers import ONE_ROW, ROOT, click, find, go, space_of, start, text
 
 FLAG_OR_KEYWORD = re.compile(r"--[a-z]|\b[a-z_]+=")
 LOGITS_AS_PROBABILITIES = "label,prob_0,prob_1\n0,2.5,-1\n1,-3,0.5"
@@ -26,8 +28,8 @@ def form_is_open(app):
 
 
 def test_the_form_has_each_field_and_no_tooltip():
-    (form,) = start(a_csv=ONE_ROW).get("form")
-    kinds = ("multiselect", "selectbox", "text_input", "checkbox", "file_uploader")
+    (form,) = go(start(a_csv=ONE_ROW), "runs").get("form")
+    kinds = ("multiselect", "selectbox", "text_input", "text_area", "checkbox", "file_uploader")
     widgets = [widget for kind in kinds for widget in form.get(kind)]
     assert sorted(widget.label for widget in widgets) == sorted(FIELDS.values())
     assert not any(widget.proto.help for widget in widgets)
@@ -48,35 +50,24 @@ def test_an_error_names_its_fields_and_opens_the_form():
     assert form_is_open(app)
 
 
-def test_a_question_opens_the_form_only_if_it_names_other_fields():
+def test_a_question_opens_the_form_only_if_no_candidate_is_right():
     app = start(a_csv="label,score\n" + "a,.9\nb,.6\nb,.8\na,.7\n" * 15)
-    assert find(app.selectbox, "Your answer").options == ["a", "b"]
+    assert {"` a `", "` b `"} <= {button.label for button in app.button}
     assert_says(app, "and the truth with “True labels”")
-    assert form_is_open(app)
-    assert not form_is_open(start(a_csv="y,old,new\n1,.5,.9\n0,.5,.2"))
+    assert not form_is_open(app)
+    assert form_is_open(click(app, "None of these"))
 
 
-def test_the_notice_of_files_that_were_not_loaded():
-    app = start(a_csv=LOGITS_AS_PROBABILITIES, b_csv="", c_csv="")
-    assert "Not loaded: a.csv" in text(app)
-    assert_says(app, "“Kind of score”")
-
-
-def test_a_table_of_features_is_pointed_to_a_model():
-    app = start(a_csv="label,colour\na,red\nb,blue")
-    assert_says(app, "use a saved model's file or “Stock model to fit”")
-
-
-def test_a_refused_model_names_the_command_and_leaves_the_form_shut():
+def test_a_refused_model_leaves_the_form_shut():
     app = start(m_pkl=b"\x80\x04N.", a_csv="label,age\na,1\nb,2\na,3\nb,4")
-    assert "allow it with the command “diagnostics serve --trust-pickle”." in text(app)
+    assert_says(app, "only the server's owner may run it")
     assert not form_is_open(app)
 
 
 def test_the_reading_line():
     app = start(a_csv=UNUSED_WEIGHTS)
     assert_says(app, "(see “Weights”)")
-    report = app.session_state.workspace.downloads["report"]()
+    report = report_html(dx.diagnose(space_of(app).run), as_field)
     assert "(see “Weights”)" in report
     assert_says(go(app, "loss"), "(see “Weights”)")
 
@@ -91,6 +82,6 @@ def test_a_findings_advice(shuffled_columns):
     advice = "“Class of each score column”"
     app = start(a_csv=shuffled_columns)
     assert_says(app, advice)
-    report = app.session_state.workspace.downloads["report"]()
+    report = report_html(dx.diagnose(space_of(app).run), as_field)
     assert report.count(advice) == 2  # in the overall verdict, and under Loss
     assert_says(go(app, "loss"), advice)

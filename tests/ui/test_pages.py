@@ -8,7 +8,7 @@ from diagnostics.maths.scores import Scores
 from diagnostics.runs import predictions
 from diagnostics.text import number
 from tests.helpers import multilabel, pets
-from tests.ui.helpers import ONE_ROW, PAGES, drop, find, go, start, text
+from tests.ui.helpers import ONE_ROW, PAGES, drop, find, go, space_of, start, text
 
 FILES = {
     "multiclass": pets(rows=600, scale=2).to_csv(index=False),
@@ -30,6 +30,10 @@ def answer(page, space):
     if needs_a_loss and not run.head.has_loss:
         return "Only the top label and its confidence are given"
     match page:
+        case "overview":
+            return dx.diagnose(run, unit=space.unit, trained=space.trained).headline
+        case "runs":
+            return space.loaded.file.name
         case "loss":
             return dx.check_loss(run, unit=space.unit, trained=space.trained).headline
         case "init" if space.trained:
@@ -54,7 +58,7 @@ def answer(page, space):
 
 def assert_answers(app, page):
     shown = text(go(app, page))
-    expected = answer(page, app.session_state.workspace)
+    expected = answer(page, space_of(app))
     assert expected
     assert expected in shown, page
 
@@ -74,7 +78,7 @@ def test_every_page_answers(kind):
     app = start(a_csv=FILES[kind], b_csv=FILES[kind])
     assert "labels from" in text(app)
     for trained in (True, False):
-        app.session_state.workspace.file.trained = trained
+        space_of(app).loaded.file.trained = trained
         for page in PAGES:
             assert_answers(app, page)
 
@@ -98,12 +102,12 @@ def test_every_calibration_tab_answers(kind):
 def test_the_overview_lists_each_checks_answer():
     app = start(a_csv=FILES["multiclass"])
     for page in ("loss", "calibration", "slices", "labels"):
-        assert answer(page, app.session_state.workspace) in text(app)
+        assert answer(page, space_of(app)) in text(app)
 
 
 def test_the_stage_can_be_corrected():
     app = start(a_csv=FILES["multiclass"])
-    as_untrained = dx.check_init(app.session_state.workspace.run).headline
+    as_untrained = dx.check_init(space_of(app).run).headline
     assert as_untrained not in text(app)
     find(app.button_group, "These outputs come from").set_value(False).run()
     assert as_untrained in text(app)
@@ -111,7 +115,7 @@ def test_the_stage_can_be_corrected():
 
 def test_controls_and_pages_score_nothing_again(monkeypatch):
     app = start(a_csv=FILES["multiclass"])
-    in_bits = dx.check_loss(app.session_state.workspace.run).loss / np.log(2)
+    in_bits = dx.check_loss(space_of(app).run).loss / np.log(2)
     for page in PAGES:
         go(app, page)
     monkeypatch.delattr(Scores, "given")

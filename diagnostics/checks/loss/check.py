@@ -65,6 +65,7 @@ def check_loss(run: Run, *, unit: Unit = "nats", trained: bool = True) -> LossRe
         totals=totals,
         accuracy=evidence.accuracy,
         uniform_loss=evidence.uniform_loss * scale,
+        shows_prior=evidence.shows_prior,
         prior_loss=evidence.prior_loss * scale,
         loss=evidence.loss * scale,
         interval=_interval(evidence),
@@ -96,6 +97,7 @@ def _without_loss(evidence: Evidence) -> LossResult:
         totals=evidence.totals,
         accuracy=evidence.accuracy,
         uniform_loss=evidence.uniform_loss * scale,
+        shows_prior=evidence.shows_prior,
         prior_loss=evidence.prior_loss * scale,
     )
 

@@ -13,6 +13,7 @@ from diagnostics.text import number
 
 ENOUGH_ROWS = 20  # in fewer, a pattern may well be chance
 NO_ENTROPY = 1e-12  # a prior's loss below this is rounding error: all labels are alike
+_MOST_UNSEEN_SHARE = 0.1  # of the prior's loss: a headline would be off by as much
 _FAR_ERRORS = 2  # standard errors
 
 
@@ -86,9 +87,20 @@ class Evidence:
         return float(weigh(shares, surprise(shares)).sum())
 
     @property
+    def shows_prior(self) -> bool:
+        """False where classes so outnumber the rows that the labels' frequencies are no prior."""
+        has_more_classes = len(self.run.classes) > self.run.census.rows
+        return not (has_more_classes and self.has_unseen_classes)
+
+    @property
+    def has_unseen_classes(self) -> bool:
+        """Whether classes that did not occur may add much to the prior's loss."""
+        return self.unseen_entropy > _MOST_UNSEEN_SHARE * self.prior_loss
+
+    @property
     def d2(self) -> float | None:
-        """The share of the prior's loss that the model removes, if the prior has any."""
-        if self.prior_loss <= NO_ENTROPY:
+        """The share of the prior's loss that the model removes, if that is known and not 0."""
+        if self.prior_loss <= NO_ENTROPY or not self.shows_prior:
             return None
         return 1 - self.loss / self.prior_loss
 

@@ -4,11 +4,9 @@ import math
 
 from diagnostics.checks.findings import TOO_FEW_ROWS, Finding
 from diagnostics.checks.loss.causes.prior import beats_prior
-from diagnostics.checks.loss.evidence import Evidence
+from diagnostics.checks.loss.evidence import NO_ENTROPY, Evidence
 from diagnostics.text import number
 
-# If unseen classes may add over this share to the prior's loss, the frequencies are not known.
-_MOST_UNSEEN_SHARE = 0.1
 # Gains beyond these are put in words, as a whole percentage could read 0% or 100%.
 _LEAST_GAIN_SHOWN = 0.01
 _MOST_GAIN_SHOWN = 0.99
@@ -25,7 +23,7 @@ def headline(evidence: Evidence, findings: tuple[Finding, ...]) -> str:
     if findings and _is_a_cause(findings[0]):
         title = findings[0].title
         return f"{stated}, and {title[0].lower()}{title[1:]}."
-    if evidence.d2 is None:
+    if evidence.prior_loss <= NO_ENTROPY:
         return f"{stated}. All labels are alike, so there is no baseline to beat."
 
     sentence = f"{stated}, {_against_baseline(evidence)}."
@@ -42,7 +40,7 @@ def _is_a_cause(finding: Finding) -> bool:
 def _against_baseline(evidence: Evidence) -> str:
     baseline = evidence.prior_loss
     name = "guessing from the class frequencies"
-    if evidence.unseen_entropy > _MOST_UNSEEN_SHARE * baseline:
+    if evidence.has_unseen_classes:
         baseline = evidence.uniform_loss
         name = "a uniform guess"
     times = evidence.loss / baseline

@@ -57,6 +57,7 @@ class LossResult(RunResult):
     totals: LossTotals  # in nats
     accuracy: float
     uniform_loss: float  # of giving every class the same probability
+    shows_prior: bool  # False if the rows are too few for their frequencies to stand for one
     prior_loss: float  # of always predicting the class frequencies
     loss: float | None = None  # the weighted mean cross entropy
     interval: Interval | None = None

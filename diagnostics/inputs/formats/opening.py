@@ -138,7 +138,7 @@ def _open_text(path: Path, start: bytes, request: _Request) -> Source:
     encoding = text_encoding(path, request.options.encoding)
     with decoding(encoding):
         start_text = start.decode(encoding, "ignore")
-    if _JSON_START.match(start_text) or request.name.lower().endswith(_JSON_ENDINGS):
+    if _JSON_START.match(start_text) or path.name.lower().endswith(_JSON_ENDINGS):
         from diagnostics.inputs.formats.json_files import json_source
 
         return json_source(path, request.name, encoding)

@@ -22,6 +22,10 @@ def section_of(result: Result) -> Section:
 def _builder_for(result: Result) -> Callable[[Any], Section] | None:
     """Each import stands in its branch, so that showing one result loads no other check."""
     match _question_of(result):
+        case "overview":
+            from diagnostics.views.sections.overview import overview_section
+
+            return overview_section
         case "loss":
             from diagnostics.views.sections.loss import loss_section
 

@@ -3,7 +3,7 @@
 A `level` is "pass", "warn", "fail" or "note", and picks a colour in style.css.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -81,6 +81,17 @@ def finding_html(finding: Finding, headline: str, spelling: Spelling) -> str:
         if text:
             parts.append(f"<div>{escaped(spelled(text, spelling))}</div>")
     return f'<div class="dx-finding dx-{finding.severity}">{"".join(parts)}</div>'
+
+
+def preview_html(cells: Mapping[str, Sequence[str]], roles: Mapping[str, str]) -> str:
+    """A table's first rows, by column, with each one's role above its name."""
+    columns = []
+    for name, texts in cells.items():
+        style = ' class="dx-used"' if name in roles else ""
+        header = f"<th{style}><small>{roles.get(name, '')}</small>{escaped(name)}</th>"
+        columns.append([header, *(f"<td{style}>{escaped(text)}</td>" for text in texts)])
+    rows = [f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True)]
+    return f'<div class="dx-preview"><table>{"".join(rows)}</table></div>'
 
 
 def key_numbers_html(key_numbers: Iterable[KeyNumber]) -> str:

@@ -39,7 +39,7 @@ _THEME = {
 
 def section_html(section: Section, spelling: Spelling, *, with_reading: bool = True) -> str:
     """The title, verdict, key numbers and every panel, and then how the runs were read."""
-    panels = [_panel_html(panel, spelling) for panel in section.some_panels(section.panels)]
+    panels = [panel_html(panel, spelling) for panel in section.some_panels(section.panels)]
     parts = [
         f"<h2>{html.escaped(section.title)}</h2>",
         html.verdict_html(section.result, spelling),
@@ -51,7 +51,8 @@ def section_html(section: Section, spelling: Spelling, *, with_reading: bool = T
     return f"<section>{''.join(parts)}</section>"
 
 
-def _panel_html(panel: Panel, spelling: Spelling) -> str:
+def panel_html(panel: Panel, spelling: Spelling) -> str:
+    """One panel, with its charts or else its table."""
     style = ""
     width = _CHART_WIDTH
     if panel.wide:

@@ -10,7 +10,7 @@ from diagnostics.runs.run import Run
 from diagnostics.views.output import html
 from diagnostics.views.output.display import section_of
 from diagnostics.views.output.files import replacing
-from diagnostics.views.output.html_section import section_html
+from diagnostics.views.output.html_section import panel_html, section_html
 from diagnostics.views.output.readings import reading_line
 
 _PAGE = """<!doctype html>
@@ -37,6 +37,8 @@ def report_html(summary: Overview, spelling: Spelling) -> str:
         "<p></p>",
         html.quiet(f"Judged as {stage}. Read {reading}"),
     ]
+    for panel in section_of(summary).some_panels(["ladder"]):
+        parts.append(panel_html(panel, spelling))
     for done, result in enumerate(summary.results.values()):
         progress.report("Writing the report", done / len(summary.results))
         parts.append(section_html(section_of(result), spelling, with_reading=False))

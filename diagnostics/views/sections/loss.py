@@ -67,20 +67,7 @@ def _key_numbers(result: LossResult) -> list[KeyNumber]:
             detail="its own entropy",
             meaning="The loss that the model would have if its probabilities were right.",
         ),
-        KeyNumber(
-            "Class prior",
-            number(result.prior_loss),
-            detail=f"uniform guess {number(result.uniform_loss)}",
-            meaning=(
-                "The loss of always predicting the class frequencies. A uniform guess scores log K."
-            ),
-        ),
-        KeyNumber(
-            "D²",
-            number(result.d2, 3),
-            detail="1 is perfect, 0 the prior",
-            meaning="The share of the class prior's loss that the model removes.",
-        ),
+        *_baselines(result),
         KeyNumber("Accuracy", percent(result.accuracy), detail=accuracy_detail),
         _auc_or_perplexity(result),
         KeyNumber(
@@ -96,6 +83,27 @@ def _key_numbers(result: LossResult) -> list[KeyNumber]:
             KeyNumber("KL divergence", number(result.kl), "the part a model can remove"),
         ]
     return key_numbers
+
+
+def _baselines(result: LossResult) -> list[KeyNumber]:
+    if not result.shows_prior:
+        return [KeyNumber("Uniform guess", number(result.uniform_loss), "too few rows for a prior")]
+    return [
+        KeyNumber(
+            "Class prior",
+            number(result.prior_loss),
+            detail=f"uniform guess {number(result.uniform_loss)}",
+            meaning=(
+                "The loss of always predicting the class frequencies. A uniform guess scores log K."
+            ),
+        ),
+        KeyNumber(
+            "D²",
+            number(result.d2, 3),
+            detail="1 is perfect, 0 the prior",
+            meaning="The share of the class prior's loss that the model removes.",
+        ),
+    ]
 
 
 def _auc_or_perplexity(result: LossResult) -> KeyNumber:

@@ -161,6 +161,6 @@ def _references(result: LossResult) -> dict[str, float]:
     mean_name = "finite mean" if result.infinite_rows else "mean"
     return {
         mean_name: result.finite_loss or math.nan,
-        "class prior": result.prior_loss,
+        "class prior": result.prior_loss if result.shows_prior else math.nan,
         "uniform guess": result.uniform_loss,
     }

@@ -7,7 +7,6 @@ from scipy.special import expit, softmax
 import diagnostics as dx
 from benchmarks import data
 from diagnostics.errors import Option
-from diagnostics.inputs.examples import EXAMPLES
 from tests.helpers import codes
 
 ROWS = 3000
@@ -93,14 +92,3 @@ def test_sound_models_raise_no_cause(random, classes):
             labels, logits = data.calibrated(random, rows, classes, spread)
             result = dx.check_loss(dx.Predictions.from_logits(labels, logits))
             assert codes(result) in ([], ["no-skill"], ["too-few-rows"])
-
-
-def test_the_examples_show_what_they_promise():
-    overviews = [
-        dx.diagnose(dx.read(example.table()), trained=example.trained) for example in EXAMPLES
-    ]
-    first_codes = [codes(result)[:1] for result in overviews]
-    first_checks = [next(iter(result.results)) for result in overviews]
-    assert [result.trained for result in overviews] == [example.trained for example in EXAMPLES]
-    assert first_codes == [[], ["overconfident"], [], ["too-confident"]]
-    assert first_checks == ["loss", "loss", "init", "init"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 from scipy.special import expit, softmax
 from sklearn.metrics import log_loss
 
@@ -90,3 +91,17 @@ def test_a_gain_that_may_be_chance_is_no_green_pass():
     result = check(labels, p)
     assert result.d2 > 0.05
     assert result.tone == "note"
+
+
+def test_a_model_that_ranks_well_is_never_without_skill(random):
+    labels, logits = data.binary(random, 3000, 2)
+    scale = brentq(lambda s: log_loss(labels, expit(s * logits)) - np.log(2), 1, 10)
+    assert codes(check(labels, expit(scale * logits))) == ["level-with-prior"]
+
+
+def test_a_few_labels_of_a_large_vocabulary_are_no_prior(random):
+    labels = np.minimum(random.zipf(1.3, 128), 5000) - 1
+    run = dx.Predictions.from_logits(labels, random.normal(0, 0.5, (128, 5000)))
+    result = dx.check_loss(run, trained=False)
+    assert result.d2 is None
+    assert "Class prior" not in repr(result)

@@ -1,8 +1,12 @@
 """Why a loss is bad. Each module holds one cause: its thresholds, its rule and its sentence."""
 
-from diagnostics.checks.activations import SOFTMAX_TWICE, softmax_on_logits
+from diagnostics.checks.activations import SOFTMAX_TWICE
 from diagnostics.checks.findings import CONSTANT_OUTPUT, Finding
-from diagnostics.checks.loss.causes.applied_twice import sigmoid_twice, softmax_twice
+from diagnostics.checks.loss.causes.applied_twice import (
+    probabilities_as_logits,
+    sigmoid_twice,
+    softmax_twice,
+)
 from diagnostics.checks.loss.causes.constant import constant_output
 from diagnostics.checks.loss.causes.margins import raw_margins
 from diagnostics.checks.loss.causes.misaligned import rows_misaligned
@@ -31,9 +35,7 @@ def _particular_causes(evidence: Evidence) -> list[Finding | None]:
     if constant:  # such scores can show nothing else
         return [constant]
     extra_activation = (
-        softmax_on_logits(evidence.totals.signs)
-        or sigmoid_twice(evidence)
-        or softmax_twice(evidence)
+        probabilities_as_logits(evidence) or sigmoid_twice(evidence) or softmax_twice(evidence)
     )
     wrong_order = classes_permuted(evidence) or rows_misaligned(evidence)
     return [extra_activation, wrong_order]

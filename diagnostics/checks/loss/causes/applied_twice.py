@@ -1,11 +1,12 @@
 """A second sigmoid or softmax. Their narrow range suggests it, and undoing it decides."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from diagnostics.checks.activations import SOFTMAX_TWICE
-from diagnostics.checks.findings import Finding, FindingKind
+from diagnostics.checks.activations import SOFTMAX_TWICE, softmax_on_logits
+from diagnostics.checks.findings import Finding, FindingKind, Remedy
 from diagnostics.checks.loss.causes.undoing import Undone, undo
 from diagnostics.checks.loss.evidence import ENOUGH_ROWS, Evidence
 from diagnostics.checks.loss.second_softmax import below_cap, softmax_cap
@@ -69,6 +70,7 @@ def sigmoid_twice(evidence: Evidence) -> Finding | None:
             Option("kind", "probabilities"),
             ".",
         ),
+        remedy=Remedy("With one sigmoid", undone.loss),
     )
 
 
@@ -78,6 +80,15 @@ def _without_sigmoid(evidence: Evidence, p: Array) -> Array:
     if head.is_binary:
         once[:, 1 - head.positive] = 1 - once[:, head.positive]
     return np.asarray(once)
+
+
+def probabilities_as_logits(evidence: Evidence) -> Finding | None:
+    """Logits that have been through a softmax already, with the loss that they have as they are."""
+    finding = softmax_on_logits(evidence.totals.signs)
+    if finding is None:
+        return None
+    undone = undo(evidence, _without_softmax)
+    return replace(finding, remedy=Remedy("With one softmax", undone.loss))
 
 
 def softmax_twice(evidence: Evidence) -> Finding | None:
@@ -99,12 +110,13 @@ def softmax_twice(evidence: Evidence) -> Finding | None:
     )
     advice = "Remove the softmax after the last layer, or the one in the export."
     outcome = _what_undoing_gives(evidence, undone)
+    remedy = Remedy("With one softmax", undone.loss)
     rows_at_cap = evidence.totals.rows.at_softmax_cap
     share_at_cap = rows_at_cap / run.census.rows
     has_pile = share_at_cap > _PILE_SHARE and rows_at_cap >= _LEAST_PILE_ROWS
     if has_pile and highest > _TOUCHES_CAP * cap:
         pile = f"{percent(share_at_cap)} of the rows sit at the cap."
-        return SOFTMAX_TWICE.found(f"{stated} {pile} {outcome}", advice)
+        return SOFTMAX_TWICE.found(f"{stated} {pile} {outcome}", advice, remedy=remedy)
 
     approaches_cap = highest > below_cap(len(run.classes), _APPROACHES_CAP)
     is_mended = undone.recovers and undone.way < _MOST_WAY and evidence.ranks_above_chance
@@ -114,6 +126,7 @@ def softmax_twice(evidence: Evidence) -> Finding | None:
         f"{stated} {outcome} A timid model would look the same.",
         "See whether the inputs of the last softmax sum to 1. If they do, remove it. If not, "
         "recalibrate.",
+        remedy=remedy,
     )
 
 

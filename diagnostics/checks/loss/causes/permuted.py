@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from diagnostics.checks.findings import Finding, FindingKind
+from diagnostics.checks.findings import Finding, FindingKind, Remedy
 from diagnostics.checks.loss.causes.undoing import Undone, undo
 from diagnostics.checks.loss.confusions import Confusions
 from diagnostics.checks.loss.evidence import ENOUGH_ROWS, Evidence
@@ -53,15 +53,17 @@ def classes_permuted(evidence: Evidence) -> Finding | None:
     outputs = np.array([mapping.get(label, label) for label in confusions.labels.tolist()])
     accuracy_now = confusions.share_of_rows(~confusions.are_mistakes)
     renamed_accuracy = confusions.share_of_rows(outputs == confusions.predicted)
+    renamed = _renamed(evidence, mapping)
     return CLASSES_PERMUTED.found(
         f"The model takes {_first_pairs(evidence.run, mapping)}. Renaming {len(mapping):,} "
-        f"outputs gives a loss of {_renamed(evidence, mapping).promise(evidence)}, and takes "
+        f"outputs gives a loss of {renamed.promise(evidence)}, and takes "
         f"accuracy from {percent(accuracy_now)} to {percent(renamed_accuracy)}.",
         Message(
             "Use one class order in training and in the export, or name the columns with ",
             Option("classes"),
             ".",
         ),
+        remedy=Remedy("With the classes in order", renamed.loss),
     )
 
 

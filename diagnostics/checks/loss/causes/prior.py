@@ -18,6 +18,7 @@ _CLEAR_ERRORS = 2  # a gap to either side, in standard errors
 _LEAST_EXCESS = 1.01  # a loss within this multiple of the prior's is level with it
 
 NO_SKILL = FindingKind("no-skill", "warn", "No better than the class frequencies", is_symptom=True)
+LEVEL_WITH_PRIOR = replace(NO_SKILL, code="level-with-prior")  # it has skill, and wastes it
 _LEAST_ROWS_FOR_NO_SKILL = 40  # in fewer rows, a useful model may be unlucky
 _NO_GAIN = 0.99  # a loss above this share of the prior's shows no gain, unless the test finds one
 _USEFUL_AUC = 0.65  # below it, scores that may be chance leave nothing to calibrate or to slice
@@ -73,6 +74,8 @@ def _symptom(kind: FindingKind, evidence: Evidence) -> Finding:
         return kind.found(stated, "Check the calibration.")
     auc = f"an AUC of {ranking.auc:.2f}"
     if ranking.beats_chance:
+        if kind is NO_SKILL:
+            kind = LEVEL_WITH_PRIOR
         return kind.found(
             f"{stated} Yet the scores rank the rows better than chance, with {auc}.",
             "The probabilities are off, and not the order: check the calibration.",
@@ -120,6 +123,12 @@ def _flattery(evidence: Evidence) -> float:
 
 
 def _comparison(evidence: Evidence) -> str:
+    if not evidence.shows_prior:
+        return (
+            f"The loss is {evidence.amount(evidence.totals.rows.finite.value)}. These few rows "
+            "do not show the class frequencies, but predicting those would score at most about "
+            f"{evidence.amount(_fair_prior_loss(evidence))}."
+        )
     return (
         f"The loss is {evidence.amount(evidence.totals.rows.finite.value)}, and always predicting "
         f"the class frequencies scores {evidence.amount(evidence.prior_loss)}."

@@ -1,0 +1,49 @@
+"""What loaded and waiting files share on the Runs page: a preview, correcting, and closing."""
+
+import time
+from typing import NoReturn
+
+import streamlit as st
+
+from diagnostics.ui import loading, show
+from diagnostics.ui.files import File
+from diagnostics.ui.opening import reopen
+from diagnostics.ui.uploads import Upload
+from diagnostics.ui.workspace import workspace
+from diagnostics.views.output import html
+
+_DOUBLE_CLICK_SECONDS = 0.7  # systems allow half a second
+
+
+def preview(file: File) -> None:
+    """The first rows, with each column's role above it."""
+    shown = file.preview
+    if not shown.cells:
+        return
+    st.html(html.preview_html(shown.cells, shown.roles))
+    if len(shown.cells) < len(shown.columns):
+        show.quiet(f"Of {len(shown.columns):,} columns, those at both ends are shown.")
+
+
+def correct(file: File) -> NoReturn:
+    """Read a file in place of the one that it was made from, and show what came of it."""
+    with st.spinner("Reading…"), show.working():
+        reopen(workspace(), file)
+    go_on()
+
+
+def go_on() -> NoReturn:
+    """To the answer, unless a file still waits for one."""
+    loading.go_to("runs" if workspace().waiting else "overview")
+
+
+def close_button(label: str, closed: File | Upload) -> None:
+    """The second click of a double one would land on the next file's button, so it is ignored."""
+    key = f"close {closed.revision if isinstance(closed, File) else id(closed)}"
+    if not st.button(label, key=key, type="tertiary", icon=":material/close:"):
+        return
+    now = time.monotonic()
+    if now > st.session_state.get("may close", 0):
+        st.session_state["may close"] = now + _DOUBLE_CLICK_SECONDS
+        workspace().close(closed)
+    st.rerun()

@@ -1,0 +1,176 @@
+"""Files that are no runs yet: each one's question or error, and the ways to go on."""
+
+import shlex
+
+import streamlit as st
+
+from diagnostics.errors import AmbiguousInputError, InputError
+from diagnostics.inputs.models.stock import STOCK_MODELS
+from diagnostics.text import quoted
+from diagnostics.ui import editing, owner, show
+from diagnostics.ui.fields import FIELDS
+from diagnostics.ui.files import File
+from diagnostics.ui.opening import apply_model, lacks_labels, lacks_scores, reopen
+from diagnostics.ui.roles_form import roles_form
+from diagnostics.ui.uploads import Upload
+from diagnostics.ui.workspace import workspace
+
+_MOST_BUTTONS = 8  # more candidates go in a list
+_MOST_CHOICES = 500  # in that list
+
+
+def cards() -> None:
+    """A card for each file and model that waits, the newest first."""
+    space = workspace()
+    for model in list(space.models):
+        with st.container(border=True):
+            _model_card(model)
+    for file in reversed(list(space.waiting.values())):
+        with st.container(border=True):
+            _file_card(file)
+
+
+def _model_card(model: Upload) -> None:
+    space = workspace()
+    show.problem(f"Now drop the table of features and labels for {model.name}.", "note")
+    with st.container(horizontal=True):
+        for table in list(space.files.values()):
+            label = f"Run it on {show.as_label(table.name)}"
+            if "model" not in table.options and st.button(label, key=f"{id(model)} {table.serial}"):
+                apply_model(space, model, table)
+                space.close(model)
+                editing.go_on()
+        editing.close_button("Cancel", model)
+
+
+def _file_card(file: File) -> None:
+    error = file.error
+    assert error is not None
+    model = file.options.get("model")
+    has_no_answer = False
+    if isinstance(model, Upload) and error.mentions("trust_pickle"):
+        _ask_for_trust(file, model)
+    elif isinstance(error, AmbiguousInputError):
+        has_no_answer = _ask(file, error)
+    else:
+        show.problem(*_in_short(file, error))
+
+    asks_for_scores = isinstance(error, AmbiguousInputError) and error.option == "scores"
+    if lacks_scores(file) or (has_no_answer and asks_for_scores):
+        _offer_stock_models(file)
+    _offer_labels(file)
+    if file.given is not None:
+        editing.preview(file)
+        is_needed = has_no_answer or _only_the_form_helps(file, error)
+        with st.expander("Say how to read it", expanded=is_needed):
+            roles_form(file)
+    editing.close_button("Discard", file)
+
+
+def _only_the_form_helps(file: File, error: InputError) -> bool:
+    """Whether the error names a field, and no button or second file offers a quicker way."""
+    if isinstance(error, AmbiguousInputError) or lacks_scores(file) or lacks_labels(file):
+        return False
+    return any(option.name in FIELDS for option in error.options)
+
+
+def _in_short(file: File, error: InputError) -> tuple[InputError | str, str]:
+    """The message and its level. One half of a pair of files is no failure."""
+    if lacks_scores(file):
+        return (
+            f"{file.name} has no column of probabilities or logits. If it holds the labels, drop "
+            "the scores too. If it holds features, drop the model.",
+            "note",
+        )
+    if lacks_labels(file) and file.options.keys().isdisjoint(FIELDS):
+        return (
+            f"{file.name} has scores, but no labels that fit them. Drop the file that has those, "
+            "or say below which column they are in.",
+            "note",
+        )
+    return error, "fail"
+
+
+def _ask(file: File, error: AmbiguousInputError) -> bool:
+    """Draws the question with its candidates. Returns whether the visitor wants none of them."""
+    show.problem(error.placed(error.question), "warn")
+    key = f"answer {file.revision}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        answer = _choose(error, key)
+        if error.option == "scores" and len(error.choices) > 1:
+            takes_all = st.button("All of them, to compare", key=f"{key} all")
+            if takes_all:
+                editing.correct(file.taking_every_model())
+        if st.button("None of these", key=f"{key} none"):
+            st.session_state[key] = "none"
+    if answer is not None:
+        editing.correct(file.changed(**{error.option: answer}))
+    return key in st.session_state
+
+
+def _choose(error: AmbiguousInputError, key: str) -> str | None:
+    if len(error.choices) > _MOST_BUTTONS:
+        choices = error.choices[:_MOST_CHOICES]
+        return st.selectbox("Your answer", choices, index=None, key=f"{key} list", width=340)
+    answer = None
+    for place, choice in enumerate(error.choices):
+        if st.button(show.as_label(choice), key=f"{key} {place}"):
+            answer = choice
+    return answer
+
+
+def _offer_stock_models(file: File) -> None:
+    show.quiet("No model yet? Have a stock one fitted, and scored out of fold.")
+    with st.container(horizontal=True):
+        for choice, title in STOCK_MODELS.items():
+            if st.button(f"Fit {title.lower()}", key=f"fit {file.revision} {choice}"):
+                editing.correct(file.changed(fit=choice, scores=None))
+
+
+def _offer_labels(labels: File) -> None:
+    """For a table that may hold the labels of other scores, where nothing shows that it does."""
+    if not lacks_scores(labels):
+        return
+    space = workspace()
+    candidates = [file for file in space.all_files if file.error is None or lacks_labels(file)]
+    with st.container(horizontal=True):
+        for scores in candidates[-_MOST_BUTTONS:]:
+            label = f"Use it as the labels of {show.as_label(scores.name)}"
+            if st.button(label, key=f"labels {labels.revision} {scores.revision}"):
+                joined = scores.changed(labels_file=labels.given, label=None)
+                reopen(space, joined)
+                if joined.error is None:
+                    space.close(labels)
+                editing.go_on()
+
+
+def _ask_for_trust(file: File, model: Upload) -> None:
+    warning = f"{quoted(model.name)} is a program, as every saved model is. It can do all that"
+    if not owner.is_owner():
+        show.problem(f"{warning} this server can, so only the server's owner may run it.", "warn")
+        show.quiet(
+            "If you started the server, open the link that it printed in its terminal. Otherwise, "
+            "run this on your own machine:"
+        )
+        st.code(_command(file, model), "bash", wrap_lines=True)
+        return
+    show.problem(f"{warning} you can. Run it only if you know where it came from.", "warn")
+    if st.button("I trust this file", type="primary", key=f"trust {file.revision}"):
+        model.is_trusted = True
+        space = workspace()
+        with st.spinner("Running the model…"):
+            for other in list(space.waiting.values()):
+                if other.options.get("model") is model:
+                    reopen(space, other.changed())
+        editing.go_on()
+
+
+def _command(file: File, model: Upload) -> str:
+    table = file.given.name if isinstance(file.given, Upload) else "table.csv"
+    words = ["diagnostics", "serve", _as_path(table), "--model", _as_path(model.name)]
+    return shlex.join([*words, "--trust-pickle"])
+
+
+def _as_path(name: str) -> str:
+    """So that no name is taken for an option."""
+    return f"./{name}" if name.startswith("-") else name

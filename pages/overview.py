@@ -1,0 +1,121 @@
+"""The verdict on the active run or, if there is none, an invitation."""
+
+import streamlit as st
+
+from diagnostics.checks.calibration import CalibrationResult
+from diagnostics.checks.loss import LossResult
+from diagnostics.checks.overview import Overview, diagnose
+from diagnostics.runs.run import Run
+from diagnostics.ui import frame, loading, show
+from diagnostics.ui.fields import as_field
+from diagnostics.ui.workspace import workspace
+from diagnostics.views.output import html
+from diagnostics.views.output.report import report_html
+from diagnostics.views.sections.loss_histogram import histogram
+from diagnostics.views.sections.overview import overview_section
+from diagnostics.views.sections.reliability_charts import axis_title, reliability
+
+# In pixels.
+LINK_WIDTH = 150
+SMALL_CHART_HEIGHT = 310
+
+
+def welcome() -> None:
+    """What a visitor with no run sees."""
+    st.title("Is my classifier's loss what it should be?", anchor=False)
+    st.write(
+        "Drop in its predictions. You get a verdict, the cause, and the rows behind it. "
+        "Nothing leaves this server."
+    )
+    frame.waiting_notice()
+    loading.invitation()
+
+
+def show_page(summary: Overview) -> None:
+    """The verdict and one picture, then a glance at each check."""
+    st.html(html.banner(summary.tone, summary.headline))
+    picture, words = st.columns(2, gap="large")
+    with words:
+        findings(summary)
+    glances(summary)
+    if summary.findings and len(summary.results) > 1:
+        with st.container(border=True, gap="xsmall"):
+            each_check(summary)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        frame.stage_control()
+        st.space("stretch")
+        report_button(summary)
+    with picture:  # last, as trying the remedies takes longest
+        show.panel(overview_section(summary).panel("ladder"))
+
+
+def findings(summary: Overview) -> None:
+    """Each finding with a link to the page that explains it or, with none, each check's answer."""
+    if not summary.findings:
+        show.heading("What was checked")
+        each_check(summary)
+    for finding in summary.findings:
+        page = st.session_state.pages[summary.found_by[finding]]
+        with st.container(gap=None):
+            st.html(html.finding_html(finding, "", as_field))
+            st.page_link(page, icon=":material/arrow_forward:", icon_position="right")
+
+
+def each_check(summary: Overview) -> None:
+    """A link to each check's page, beside its verdict."""
+    for name, result in summary.results.items():
+        with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall"):
+            st.page_link(st.session_state.pages[name], width=LINK_WIDTH)
+            st.html(html.verdict_line(result))
+
+
+def glances(summary: Overview) -> None:
+    """A small histogram and a small reliability diagram, each under a link to its page."""
+    loss = summary.results.get("loss")
+    calibration = summary.results.get("calibration")
+    charts = {}
+    if isinstance(loss, LossResult) and loss.loss is not None:
+        charts["loss"] = ("Loss of each row", histogram(loss))
+    if isinstance(calibration, CalibrationResult):
+        diagram = reliability(calibration.diagram(), axis_title(calibration))
+        charts["calibration"] = ("Predicted against observed", diagram)
+    if not charts:
+        return
+    columns = st.columns(len(charts), gap="large")
+    for column, (page, (title, chart)) in zip(columns, charts.items(), strict=True):
+        with column:
+            link = st.session_state.pages[page]
+            st.page_link(
+                link, label=f"**{title}**", icon=":material/arrow_forward:", icon_position="right"
+            )
+            show.chart(chart.properties(height=SMALL_CHART_HEIGHT), title)
+
+
+def report_button(summary: Overview) -> None:
+    """The report is made on a click, from the run as it is read then."""
+    space = workspace()
+    loaded = space.loaded
+    assert loaded is not None
+    trained = summary.trained
+    unit = summary.unit
+    st.download_button(
+        "Download the report",
+        lambda: report_html(diagnose(loaded.run, trained=trained, unit=unit), as_field),
+        file_name=show.file_name("report", "html"),
+        mime="text/html",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def check(run: Run) -> None:
+    """Run every check, and show what they found."""
+    with st.spinner("Checking…"):
+        summary = diagnose(run, trained=workspace().trained, unit=workspace().unit)
+    show_page(summary)
+
+
+if workspace().loaded is None:
+    welcome()
+else:
+    frame.page("Overview", "", check)
