@@ -197,21 +197,25 @@ def outcome_variance(p: Array, squared_weight: Array) -> Array:
     return np.asarray(squared_weight * p * (1 - p))
 
 
-def expected_gaps(variances: Array) -> float:
-    """The expected sum of the absolute values of normal noises with these variances."""
-    return math.sqrt(2 / math.pi) * float(np.sqrt(variances).sum())
+def expected_gaps(variances: Array) -> Array:
+    """The expected sum, along the last axis, of the sizes of normal noises with these variances."""
+    return np.asarray(math.sqrt(2 / math.pi) * np.sqrt(variances).sum(axis=-1))
 
 
-def chance_gain(parameters: float, rows: float) -> float:
+def chance_gain(parameters: Amount, rows: Amount) -> Amount:
     """The mean loss in nats that fitting so many parameters removes from mere noise."""
-    return parameters / 2 / rows
+    gain: Amount = parameters / 2 / rows
+    return gain
 
 
 def draw_outcomes(p: Array, weight: Array, squared_weight: Array, draws: int) -> Array:
     """Weighted sums of outcomes drawn from p: three of shape (pools,) to (draws, pools)."""
-    rows = np.maximum(effective_rows(weight, squared_weight).round(), 1).astype(np.int64)
+    worth = effective_rows(weight, squared_weight)
+    rows = np.maximum(worth.round(), 1).astype(np.int64)
     counts = np.random.default_rng(_SEED).binomial(rows, p, (draws, len(rows)))
-    return np.asarray(counts * (weight / rows))
+    # Only whole rows can be drawn. The noise is scaled to what the pool is really worth.
+    noise = (counts / rows - p) * np.sqrt(rows / worth)
+    return np.asarray(weight * (p + noise))
 
 
 def assign_folds(rows: int, folds: int, groups: Array | None = None) -> Array:
@@ -243,19 +247,19 @@ def correlation_p(correlation: float, rows: float) -> float:
     return normal_p(correlation * math.sqrt(max(rows - 1, 0)))
 
 
-def gaps_p(gaps: Array, variances: Array) -> float:
-    """The χ² p-value of independent gaps with these variances."""
-    from scipy.special import chdtrc
+def chi_squared_p(
+    statistic: Array | float, parameters: Array | float, degrees: Array | float = math.inf
+) -> Array:
+    """The p-value of each χ² statistic, such as twice the nats that so many parameters gain.
 
-    statistic = (gaps**2 / np.maximum(variances, 1e-300)).sum()
-    return float(chdtrc(len(gaps), statistic))
+    `degrees` are those of the variance by which it was divided, if that had to be estimated.
+    """
+    from scipy.special import chdtrc, fdtrc
 
-
-def likelihood_ratio_p(gain: float, parameters: int, rows: float) -> float:
-    """The p-value of a fit with so many parameters that lowers the mean loss by `gain` nats."""
-    from scipy.special import chdtrc
-
-    return float(chdtrc(parameters, 2 * gain * rows))
+    statistic = np.maximum(statistic, 0)
+    if_known = chdtrc(parameters, statistic)
+    if_estimated = fdtrc(parameters, degrees, statistic / parameters)
+    return np.where(np.isinf(degrees), if_known, if_estimated)
 
 
 _RANGE_ALWAYS_REACHED = 0.3  # and below it, the series converges badly

@@ -70,8 +70,10 @@ def test_the_interval_of_uneven_groups_misses_one_time_in_twenty(random):
 
 def test_p_values_match_scipy():
     gaps, variances = np.array([1.0, -3.0, 2.0]), np.array([1.0, 4.0, 2.0])
-    assert inference.gaps_p(gaps, variances) == pytest.approx(stats.chi2.sf(5.25, 3))
-    assert inference.likelihood_ratio_p(0.01, 2, 300) == pytest.approx(stats.chi2.sf(6, 2))
+    assert inference.chi_squared_p((gaps**2 / variances).sum(), 3) == pytest.approx(
+        stats.chi2.sf(5.25, 3)
+    )
+    assert inference.chi_squared_p(6, 2, degrees=9) == pytest.approx(stats.f.sf(3, 2, 9))
     assert inference.normal_p(-1.7) == pytest.approx(2 * stats.norm.sf(1.7))
 
 

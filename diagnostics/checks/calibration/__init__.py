@@ -1,12 +1,15 @@
 """Can the probabilities be trusted?
 
-A run becomes `forecasts`, which are summed into `pools`. The `measures`, the `assessment` behind
-the `verdict`, and the `reliability` diagram are all read from those. `recalibration` fits
-`calibrators` to the scores themselves.
+A run becomes `forecasts`, which are summed into `pools`. The `measures` and the `reliability`
+diagram are read from those. So is the `assessment` of the target and of every class, which allows
+for the `sharing` within groups. That is the `evidence`: `flags` says what is at fault in it,
+`prior_shift` looks for a cause, and `verdict` and `faults` put it in words.
+
+`recalibration` fits `calibrators` to the scores themselves.
 """
 
-from diagnostics.checks.calibration.by_class import MOST_CLASSES
 from diagnostics.checks.calibration.check import check_calibration, miscalibration_loss
+from diagnostics.checks.calibration.faults import PRIOR_SHIFTED
 from diagnostics.checks.calibration.measures import Split
 from diagnostics.checks.calibration.pools import DEFAULT_BINS
 from diagnostics.checks.calibration.recalibrated import recalibrated_tables
@@ -18,8 +21,8 @@ from diagnostics.checks.calibration.result import CalibrationResult
 __all__ = [
     "DEFAULT_BINS",
     "METHODS",
-    "MOST_CLASSES",
     "NEEDS",
+    "PRIOR_SHIFTED",
     "WORTHWHILE_SHARE",
     "CalibrationResult",
     "Diagram",

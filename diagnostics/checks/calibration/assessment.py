@@ -1,207 +1,222 @@
-"""How strong the evidence of miscalibration is, how large the gap is, and which way it points."""
+"""How strong the evidence of miscalibration is, and how large the gap, for many targets at once."""
 
-import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from diagnostics.checks.calibration.measures import ece
-from diagnostics.checks.calibration.pools import DEFAULT_BINS, LOGIT_RANGE, Pools, even_edges
-from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.fits import LogisticFit, fit_logistic
-from diagnostics.maths.inference import (
-    chance_gain,
-    corrected,
-    effective_rows,
-    expected_gaps,
-    gaps_p,
-    likelihood_ratio_p,
-)
-from diagnostics.maths.links import log_odds, sigmoid
-
-Direction = Literal["overconfident", "underconfident", "miscalibrated"]
+from diagnostics.checks.calibration.curves import Curves, fit_curves, mean_loss
+from diagnostics.checks.calibration.pool_table import PoolTable, finite_logits
+from diagnostics.checks.calibration.sharing import Reference, Sharing
+from diagnostics.maths.arrays import Array
+from diagnostics.maths.inference import chance_gain, chi_squared_p, effective_rows, expected_gaps
+from diagnostics.maths.links import sigmoid
 
 # Two tests share the chance of a false alarm. The logistic fit finds the usual faults, so it gets
-# most. The gaps in groups of forecasts find the shapes that no logistic curve follows.
+# most. The gaps in ranges of forecasts find the shapes that no logistic curve follows.
 _LOGISTIC_SHARE = 0.75
-_GROUPS_SHARE = 1 - _LOGISTIC_SHARE
-_MOST_GROUPS = 10
-_INFORMATION_PER_GROUP = 10  # with less, a group's gap is too far from normal for a χ² test
-_LEAST_GROUP_P = 1e-9  # it keeps the loss of a sure, wrong group finite
+_RANGES_SHARE = 1 - _LOGISTIC_SHARE
+_MOST_RANGES = 10
+_INFORMATION_PER_RANGE = 10  # with less, a range's gap is too far from normal for a χ² test
 
 _LEAST_LOGIT_SPREAD = 1e-6  # logits that are closer are one value, and have no slope
 # A fit this good or this steep is on its way to an infinite slope.
 _LEAST_FITTED_LOSS = 1e-6
 _STEEPEST_SLOPE = 1e3
+_ROUNDING_ERROR = 1e-12
+_LEAST_VARIANCE = 1e-200
 
-_MOSTLY = 0.6  # the share of the fault that one direction must explain, to give it its name
-_LEAST_AGREEMENT = 0.5  # the share of a slope's distance from 1 that must survive an intercept
+
+class _Evidence(NamedTuple):
+    p_value: Array
+    cost: Array  # as in Assessment, but it may be negative
 
 
 @dataclass(frozen=True, kw_only=True)
 class Assessment:
-    """The evidence on one target. Losses are means, in nats."""
+    """The evidence on some targets. Each figure has shape (targets,), and losses are mean nats."""
 
-    p_value: float
-    rows: float  # how many equally weighted rows the forecasts are worth
-    information: float  # Σ p(1 - p) over such rows: those that are nearly sure add little
-    gap: float  # the ECE, less what noise alone would show
-    cost: float  # the loss that miscalibration adds, less what noise alone would show
-    loss: float
-    slope: float | None  # of the logistic fit, if that is finite
-    intercept: float | None
-    direction: Direction
-    predicted: float  # the mean probability
-    observed: float  # the mean outcome
+    table: PoolTable
+    edges: Array  # the upper edge of each of the table's pools
+    curves: Curves  # with the best slope and intercept
+    sharing: Sharing
+    comparisons: float  # the p-values allow for so many tests
+
+    @classmethod
+    def of(cls, table: PoolTable, edges: Array, comparisons: float = 1) -> "Assessment":
+        """As if no two rows were alike."""
+        return cls(
+            table=table,
+            edges=edges,
+            curves=fit_curves(table),
+            sharing=Sharing.none(len(table)),
+            comparisons=comparisons,
+        )
+
+    def take(self, targets: Array) -> "Assessment":
+        """That of the targets at these positions."""
+        return Assessment(
+            table=self.table.take(targets),
+            edges=self.edges,
+            curves=Curves(*(values[targets] for values in self.curves)),
+            sharing=Sharing(*(values[targets] for values in self.sharing)),
+            comparisons=self.comparisons,
+        )
+
+    # What was said and seen
+
+    @cached_property
+    def predicted(self) -> Array:
+        """The mean probability."""
+        return self.table.mean(self.table.predicted)
+
+    @cached_property
+    def observed(self) -> Array:
+        """The mean outcome."""
+        return self.table.mean(self.table.observed)
+
+    @cached_property
+    def loss(self) -> Array:
+        """Of the probabilities as they are."""
+        return mean_loss(self.table, self.table.logits)
+
+    @cached_property
+    def _binned(self) -> PoolTable:
+        return self.table.in_default_bins(self.edges)
+
+    @cached_property
+    def ece(self) -> Array:
+        """Over the default bins."""
+        return self._binned.mean(abs(self._binned.gaps))
+
+    @cached_property
+    def gap(self) -> Array:
+        """The ECE, less what noise alone would show."""
+        variances = self._binned.variance * self.sharing.in_bins[:, None]
+        noise = expected_gaps(variances) / self.table.total_weight
+        return np.asarray(np.sqrt(np.maximum(self.ece**2 - noise**2, 0)))
+
+    # How much it can tell
+
+    @cached_property
+    def rows(self) -> Array:
+        """How many independent, equally weighted rows the forecasts are worth."""
+        squared_weight = self.table.squared_weight.sum(axis=1) * self.sharing.effect
+        return effective_rows(self.table.total_weight, squared_weight)
+
+    @cached_property
+    def _uncertainty(self) -> Array:
+        """Each pool's p(1 - p)."""
+        return np.asarray(sigmoid(self.table.logits) * sigmoid(-self.table.logits))
+
+    @cached_property
+    def test_rows(self) -> Array:
+        """As `rows`, where weights count most on the uncertain ones."""
+        by_weight = (self._uncertainty * self.table.weight).sum(axis=1)
+        by_squared_weight = (self._uncertainty * self.table.squared_weight).sum(axis=1)
+        typical_weight = by_squared_weight / by_weight
+        return np.asarray(self.table.total_weight / typical_weight / self.sharing.effect)
+
+    @cached_property
+    def information(self) -> Array:
+        """Σ p(1 - p) over such rows: those that are nearly sure add little."""
+        return np.asarray(self.test_rows * self.table.mean(self._uncertainty * self.table.weight))
+
+    # The tests
+
+    @cached_property
+    def p_value(self) -> Array:
+        """Of both tests together. It allows for the `comparisons`."""
+        return np.asarray(np.minimum(self._evidence.p_value * self.comparisons, 1))
+
+    @cached_property
+    def cost(self) -> Array:
+        """The loss that miscalibration adds, less what noise alone would show."""
+        return np.asarray(np.maximum(self._evidence.cost, 0))
+
+    @cached_property
+    def _evidence(self) -> _Evidence:
+        logistic = self._logistic_test()
+        ranges = np.minimum(self.information // _INFORMATION_PER_RANGE, _MOST_RANGES)
+        in_ranges = self._ranges_test(ranges)
+        p_value = np.minimum(logistic.p_value / _LOGISTIC_SHARE, in_ranges.p_value / _RANGES_SHARE)
+        cost = np.maximum(logistic.cost, in_ranges.cost)
+        has_ranges = ranges > 1
+        return _Evidence(
+            np.where(has_ranges, p_value, logistic.p_value),
+            np.where(has_ranges, cost, logistic.cost),
+        )
+
+    def _logistic_test(self) -> _Evidence:
+        """Do a new slope and intercept lower the loss by more than chance?"""
+        parameters = np.where(self.logits_vary, 2, 1)
+        gain = self.loss - self.curves.loss
+        p_value = chi_squared_p(2 * gain * self.test_rows, parameters, self.sharing.degrees)
+        return _Evidence(p_value, gain - chance_gain(parameters, self.test_rows))
+
+    def _ranges_test(self, ranges: Array) -> _Evidence:
+        """Are the gaps in so many equally informative ranges of forecasts wider than chance?"""
+        information = self._uncertainty * self.table.weight
+        reached = np.cumsum(information, axis=1)
+        share_before = (reached - information) / reached[:, -1:] + _ROUNDING_ERROR
+        last_range = np.maximum(ranges - 1, 0)[:, None]
+        range_of_pool = np.minimum(share_before * ranges[:, None], last_range).astype(np.intp)
+        joined = self.table.joined(range_of_pool, _MOST_RANGES)
+
+        parameters = np.count_nonzero(joined.weight, axis=1)
+        variances = np.maximum(joined.variance * self.sharing.effect[:, None], _LEAST_VARIANCE)
+        statistic = (joined.gaps**2 / variances).sum(axis=1)
+        gain = mean_loss(joined, joined.logits) - mean_loss(joined, finite_logits(joined.frequency))
+        p_value = chi_squared_p(statistic, parameters, self.sharing.degrees)
+        return _Evidence(p_value, gain - chance_gain(parameters, self.test_rows))
+
+    # The fitted curves
+
+    @cached_property
+    def logits_vary(self) -> Array:
+        """Whether there is more than one probability."""
+        filled = self.table.weight > 0
+        highest = self.table.logits.max(axis=1, where=filled, initial=-np.inf)
+        lowest = self.table.logits.min(axis=1, where=filled, initial=np.inf)
+        return np.asarray(highest - lowest > _LEAST_LOGIT_SPREAD)
+
+    @cached_property
+    def has_slope(self) -> Array:
+        """Whether the best slope is one finite number."""
+        leaves_some_loss = self.curves.loss > _LEAST_FITTED_LOSS
+        is_moderate = abs(self.curves.slope) < _STEEPEST_SLOPE
+        overlap = _outcomes_overlap(self.table)
+        return np.asarray(self.logits_vary & leaves_some_loss & is_moderate & overlap)
+
+    @cached_property
+    def shifted(self) -> Curves:
+        """The best curves that only add to the logit."""
+        return fit_curves(self.table, "intercept")
+
+    @cached_property
+    def scaled(self) -> Curves:
+        """The best curves that only multiply the logit, as a temperature does."""
+        return fit_curves(self.table, "slope")
+
+    def reference(self) -> Reference:
+        """The curves from which to take each row's error. An infinite slope would leave none."""
+        slope = np.where(self.has_slope, self.curves.slope, 1)
+        intercept = np.where(self.has_slope, self.curves.intercept, self.shifted.intercept)
+        fitted = slope[:, None] * self.table.logits + intercept[:, None]
+        information = self.table.weight * sigmoid(fitted) * sigmoid(-fitted) + _LEAST_VARIANCE
+        centre = np.average(self.table.logits, axis=1, weights=information)
+        return Reference(slope, intercept, centre)
 
 
-class _Evidence(NamedTuple):
-    p_value: float
-    cost: float  # as in Assessment, but it may be negative
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Logits:
-    """Pools on the logit scale, and how much they can tell."""
-
-    pools: Pools
-    x: Array  # each pool's logit
-    loss: float  # of these logits, summed
-    pool_information: Array  # each pool's weight * p(1 - p)
-    information: float
-    test_rows: float  # the effective rows, where weights count most on the uncertain ones
-
-    @property
-    def vary(self) -> bool:
-        return bool(np.ptp(self.x) > _LEAST_LOGIT_SPREAD)
-
-    def mean_gain(self, fit: LogisticFit) -> float:
-        return (self.loss - fit.loss) / self.pools.total_weight
-
-
-def assess(pools: Pools, *, top_label: bool = False, comparisons: int = 1) -> Assessment:
-    """Test these forecasts. The p-value allows for their being the worst of `comparisons`."""
-    logits = _on_logit_scale(pools)
-    fit = fit_logistic(logits.x, pools.weight, pools.observed)
-    evidence = _both_tests(logits, fit)
-    binned = pools.binned(even_edges(DEFAULT_BINS))
-    if top_label:
-        direction = _top_label_direction(binned)
-    else:
-        direction = _class_direction(logits, fit, evidence.cost)
-
-    weight = pools.total_weight
-    is_finite = _is_finite(logits, fit)
-    return Assessment(
-        p_value=corrected(evidence.p_value, comparisons),
-        rows=effective_rows(weight, float(pools.squared_weight.sum())),
-        information=logits.information,
-        gap=_gap_beyond_noise(binned),
-        cost=max(evidence.cost, 0.0),
-        loss=logits.loss / weight,
-        slope=fit.slope if is_finite else None,
-        intercept=fit.intercept if is_finite else None,
-        direction=direction,
-        predicted=float(pools.predicted.sum()) / weight,
-        observed=float(pools.observed.sum()) / weight,
-    )
-
-
-def _on_logit_scale(pools: Pools) -> _Logits:
-    x = log_odds(pools.p).clip(-LOGIT_RANGE, LOGIT_RANGE)
-    p = sigmoid(x)
-    pool_information = pools.weight * p * sigmoid(-x)
-    by_weight = float(pool_information.sum())
-    by_squared_weight = dot(pool_information, pools.squared_weight / pools.weight)
-    information = effective_rows(by_weight, by_squared_weight)
-    return _Logits(
-        pools=pools,
-        x=x,
-        loss=pools.log_loss(p),
-        pool_information=pool_information,
-        information=information,
-        test_rows=pools.total_weight * information / by_weight,
-    )
-
-
-def _both_tests(logits: _Logits, fit: LogisticFit) -> _Evidence:
-    logistic = _logistic_test(logits, fit)
-    groups = min(int(logits.information / _INFORMATION_PER_GROUP), _MOST_GROUPS)
-    if groups < 2:
-        return logistic
-    grouped = _groups_test(logits, groups)
-    p_value = min(
-        corrected(logistic.p_value, 1 / _LOGISTIC_SHARE),
-        corrected(grouped.p_value, 1 / _GROUPS_SHARE),
-    )
-    return _Evidence(p_value, max(logistic.cost, grouped.cost))
-
-
-def _logistic_test(logits: _Logits, fit: LogisticFit) -> _Evidence:
-    """Do a new slope and intercept lower the loss by more than chance?"""
-    parameters = 2 if logits.vary else 1
-    gain = max(logits.mean_gain(fit), 0)
-    return _Evidence(
-        p_value=likelihood_ratio_p(gain, parameters, logits.test_rows),
-        cost=gain - chance_gain(parameters, logits.test_rows),
-    )
-
-
-def _groups_test(logits: _Logits, groups: int) -> _Evidence:
-    """Are the gaps in equally informative groups of forecasts wider than chance?"""
-    edges = logits.pools.quantile_edges(groups, by=logits.pool_information)
-    grouped = logits.pools.binned(edges)
-    as_given = grouped.log_loss(grouped.p.clip(_LEAST_GROUP_P, 1 - _LEAST_GROUP_P))
-    at_best = grouped.log_loss(grouped.frequency)
-    gain = (as_given - at_best) / grouped.total_weight
-    return _Evidence(
-        p_value=gaps_p(grouped.gaps, grouped.variance),
-        cost=gain - chance_gain(len(grouped), logits.test_rows),
-    )
-
-
-def _gap_beyond_noise(binned: Pools) -> float:
-    noise = expected_gaps(binned.variance) / binned.total_weight
-    return math.sqrt(max(ece(binned) ** 2 - noise**2, 0))
-
-
-def _is_finite(logits: _Logits, fit: LogisticFit) -> bool:
-    leaves_some_loss = fit.loss > _LEAST_FITTED_LOSS * logits.pools.total_weight
-    is_moderate = abs(fit.slope) < _STEEPEST_SLOPE
-    return logits.vary and leaves_some_loss and is_moderate and _outcomes_overlap(logits.pools)
-
-
-def _outcomes_overlap(pools: Pools) -> bool:
+def _outcomes_overlap(table: PoolTable) -> Array:
     """Where one threshold parts the outcomes, the best slope is infinite."""
-    happened = pools.at[pools.frequency > 0]
-    did_not = pools.at[pools.frequency < 1]
-    if not (happened.size and did_not.size):
-        return False
-    return bool(happened[0] < did_not[-1] and did_not[0] < happened[-1])
+    happened = table.frequency > 0
+    did_not = (table.frequency < 1) & (table.weight > 0)
+    return np.asarray(_ever_before(happened, did_not) & _ever_before(did_not, happened))
 
 
-def _top_label_direction(binned: Pools) -> Direction:
-    """Over- or underconfident where most of the ECE lies on one side of the diagonal."""
-    mean_gap = float(binned.gaps.sum()) / binned.total_weight
-    if abs(mean_gap) < _MOSTLY * ece(binned):
-        return "miscalibrated"
-    if mean_gap < 0:
-        return "overconfident"
-    return "underconfident"
-
-
-def _class_direction(logits: _Logits, fit: LogisticFit, cost: float) -> Direction:
-    """Over- or underconfident where a temperature alone mends most, and the full fit agrees."""
-    pools = logits.pools
-    scaled = fit_logistic(logits.x, pools.weight, pools.observed, intercept=False)
-    full_slope = fit.slope if logits.vary else scaled.slope
-    agreement = (full_slope - 1) / (scaled.slope - 1 or 1)
-
-    mends_little = logits.mean_gain(scaled) < _MOSTLY * cost
-    is_reversed = scaled.slope <= 0
-    if mends_little or is_reversed or agreement < _LEAST_AGREEMENT:
-        return "miscalibrated"
-    if scaled.slope < 1:
-        return "overconfident"
-    return "underconfident"
+def _ever_before(earlier: Array, later: Array) -> Array:
+    """Whether a pool of the first kind lies below one of the second."""
+    has_been = np.logical_or.accumulate(earlier, axis=1)
+    return np.asarray((has_been[:, :-1] & later[:, 1:]).any(axis=1))

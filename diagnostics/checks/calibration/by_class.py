@@ -1,25 +1,21 @@
-"""Calibration of each class against the rest, in one pass, worst first."""
+"""Calibration of each class against the rest, worst first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.calibration.assessment import Assessment, assess
-from diagnostics.checks.calibration.measures import ece
-from diagnostics.checks.calibration.pools import DEFAULT_BINS, Pools, even_edges
-from diagnostics.checks.calibration.verdict import is_flagged, shortage
-from diagnostics.maths.arrays import Array
-from diagnostics.maths.links import sigmoid
-from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Run, remembered
+from diagnostics.checks.calibration import flags
+from diagnostics.checks.calibration.assessment import Assessment
+from diagnostics.checks.calibration.class_pools import ClassSums, class_edges, class_pools
+from diagnostics.checks.calibration.sharing import Sharing, class_sharing
+from diagnostics.maths.arrays import Array, largest
+from diagnostics.runs.run import Run
 
-MOST_CLASSES = 2_000  # each takes fits of its own, so of more, only the commonest are assessed
-
-# The default bins, with the outer two cut up: most of a rare class's forecasts lie near 0.
-_TAIL_LOGITS = np.array([3.2, 3.8, 4.5, 5.3, 6.2, 7.2, 8.5, 10, 12, 15])
-_BIN_EDGES = even_edges(DEFAULT_BINS)
-_EDGES = np.unique(np.concatenate([_BIN_EDGES, sigmoid(-_TAIL_LOGITS), sigmoid(_TAIL_LOGITS)]))
+# A multiclass verdict splits its chance of a false alarm: half for the top label, half for these.
+VERDICT_HALVES = 2
+# What groups share is measured for so many classes: those that look worst without it.
+_MOST_MEASURED = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,51 +31,59 @@ class ClassCalibration:
     p_value: float  # it allows for the number of classes
 
 
-@dataclass(frozen=True, kw_only=True)
-class _ClassSums:
-    """The sums of Pools for several classes, each of shape (classes, edges)."""
-
-    weight: Array
-    predicted: Array
-    observed: Array
-    squared_weight: Array
-
-    def pools(self, position: int) -> Pools:
-        filled = self.weight[position] > 0
-        return Pools(
-            at=_EDGES[filled],
-            weight=self.weight[position, filled],
-            predicted=self.predicted[position, filled],
-            observed=self.observed[position, filled],
-            squared_weight=self.squared_weight[position, filled],
-        )
+def assess_classes(run: Run, sums: ClassSums) -> Assessment:
+    """The evidence on every class or label. Groups take one more pass over the run."""
+    comparisons = len(run.classes)
+    if run.head.is_multiclass:
+        comparisons *= VERDICT_HALVES
+    assessment = Assessment.of(class_pools(sums, run.head), class_edges(run.head), comparisons)
+    if run.census.groups is None:
+        return assessment
+    return replace(assessment, sharing=_sharing(run, assessment))
 
 
-@remembered
-def class_table(run: Run) -> pd.DataFrame:
+def _sharing(run: Run, alone: Assessment) -> Sharing:
+    """The classes that are not measured get the worst that was found in the others."""
+    suspects = largest(alone.cost * alone.test_rows, _MOST_MEASURED)
+    measured = class_sharing(run, suspects, alone.take(suspects).reference())
+    worst = np.full(len(run.classes), measured.effect.argmax())
+    worst[suspects] = np.arange(len(suspects))
+    return Sharing(*(values[worst] for values in measured))
+
+
+def worst_first(assessment: Assessment, groups: int | None) -> Array:
+    """The classes' numbers: first those that are flagged, and among equals the costliest."""
+    is_flagged = flags.is_flagged(assessment, groups)
+    return np.lexsort((-assessment.ece, -assessment.cost, ~is_flagged))
+
+
+def class_table(run: Run, assessment: Assessment) -> pd.DataFrame:
     """The columns of ClassCalibration, indexed by class number. `cost` is in nats."""
-    commonest_first = np.argsort(-run.label_mass, kind="stable")
-    chosen = np.sort(commonest_first[:MOST_CLASSES])
-    sums = run.add_up(_class_sums, chosen)
-    rows = []
-    for position, index in enumerate(chosen):
-        pools = sums.pools(position)
-        assessment = assess(pools, comparisons=len(chosen))
-        rows.append(
-            {
-                "class": run.classes[index],
-                "finding": _finding_in_short(assessment),
-                "predicted": assessment.predicted,
-                "observed": assessment.observed,
-                "ece": ece(pools.binned(_BIN_EDGES)),
-                "cost": assessment.cost,
-                "p_value": assessment.p_value,
-                "flagged": is_flagged(assessment),
-            }
-        )
-    table = pd.DataFrame(rows, index=chosen)
-    worst_first = table.sort_values(["flagged", "cost", "ece"], ascending=False)
-    return worst_first.drop(columns="flagged")
+    table = pd.DataFrame(
+        {
+            "class": list(run.classes),
+            "finding": _findings_in_short(assessment, run.census.groups),
+            "predicted": assessment.predicted,
+            "observed": assessment.observed,
+            "ece": assessment.ece,
+            "cost": assessment.cost,
+            "p_value": assessment.p_value,
+        }
+    )
+    if run.head.is_binary:  # both rows were made from the positive class's assessment
+        rates = ["predicted", "observed"]
+        negative = [1 - run.head.positive]
+        table.loc[negative, rates] = 1 - table.loc[negative, rates]
+    return table.iloc[worst_first(assessment, run.census.groups)]
+
+
+def _findings_in_short(assessment: Assessment, groups: int | None) -> list[str]:
+    cannot_tell = flags.is_too_little(assessment) | flags.has_few_groups(groups)
+    findings = np.where(cannot_tell, "too few to tell", "").astype(object)
+    flagged = np.flatnonzero(flags.is_flagged(assessment, groups))
+    if flagged.size:
+        findings[flagged] = flags.class_direction(assessment.take(flagged))
+    return list(map(str, findings))
 
 
 def class_entries(table: pd.DataFrame) -> list[ClassCalibration]:
@@ -90,52 +94,3 @@ def class_entries(table: pd.DataFrame) -> list[ClassCalibration]:
         figures = {str(column): value for column, value in row.items()}
         entries.append(ClassCalibration(class_=name, **figures))
     return entries
-
-
-def _finding_in_short(assessment: Assessment) -> str:
-    if is_flagged(assessment):
-        return assessment.direction
-    if shortage(assessment):
-        return "too few to tell"
-    return ""
-
-
-def _class_sums(part: Predictions, chosen: Array) -> _ClassSums:
-    return part.scores.total(lambda rows: _block_sums(part, rows, chosen))
-
-
-def _block_sums(part: Predictions, rows: slice, chosen: Array) -> _ClassSums:
-    p = part.scores.class_probabilities(rows)
-    if len(chosen) < len(part.classes):
-        p = p[:, chosen]
-    outcomes = _outcomes(part.labels[rows], chosen)
-
-    # Each class has a range of slots to itself, so that one count serves all classes.
-    shape = (len(chosen), len(_EDGES))
-    first_slots = np.arange(len(chosen)) * len(_EDGES)
-    slots = (np.searchsorted(_EDGES, p) + first_slots).reshape(-1)
-    size = len(chosen) * len(_EDGES)
-
-    def summed(values: Array) -> Array:
-        for_each_slot = np.broadcast_to(values, p.shape).reshape(-1)
-        return np.bincount(slots, for_each_slot, minlength=size).reshape(shape)
-
-    if not part.is_weighted:
-        counts = np.bincount(slots, minlength=size).reshape(shape).astype(float)
-        return _ClassSums(
-            weight=counts, predicted=summed(p), observed=summed(outcomes), squared_weight=counts
-        )
-    weights = part.weights[rows, None]
-    return _ClassSums(
-        weight=summed(weights),
-        predicted=summed(weights * p),
-        observed=summed(weights * outcomes),
-        squared_weight=summed(weights**2),
-    )
-
-
-def _outcomes(labels: Array, chosen: Array) -> Array:
-    """How much of each row's label falls on each chosen class: (rows, chosen)."""
-    if labels.ndim == 1:
-        return np.asarray(labels[:, None] == chosen)
-    return labels[:, chosen]

@@ -3,19 +3,16 @@
 from typing import Any
 
 from diagnostics.checks.calibration import measures
-from diagnostics.checks.calibration.assessment import assess
 from diagnostics.checks.calibration.binning import Binning, make_bins, require_valid_bins
-from diagnostics.checks.calibration.by_class import class_table
-from diagnostics.checks.calibration.forecasts import Target, pool_on_grid
-from diagnostics.checks.calibration.pools import DEFAULT_BINS, GRID
+from diagnostics.checks.calibration.evidence import gather
+from diagnostics.checks.calibration.pools import DEFAULT_BINS
 from diagnostics.checks.calibration.recalibration import temperature_losses
 from diagnostics.checks.calibration.result import CalibrationResult
 from diagnostics.checks.calibration.verdict import caveats, judge
 from diagnostics.checks.findings import gravest_first, skipped_rows_findings
 from diagnostics.checks.unscored import or_unscored
-from diagnostics.maths.inference import normal_p, z_score
+from diagnostics.maths.inference import chi_squared_p, z_score
 from diagnostics.maths.information import Unit, per_nat
-from diagnostics.runs.classes import class_index
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
 
@@ -33,8 +30,9 @@ def check_calibration(
     """Judge whether a run's probabilities match how often things happen.
 
     Keywords:
-        target: whose probability to judge: a class, a label or "top". By default it is the
-            positive class, the top label or, for multilabel, the worst calibrated label.
+        target: whose probability to judge: a class, a label or "top". By default the verdict
+            covers every class, and the figures describe the positive class, the top label or,
+            for multilabel, the worst calibrated label.
         bins: how many the ECE and the diagram have. They never change the verdict.
         binning: bins of equal "width", or of equal "mass".
         by_class: add the table of classes to the text and the JSON.
@@ -46,27 +44,25 @@ def check_calibration(
     0.46
     """
     require_valid_bins(bins, binning)
-    comparisons = 1
-    if run.head.is_multilabel and target is None:
-        comparisons = len(run.classes)  # the worst of them is judged
-    target = _resolved(run, target)
+    evidence = gather(run, target, bins)
+    on_grid, sums = evidence.pooled
+    assessment = evidence.of_target
+    sharing = assessment.sharing
 
-    on_grid, sums = run.total(pool_on_grid, target, bins)
-    assessment = assess(
-        on_grid.binned(GRID), top_label=target.is_top_label, comparisons=comparisons
-    )
-    edges, pools = make_bins(run, target, on_grid, bins, binning)
+    edges, pools = make_bins(run, evidence.target, on_grid, bins, binning)
+    pools = pools.widened(sharing.in_bins[0])
     ece = measures.ece(pools.binned(edges))
     ece_floor = measures.ece_floor(pools, edges)
-    z = z_score(sums.spiegelhalter, sums.spiegelhalter_variance)
+    z = z_score(sums.spiegelhalter, sums.spiegelhalter_variance * float(sharing.effect[0]))
+    has_slope = assessment.has_slope[0]
 
-    judgement = judge(assessment, target, ece=ece, ece_floor=ece_floor, unit=unit)
+    judgement = judge(evidence, ece=ece, ece_floor=ece_floor, unit=unit)
     return CalibrationResult(
         headline=judgement.headline,
-        findings=gravest_first([judgement.finding, *skipped_rows_findings(run), *caveats(sums)]),
+        findings=gravest_first([*judgement.findings, *skipped_rows_findings(run), *caveats(sums)]),
         unit=unit,
         run=run,
-        target_spec=target,
+        evidence=evidence,
         pools=pools,
         sums=sums,
         edges=edges,
@@ -76,12 +72,12 @@ def check_calibration(
         ece=ece,
         ece_floor=ece_floor,
         brier=max(sums.brier, 0) / run.census.weight,
-        cost=assessment.cost * per_nat(unit),
-        verdict_p_value=assessment.p_value,
-        slope=assessment.slope,
-        intercept=assessment.intercept,
+        cost=float(assessment.cost[0]) * per_nat(unit),
+        verdict_p_value=evidence.p_value,
+        slope=float(assessment.curves.slope[0]) if has_slope else None,
+        intercept=float(assessment.curves.intercept[0]) if has_slope else None,
         spiegelhalter_z=z,
-        p_value=None if z is None else normal_p(z),
+        p_value=None if z is None else float(chi_squared_p(z * z, 1, sharing.degrees[0])),
     )
 
 
@@ -93,32 +89,3 @@ def miscalibration_loss(run: Predictions) -> float:
         split = check_calibration(run).decomposition.log
         return loss - (split.unc - split.dsc)
     return loss - run.mean_of(temperature_losses(run)).value
-
-
-def _resolved(run: Run, target: Any) -> Target:
-    """The target that the user means."""
-    if isinstance(target, Target):
-        return target
-    head = run.head
-    if head.is_multilabel:
-        return _label_target(run, target)
-
-    asks_for_top = target == "top" and "top" not in head.classes
-    top_is_default = target is None and not head.is_binary
-    if asks_for_top or top_is_default:
-        return Target("top label")
-
-    run.require_losses("One class's calibration")
-    index = head.positive if target is None else class_index(head.classes, target)
-    if head.is_binary and index == head.positive:
-        return Target("positive class", index, head.classes[index])
-    return Target("class", index, head.classes[index])
-
-
-def _label_target(run: Run, label: Any) -> Target:
-    if label is None:
-        worst_first = class_table(run).index
-        index = int(worst_first[0])
-    else:
-        index = class_index(run.classes, label)
-    return Target("label", index, run.classes[index])

@@ -73,7 +73,7 @@ def short_of_sure(p: Array) -> Array:
 @remembered
 def pool_exactly(part: Predictions, target: Target) -> Pooled:
     """The target's forecasts, with a pool for each distinct probability."""
-    p, outcomes = _forecasts(part, target)
+    p, outcomes = forecasts_of(part, target)
     pools = Pools.of(p, outcomes, part.weights if part.is_weighted else None)
     return Pooled(pools, _sums(part, target, pools, outcomes))
 
@@ -85,9 +85,10 @@ def pool_on_grid(part: Predictions, target: Target, bins: int) -> Pooled:
     return Pooled(pools.binned(edges), sums)
 
 
-def _forecasts(part: Predictions, target: Target) -> Forecasts:
+def forecasts_of(part: Predictions, target: Target) -> Forecasts:
+    """Each row's probability for the target, and whether that came true."""
     if target.kind == "label":
-        return _forecasts(part.one_label(target.index), Target("class", 1))
+        return forecasts_of(part.one_label(target.index), Target("class", 1))
     if target.is_top_label:
         p = part.details.confidence
         outcomes = part.hits

@@ -1,6 +1,6 @@
 """Forecasts pooled by their probability. Every figure of calibration is read from such pools."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -84,6 +84,12 @@ class Pools:
         starts = np.append(0, ends[:-1])
         filled = ends > starts
         return self.joined(starts[filled], edges[filled])
+
+    def widened(self, design_effect: float) -> Self:
+        """The same pools, with as much noise as groups that have this design effect give them."""
+        if design_effect == 1:
+            return self
+        return replace(self, squared_weight=self.squared_weight * design_effect)
 
     @property
     def total_weight(self) -> float:

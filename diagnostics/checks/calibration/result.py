@@ -10,9 +10,11 @@ from diagnostics.checks.calibration import measures, reliability
 from diagnostics.checks.calibration.binning import Binning
 from diagnostics.checks.calibration.by_class import ClassCalibration, class_entries, class_table
 from diagnostics.checks.calibration.calibrators import Calibrator
+from diagnostics.checks.calibration.evidence import Evidence, of_every_class
 from diagnostics.checks.calibration.forecasts import ForecastSums, Target, pool_exactly
 from diagnostics.checks.calibration.parameters import Parameters
 from diagnostics.checks.calibration.pools import GRID, Pools
+from diagnostics.checks.calibration.prior_shift import PriorShift
 from diagnostics.checks.calibration.recalibration import (
     Recalibration,
     best_temperature,
@@ -45,10 +47,10 @@ class CalibrationResult(RunResult):
         *("target", "bins", "binning", "ece", "ece_floor", "smooth_ece", "brier", "cost"),
         *("verdict_p_value", "slope", "intercept", "spiegelhalter_z", "p_value", "kuiper"),
         *("decomposition", "temperature", "recalibrated_loss", "recommended", "parameters"),
-        *("from_grid", "classes"),
+        *("from_grid", "worst_class", "prior_shift", "classes"),
     )
 
-    target_spec: Target  # what `target` puts in words
+    evidence: Evidence
     pools: Pools  # on a fine grid that has all of `edges`
     sums: ForecastSums
     edges: Array  # the upper edge of each bin
@@ -64,6 +66,16 @@ class CalibrationResult(RunResult):
     intercept: float | None
     spiegelhalter_z: float | None
     p_value: float | None  # of Spiegelhalter's test
+
+    @property
+    def target_spec(self) -> Target:
+        """What `target` puts in words."""
+        return self.evidence.target
+
+    @property
+    def design_effect(self) -> float:
+        """How many times the groups widen the variance of the target's tests: at least 1."""
+        return float(self.evidence.of_target.sharing.effect[0])
 
     @property
     def target(self) -> str:
@@ -96,8 +108,8 @@ class CalibrationResult(RunResult):
     def kuiper(self) -> measures.Kuiper:
         """Kuiper's test: its `statistic` and `p_value`."""
         if isinstance(self.run, Predictions):
-            return _exact_kuiper(self.run, self.target_spec)
-        return measures.kuiper(self.pools)
+            return _exact_kuiper(self.run, self.target_spec, self.design_effect)
+        return measures.kuiper(self.evidence.pooled.pools.widened(self.design_effect))
 
     @property
     def decomposition(self) -> measures.Decomposition:
@@ -124,6 +136,7 @@ class CalibrationResult(RunResult):
         pools = self.pools
         if after is not None:
             pools = out_of_fold_pools(self._whole, self.target_spec, after)
+            pools = pools.widened(self.evidence.of_target.sharing.in_bins[0])
 
         edges = self.edges
         if self.binning == "mass" and after is not None:
@@ -134,11 +147,23 @@ class CalibrationResult(RunResult):
 
     # Classes
 
+    @property
+    def worst_class(self) -> str | None:
+        """The worst of the classes or labels that a verdict on all of them finds at fault."""
+        flagged = self.evidence.flagged_classes
+        return self.run.classes[flagged[0]] if flagged else None
+
+    @property
+    def prior_shift(self) -> PriorShift | None:
+        """The correction that goes with the finding `prior-shifted`."""
+        shift = self.evidence.shift
+        return None if shift is None else shift.scaled(per_nat(self.unit))
+
     @cached_property
     def by_class(self) -> pd.DataFrame:
         """Each class against the rest (each label, for multilabel), the worst calibrated first."""
         self.run.require_losses("Calibration by class")
-        table = class_table(self.run)
+        table = class_table(self.run, of_every_class(self.run, self.bins))
         return table.assign(cost=table.cost * per_nat(self.unit))
 
     @property
@@ -200,8 +225,8 @@ class CalibrationResult(RunResult):
 
 
 @remembered
-def _exact_kuiper(run: Predictions, target: Target) -> measures.Kuiper:
-    return measures.kuiper(pool_exactly(run, target).pools)
+def _exact_kuiper(run: Predictions, target: Target, design_effect: float) -> measures.Kuiper:
+    return measures.kuiper(pool_exactly(run, target).pools.widened(design_effect))
 
 
 @remembered

@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from diagnostics.checks.calibration import MOST_CLASSES, CalibrationResult, Method, Split
+from diagnostics.checks.calibration import CalibrationResult, Method, Split
 from diagnostics.text import number, p_text, percent
 from diagnostics.views.charts import waterfall
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
@@ -159,6 +159,4 @@ def _classes(result: CalibrationResult) -> Panel:
     headers = {"class": noun, "ece": "ECE", "cost": "added loss", "p_value": "p-value"}
     table = Table(result.by_class.rename(columns=headers), shares=["predicted", "observed"])
     caption = "Each against the rest, worst first. The p-values allow for how many there are."
-    if len(result.run.classes) > MOST_CLASSES:
-        caption += f" Of the {MOST_CLASSES:,} commonest."
     return Panel(f"By {noun}", caption, table=lambda: table, wide=True)

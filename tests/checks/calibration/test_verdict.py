@@ -29,7 +29,7 @@ def test_the_verdict_weighs_evidence_and_size(random):
     [
         (2, 0, "overconfident", "too extreme"),
         (0.5, 0, "underconfident", "too timid"),
-        (1, 1, "miscalibrated", "on average"),
+        (1, 1, "prior-shifted", "on average"),
         (-1, 0, "miscalibrated", "higher scores mean fewer cases"),
     ],
 )
