@@ -58,6 +58,8 @@ def usual_target(run: Run) -> str:
         return "Positive class"
     if run.head.is_multilabel:
         return "Worst label"
+    if run.head.is_multiclass:
+        return "Every class"
     return "Top label"
 
 
@@ -67,7 +69,7 @@ def target_control(run: Run) -> None:
     options = []
     if run.head.has_loss:
         options = list(run.classes[:MOST_LISTED])
-    if run.head.is_binary and "top" not in options:
+    if options and not run.head.is_multilabel and "top" not in options:
         options.append("top")
     st.selectbox(
         "Probability of",
@@ -120,9 +122,14 @@ def answer(section: Section) -> None:
 
 
 def trust_tab(result: CalibrationResult) -> None:
-    """The reliability diagram and the tests."""
+    """The reliability diagram, that of a class at fault, and the tests."""
     section = section_as_chosen(result)
-    show.panel(section.panel("diagram"))
+    diagrams = ["diagram", "worst"]
+    if not result.evidence.top_label_is_flagged:  # what the verdict speaks of comes first
+        diagrams.reverse()
+    for panel in section.some_panels(diagrams):
+        show.panel(panel)
+    show.panel(section.panel("shift"))
     with st.expander("Tests"):
         show.panel(section.panel("tests"))
 

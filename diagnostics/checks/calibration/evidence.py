@@ -53,6 +53,11 @@ class Evidence:
         """Whether any gap is both real and large enough to matter."""
         return any(flags.is_flagged(assessment, self.groups).any() for assessment in self.judged)
 
+    @property
+    def top_label_is_flagged(self) -> bool:
+        """Whether the target is the top label, and is at fault itself."""
+        return self.target.is_top_label and bool(flags.is_flagged(self.of_target, self.groups)[0])
+
     @cached_property
     def flagged_classes(self) -> list[int]:
         """The numbers of the classes or labels that the verdict finds at fault, worst first."""

@@ -11,7 +11,6 @@ from diagnostics.checks.calibration.evidence import Evidence, class_target
 from diagnostics.checks.calibration.forecasts import Target
 from diagnostics.checks.calibration.prior_shift import PriorShift
 from diagnostics.checks.findings import Finding, FindingKind, Severity
-from diagnostics.errors import Message, Option
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.head import Head
 from diagnostics.text import number, p_text, percent, quoted
@@ -67,7 +66,7 @@ def miscalibration(evidence: Evidence, figures: str, unit: Unit) -> Judgement:
     """A fault with no known cause. `figures` is the start of a sentence on the target's ECE."""
     worst_class = _worst_class(evidence)
     case = _Case(evidence.target, evidence.of_target)
-    if worst_class is not None and not _target_leads(evidence):
+    if worst_class is not None and not evidence.top_label_is_flagged:  # that says more
         case = worst_class
 
     p_value = p_text(case.assessment.p_value[0])
@@ -86,22 +85,11 @@ def miscalibration(evidence: Evidence, figures: str, unit: Unit) -> Judgement:
             count += worst_class.rates
         sentences.append(f"{count}.")
 
-    advice = _RECALIBRATE
-    if case.target != evidence.target:
-        advice = Message(
-            "Choose that class with ", Option("target"), " to see its diagram. ", advice
-        )
     kind = _KIND_OF_DIRECTION[case.direction]
-    finding = kind.found(" ".join(sentences), advice, severity=_severity(evidence))
+    finding = kind.found(" ".join(sentences), _RECALIBRATE, severity=_severity(evidence))
     is_one_of_many = evidence.is_chosen or case is worst_class
     about = f" for the {case.target}" if is_one_of_many else ""
     return Judgement(f"{kind.title}{about}: {_pattern(case)}.", [finding])
-
-
-def _target_leads(evidence: Evidence) -> bool:
-    """Whether the top label is at fault itself. That says more than any one class does."""
-    is_flagged = flags.is_flagged(evidence.of_target, evidence.groups)[0]
-    return evidence.target.is_top_label and bool(is_flagged)
 
 
 def _worst_class(evidence: Evidence) -> _Case | None:
@@ -184,5 +172,5 @@ def _correction(shift: PriorShift) -> str:
     named = list(shift.bias.items())[:_MOST_BIASES_NAMED]
     amounts = ", ".join(f"{bias:+.2f} for {quoted(name)}" for name, bias in named)
     if rest := len(shift.bias) - len(named):
-        amounts += f", and {rest:,} smaller ones in the calibration check's table"
+        amounts += f", and {rest:,} smaller ones that the calibration check lists"
     return f"Adding a bias to each logit ({amounts})"

@@ -19,7 +19,8 @@ from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
 
 _LEVEL = 0.01  # a wrong cause misleads more than a fault that has no name
-_LEAST_SHARE = 0.25  # of the fault, that the biases must mend where the slope is wrong as well
+_LEAST_SHARE = 0.25  # of the fault, that the biases must mend where more is wrong
+_PLAIN_SHARE_OF_LOSS = 0.1  # a shift that costs this much counts beside any fault of the slope
 _NEAR_ONE = 1.25  # a slope within this factor of 1 is not blamed
 _FARTHEST_SLOPE = 8.0  # beyond this factor of 1, the scores are hardly logits at all
 _DECIMALS = 2  # of a bias, as it is printed and as it is tried
@@ -147,10 +148,14 @@ def _is_shifted(gains: _Gains) -> bool:
     noise = chance_gain(float(gains.biases), gains.rows)
     fault = max(gains.by_both - noise, gains.at_most)
     mended = gains.by_bias - noise
-    if not _slope_is_at_fault(gains):
-        return mended >= MOSTLY * fault and mended > gains.by_slope
-    matters = min(mended, beyond_slope - noise) >= MATTERS.share_of_loss * gains.loss
-    return matters and mended >= _LEAST_SHARE * fault
+    if not _slope_is_at_fault(gains) and mended >= MOSTLY * fault:
+        return mended > gains.by_slope
+
+    # Something else is wrong too. The shift must then be a large part that is its own.
+    is_large = mended >= max(_LEAST_SHARE * fault, MATTERS.share_of_loss * gains.loss)
+    plain_loss = _PLAIN_SHARE_OF_LOSS * (gains.loss - gains.by_both)
+    is_its_own = beyond_slope - noise >= min(_LEAST_SHARE * fault, plain_loss)
+    return is_large and is_its_own
 
 
 def _slope_is_at_fault(gains: _Gains) -> bool:

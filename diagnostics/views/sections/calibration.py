@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
-from diagnostics.checks.calibration import CalibrationResult, Method, Split
-from diagnostics.text import number, p_text, percent
+from diagnostics.checks.calibration import CalibrationResult, Method, Split, check_calibration
+from diagnostics.text import number, p_text, percent, quoted
 from diagnostics.views.charts import waterfall
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import recalibration, reliability_charts
+
+_RARE = 0.05  # on plain axes, the forecasts of a class this rare crowd into one corner
 
 
 def calibration_section(
@@ -27,6 +31,8 @@ def calibration_section(
     """
     panels: dict[str, Callable[[], Panel | None]] = {
         "diagram": partial(_diagram, result, method, logit_axis),
+        "worst": partial(_worst_class_diagram, result, method),
+        "shift": partial(_shift, result),
         "log": partial(_log_loss_split, result),
         "brier": partial(_brier_split, result),
         "remedies": partial(recalibration.remedies, result),
@@ -39,13 +45,15 @@ def calibration_section(
     if result.run.head.is_multiclass or result.lists_classes:
         panels["classes"] = partial(_classes, result)
 
-    in_text = ["log", "tests", "remedies", "code"]
+    in_text = ["shift", "log", "tests", "remedies", "code"]
     if result.lists_classes:
         in_text.append("classes")
     return Section("Calibration", result, _key_numbers(result), panels, in_text)
 
 
 def _key_numbers(result: CalibrationResult) -> list[KeyNumber]:
+    # Beside a verdict on every class, it must be plain that these figures are of one target.
+    whose = "" if result.evidence.of_classes is None else f"{result.target_spec.kind}, "
     beside_slope = "no finite fit"
     if result.slope is not None:
         beside_slope = f"intercept {number(result.intercept, 2)}"
@@ -53,7 +61,7 @@ def _key_numbers(result: CalibrationResult) -> list[KeyNumber]:
         KeyNumber(
             label="ECE",
             value=number(result.ece, 3),
-            detail=f"noise floor {number(result.ece_floor, 2)}",
+            detail=f"{whose}noise floor {number(result.ece_floor, 2)}",
             meaning=f"The mean gap between probability and frequency, over {result.bins} bins. "
             "The floor is what a calibrated model of this size would score.",
         ),
@@ -90,6 +98,32 @@ def _diagram(result: CalibrationResult, method: Method, logit_axis: bool) -> Pan
         partial(reliability_charts.predictions, diagram, reliability_charts.axis_title(result)),
     ]
     return Panel("Reliability diagram", caption, charts, wide=True)
+
+
+def _worst_class_diagram(result: CalibrationResult, method: Method) -> Panel | None:
+    """The top label's diagram cannot show the fault of one class."""
+    name = result.worst_class
+    if name is None or not result.target_spec.is_top_label:
+        return None
+    of_class = check_calibration(result.run, target=name, bins=result.bins, binning=result.binning)
+    is_rare = of_class.evidence.of_target.observed[0] < _RARE
+    panel = _diagram(of_class, method, logit_axis=bool(is_rare))
+    return replace(panel, title=f"The worst class: {quoted(name)}")
+
+
+def _shift(result: CalibrationResult) -> Panel | None:
+    shift = result.prior_shift
+    if shift is None or len(shift.bias) == 1:  # the finding itself has room for one
+        return None
+    bias = np.array(list(shift.bias.values()))
+    noun = "label" if result.run.head.is_multilabel else "class"
+    frame = pd.DataFrame(
+        {noun: list(shift.bias), "add to its logit": bias, "factor on its odds": np.exp(bias)}
+    )
+    caption = "Largest first. Those that are not listed stay as they are."
+    if result.run.head.is_multiclass:
+        caption += " For probabilities, multiply by the factors and rescale each row to sum to 1."
+    return Panel("Correction for the class frequencies", caption, table=lambda: Table(frame))
 
 
 def _log_loss_split(result: CalibrationResult) -> Panel:
@@ -129,7 +163,7 @@ def _tests(result: CalibrationResult) -> Panel:
     kuiper = result.kuiper
     rows = [
         {
-            "test": "The verdict's (logistic fit and groups)",
+            "test": "The verdict's (logistic fit and ranges)",
             "statistic": "",
             "result": p_text(result.verdict_p_value),
         },
@@ -145,6 +179,13 @@ def _tests(result: CalibrationResult) -> Panel:
         },
     ]
     caption = "A small p-value says that a gap is real, not that it is large."
+    if result.evidence.of_classes is not None:
+        caption += f" The verdict's covers every class. The others are for the {result.target}."
+    if result.design_effect > 1:
+        caption += (
+            " Rows of a group share their errors, so each test allows for "
+            f"{number(result.design_effect, 2)} times the usual variance."
+        )
     return Panel("Tests", caption, table=lambda: Table(pd.DataFrame(rows)))
 
 
