@@ -19,6 +19,7 @@ from diagnostics.ui import cookies
 
 _NAME = "owner"  # of the link's parameter, and of the cookie
 _SECRET = cookies.new_token()  # it lives in this process alone
+_SECONDS_TO_OPEN = 120  # even a slow browser has followed the link by then
 
 
 def link() -> str:
@@ -52,8 +53,12 @@ def invited() -> Iterator[None]:
     if st.get_option("server.headless"):
         yield
         return
-    with tempfile.TemporaryDirectory(prefix="diagnostics-", dir=_where_browsers_read()) as folder:
-        _open_through(Path(folder, "open.html"))
+    folder = tempfile.TemporaryDirectory(prefix="diagnostics-", dir=_where_browsers_read())
+    tidy_up = threading.Timer(_SECONDS_TO_OPEN, folder.cleanup)
+    tidy_up.daemon = True
+    with folder:
+        _open_through(Path(folder.name, "open.html"))
+        tidy_up.start()
         yield
 
 
