@@ -120,6 +120,16 @@ class Strata:
         return moment(self._cubes, 3) / max(moment(self._squares, 2), _TINY)
 
 
+def overlap(strata: Array, is_inside: Array) -> float:
+    """The share of other rows in the stratum of a subset's row, on average: 0 if it has its own.
+
+    >>> overlap(np.array([0, 0, 1, 1]), np.array([True, True, True, False]))
+    0.16666666666666666
+    """
+    others = _quotient(np.bincount(strata, ~is_inside), np.bincount(strata))
+    return float(others[strata[is_inside]].mean())
+
+
 def bennett_surprise(total: float, variance: float, jump: float) -> float:
     """Minus the log of Bennett's bound on the chance that a sum with a mean of 0 reaches `total`.
 

@@ -13,7 +13,6 @@ from diagnostics.maths.arrays import Array
 from diagnostics.tables import cells
 from diagnostics.text import quoted
 
-_SECONDS_A_DAY = 86_400
 _MONTH_IN_THE_MIDDLE = r"\d{1,4}[-/. ](\d{1,2}|[a-z]{3,9})[-/. ]\d{2,4}"  # 2024-06-01, 1 Jun 2024
 _MONTH_NAME_FIRST = r"[a-z]{3,9} \d{1,2},? \d{4}"  # June 1, 2024
 _TIME_OF_DAY = r"[ T].*"
@@ -88,8 +87,8 @@ def _period(period: pd.Period, name: str) -> Period:
 
 
 def _days_of(dates: pd.DatetimeIndex) -> Array:
-    elapsed = dates.tz_localize(None) - pd.Timestamp(0)
-    return np.asarray(elapsed.total_seconds() // _SECONDS_A_DAY)
+    days = dates.tz_localize(None).to_numpy().astype("datetime64[D]")
+    return np.where(np.isnat(days), np.nan, days.astype(np.int64))
 
 
 def _parse(name: str, texts: list[str]) -> pd.DatetimeIndex:

@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from diagnostics.checks.slices.apart import is_biased_apart
 from diagnostics.checks.slices.candidates import find_candidates
 from diagnostics.checks.slices.conditions import InRange, SliceCondition, all_hold
 from diagnostics.checks.slices.features import Feature
-from diagnostics.checks.slices.rates import Event, own_entropies, usual_event
+from diagnostics.checks.slices.rates import TOP_LABEL, Event, own_entropies, usual_event
 from diagnostics.checks.slices.search import Found, search
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.progress import report
@@ -119,26 +120,32 @@ def search_outcome(run: Predictions) -> Outcome:
 def _measure(
     run: Predictions, found: Found, overall_loss: float, features: Sequence[Feature]
 ) -> Slice:
-    positions = np.flatnonzero(all_hold(found.conditions))
+    in_slice = all_hold(found.conditions)
+    positions = np.flatnonzero(in_slice)
     weights = run.weights[positions]
     weight = float(weights.sum())
 
     def mean(values: Array) -> float:
         return dot(weights, values) / weight
 
+    entropies = own_entropies(run, positions)
     event = found.target.event or usual_event(run)
+    is_biased = found.target.kind != "loss"
+    if not is_biased and is_biased_apart(run, in_slice, entropies):
+        is_biased = True
+        event = event if run.head.is_multilabel else TOP_LABEL
     rates = event.rates(run)
     loss = mean(run.bounded_losses()[positions])
     total_cost = overall_loss * run.census.weight
     return Slice(
         rule=_rule(found.conditions, features),
-        kind="hard" if found.target.kind == "loss" else "biased",
+        kind="biased" if is_biased else "hard",
         rows=len(positions),
         target=event.name(run),
         observed=mean(rates.observed[positions]),
         predicted=mean(rates.predicted[positions]),
         loss=loss,
-        own_entropy=mean(own_entropies(run, positions)),
+        own_entropy=mean(entropies),
         p_value=found.p_value,
         others_loss=(total_cost - loss * weight) / (run.census.weight - weight),
         row_share=weight / run.census.weight,

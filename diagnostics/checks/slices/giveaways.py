@@ -52,10 +52,16 @@ class Giveaways:
             columns = largest(run.label_mass, _CLASSES_COMPARED).tolist()
         self._positions = some_positions(len(run), _ROWS_COMPARED)
         self._independent_rows = independent_rows(run)
-        self._classes = [_OneClass(run, column) for column in columns]
 
         positions = self._positions
-        p = _probabilities(run, positions, columns)
+        of_classes = [_balanced_positions(run, column) for column in columns]
+        needed = np.unique(np.concatenate([positions, *of_classes]))
+        p_needed = _probabilities(run, needed, columns)
+        self._classes = []
+        for column, own, p_class in zip(columns, of_classes, p_needed.T, strict=True):
+            self._classes.append(_OneClass(run, column, own, p_class[np.searchsorted(needed, own)]))
+
+        p = p_needed[np.searchsorted(needed, positions)]
         truth = np.stack([run.label_share(column)[positions] for column in columns], axis=1)
         confidence = run.details.confidence[positions]
         self._labels = run.label_class[positions]
@@ -110,6 +116,10 @@ class Giveaways:
         changes_by_chance = len(codes) - (counts**2).sum() / len(codes)
         if min(changes_by_chance, self._independent_rows) < _ROWS_FOR_EACH_VALUE * levels:
             return False
+        # A feature may well have a value at which the model falls back on one fixed output.
+        is_fixed = pd.Series(self._output_ranks[:, 0]).groupby(codes).nunique() == 1
+        if is_fixed.any():
+            return False
         changes = np.count_nonzero(np.diff(codes[self._output_orders]), axis=1).min()
         return bool(changes - (levels - 1) <= _ERRORS_LEFT_BY_A_COPY * changes_by_chance)
 
@@ -117,15 +127,13 @@ class Giveaways:
 class _OneClass:
     """Some rows that have a class and some that lack it, each weighted to stand for its side."""
 
-    def __init__(self, run: Predictions, column: int) -> None:
+    def __init__(self, run: Predictions, column: int, positions: Array, p: Array) -> None:
         has_class = run.label_share(column) > THRESHOLD
-        sides = [np.flatnonzero(~has_class), np.flatnonzero(has_class)]
-        some = [side[some_positions(len(side), _ROWS_OF_A_CLASS)] for side in sides]
-        self._positions = np.sort(np.concatenate(some))
+        self._positions = positions
         self._has_class = has_class[self._positions]
-        rows_for_each = [max(len(side) / _ROWS_OF_A_CLASS, 1) for side in sides]
+        rows_for_each = np.maximum(np.bincount(has_class, minlength=2) / _ROWS_OF_A_CLASS, 1)
         self._weights = np.take(rows_for_each, self._has_class.astype(np.intp))
-        self._p = _probabilities(run, self._positions, [column])[:, 0]
+        self._p = p
         self._independent_rows = independent_rows(run)
         self._least_expected = _LEAST_EXPECTED_EXCEPTIONS * len(run) / self._independent_rows
         self._is_a_side_of_two = not run.head.is_multiclass
@@ -174,6 +182,13 @@ class _OneClass:
             if is_surprising and is_common and exceptions <= _MOST_EXCEPTIONS * expected:
                 return True
         return False
+
+
+def _balanced_positions(run: Predictions, column: int) -> Array:
+    """Of as many rows with the class as without, as far as there are so many."""
+    has_class = run.label_share(column) > THRESHOLD
+    sides = [np.flatnonzero(~has_class), np.flatnonzero(has_class)]
+    return np.concatenate([side[some_positions(len(side), _ROWS_OF_A_CLASS)] for side in sides])
 
 
 def _probabilities(run: Predictions, positions: Array, columns: list[int]) -> Array:

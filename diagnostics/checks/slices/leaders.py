@@ -33,6 +33,7 @@ class Leader:
     places: tuple[int, ...]  # on each menu
     fit: float  # about the squared z-score
     sign: int
+    share: float  # of the remaining weight
 
     @property
     def conditions(self) -> tuple[SliceCondition, ...]:
@@ -83,19 +84,21 @@ class Totals:
         for menus, by_code in zip(self._all_menus, self._totals, strict=True):
             totals = totals_by_condition(menus, by_code)
             whole = by_code.reshape(len(by_code), -1).sum(axis=1)
+            shares = totals[0] / (whole[0] or 1)
             for target in targets:
                 places = self._places[target]
                 fits = self._raters[target].fits(totals[places], whole[places])
-                leaders += _leaders_of(target, menus, fits)
+                leaders += _leaders_of(target, menus, fits, shares)
         return sorted(leaders, key=lambda leader: -leader.fit)
 
 
-def _leaders_of(target: Target, menus: Menus, fits: Array) -> list[Leader]:
+def _leaders_of(target: Target, menus: Menus, fits: Array, shares: Array) -> list[Leader]:
     leaders = []
     signs = (1,) if target.kind == "loss" else (1, -1)  # a low loss is no finding
     for sign in signs:
         best = np.unravel_index((sign * fits).argmax(), fits.shape)
-        leaders.append(Leader(target, menus, tuple(map(int, best)), sign * fits[best], sign))
+        places = tuple(map(int, best))
+        leaders.append(Leader(target, menus, places, sign * fits[best], sign, shares[best]))
     return leaders
 
 

@@ -85,22 +85,27 @@ def totals_by_code(
 
     def of_block(block: slice) -> tuple[Array, ...]:
         rows = block if positions is None else positions[block]
-        values = [quantity[rows] for quantity in quantities]
-        codes = {feature: feature.codes[rows].astype(np.intp) for feature in features}
+        values = np.stack([quantity[rows] for quantity in quantities], axis=1)
+        codes = {feature: feature.codes[rows].astype(np.int32) for feature in features}
         return tuple(_block_totals(menus, codes, values) for menus in all_menus)
 
     row_count = len(quantities[0] if positions is None else positions)
     return list(merged(map_blocks(of_block, row_count, width=1, cells=_ROWS_IN_CACHE)))
 
 
-def _block_totals(menus: Menus, codes: dict[Feature, Array], values: Sequence[Array]) -> Array:
+def _block_totals(menus: Menus, codes: dict[Feature, Array], values: Array) -> Array:
+    """A sparse product adds up all columns of `values` in a single pass."""
+    from scipy.sparse import csc_array
+
     keys = codes[menus[0].feature]
     if len(menus) == 2:
         second = menus[1].feature
         keys = keys * second.size + codes[second]
     shape = [menu.feature.size for menu in menus]
-    sums = [np.bincount(keys, value, math.prod(shape)) for value in values]
-    return np.reshape(sums, (len(values), *shape))
+    rows = len(keys)
+    one_each = np.arange(rows + 1, dtype=np.int32)
+    membership = csc_array((np.ones(rows), keys, one_each), shape=(math.prod(shape), rows))
+    return np.reshape((membership @ values).T, (-1, *shape))
 
 
 def totals_by_condition(menus: Menus, by_code: Array) -> Array:

@@ -1,6 +1,7 @@
 """The rows that no slice has taken yet, and whether some of them stand out enough to be one."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +14,9 @@ from diagnostics.maths.subsets import Difference, Strata
 # What rows must be to count as a slice, however significant they are.
 _LEAST_ROWS = 10  # fewer are single cases, which the worst rows show already
 _ROWS_FOR_EACH_IN_A_SLICE = 2000  # and so are under 0.05% of a large run
-_MOST_SHARE = 0.6  # a slice of nearly all rows says only that the others differ
+# A slice of nearly all rows says only that the others differ. But a rate can be right for a
+# minority, and wrong for the majority.
+_MOST_SHARE = {"rate": 0.85, "excess": 0.6, "loss": 0.6}
 _LEAST_LIFT = 0.15  # of a hard slice's loss, as a share of the mean loss
 
 # A bias is measured by the change that would mend it, which is about its gap over the variance of
@@ -23,7 +26,6 @@ _LEAST_CHANGE = {"rate": 0.35, "excess": 0.25}
 _ERRORS_TO_SPARE = 1.5  # the best of many slices looks larger than it is
 _SHARE_WORTH_A_LOOK = 0.5  # of the least gap: better bounds may yet bring a slice up to it
 
-_SURPRISE_OF_NOISE = 6  # less survives no correction, so groups need not be looked into
 _TINY = 1e-300
 
 
@@ -53,17 +55,20 @@ class Remaining:
             self._strata[target] = Strata(target.observed, target.strata, self.weights)
         return self._strata[target]
 
-    def difference(self, target: Target, conditions: Sequence[SliceCondition]) -> Difference:
-        """How these rows differ from the other remaining ones, if they are enough for a slice."""
+    def rough_difference(self, target: Target, conditions: Sequence[SliceCondition]) -> Difference:
+        """How these rows differ from the other remaining ones, as if there were no groups."""
         positions = self.among(conditions)
         if len(positions) < self._least_rows:
             return Difference()
-        strata = self.strata(target)
-        found = strata.difference(positions)
-        if self._sharing is None or found.surprise < _SURPRISE_OF_NOISE:
+        return self.strata(target).difference(positions)
+
+    def difference(self, target: Target, conditions: Sequence[SliceCondition]) -> Difference:
+        """The same, allowing for groups. That takes longer, and can only lower its surprise."""
+        found = self.rough_difference(target, conditions)
+        if self._sharing is None or not found.surprise > 0:
             return found
         meets = [condition.holds() for condition in conditions]
-        pulls = strata.pulls(all_hold(conditions))
+        pulls = self.strata(target).pulls(all_hold(conditions))
         effect = self._sharing.design_effect(target, self.weights, pulls, meets)
         return found._replace(surprise=self._sharing.surprise_left(found.surprise, effect))
 
@@ -99,17 +104,22 @@ class Remaining:
 
     def rater(self, target: Target) -> "Rater":
         """A quick stand-in for `difference` and `matters`."""
-        least_gap = _SHARE_WORTH_A_LOOK * self._least_gap(target)
-        return Rater(self.strata(target).jump, least_gap, self._least_rows / len(self.weights))
+        return Rater(
+            jump=self.strata(target).jump,
+            least_gap=_SHARE_WORTH_A_LOOK * self._least_gap(target),
+            least_share=self._least_rows / len(self.weights) / 2,  # its rows may be light
+            most_share=_MOST_SHARE[target.kind],
+        )
 
 
+@dataclass(frozen=True)
 class Rater:
     """Rates many slices at once, from their summed weights, residuals and variances."""
 
-    def __init__(self, jump: float, least_gap: float, least_share: float) -> None:
-        self._jump = jump
-        self._least_gap = least_gap
-        self._least_share = least_share
+    jump: float
+    least_gap: float
+    least_share: float
+    most_share: float
 
     def fits(self, totals: Array, whole: Array) -> Array:
         """About each slice's squared z-score, with the sign of its gap, or 0 if it cannot be one.
@@ -123,10 +133,10 @@ class Rater:
         excess = residual - share * whole_residual
         size = np.abs(excess)
 
-        is_large_enough = weight >= self._least_share * whole_weight / 2  # its rows may be light
-        leaves_enough = weight <= _MOST_SHARE * whole_weight
-        is_far_enough = size > self._least_gap * weight * (1 - share)
+        is_large_enough = weight >= self.least_share * whole_weight
+        leaves_enough = weight <= self.most_share * whole_weight
+        is_far_enough = size > self.least_gap * weight * (1 - share)
         # Bernstein's bound, so that two or three rare events do not come first.
-        noise = (variance + self._jump * size / 3) * (1 - share)
+        noise = (variance + self.jump * size / 3) * (1 - share)
         can_be_slice = is_large_enough & leaves_enough & is_far_enough & (noise > 0)
         return np.asarray(np.divide(excess * size, noise, np.zeros(size.shape), where=can_be_slice))

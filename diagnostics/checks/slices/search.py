@@ -39,6 +39,9 @@ _KINDS_OF_RULE = 2  # single conditions and pairs, which share the chance of a f
 _RIVALS_OF_A_BAND = 50  # pairs with a band are many more, and get little of that chance
 # A class's rate says more plainly what is wrong than the loss does, so it wins a close call.
 _MERIT_OF_EXCESS = 0.75
+# A majority stands out exactly as much as the minority does, which is the likelier fault.
+_MERIT_OF_A_MAJORITY = 0.9
+_MAJORITY = 0.5
 _SHARE_OF_TWO_HALVES = 0.9  # of the remaining weight: too little is left to compare the second with
 
 
@@ -58,6 +61,7 @@ class _Tested:
     leader: Leader
     surprise: float
     p_value: float
+    is_rough: bool  # it does not allow for groups yet
 
 
 def search(run: Predictions, features: Sequence[Feature]) -> Iterator[Found]:
@@ -108,19 +112,31 @@ class _Search:
         """The most surprising slice that matters, if any, and its other half if that is off too."""
         singles = self._singles.leaders(targets)
         leaders = singles[: self._shortlist] + self._pairs.leaders(targets)[: self._shortlist]
-        tested = [self._test(leader, tests) for leader in leaders if leader.fit > _LEAST_FIT]
-        for each in sorted(tested, key=self._merit, reverse=True):
-            if found := self._confirm(each):
-                return [found, *self._other_half(each.leader, found, singles, tests)]
+        promising = [leader for leader in leaders if leader.fit > _LEAST_FIT]
+        for tested in self._significant(promising, tests):
+            if found := self._confirm(tested):
+                return [found, *self._other_half(tested.leader, found, singles, tests)]
         return []
 
-    def _test(self, leader: Leader, tests: int) -> _Tested:
-        difference = self._remaining.difference(leader.target, leader.conditions)
+    def _significant(self, leaders: Sequence[Leader], tests: int) -> Iterator[_Tested]:
+        """By their merit. Each gets the full test only once its rough one puts it first."""
+        waiting = [self._test(leader, tests, is_rough=True) for leader in leaders]
+        while waiting := [each for each in waiting if each.p_value < LEVEL]:
+            waiting.sort(key=self._merit)
+            best = waiting.pop()
+            if best.is_rough:
+                waiting.append(self._test(best.leader, tests))
+            else:
+                yield best
+
+    def _test(self, leader: Leader, tests: int, *, is_rough: bool = False) -> _Tested:
+        measure = self._remaining.rough_difference if is_rough else self._remaining.difference
+        difference = measure(leader.target, leader.conditions)
         surprise = difference.surprise if difference.gap * leader.sign > 0 else 0.0
         rivals = tests * _KINDS_OF_RULE * self._rules[len(leader.menus)]
         if len(leader.menus) == 2:
             rivals *= _RIVALS_OF_A_BAND**leader.bands
-        return _Tested(leader, surprise, corrected(math.exp(-surprise), rivals))
+        return _Tested(leader, surprise, corrected(math.exp(-surprise), rivals), is_rough)
 
     def _merit(self, tested: _Tested) -> float:
         merit = tested.surprise
@@ -129,6 +145,8 @@ class _Search:
             merit -= math.log(self._rules[1]) + 1
         if tested.leader.target.kind == "excess":
             merit *= _MERIT_OF_EXCESS
+        if tested.leader.share > _MAJORITY:
+            merit *= _MERIT_OF_A_MAJORITY
         return merit
 
     def _confirm(self, tested: _Tested) -> Found | None:

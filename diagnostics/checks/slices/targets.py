@@ -66,10 +66,16 @@ def loss_target(run: Predictions) -> Target:
     return Target("loss", None, losses, mean, np.zeros(len(run), np.uint8))
 
 
+def loss_cap(run: Predictions) -> float:
+    """The loss in nats above which all count alike."""
+    classes = len(run.classes) if run.head.is_multiclass else 2
+    return -math.log(_least_probability(classes))
+
+
 def _coin_targets(run: Predictions, column: int) -> list[Target]:
     """For a class of two, or for one label of a multilabel run."""
     observed, p = Event(column).rates(run)
-    strata = _strata(log_odds(p))
+    strata = strata_of(log_odds(p))
     if_yes = _surprises(p, classes=2)
     if_no = _surprises(1 - p, classes=2)
     extra_if_yes = if_yes - if_no
@@ -108,9 +114,9 @@ def _softmax_targets(run: Predictions, columns: list[int]) -> list[Target]:
     targets = []
     for place, column in enumerate(columns):
         observed = run.label_share(column).astype(float)
-        strata = _strata(log_odds(recalibrated[:, place]))
+        strata = strata_of(log_odds(recalibrated[:, place]))
         targets.append(_rate_target(column, observed, p[:, place], strata))
-    strata = _strata(np.log(np.maximum(expected, CLIP)))
+    strata = strata_of(np.log(np.maximum(expected, CLIP)))
     return [*targets, _excess_target(run, TOP_LABEL, losses, entropies, strata)]
 
 
@@ -164,7 +170,7 @@ def _logits(p: Array) -> Array:
     return np.asarray(np.log(floored))
 
 
-def _strata(logs: Array) -> Array:
+def strata_of(logs: Array) -> Array:
     """Strata of log odds or log losses: narrow near 0, and wider far out, where less changes."""
     count = min(math.isqrt(len(logs)), _MOST_STRATA)
     scaled = np.arcsinh(logs.clip(-CLIPPED_LOSS, CLIPPED_LOSS).astype(np.float32))

@@ -51,7 +51,7 @@ def slice_finding(found: Slice, unit: Unit) -> Finding:
     if found.is_biased:
         rates = f"{percent(found.observed)} observed, {percent(found.predicted)} predicted"
         return BIASED_SLICE.found(
-            f"Other rows with the same probabilities turn out differently {evidence}. {losses}",
+            f"The model does not err in this way on the other rows {evidence}. {losses}",
             title=f"{found.rule}: {found.target}, {rates}",
         )
     shares = f"{_share_text(found.row_share)} of rows, {_share_text(found.loss_share)} of the loss"

@@ -179,3 +179,27 @@ def test_a_bias_within_groups_is_found_whatever_they_share(random):
     y = outcomes(random, z + random.normal(0, 0.8, 60)[patient] + 1.2 * (visit == "first"))
     run = from_logits(y, z, extra={"visit": visit}, group=patient)
     assert rules(run)[0] == "visit = first"
+
+
+@pytest.mark.parametrize("column", ["site", "sex"])
+def test_a_slice_with_probabilities_all_its_own_is_biased(random, table, column):
+    z = random.normal(0, 1.5, ROWS)
+    falls_back = table[column].isin(["a", "f"])
+    p = np.where(falls_back, 0, expit(z))
+    (found,) = biased(dx.Predictions.from_probabilities(outcomes(random, z), p, extra=table))
+    assert (found.rows, found.predicted) == (falls_back.sum(), 1)
+
+
+def test_a_majority_is_named_if_the_minority_is_right(random):
+    plan = random.choice(["basic", "premium"], ROWS, p=[0.75, 0.25])
+    z = random.normal(size=ROWS)
+    y = outcomes(random, z + (plan == "basic"))
+    assert rules(from_logits(y, z, extra={"plan": plan})) == ["plan = basic"]
+    assert rules(from_logits(y, z - 1, extra={"plan": plan})) == ["plan = premium"]
+
+
+@pytest.mark.parametrize("gap", [0.5, 5])
+def test_a_shifted_prior_is_not_blamed_on_the_rows_with_high_scores(random, table, gap):
+    z = random.normal(-5, 0.5, ROWS) + gap * (table.site == "a") + 0.02 * table.age
+    z = z.to_numpy()
+    assert rules(from_logits(outcomes(random, z - 1), z + 2, extra=table)) == []

@@ -133,3 +133,10 @@ def test_dates_come_in_calendar_periods(random, days, first, periods):
     assert table.value.iloc[[0, -1]].tolist() == [first, "day is empty"]
     assert len(result.periods_of("day")) == periods
     assert table.rows.sum() == days + 1
+
+
+def test_a_date_that_stands_for_never_is_a_period_of_its_own(random):
+    day = np.array(["2024-05-01", "9999-12-31"] * 50, "datetime64[s]")
+    run = dx.Predictions.from_logits(*data.binary(random, 100), extra={"day": day})
+    values = [each.value for each in dx.find_slices(run, by="day").by_value]
+    assert values == ["day = 2024-05-01", "day = 9999-12-31"]

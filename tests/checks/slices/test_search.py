@@ -7,6 +7,7 @@ import pytest
 import diagnostics as dx
 from benchmarks import data
 from benchmarks import explain_rates as rates
+from benchmarks.slice_runs import outcomes
 from tests.helpers import codes, pets
 
 
@@ -50,9 +51,10 @@ def test_a_slice_has_weighted_figures_in_the_unit(random):
 def test_hard_slices_are_in_the_order_of_their_excess_loss_and_keep_their_rows(random):
     """The small, sharp slice is the more surprising one, so the search finds it first."""
     site = np.repeat(["small", "large", "fine", "good"], [100, 1200, 1400, 1300])
-    losses = np.select([site == "small", site == "large"], [4.0, 0.9], 0.3)
-    p = np.exp(-losses * random.uniform(0.5, 1.5, 4000))
-    result = dx.find_slices(dx.Predictions.from_probabilities([1] * 4000, p, extra={"site": site}))
+    z = random.normal(size=(4000, 20))
+    z *= np.select([site == "small", site == "large"], [0.1, 3], 40)[:, None]
+    labels = outcomes(random, z)
+    result = dx.find_slices(dx.Predictions.from_logits(labels, z, extra={"site": site}))
 
     assert [found.rule for found in result.slices] == ["site = large", "site = small"]
     assert set(result.rows_of(1).site) == {"small"}
