@@ -8,7 +8,7 @@ import pandas as pd
 from diagnostics.checks.calibration import flags
 from diagnostics.checks.calibration.assessment import Assessment
 from diagnostics.checks.calibration.class_pools import ClassSums, class_edges, class_pools
-from diagnostics.checks.calibration.sharing import Sharing, class_sharing
+from diagnostics.checks.calibration.sharing import Sharing, class_sharing, effective_groups
 from diagnostics.maths.arrays import Array, largest
 from diagnostics.runs.run import Run
 
@@ -62,7 +62,7 @@ def class_table(run: Run, assessment: Assessment) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "class": list(run.classes),
-            "finding": _findings_in_short(assessment, run.census.groups),
+            "finding": _findings_in_short(assessment, effective_groups(run)),
             "predicted": assessment.predicted,
             "observed": assessment.observed,
             "ece": assessment.ece,
@@ -74,7 +74,7 @@ def class_table(run: Run, assessment: Assessment) -> pd.DataFrame:
         rates = ["predicted", "observed"]
         negative = [1 - run.head.positive]
         table.loc[negative, rates] = 1 - table.loc[negative, rates]
-    return table.iloc[worst_first(assessment, run.census.groups)]
+    return table.iloc[worst_first(assessment, effective_groups(run))]
 
 
 def _findings_in_short(assessment: Assessment, groups: int | None) -> list[str]:

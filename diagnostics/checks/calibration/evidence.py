@@ -14,7 +14,7 @@ from diagnostics.checks.calibration.forecasts import Pooled, Target, pool_on_gri
 from diagnostics.checks.calibration.pool_table import PoolTable
 from diagnostics.checks.calibration.pools import GRID
 from diagnostics.checks.calibration.prior_shift import PriorShift, multiclass_shift, sigmoid_shift
-from diagnostics.checks.calibration.sharing import target_sharing
+from diagnostics.checks.calibration.sharing import effective_groups, target_sharing
 from diagnostics.runs.classes import class_index
 from diagnostics.runs.head import Head
 from diagnostics.runs.predictions import Predictions
@@ -26,7 +26,7 @@ class Evidence:
     """The figures describe `target`. The verdict covers `of_classes` too, if they are there."""
 
     head: Head
-    groups: int | None  # their number
+    groups: int | None  # how many of equal size they are worth
     target: Target
     is_chosen: bool  # by the user, so that the verdict is about it alone
     pooled: Pooled
@@ -107,7 +107,7 @@ def _on_whole_run(run: Run, bins: int) -> Evidence:
         return _on_top_label_and_classes(run, bins)
     if head.is_multilabel:
         of_labels = assess_classes(run, run.total(class_sums))
-        worst = int(worst_first(of_labels, run.census.groups)[0])
+        worst = int(worst_first(of_labels, effective_groups(run))[0])
         evidence = _on_target(run, class_target(head, worst), bins)
         return replace(evidence, is_chosen=False, of_classes=of_labels)
     target = class_target(head, head.positive) if head.is_binary else Target("top label")
@@ -144,7 +144,7 @@ def _assessed(run: Run, target: Target, pooled: Pooled) -> Evidence:
         assessment = replace(assessment, sharing=sharing)
     return Evidence(
         head=run.head,
-        groups=run.census.groups,
+        groups=effective_groups(run),
         target=target,
         is_chosen=True,
         pooled=pooled,

@@ -9,7 +9,7 @@ from diagnostics.checks.calibration import flags
 from diagnostics.checks.calibration.assessment import Assessment
 from diagnostics.checks.calibration.evidence import Evidence, class_target
 from diagnostics.checks.calibration.forecasts import Target
-from diagnostics.checks.calibration.prior_shift import PriorShift
+from diagnostics.checks.calibration.prior_shift import PriorShift, may_be_shift_alone
 from diagnostics.checks.findings import Finding, FindingKind, Severity
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.head import Head
@@ -22,6 +22,10 @@ _KIND_OF_DIRECTION = {kind.code: kind for kind in (OVERCONFIDENT, UNDERCONFIDENT
 PRIOR_SHIFTED = FindingKind("prior-shifted", "warn", "The model expects other class frequencies")
 
 _RECALIBRATE = "See what recalibration gains before you read its scores as probabilities."
+_SHIFT_FITS_TOO = (
+    "Class weights, resampling or drift would explain it as well as a temperature. To decide, "
+    "compare the class frequencies in training with these."
+)
 _MOST_BIASES_NAMED = 6
 _RARE = 0.01  # one decimal of a percent would hide the gap between two rates below this
 
@@ -52,6 +56,11 @@ class _Case(NamedTuple):
         return float(self.assessment.curves.slope[0])
 
     @property
+    def is_mostly_a_shift(self) -> bool:
+        mean_gap = self.assessment.predicted[0] - self.assessment.observed[0]
+        return bool(abs(mean_gap) > self.assessment.gap[0] / 2)
+
+    @property
     def rates(self) -> str:
         predicted = _rate(self.assessment.predicted[0])
         return f"{predicted} on average, where {_rate(self.assessment.observed[0])} occur"
@@ -79,17 +88,26 @@ def miscalibration(evidence: Evidence, figures: str, unit: Unit) -> Judgement:
     cost = number(case.assessment.cost[0] * per_nat(unit), 2)
     sentences.append(f"That adds about {cost} {unit} to its log loss.")
     if worst_class is not None:
-        count = f"At fault: {len(evidence.flagged_classes):,} of {all_classes(evidence.head)}"
-        if case is not worst_class:
-            count += f". For the worst, {quoted(worst_class.target.name)}, it predicts "
-            count += worst_class.rates
-        sentences.append(f"{count}.")
+        sentences.append(_classes_at_fault(evidence, worst_class, is_named=case is worst_class))
 
+    advice = _RECALIBRATE
+    is_a_sigmoid = not (case.target.is_top_label or evidence.head.is_multiclass)
+    if is_a_sigmoid and may_be_shift_alone(case.assessment):
+        advice = f"{_SHIFT_FITS_TOO} {advice}"
     kind = _KIND_OF_DIRECTION[case.direction]
-    finding = kind.found(" ".join(sentences), _RECALIBRATE, severity=_severity(evidence))
+    finding = kind.found(" ".join(sentences), advice, severity=_severity(evidence))
     is_one_of_many = evidence.is_chosen or case is worst_class
     about = f" for the {case.target}" if is_one_of_many else ""
     return Judgement(f"{kind.title}{about}: {_pattern(case)}.", [finding])
+
+
+def _classes_at_fault(evidence: Evidence, worst: _Case, *, is_named: bool) -> str:
+    count = f"This affects {len(evidence.flagged_classes):,} of {all_classes(evidence.head)}"
+    if is_named:
+        return f"{count}."
+    if worst.is_mostly_a_shift:
+        return f"{count}. For the worst, {quoted(worst.target.name)}, it predicts {worst.rates}."
+    return f"{count}, and {quoted(worst.target.name)} the most."
 
 
 def _worst_class(evidence: Evidence) -> _Case | None:
@@ -111,10 +129,9 @@ def _pattern(case: _Case) -> str:
     """How the fault shows, as the second half of the headline."""
     predicted = case.assessment.predicted[0]
     observed = case.assessment.observed[0]
-    is_mostly_a_shift = abs(predicted - observed) > case.assessment.gap[0] / 2
     if case.slope is not None and case.slope < 0:
         return "higher scores mean fewer cases, so check which class they speak for"
-    if case.direction == "miscalibrated" and not is_mostly_a_shift:
+    if case.direction == "miscalibrated" and not case.is_mostly_a_shift:
         return "its probabilities are too high in places and too low in others"
     if case.target.is_top_label:
         return (

@@ -14,8 +14,9 @@ _LEVEL = 0.04  # under 5%, as the tests' p-values are only approximate
 # With less than any of these, the approximations are poor, so only a gross fault counts.
 FEW_ROWS = 100
 _LITTLE_INFORMATION = 5
-_FEW_GROUPS = 10
+_VERY_FEW_GROUPS = 5
 _LEVEL_WHEN_FEW = 0.001
+_FEW_GROUPS = 10  # with fewer, a pass says little: what they share can hide a large fault
 
 MOSTLY = 0.6  # the share of the fault that one cause must explain, to give it its name
 _LEAST_AGREEMENT = 0.5  # the share of a slope's distance from 1 that must survive an intercept
@@ -54,7 +55,8 @@ def is_too_little(assessment: Assessment) -> Array:
 
 def is_significant(assessment: Assessment, groups: int | None) -> Array:
     """Whether the gap is real, in a run of so many groups."""
-    is_rough = is_too_little(assessment) | has_few_groups(groups)
+    has_very_few_groups = groups is not None and groups < _VERY_FEW_GROUPS
+    is_rough = is_too_little(assessment) | has_very_few_groups
     return np.asarray(assessment.p_value < np.where(is_rough, _LEVEL_WHEN_FEW, _LEVEL))
 
 

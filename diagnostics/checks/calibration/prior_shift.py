@@ -23,6 +23,8 @@ _LEAST_SHARE = 0.25  # of the fault, that the biases must mend where more is wro
 _PLAIN_SHARE_OF_LOSS = 0.1  # a shift that costs this much counts beside any fault of the slope
 _NEAR_ONE = 1.25  # a slope within this factor of 1 is not blamed
 _FARTHEST_SLOPE = 8.0  # beyond this factor of 1, the scores are hardly logits at all
+_CLEAR_BIAS = 3.0  # over the root of its class's rows: a smaller bias is mostly noise
+_LARGEST_BIAS = 10.0  # that of a class that never occurs would be infinite
 _DECIMALS = 2  # of a bias, as it is printed and as it is tried
 
 
@@ -79,6 +81,14 @@ def sigmoid_shift(run: Run, flagged: Assessment, classes: list[int]) -> PriorShi
     return _confirmed(run, gains, bias)
 
 
+def may_be_shift_alone(assessment: Assessment) -> bool:
+    """Whether a bias mends one sigmoid, and these rows cannot show that a slope does better."""
+    by_bias = assessment.loss - assessment.shifted.loss
+    beyond_bias = assessment.shifted.loss - assessment.curves.loss
+    p_value = chi_squared_p(2 * beyond_bias * assessment.test_rows, 1)
+    return bool(by_bias[0] >= MOSTLY * assessment.cost[0] and p_value[0] >= _LEVEL)
+
+
 def multiclass_shift(run: Run, of_classes: Assessment, flagged: list[int]) -> PriorShift | None:
     """The shift, if there is one, behind the faults of a multiclass run."""
     classes = len(run.classes)
@@ -107,7 +117,10 @@ def multiclass_shift(run: Run, of_classes: Assessment, flagged: list[int]) -> Pr
         rows=rows,
     )
     # Only the differences count. This way, the classes that are in order are left alone.
-    return _confirmed(run, gains, alone.bias - np.median(alone.bias))
+    bias = alone.bias - np.median(alone.bias)
+    class_rows = np.maximum(of_classes.predicted, of_classes.observed) * of_classes.test_rows
+    is_clear = abs(bias) * np.sqrt(class_rows) > _CLEAR_BIAS
+    return _confirmed(run, gains, bias * is_clear)
 
 
 def _may_be_shifted(suspects: Assessment) -> bool:
@@ -124,7 +137,7 @@ def _covariance(left: Array, right: Array, weights: Array) -> float:
 def _confirmed(run: Run, gains: _Gains, bias: Array) -> PriorShift | None:
     if not _is_shifted(gains):
         return None
-    bias = bias.round(_DECIMALS)
+    bias = bias.clip(-_LARGEST_BIAS, _LARGEST_BIAS).round(_DECIMALS)
     before, after = run.add_up(_summed_losses, bias)
     if not after < before:
         return None

@@ -11,7 +11,7 @@ import numpy as np
 from diagnostics.checks.calibration.forecasts import Target, forecasts_of
 from diagnostics.checks.calibration.pool_table import finite_logits
 from diagnostics.checks.calibration.pools import DEFAULT_BINS, even_edges
-from diagnostics.maths.arrays import Array
+from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.inference import chi_squared_p, effective_rows
 from diagnostics.maths.links import sigmoid
 from diagnostics.maths.sums import Tally
@@ -22,6 +22,7 @@ from diagnostics.runs.run import Run
 # bar, the noise in an estimate from few groups would cost power.
 _SHARING_LEVEL = 0.05
 _LEAST_DEGREES = 1.0  # even where one group outweighs all others
+_LEAST_LEFT = 1e-9
 # To bound memory, groups are thrown together at random into so many lots. Each is a prime.
 _LOTS_FOR_ONE_TARGET = 1_048_573
 _LOTS_FOR_CLASSES = 1021
@@ -53,6 +54,14 @@ class _Errors(NamedTuple):
 
     by_lot: Tally  # keyed by lot and target: both sums, and the squared weight
     squares: Array  # of the rows' own errors, of shape (2, targets)
+
+
+def effective_groups(run: Run) -> int | None:
+    """How many groups of equal size the run's are worth, or None where each row stands alone."""
+    if run.census.by_group is None:
+        return None
+    sizes = run.census.by_group.sums[0]
+    return round(effective_rows(float(sizes.sum()), dot(sizes, sizes)))
 
 
 def target_sharing(run: Run, target: Target, reference: Reference) -> Sharing:
@@ -122,8 +131,9 @@ def _sharing(errors: _Errors) -> Sharing:
     lots = effective_rows(float(sizes.sum()), float((sizes**2).sum()))
     degrees = max(lots - 1, _LEAST_DEGREES)
 
-    # The fit took one degree of freedom from each direction.
-    lot_squares = (sums[:2] ** 2).sum(axis=1) * (degrees + 1) / degrees
+    # The fit has absorbed a part of each lot's error: the larger the lot, the more.
+    left = np.maximum(1 - sizes / sizes.sum(), _LEAST_LEFT)
+    lot_squares = (sums[:2] ** 2 / left[:, None]).sum(axis=1)
     effect = _ratio(lot_squares, errors.squares).max(axis=0)
     is_shared = chi_squared_p(effect * degrees, degrees) < _SHARING_LEVEL
     effect = np.where(is_shared, effect, 1)
