@@ -125,7 +125,8 @@ def trust_tab(result: CalibrationResult) -> None:
     """The reliability diagram, that of a class at fault, and the tests."""
     section = section_as_chosen(result)
     diagrams = ["diagram", "worst"]
-    if not result.evidence.top_label_is_flagged:  # what the verdict speaks of comes first
+    speaks_of_a_class = result.prior_shift or not result.evidence.top_label_is_flagged
+    if speaks_of_a_class:
         diagrams.reverse()
     for panel in section.some_panels(diagrams):
         show.panel(panel)

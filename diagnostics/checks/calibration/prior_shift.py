@@ -24,6 +24,7 @@ _PLAIN_SHARE_OF_LOSS = 0.1  # a shift that costs this much counts beside any fau
 _NEAR_ONE = 1.25  # a slope within this factor of 1 is not blamed
 _FARTHEST_SLOPE = 8.0  # beyond this factor of 1, the scores are hardly logits at all
 _CLEAR_BIAS = 3.0  # over the root of its class's rows: a smaller bias is mostly noise
+_LEAST_BIAS = 0.05  # it moves the odds by 5%: less is not worth a line
 _LARGEST_BIAS = 10.0  # that of a class that never occurs would be infinite
 _DECIMALS = 2  # of a bias, as it is printed and as it is tried
 
@@ -119,7 +120,7 @@ def multiclass_shift(run: Run, of_classes: Assessment, flagged: list[int]) -> Pr
     # Only the differences count. This way, the classes that are in order are left alone.
     bias = alone.bias - np.median(alone.bias)
     class_rows = np.maximum(of_classes.predicted, of_classes.observed) * of_classes.test_rows
-    is_clear = abs(bias) * np.sqrt(class_rows) > _CLEAR_BIAS
+    is_clear = (abs(bias) * np.sqrt(class_rows) > _CLEAR_BIAS) & (abs(bias) > _LEAST_BIAS)
     return _confirmed(run, gains, bias * is_clear)
 
 

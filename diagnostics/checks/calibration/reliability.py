@@ -8,6 +8,7 @@ import pandas as pd
 
 from diagnostics.checks.calibration.draws import calibrated_draws
 from diagnostics.checks.calibration.measures import isotonic_steps, smooth_ece
+from diagnostics.checks.calibration.pool_table import finite_logits
 from diagnostics.checks.calibration.pools import Pools, even_edges
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.fits import isotonic
@@ -70,7 +71,7 @@ def diagram(pools: Pools, method: Method, edges: Array, *, logit_axis: bool, row
     return Diagram(
         method=method,
         logit_axis=logit_axis,
-        limits=limits,
+        limits=_with_room_for_shift(limits, pools) if logit_axis else limits,
         curve=lines.curve,
         band=lines.band,
         counts=_histogram(pools, bar_edges, limits, rows_per_weight),
@@ -90,6 +91,16 @@ def _logit_limits(pools: Pools) -> tuple[float, float]:
     logits = log_odds(ends).clip(-_FARTHEST_LOGIT, _FARTHEST_LOGIT)
     low, high = sigmoid(logits + _AXIS_MARGINS)
     return float(low), float(high)
+
+
+def _with_room_for_shift(limits: tuple[float, float], pools: Pools) -> tuple[float, float]:
+    """Where things happen far more or less often than predicted, the curve lies that far off."""
+    whole = pools.binned(even_edges(1))
+    shift = finite_logits(whole.frequency)[0] - finite_logits(whole.p)[0]
+    ends = log_odds(np.array(limits))
+    shifted_ends = (ends + shift).clip(-_FARTHEST_LOGIT, _FARTHEST_LOGIT)
+    low, high = sigmoid(shifted_ends)
+    return min(limits[0], float(low)), max(limits[1], float(high))
 
 
 def _histogram(

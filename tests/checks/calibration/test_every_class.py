@@ -106,3 +106,8 @@ def test_curves_fitted_together_equal_scikit_learns(random):
         assert curves.intercept[index] == pytest.approx(model.intercept_.item(), abs=1e-4)
     assert fit_curves(table, "intercept").slope.tolist() == [1, 1, 1]
     assert fit_curves(table, "slope").intercept.tolist() == [0, 0, 0]
+
+
+def test_a_logit_axis_has_room_for_a_class_that_is_far_off(foxes_missed):
+    diagram = dx.check_calibration(foxes_missed, target="fox").diagram(logit_axis=True)
+    assert diagram.curve.observed.max() < diagram.limits[1]
