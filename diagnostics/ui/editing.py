@@ -16,11 +16,12 @@ _DOUBLE_CLICK_SECONDS = 0.7  # systems allow half a second
 
 
 def preview(file: File) -> None:
-    """The first rows, with each column's role above it."""
+    """The first rows, with each column's role above it. Columns that have one come first."""
     shown = file.preview
     if not shown.cells:
         return
-    st.html(html.preview_html(shown.cells, shown.roles))
+    used_first = sorted(shown.cells, key=lambda name: name not in shown.roles)
+    st.html(html.preview_html({name: shown.cells[name] for name in used_first}, shown.roles))
     if len(shown.cells) < len(shown.columns):
         show.quiet(f"Of {len(shown.columns):,} columns, those at both ends are shown.")
 
