@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from diagnostics.checks.calibration import check_calibration
-from diagnostics.checks.findings import Finding, Severity, gravest_first
+from diagnostics.checks.calibration import CalibrationResult, check_calibration
+from diagnostics.checks.findings import Finding, FindingKind, Severity, gravest_first
 from diagnostics.checks.init import check_init
 from diagnostics.checks.labels import find_suspect_labels
 from diagnostics.checks.ladder import Rung, ladder
@@ -13,7 +13,12 @@ from diagnostics.checks.result import RunResult, Verdict
 from diagnostics.checks.slices import find_slices
 from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Run
+from diagnostics.runs.run import Run, remembered
+
+OFF_IN_SLICES = FindingKind(
+    "miscalibrated", "warn", "That upsets the calibration of the whole", is_symptom=True
+)
+_LEAST_OUTSIDE = 0.5  # of the rows: fewer could hide a fault that the whole has
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -41,7 +46,8 @@ class Overview(RunResult):
     @property
     def ladder(self) -> list[Rung]:
         """The baselines, the loss, and what each remedy would leave. Empty if there is no loss."""
-        return ladder(self.results)
+        blames_slices = any(finding.kind is OFF_IN_SLICES for finding in self.findings)
+        return ladder({"loss": self.results["loss"]} if blames_slices else self.results)
 
 
 def diagnose(run: Run, *, trained: bool = True, unit: Unit = "nats") -> Overview:
@@ -62,6 +68,8 @@ def diagnose(run: Run, *, trained: bool = True, unit: Unit = "nats") -> Overview
     trained = trained or not run.head.has_loss
     results = _check_trained(run, unit) if trained else {"init": check_init(run, unit=unit)}
     found_by = _what_matters(results)
+    if _slices_explain_calibration(results):
+        found_by = _with_calibration_as_symptom(found_by, results["calibration"].verdict)
     findings = _causes_first(list(found_by))
     return Overview(
         headline=_headline(next(iter(results.values())), findings),
@@ -98,6 +106,36 @@ def _what_matters(results: dict[str, RunResult]) -> dict[Finding, str]:
                 found_by[finding] = name
                 codes.add(finding.code)
     return found_by
+
+
+def _slices_explain_calibration(results: dict[str, RunResult]) -> bool:
+    """A biased slice also moves the mean of all rows, which looks like a fault of the whole."""
+    slices = results.get("slices")
+    calibration = results.get("calibration")
+    if slices is None or not isinstance(calibration, CalibrationResult):
+        return False
+    return calibration.evidence.finds_fault and _is_calibrated_outside_slices(slices.run)
+
+
+@remembered
+def _is_calibrated_outside_slices(run: Run) -> bool:
+    slices = find_slices(run)
+    is_outside = ~slices.in_a_biased_slice
+    if is_outside.all() or is_outside.mean() < _LEAST_OUTSIDE:
+        return False
+    return not check_calibration(slices.run.weighing_only(is_outside)).evidence.finds_fault
+
+
+def _with_calibration_as_symptom(
+    found_by: dict[Finding, str], verdict: Verdict
+) -> dict[Finding, str]:
+    others = {finding: name for finding, name in found_by.items() if name != "calibration"}
+    symptom = OFF_IN_SLICES.found(
+        "Outside the biased slices, no fault of calibration shows.",
+        "Mend the model for those rows. Recalibrating all of them would spoil the others.",
+        severity="fail" if verdict == "fail" else "warn",
+    )
+    return others | {symptom: "calibration"}
 
 
 def _causes_first(findings: list[Finding]) -> tuple[Finding, ...]:

@@ -126,7 +126,7 @@ USAGES = (
     ),
     Usage(
         name="labels",
-        about="which labels are probably wrong?",
+        about="which labels are worth reviewing first?",
         examples=["labels out_of_fold.csv --rows suspects.csv"],
         add_options=_labels_options,
     ),

@@ -17,7 +17,7 @@ Kind = Literal["logits", "probabilities"]
 
 CLIP = float(np.finfo(np.float64).eps)  # scikit-learn's least probability
 CLIPPED_LOSS = float(-np.log(CLIP))
-_MASKED_BELOW = -6e4  # masks are written as -inf, -1e9 or the least float16
+MASKED_BELOW = -6e4  # masks are written as -inf, -1e9 or the least float16
 _LARGEST_SANE_LOGIT = 1e3  # in a row that goes beyond it, a very low logit is no mask
 _SEALED_CELLS = 1021  # a prime, so that they do not all fall in one column
 
@@ -140,7 +140,7 @@ class Scores:
             return np.asarray(np.log(floored, out=floored))
         if self.sigmoids:
             return np.nan_to_num(block, posinf=CLIPPED_LOSS, neginf=-CLIPPED_LOSS)
-        if block.min() > _MASKED_BELOW:
+        if block.min() > MASKED_BELOW:
             return block
         return _unmasked(block)
 
@@ -156,5 +156,5 @@ def _unmasked(logits: Array) -> Array:
     """Logits in which a masked class stands just far enough below the top to count for nothing."""
     top = row_max(logits)[:, None]
     is_sane = abs(top) < _LARGEST_SANE_LOGIT
-    masked = (logits == -np.inf) | (is_sane & (logits <= _MASKED_BELOW))
+    masked = (logits == -np.inf) | (is_sane & (logits <= MASKED_BELOW))
     return np.where(masked, top - logits.dtype.type(CLIPPED_LOSS), logits)

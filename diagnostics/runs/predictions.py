@@ -216,6 +216,12 @@ class Predictions(Run):
         ours, theirs = (run.scores.offsets(np.arange(len(run))) for run in (self, other))
         return bool(np.array_equal(ours, theirs))
 
+    def weighing_only(self, is_kept: Array) -> Self:
+        """The same run, with no weight on the rows outside this mask. Nothing is scored again."""
+        weights = self.weights * is_kept
+        counts = replace(self.counts, weight=float(weights.sum()))
+        return replace(self, weights=weights, is_weighted=True, counts=counts)
+
     def mean_of(self, values: Array, among: Array | slice = slice(None)) -> Mean:
         """The mean of a value for each row, with its sampling error, over all rows or some.
 

@@ -142,6 +142,11 @@ def is_id(name: str) -> bool:
     return in_order[-1] in _NUMBERING | _COUNTED  # the last word says what a name is of
 
 
+def is_weight(name: str) -> bool:
+    """Whether the name says "sample weights". `weight` alone may be in kilograms."""
+    return words(name) in ({"sample", "weight"}, {"sample", "weights"})
+
+
 def is_individual(name: str) -> bool:
     """Whether the name says whose row it is, as `patient`, `user_no` and `subjectid` do."""
     rest = words(name) - (_NUMBERING - _INDIVIDUAL)

@@ -89,3 +89,14 @@ def test_the_ladder_ends_at_the_loss_that_a_remedy_leaves(random, rows):
         remedy = dx.diagnose(dx.Predictions.from_logits(labels, faulty), unit="bits").ladder[-1]
         assert remedy.role == "remedy"
         assert remedy.loss == pytest.approx(honest[-1].loss, rel=0.01)
+
+
+@pytest.mark.parametrize(("everywhere", "first"), [(0, "biased-slice"), (1.2, "prior-shifted")])
+def test_a_shift_within_one_slice_is_blamed_on_the_slice(random, everywhere, first):
+    region = random.choice(list("ABCDE"), 8000)
+    logits = random.normal(-2.5, 1, 8000)
+    labels = random.random(8000) < expit(logits + everywhere + 2 * (region == "A"))
+    result = dx.diagnose(dx.Predictions.from_logits(labels, logits, extra={"region": region}))
+    assert codes(result)[0] == first
+    assert ("prior-shifted" in codes(result)) == bool(everywhere)
+    assert result.verdict == result.verdicts["calibration"]

@@ -8,7 +8,6 @@ import numpy as np
 from diagnostics.checks.calibration.floor import floored_log_odds
 from diagnostics.checks.calibration.forecasts import short_of_sure
 from diagnostics.checks.calibration.parameters import (
-    MASK,
     Curve,
     FlooredPlatt,
     FlooredTemperature,
@@ -25,7 +24,7 @@ from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, as_floats
 from diagnostics.maths.links import sigmoid, softmax
 from diagnostics.maths.probabilities import check_probabilities, normalized, rounding_explains
-from diagnostics.maths.scores import Kind, Scores
+from diagnostics.maths.scores import MASKED_BELOW, Kind, Scores
 from diagnostics.maths.temperature import floored_logits
 from diagnostics.runs.containers import headers_of
 from diagnostics.runs.from_arrays import one_kind
@@ -205,6 +204,6 @@ def unchanged(run: Predictions) -> Calibrator:
 def _has_masks(logits: Scores) -> bool:
     def of_block(rows: slice) -> bool:
         block = logits.given(rows)
-        return bool(block.min() <= MASK or (logits.sigmoids and block.max() == np.inf))
+        return bool(block.min() <= MASKED_BELOW or (logits.sigmoids and block.max() == np.inf))
 
     return any(logits.map(of_block))

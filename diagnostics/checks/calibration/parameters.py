@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from diagnostics.maths.arrays import Array
 
-MASK = -6e4  # a logit this low rules its class out, as `Scores.logits` takes it
-
 
 @dataclass(frozen=True, eq=False)
 class Temperature:

@@ -16,7 +16,6 @@ from diagnostics.tables.numbers import parse_numbers
 _SET_ASIDE = "{} (input)"  # with this word in it, a name claims no role
 # The first is taken for groups only if there are many, and the second also if there are few.
 _GROUP_NAMES = ("group_id", "subject_id")
-_WEIGHT_WORDS = ({"sample", "weight"}, {"sample", "weights"})
 
 
 def group_name(run: Predictions) -> str | None:
@@ -60,7 +59,7 @@ def _is_stale(run: Predictions, name: str) -> bool:
 
 
 def _repeats_the_weights(run: Predictions, name: str) -> bool:
-    if not (run.is_weighted and names.words(name) in _WEIGHT_WORDS):
+    if not (run.is_weighted and names.is_weight(name)):
         return False
     values = parse_numbers(run.users_columns()[name]).values
     return bool(np.array_equal(values, run.weights))
@@ -69,4 +68,4 @@ def _repeats_the_weights(run: Predictions, name: str) -> bool:
 def _claims_a_role(name: str) -> bool:
     is_like_truth = names.truth_rank(name) >= TruthRank.EXACT
     is_like_scores = names.is_plain(name) and names.has_word(name, names.OUTPUT)
-    return is_like_truth or is_like_scores or names.words(name) in _WEIGHT_WORDS
+    return is_like_truth or is_like_scores or names.is_weight(name)

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from diagnostics.checks.calibration.parameters import MASK, Curve
+from diagnostics.checks.calibration.parameters import Curve
 from diagnostics.checks.calibration.snippet_input import class_scores, is_one_margin
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.scores import CLIP, CLIPPED_LOSS
+from diagnostics.maths.scores import CLIP, CLIPPED_LOSS, MASKED_BELOW
 from diagnostics.runs.head import Head
 from diagnostics.text import shorten
 
@@ -78,7 +78,7 @@ def _plain_logits(head: Head, has_masks: bool) -> str:
         return "x"
     if head.sigmoids:
         return f"np.nan_to_num(x, nan=np.nan, posinf={limit}, neginf=-{limit})"
-    return f"np.where(x <= {MASK:g}, x.max(axis=-1, keepdims=True) - {limit}, x)"
+    return f"np.where(x <= {MASKED_BELOW:g}, x.max(axis=-1, keepdims=True) - {limit}, x)"
 
 
 def _calibrated(calibrator: "Calibrator") -> str:

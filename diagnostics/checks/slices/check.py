@@ -16,6 +16,7 @@ from diagnostics.checks.slices.figures import Slice, search_outcome
 from diagnostics.checks.slices.rates import Event, usual_event
 from diagnostics.checks.unscored import or_unscored
 from diagnostics.errors import InputError
+from diagnostics.maths.arrays import Array
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
@@ -98,6 +99,15 @@ class SliceResult(RunResult):
         else:
             is_member = split(self.run, column).value_of_row == index
         return worst_among(self.run, np.flatnonzero(is_member), count, self.unit)
+
+    @property
+    def in_a_biased_slice(self) -> Array:
+        """For each row that counts, whether it is in one."""
+        is_member = np.zeros(len(self.run), bool)
+        for each in self.slices:
+            if each.is_biased:
+                is_member |= all_hold(each.conditions)
+        return is_member
 
     def _events(self) -> dict[str, Event]:
         run = self.run

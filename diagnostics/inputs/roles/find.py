@@ -20,8 +20,6 @@ from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import COLUMNS_LISTED, as_option_value, split
 from diagnostics.text import listing
 
-_WEIGHT_NAMES = ({"sample", "weight"}, {"sample", "weights"})  # `weight` alone may be in kilograms
-
 
 def find_roles(survey: Survey) -> Roles:
     """The roles, or a question where the table leaves one open."""
@@ -102,7 +100,7 @@ def find_weight(survey: Survey) -> str | None:
         return None
     if survey.options.weight is not None:
         return sample.resolve(survey.options.weight, "weight")[0]
-    return next((name for name in sample.columns if names.words(name) in _WEIGHT_NAMES), None)
+    return next(filter(names.is_weight, sample.columns), None)
 
 
 def find_id(survey: Survey) -> str | None:
