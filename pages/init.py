@@ -1,54 +1,47 @@
 """Is an untrained network's loss healthy?"""
 
-from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
-from diagnostics import InputError, check_init, expected_init_loss
-from diagnostics.checks.init import MOST_LOGIT_STD
+from diagnostics import check_init, expected_init_loss
+from diagnostics.checks.init import MOST_LOGIT_STD, Task, task_of
 from diagnostics.runs.run import Run
-from diagnostics.ui import frame, loading, show
+from diagnostics.text import counted
+from diagnostics.ui import choices, frame, loading, show
+from diagnostics.ui.typed_numbers import typed_counts, typed_numbers
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.sections.init import FRAMEWORKS, expectation_section, init_section
 
-FROM_OUTPUTS = "From the loaded outputs"
-FROM_NUMBER = "From one number"
+OF_THE_RUN = "For the loaded run"
+OF_ANY_TASK = "For any task"
+COUNTS_SHOWN = 6
 
 
-@dataclass(frozen=True)
-class RareOptions:
-    """What the calculator's expander holds."""
-
-    keywords: dict[str, Any]  # of expected_init_loss
-    class_weights: str  # as typed
-
-
-def kept(name: str) -> dict[str, Any]:
-    """The keywords that make a widget keep its value while another page is open."""
-    return {"key": f"init {name}", "persist_state": "session"}
-
-
-def typed_numbers(text: str) -> list[float] | None:
-    """The numbers between commas, semicolons or spaces, or None if there are none."""
-    parts = text.replace(";", " ").replace(",", " ").split()
-    if not parts:
-        return None
-    try:
-        return [float(part) for part in parts]
-    except ValueError:
-        raise InputError(f"'{text}' is not a list of numbers. Write it as 900, 100.") from None
-
-
-def ask_rare_options() -> RareOptions:
-    """The widgets for the batch, the logits and the loss function."""
-    left, middle, right = st.columns(3)
-    keywords: dict[str, Any] = {}
-    keywords["activation"] = left.selectbox("Output", ("softmax", "sigmoid"), **kept("activation"))
-    keywords["batch_size"] = middle.number_input(
-        "Batch size", min_value=1, value=None, placeholder="32", **kept("batch")
+def ask_loss(owner: str) -> float | None:
+    """The loss that the visitor saw. `owner` starts the key: each run has its own."""
+    return st.number_input(
+        f"The first loss you saw ({workspace().unit})",
+        value=None,
+        format="%g",
+        placeholder="optional",
+        width=220,
+        **choices.kept(f"{owner} loss"),
     )
-    keywords["logit_std"] = right.number_input(
+
+
+def ask_rare_options(owner: str) -> dict[str, Any]:
+    """The batch, the logits and the loss function, as keywords of `expected_init_loss`."""
+
+    def kept(name: str, default: Any = None) -> dict[str, Any]:
+        return choices.kept(f"{owner} {name}", default)
+
+    left, middle, right = st.expander("Batch, logits and loss function").columns(3)
+    keywords: dict[str, Any] = {}
+    keywords["batch_size"] = left.number_input(
+        "Batch size", min_value=1, value=None, placeholder="not given", **kept("batch")
+    )
+    keywords["logit_std"] = middle.number_input(
         "Logit spread",
         min_value=0.0,
         max_value=float(MOST_LOGIT_STD),
@@ -57,108 +50,135 @@ def ask_rare_options() -> RareOptions:
         placeholder="any usual one",
         **kept("spread"),
     )
-    keywords["reduction"] = left.selectbox(
+    keywords["reduction"] = right.selectbox(
         "Reduction",
         ("mean", "plain-mean", "sum"),
         help="A mean divides by the class weights, a plain mean by the rows.",
-        **kept("reduction"),
+        **kept("reduction", "mean"),
     )
-    keywords["label_smoothing"] = middle.number_input(
-        "Label smoothing", min_value=0.0, max_value=1.0, value=0.0, step=0.05, **kept("smoothing")
+    keywords["label_smoothing"] = left.number_input(
+        "Label smoothing", min_value=0.0, max_value=1.0, step=0.05, **kept("smoothing", 0.0)
     )
-    keywords["focal_gamma"] = right.number_input(
-        "Focal gamma", min_value=0.0, max_value=100.0, value=0.0, step=0.5, **kept("gamma")
+    keywords["focal_gamma"] = middle.number_input(
+        "Focal gamma", min_value=0.0, max_value=100.0, step=0.5, **kept("gamma", 0.0)
     )
-    keywords["positive_weight"] = left.number_input(
-        "Positive weight", min_value=0.001, value=1.0, step=1.0, **kept("positive")
+    keywords["positive_weight"] = right.number_input(
+        "Positive weight", min_value=0.001, step=1.0, **kept("positive", 1.0)
     )
-    class_weights = middle.text_input("Class weights", placeholder="none", **kept("weights"))
-    return RareOptions(keywords, class_weights)
+    weights = left.text_input("Class weights", placeholder="none", **kept("weights", ""))
+    keywords["class_weights"] = typed_numbers(weights)
+    return keywords
+
+
+def show_expectation(task: Task, loss: float | None, options: dict[str, Any]) -> None:
+    """The loss to expect of a task, and a verdict on the loss that was seen."""
+    result = expected_init_loss(**task._asdict(), loss=loss, unit=workspace().unit, **options)
+    section = expectation_section(result)
+    level = "note" if loss is None else None  # without a loss, nothing has passed
+    show.answer(section, level)
+    show.panel(section.panel("spread"))
 
 
 def calculator() -> None:
-    """The loss to expect of a task, and a verdict on the loss that was seen."""
-    left, middle, right = st.columns(3)
-    classes = left.number_input(
-        "Classes",
-        min_value=1,
-        max_value=1_000_000,
-        value=10,
-        help="Or the number of sigmoid outputs. Class counts take precedence.",
-        **kept("classes"),
-    )
-    counts = middle.text_input(
-        "Class counts",
-        placeholder="balanced",
-        help="Such as 900, 100. For sigmoids: negatives, positives.",
-        **kept("counts"),
-    )
-    loss = right.number_input(
-        "The first loss you saw", value=None, format="%g", placeholder="optional", **kept("loss")
-    )
-    with st.expander("Batch, logits and loss function"):
-        options = ask_rare_options()
-
-    counts_decide = bool(counts.strip()) and options.keywords["activation"] == "softmax"
-    with show.working():
-        result = expected_init_loss(
-            None if counts_decide else classes,
-            class_counts=typed_numbers(counts),
-            class_weights=typed_numbers(options.class_weights),
-            loss=loss,
-            unit=workspace().unit,
-            **options.keywords,
+    """The first loss of a task that the visitor describes."""
+    with st.container(horizontal=True):
+        activation = st.selectbox(
+            "Output", ("softmax", "sigmoid"), width=140, **choices.kept("init output", "softmax")
         )
-        classes_used = result.setup.n_classes
-        if classes_used != classes:
-            show.quiet(f"The counts describe {classes_used:,} classes, so that many are used.")
-        section = expectation_section(result)
-        level = "note" if loss is None else None  # without a loss, nothing has passed
-        show.answer(section, level)
-        show.panel(section.panel("spread"))
-
-
-def loaded_run(run: Run) -> None:
-    """The check of the run's outputs, unless it counts as trained."""
-    run.require_losses("The loss at init")
-    run.require_scores()
-    frame.stage_control()
-    if workspace().trained:
-        show.problem(
-            "This check is for the outputs of step 0, and this run counts as a trained model. If "
-            "it is untrained, say so above, or else drop the outputs of step 0 here.",
-            "note",
+        is_softmax = activation == "softmax"
+        outputs = st.number_input(
+            "Classes" if is_softmax else "Sigmoid outputs",
+            min_value=1,
+            max_value=1_000_000,
+            disabled=is_softmax and bool(choices.value("init counts", "").strip()),
+            width=150,
+            **choices.kept(f"init {activation} outputs", 10 if is_softmax else 1),
         )
-        loading.drop_zone(trained=False)
-        st.page_link(st.session_state.pages["loss"], label="See its loss instead")
-        return
+        typed = st.text_input(
+            "Class counts",
+            placeholder="balanced",
+            help="Such as 9900, 100, or 1% for the positives. For sigmoids: negatives, positives.",
+            width=220,
+            **choices.kept("init counts", ""),
+        )
+        loss = ask_loss("init")
+    options = ask_rare_options("init")
+    counts = typed_counts(typed)
+    if counts is not None:
+        show.quiet(counts_as_read(counts))
+        if is_softmax:
+            outputs = len(counts)
+    show_expectation(Task(outputs, activation, counts), loss, options)
+
+
+def counts_as_read(counts: list[float]) -> str:
+    """A line by which a misreading would show."""
+    shown = [f"{count:,.10g}" for count in counts[:COUNTS_SHOWN]]
+    if len(counts) > COUNTS_SHOWN:
+        shown.append("…")
+    return f"Read as {counted(len(counts), 'class', 'classes')}, in the ratio {' : '.join(shown)}."
+
+
+def trained_run(run: Run) -> None:
+    """The first loss of the run's task, and a place for the outputs of step 0."""
+    task = task_of(run)
+    owner = choices.of_run("init")
+    outputs = f"a softmax over {task.n_classes:,} classes"
+    if task.activation == "sigmoid":
+        outputs = counted(task.n_classes, "sigmoid output")
+    show.quiet(
+        f"This run counts as trained, so only its task is used: {outputs}, and the frequencies of "
+        "its labels."
+    )
+    loss = ask_loss(owner)
+    show_expectation(task, loss, ask_rare_options(owner))
+
+
+def untrained_run(run: Run) -> None:
+    """The check of the run's outputs."""
     result = check_init(run, unit=workspace().unit)
     section = init_section(result)
     show.answer(section)
     show.panel(section.panel("scale"))
     if result.fixes:
-        framework = st.radio("Show code for", FRAMEWORKS, horizontal=True, **kept("framework"))
+        framework = st.radio(
+            "Show code for", FRAMEWORKS, horizontal=True, **choices.kept("framework", FRAMEWORKS[0])
+        )
         section = init_section(result, [framework])
     for panel in section.some_panels(section.in_text):
         show.panel(panel)
     show.side_by_side(section, "split", "logits")
 
 
+def loaded_run(run: Run | None) -> None:
+    """What the run can say of a start. Any but an untrained one leaves room for more."""
+    why = "The logits of one batch, before any training step, name the cause of a bad start."
+    if run is None:
+        st.write(why)
+        loading.invitation(trained=False)
+        return
+    frame.stage_control()
+    if not workspace().trained:
+        run.require_scores()
+        untrained_run(run)
+        return
+    with show.working():
+        trained_run(run)
+    show.heading("Drop the outputs of step 0", why)
+    loading.drop_zone(trained=False)
+
+
 def show_page() -> None:
-    """A tab for the loaded outputs, and one for a single number."""
+    """A tab for the loaded run, and one for a task that is only described."""
     run = frame.header("Loss at init")
-    first_tab = FROM_NUMBER if run is None else FROM_OUTPUTS
-    outputs_tab, number_tab = st.tabs([FROM_OUTPUTS, FROM_NUMBER], default=first_tab)
-    with number_tab:
+    first_tab = OF_ANY_TASK if run is None else OF_THE_RUN
+    run_tab, task_tab = st.tabs(
+        [OF_THE_RUN, OF_ANY_TASK], **choices.kept(choices.of_run("init tab"), first_tab)
+    )
+    with task_tab, show.working():
         calculator()
-    with outputs_tab, show.working():
-        if run is None:
-            st.write(
-                "The logits of one batch, before any training step, name the cause of a bad start."
-            )
-            loading.invitation(trained=False)
-        else:
-            loaded_run(run)
+    with run_tab, show.working():
+        loaded_run(run)
 
 
 show_page()

@@ -37,7 +37,7 @@ def answer(page, space):
         case "loss":
             return dx.check_loss(run, unit=space.unit, trained=space.trained).headline
         case "init" if space.trained:
-            return "This check is for the outputs of step 0"
+            return "Expect a first loss near"
         case "init":
             return dx.check_init(run, unit=space.unit).headline
         case "calibration" if space.trained:
@@ -132,7 +132,7 @@ def test_controls_and_pages_score_nothing_again(monkeypatch):
 
 def test_the_calculator_knows_a_loss_in_bits():
     app = go(start(), "init")
-    find(app.number_input, "The first loss you saw").set_value(np.log2(10)).run()
+    find(app.number_input, "The first loss you saw (nats)").set_value(np.log2(10)).run()
     assert "the loss is in bits" in text(app)
 
 

@@ -7,13 +7,16 @@
 from diagnostics.checks.init.check import InitResult, assert_init_loss, check_init
 from diagnostics.checks.init.first_loss import MOST_LOGIT_STD, Expectation, expected_init_loss
 from diagnostics.checks.init.fixes import Fix
+from diagnostics.checks.init.task_of_run import Task, task_of
 
 __all__ = [
     "MOST_LOGIT_STD",
     "Expectation",
     "Fix",
     "InitResult",
+    "Task",
     "assert_init_loss",
     "check_init",
     "expected_init_loss",
+    "task_of",
 ]

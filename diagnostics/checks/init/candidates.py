@@ -14,8 +14,9 @@ from diagnostics.text import number, percent
 LOSS_IN_BITS = FindingKind("loss-in-bits", "fail", "The loss is in bits")
 
 SUMMED_LOSS = FindingKind("summed-loss", "fail", "It is summed over the batch")
-_COMMON_BATCH_SIZES = (2, 4, 8, 16, 32, 64, 100, 128, 256, 512, 1000, 1024, 2048, 4096)
+_COMMON_BATCH_SIZES = (16, 32, 64, 100, 128, 256, 512, 1000, 1024, 2048, 4096)
 _GUESSED_BATCH_MISFIT = 0.4  # added, since one of so many sizes often fits by chance
+_HALVING = "Halve the batch: a summed loss halves too, and a mean stays as it is."
 
 BCE_NOT_CE = FindingKind("bce-not-ce", "fail", "The loss is binary cross entropy")
 # As a share of ln 2 for each output. Random logits raise it more often than they lower it.
@@ -41,6 +42,7 @@ _LEAST_REAL_SHARE = 0.1  # a batch is seldom more than nine tenths padding
 # These causes fit any loss on their side of a uniform guess, so their misfits only set an order.
 _LIKELY_PADDING_MISFIT = 0.6
 _TOO_CONFIDENT_MISFIT = 0.7
+_UNUSUAL_BATCH_MISFIT = 0.75
 _KNOWS_LABELS_MISFIT = 0.8
 _UNLIKELY_PADDING_MISFIT = 0.9
 
@@ -117,19 +119,34 @@ def _summed_over_batch(typed: TypedLoss) -> Candidate | None:
     if typed.setup.reduction == "sum":
         return None
     size = typed.setup.batch_size
-    for_guessing = 0.0
     if size is None:
-        size = min(_COMMON_BATCH_SIZES, key=lambda rows: typed.misfit(typed.loss / rows))
-        for_guessing = _GUESSED_BATCH_MISFIT
+        return _summed_over_unknown_batch(typed)
     per_row = typed.loss / size
     misfit = typed.misfit(per_row)
     if misfit > 1:
         return None
     return Candidate(
         kind=SUMMED_LOSS,
-        misfit=misfit + for_guessing,
-        evidence=f"Divided by a batch of {size} it is {number(per_row)}, which is healthy.",
-        experiment="Halve the batch: a summed loss halves too.",
+        misfit=misfit,
+        evidence=f"Divided by a batch of {size:,} it is {number(per_row)}, which is healthy.",
+        experiment=_HALVING,
+    )
+
+
+def _summed_over_unknown_batch(typed: TypedLoss) -> Candidate | None:
+    """Some size fits any high loss, so only a close fit to a common one beats large logits."""
+    if typed.loss < 2 * typed.band.low:
+        return None
+    size = min(_COMMON_BATCH_SIZES, key=lambda rows: typed.misfit(typed.loss / rows))
+    misfit = typed.misfit(typed.loss / size)
+    if misfit > 1:
+        size = max(round(typed.loss / typed.expected), 2)
+    return Candidate(
+        kind=SUMMED_LOSS,
+        own_title="It may be summed over the batch",
+        misfit=min(misfit + _GUESSED_BATCH_MISFIT, _UNUSUAL_BATCH_MISFIT),
+        evidence=f"No batch size was given. A sum would fit if a batch has about {size:,} rows.",
+        experiment=_HALVING,
     )
 
 

@@ -12,12 +12,14 @@ from diagnostics.checks.init.candidates import TypedLoss
 from diagnostics.checks.init.expectation import Band, expected_loss, healthy_band, spread_for
 from diagnostics.checks.init.loss_setup import (
     Activation,
+    Counts,
     Reduction,
     Setup,
     is_within,
     sigmoid_outputs,
     softmax_outputs,
 )
+from diagnostics.checks.init.prior_bias import bias_to_set, prior_bias
 from diagnostics.checks.init.typed_loss import PRIOR_BIAS, typed_loss_findings
 from diagnostics.checks.result import Result
 from diagnostics.errors import InputError
@@ -32,7 +34,14 @@ MOST_LOGIT_STD = 1000  # far beyond any usable start
 class Expectation(Result):
     """The first loss of a healthy network, in `unit`. As a float, it is `expected_loss`."""
 
-    KEYS: ClassVar[tuple[str, ...]] = ("expected_loss", "band", "prior_loss", "loss", "logit_std")
+    KEYS: ClassVar[tuple[str, ...]] = (
+        "expected_loss",
+        "band",
+        "prior_loss",
+        "prior_bias",
+        "loss",
+        "logit_std",
+    )
 
     setup: Setup
     expected_loss: float
@@ -40,6 +49,12 @@ class Expectation(Result):
     prior_loss: float  # with the output bias set to the log of the class frequencies
     loss: float | None  # the one that was seen, if given
     logit_std: float | None  # if given
+
+    @property
+    def prior_bias(self) -> list[float] | None:
+        """The bias of each output that gives `prior_loss`, if there were class counts."""
+        bias = prior_bias(self.setup)
+        return None if bias is None else list(bias.tolist())
 
     def __float__(self) -> float:
         return self.expected_loss
@@ -62,7 +77,7 @@ class Expectation(Result):
 def expected_init_loss(
     n_classes: int | None = None,
     *,
-    class_counts: Sequence[float] | None = None,
+    class_counts: Counts | None = None,
     class_weights: Sequence[float] | None = None,
     logit_std: float | None = None,
     loss: float | None = None,
@@ -80,8 +95,8 @@ def expected_init_loss(
     `class_counts`.
 
     Keywords:
-        class_counts: the rows of each class; with sigmoids, (negatives, positives). The default is
-            balanced classes.
+        class_counts: the rows of each class; with sigmoids, (negatives, positives), or such a
+            pair for each output. The default is balanced classes.
         class_weights: what the loss of each class is multiplied by, under a softmax.
         logit_std: the standard deviation of the logits. Without it, the expected loss is that of
             zero logits, and the band covers all usual initialisations.
@@ -135,6 +150,8 @@ def _expectation(
         typed = TypedLoss(loss=loss / scale, setup=setup, expected=expected, band=band)
         findings = typed_loss_findings(typed, unit)
         headline = _headline(loss, findings, band.scaled(scale), unit)
+    if not findings and (note := bias_to_set(setup, unit)):
+        findings = (note,)
     return Expectation(
         headline=headline,
         findings=findings,
@@ -149,12 +166,13 @@ def _expectation(
 
 
 def _headline(loss: float, findings: Sequence[Finding], band: Band, unit: Unit) -> str:
-    healthy = f"{span(band)} {unit}"
+    healthy = span(band)
+    seen = f"{loss:g} {unit}"
     if not findings:
-        return f"{loss:g} is a healthy first loss: within {healthy}."
+        return f"{seen} is a healthy first loss: within {healthy}."
     if findings[0].kind is PRIOR_BIAS:
-        return f"Cannot tell: {loss:g} is below the usual {healthy}, as it is with a prior bias."
+        return f"Cannot tell: {seen} is below the usual {healthy}, as it is with a prior bias."
     if not math.isfinite(loss):
         return "The first loss is not a finite number."
     side = "low" if loss < band.low else "high"
-    return f"{loss:g} is too {side} for a first loss: healthy is {healthy}."
+    return f"{seen} is too {side} for a first loss: healthy is {healthy}."

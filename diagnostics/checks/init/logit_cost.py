@@ -22,7 +22,7 @@ _SHARE_OF_EITHER = 1 / 3  # they give less in about one network of ten
 _SHARE_OF_LARGE_WEIGHTS = 0.4  # they mostly give more
 
 PRIOR_UNUSED = FindingKind("prior-unused", "note", "A bias could start the loss lower")
-_WORTHWHILE_GAIN = 0.1  # nats: a bias that saves less goes unmentioned
+WORTHWHILE_GAIN = 0.1  # nats: a bias that saves less goes unmentioned
 
 
 def is_costly(softmax: SoftmaxStatistics) -> bool:
@@ -112,7 +112,7 @@ def prior_unused(softmax: SoftmaxStatistics, unit: Unit) -> Finding | None:
     has_one_class = prior == 0
     if has_one_class or not softmax.calls_for_prior_bias:
         return None
-    if softmax.real_mismatch <= _WORTHWHILE_GAIN:
+    if softmax.real_mismatch <= WORTHWHILE_GAIN:
         return None
     return PRIOR_UNUSED.found(
         f"The classes are imbalanced: their frequencies alone score {loss_text(prior, unit)}. "

@@ -15,6 +15,7 @@ from diagnostics.maths.information import surprise, weigh
 
 Activation = Literal["softmax", "sigmoid"]
 Reduction = Literal["mean", "plain-mean", "sum"]
+Counts = Sequence[float] | Array
 
 _USUAL_BATCH = 32  # on the small side, so that the healthy band errs on the wide side
 _MOST_FOCAL_GAMMA = 100  # far beyond any in use
@@ -143,7 +144,7 @@ class Outputs(NamedTuple):
     shares: Array | None
 
 
-def softmax_outputs(n_classes: int | None, class_counts: Sequence[float] | None) -> Outputs:
+def softmax_outputs(n_classes: int | None, class_counts: Counts | None) -> Outputs:
     """The outputs of a softmax, from their number, a count for each, or both."""
     if class_counts is None:
         if n_classes is None:
@@ -157,10 +158,16 @@ def softmax_outputs(n_classes: int | None, class_counts: Sequence[float] | None)
     return Outputs(len(shares), shares)
 
 
-def sigmoid_outputs(n_classes: int | None, class_counts: Sequence[float] | None) -> Outputs:
-    """Sigmoid outputs, one by default. The counts of (negatives, positives) hold for them all."""
+def sigmoid_outputs(n_classes: int | None, class_counts: Counts | None) -> Outputs:
+    """Sigmoid outputs, one by default. The counts are (negatives, positives), of all or each."""
     if class_counts is None:
         return Outputs(1 if n_classes is None else n_classes, None)
+    counts = as_floats(class_counts, "class counts")
+    if counts.ndim == 2 and counts.shape[1] == 2:
+        positives = np.array([_shares_of(pair)[1] for pair in counts])
+        if n_classes not in (None, len(positives)):
+            raise InputError("Give one pair of counts for all outputs, or a pair for each.")
+        return Outputs(len(positives), positives)
     shares = _shares_of(class_counts)
     if len(shares) != 2:
         raise _wrong_length(shares, "2: negatives, then positives")
@@ -169,7 +176,7 @@ def sigmoid_outputs(n_classes: int | None, class_counts: Sequence[float] | None)
     return Outputs(outputs, np.full(max(outputs, 1), shares[1]))
 
 
-def _shares_of(class_counts: Sequence[float]) -> Array:
+def _shares_of(class_counts: Counts) -> Array:
     counts = as_floats(class_counts, "class counts").ravel()
     if len(counts) < 2 or not _can_be_shares(counts):
         raise InputError("Give a count for each of two classes or more, none negative.")

@@ -123,7 +123,7 @@ def softmax_statistics(totals: SoftmaxTotals) -> SoftmaxStatistics:
         link=label_link(totals.link, rows, scatter.weight),
         real_mismatch=real_mismatch,
         excess=min(above_uniform, above_prior),
-        is_imbalanced=_is_imbalanced(prior, len(shares), rows),
+        is_imbalanced=is_imbalanced(prior, len(shares), rows),
     )
 
 
@@ -133,7 +133,8 @@ def _masked_classes(mean_logits: Array, shares: Array) -> Array:
     return np.asarray((shares == 0) & (gaps > _LEAST_MASKED_GAP) & (gaps < _MOST_MASKED_GAP))
 
 
-def _is_imbalanced(prior: float, classes: int, rows: float) -> bool:
+def is_imbalanced(prior: float, classes: int, rows: float) -> bool:
+    """Whether labels of this entropy are further from even than so many rows are by chance."""
     kl_from_even = math.log(classes) - prior
     return kl_from_even > chance_kl(np.array([1 / classes]), rows, copies=classes)
 

@@ -79,9 +79,9 @@ def _easiest_batch_share(setup: Setup) -> float:
 
     It is 1 if such a batch is unlikely, or is the only kind that there is.
     """
-    p = setup.distributions[0]
-    commonest = p.max()
-    is_likely = commonest**setup.batch_rows > _LIKELY_BATCH
-    if not is_likely or commonest == 1:
+    commonest = setup.distributions.max(axis=1)
+    is_likely = commonest.min() ** setup.batch_rows > _LIKELY_BATCH
+    if not is_likely or commonest.min() == 1:
         return 1.0
-    return float(-np.log(commonest) / entropy(p))
+    usual = sum(map(entropy, setup.distributions))
+    return float(-np.log(commonest).sum() / usual)

@@ -120,12 +120,15 @@ def _expectation_key_numbers(result: Expectation) -> list[KeyNumber]:
     at_spread = "at zero logits"
     if result.logit_std:
         at_spread = f"at a logit spread of {result.logit_std:g}"
+    batches = f"for batches of {result.setup.batch_rows:,}"
+    if result.setup.batch_size is None:
+        batches = f"if a batch has {result.setup.batch_rows} rows"
     key_numbers = [
         KeyNumber(f"Expected loss ({result.unit})", number(result.expected_loss), at_spread),
         KeyNumber(
             label="Healthy range",
             value=span(result.band),
-            detail=f"for batches of {result.setup.batch_rows:,}",
+            detail=batches,
             meaning="Where 99% of first batches fall.",
         ),
     ]

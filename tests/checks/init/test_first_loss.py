@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import diagnostics as dx
+from diagnostics.checks.init import task_of
 from tests.helpers import codes
 
 RARE_POSITIVES = {"class_counts": [990, 10], "activation": "sigmoid"}
@@ -112,3 +113,57 @@ def test_a_typed_loss_between_the_prior_and_uniform_is_a_rough_bias():
 def test_a_senseless_setup_is_refused(setup, complaint):
     with pytest.raises(dx.InputError, match=complaint):
         dx.expected_init_loss(**{"n_classes": 2, **setup})
+
+
+@pytest.mark.parametrize(
+    ("classes", "loss", "ranked"),
+    [
+        (27, 27, ["too-confident", "summed-loss"]),
+        (10, 9.3, ["too-confident", "summed-loss"]),
+        (10, 115, ["too-confident", "summed-loss"]),
+        (10, 73.7, ["summed-loss", "too-confident"]),
+    ],
+)
+def test_a_batch_size_that_was_not_given_is_never_stated(classes, loss, ranked):
+    result = dx.expected_init_loss(classes, loss=loss)
+    assert codes(result)[:2] == ranked
+    assert "No batch size was given" in repr(result)
+    assert "batch of" not in repr(result)
+    assert "batches of" not in repr(result)
+
+
+@pytest.mark.parametrize("loss", [None, 0.69])
+def test_rare_positives_get_the_bias_to_set(loss):
+    result = dx.expected_init_loss(loss=loss, **RARE_POSITIVES)
+    (note,) = result.findings
+    assert (note.code, result.verdict) == ("prior-unused", "pass")
+    assert "-4.595" in note.advice
+    assert "0.05600 nats" in note.message
+
+
+@pytest.mark.parametrize(
+    ("counts", "activation", "labels"),
+    [
+        ([8, 1, 1], "softmax", [0] * 8 + [1, 2]),
+        ([[9, 1], [7, 3]], "sigmoid", [[1, 1], [0, 1], [0, 1]] + [[0, 0]] * 7),
+    ],
+)
+def test_the_bias_gives_the_loss_that_it_promises(counts, activation, labels):
+    result = dx.expected_init_loss(class_counts=counts, activation=activation)
+    task = "multilabel" if activation == "sigmoid" else "multiclass"
+    run = dx.Predictions.from_logits(labels, np.tile(result.prior_bias, (10, 1)), task=task)
+    assert run.losses.mean() == pytest.approx(result.prior_loss)
+    assert task_of(run).activation == activation
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [{"class_counts": [55, 45]}, {"class_counts": [9, 0]}, BALANCING_WEIGHTS, {"n_classes": 9}],
+)
+def test_a_bias_that_would_not_help_goes_unmentioned(setup):
+    assert codes(dx.expected_init_loss(**setup)) == []
+
+
+def test_few_rows_of_many_even_classes_show_no_imbalance(random):
+    run = dx.Predictions.from_logits(random.integers(200, size=300), np.zeros((300, 200)))
+    assert task_of(run) == (200, "softmax", None)
