@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Control characters, marks that reorder text, and code points that cannot be encoded.
 _UNSAFE = re.compile(
@@ -13,6 +13,8 @@ _TINY_SHARE = 1e-3  # one decimal of a percent would show 0.0%
 _NEGLIGIBLE_SHARE = 1e-6
 _ROUNDS_TO_ALL = 0.9995  # one decimal of a percent would show 100.0%
 _LEAST_P_SHOWN = 1e-4
+_LONGEST_LISTED_NAME = 36  # characters: they fit a menu or a legend on a phone
+_SHARED_SHOWN = 8  # of the characters before those in which two names differ
 
 
 def printable(text: str) -> str:
@@ -25,6 +27,43 @@ def shorten(text: str, most: int = 60) -> str:
     if len(text) <= most:
         return text
     return text[: most - 1] + "…"
+
+
+def told_apart(names: Sequence[str], most: int = _LONGEST_LISTED_NAME) -> list[str]:
+    """Names of about `most` characters at most. A long one keeps the parts in which it differs.
+
+    >>> told_apart(["a.csv", *(f"resnet50_imagenet_augmented_cosine_seed{n}.csv" for n in (1, 2))])
+    ['a.csv', '…ine_seed1.csv', '…ine_seed2.csv']
+    """
+    short = []
+    for place, name in enumerate(names):
+        others = [*names[:place], *names[place + 1 :]]
+        short.append(_where_it_differs(name, others, most))
+
+    labels: list[str] = []
+    for place, label in enumerate(short):
+        twins = {name for name, other in zip(names, short, strict=True) if other == label}
+        twins.remove(names[place])
+        if twins:  # the names differ in two places, as those of a grid search do
+            earlier_part = _where_it_differs(names[place], list(twins), most // 2)
+            label = earlier_part.removesuffix("…") + shorten(label, most // 2)
+        labels.append(f"{place + 1}: {label}" if label in labels else label)
+    return labels
+
+
+def _where_it_differs(name: str, others: Sequence[str], most: int) -> str:
+    shared = max((_shared_start(name, other) for other in others), default=0)
+    if len(name) > most and shared > most - _SHARED_SHOWN:
+        name = "…" + name[shared - _SHARED_SHOWN :]
+    return shorten(name, most)
+
+
+def _shared_start(one: str, other: str) -> int:
+    """How many characters both begin with."""
+    for place, (ours, theirs) in enumerate(zip(one, other, strict=False)):
+        if ours != theirs:
+            return place
+    return min(len(one), len(other))
 
 
 def quoted(value: object) -> str:

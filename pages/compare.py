@@ -1,72 +1,96 @@
 """Which run is better?"""
 
+from collections import Counter
+
 import streamlit as st
 
 from diagnostics import compare, rank_runs
 from diagnostics.runs.run import Run
-from diagnostics.ui import frame, loading, show
+from diagnostics.text import listing, told_apart
+from diagnostics.ui import choices, frame, loading, show
 from diagnostics.ui.workspace import workspace
-from diagnostics.views.sections.compare import comparison_section, leaderboard_section
+from diagnostics.views.sections.compare import comparison_section, direction, leaderboard_section
+
+VIEWS = ("All runs", "Two in detail")
 
 
 def show_page(active: Run) -> None:
     """Two runs in detail and, if more than two look comparable, a leaderboard."""
-    runs = {loaded.name: loaded.run for loaded in workspace().runs.values()}
+    runs = workspace().runs
     if len(runs) < 2:
-        st.write("Add a second run on the same rows.")
+        st.write("Add a second run on the same rows, and it is compared with this one here.")
         loading.invitation()
         return
-    alike = [name for name, run in runs.items() if look_comparable(run, active)]
+    names = told_apart([loaded.name for loaded in runs.values()])
+    labels = dict(zip(runs, names, strict=True))
+    alike = keys_of_alike_runs()
     if len(alike) <= 2:
-        show_two_runs(runs, alike)
+        show_two_runs(labels, alike)
         return
 
-    all_runs, two_runs = st.tabs(["All runs", "Two in detail"], on_change="rerun", key="view")
+    all_runs, two_runs = st.tabs(VIEWS, **choices.kept("compare view", VIEWS[0]))
     if all_runs.open:
         with all_runs, show.working():
-            show_leaderboard(runs, alike)
+            show_leaderboard(labels, alike)
     else:
         with two_runs, show.working():
-            show_two_runs(runs, alike)
+            show_two_runs(labels, alike)
 
 
-def look_comparable(run: Run, other: Run) -> bool:
-    """Whether both have one task, and as many rows and classes. It only sets the first choice."""
-    same_rows = run.census.rows == other.census.rows
-    same_classes = len(run.classes) == len(other.classes)
-    return same_rows and same_classes and run.head.task == other.head.task
+def keys_of_alike_runs() -> list[str]:
+    """The runs to start with, oldest first: those of the active run's task, rows and classes.
+
+    If it has no such partner, they are those of the commonest shape, or else the oldest and itself.
+    """
+    space = workspace()
+    assert space.loaded is not None
+    shapes = {key: loaded.outline.shape for key, loaded in space.runs.items()}
+    counts = Counter(shapes.values())
+    for shape in (space.loaded.outline.shape, max(counts, key=counts.__getitem__)):
+        if counts[shape] > 1:
+            return [key for key in shapes if shapes[key] == shape]
+    oldest, second_oldest, *_ = shapes
+    return [oldest, second_oldest if space.loaded.key == oldest else space.loaded.key]
 
 
-def widget_key(widget: str, runs: dict[str, Run], alike: list[str]) -> str:
-    """A key that changes with the comparable runs, so that the choice then starts afresh."""
-    return " ".join([widget, *(runs[name].id for name in alike)])
-
-
-def show_leaderboard(runs: dict[str, Run], alike: list[str]) -> None:
+def show_leaderboard(labels: dict[str, str], alike: list[str]) -> None:
     """The ranking of the chosen runs: at first, of those that are `alike`."""
-    key = widget_key("runs", runs, alike)
-    chosen = st.multiselect("Runs", list(runs), default=alike, key=key, persist_state="session")
-    result = rank_runs([runs[name] for name in chosen], unit=workspace().unit)
+    choice = f"ranked of {' '.join(labels)}"  # it starts afresh when a run is added or closed
+    chosen = st.multiselect(
+        "Runs", list(labels), format_func=labels.__getitem__, **choices.kept(choice, alike)
+    )
+    if unlike := [labels[key] for key in labels if key not in {*alike, *chosen}]:
+        show.quiet(f"Left out for another task, or number of rows or classes: {listing(unlike)}.")
+    runs = workspace().runs
+    result = rank_runs([runs[key].run for key in chosen], unit=workspace().unit)
     section = leaderboard_section(result)
-    show.answer(section, "note")
+    show.answer(section, "note" if result.verdict == "pass" else None)
     show.panel(section.panel("board"))
     show.side_by_side(section, "losses", "reliability")
 
 
-def show_two_runs(runs: dict[str, Run], alike: list[str]) -> None:
-    """The comparison of two chosen runs. Those that are `alike` are offered first."""
-    names = alike + [name for name in runs if name not in alike]
-    left, right = st.columns(2)
-    first_key = widget_key("first", runs, alike)
-    first = left.selectbox("First run", names, key=first_key, persist_state="session")
-    others = [name for name in names if name != first]
-    second_key = widget_key("second", runs, alike)
-    second = right.selectbox("Second run", others, key=second_key, persist_state="session")
+def choose_run(label: str, labels: dict[str, str], alike: list[str]) -> str:
+    """The key of one of these runs: at first, of the oldest that is `alike`."""
+    default = next(key for key in alike if key in labels)
+    kept = choices.kept(label, default, among=labels)
+    return str(st.selectbox(label, list(labels), format_func=labels.__getitem__, **kept))
 
-    result = compare(runs[first], runs[second], unit=workspace().unit)
+
+def show_two_runs(labels: dict[str, str], alike: list[str]) -> None:
+    """The comparison of two chosen runs."""
+    left, right = st.columns(2)
+    with left:
+        first = choose_run("First run", labels, alike)
+    with right:
+        others = {key: label for key, label in labels.items() if key != first}
+        second = choose_run("Second run", others, alike)
+
+    runs = workspace().runs
+    result = compare(runs[first].run, runs[second].run, unit=workspace().unit)
     section = comparison_section(result)
     # That the second run is no worse is no reason for a green pass.
     show.answer(section, "note" if result.verdict == "pass" else None)
+    show.quiet(direction(result))
     show.side_by_side(section, "losses", "reliability")
     for panel in section.some_panels(["classes", "gained", "lost"]):
         show.panel(panel)

@@ -1,6 +1,6 @@
 """What surrounds every page: the name, the navigation, the unit, and the page's run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import streamlit as st
 
 from diagnostics.checks.unscored import unscored
 from diagnostics.runs.run import Run
-from diagnostics.text import counted, shorten
+from diagnostics.text import counted, told_apart
 from diagnostics.ui import loading, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.output import html
@@ -18,8 +18,6 @@ from diagnostics.views.output.readings import reading_line
 _MARK = Path(__file__).with_name("mark.svg")
 _STAGES = {True: "A trained model", False: "An untrained network"}
 _PICKER_WIDTH = 380  # pixels
-_LONGEST_CHOICE = 36  # characters: they fit the picker on a phone
-_SHARED_SHOWN = 8  # of the characters before those in which two names differ
 
 
 class _Link(NamedTuple):
@@ -162,31 +160,6 @@ def _run_picker(active: str) -> None:
         label_visibility="collapsed",
         width=_PICKER_WIDTH,
     )
-
-
-def told_apart(names: Sequence[str]) -> list[str]:
-    """Names that fit a list. A long one keeps the part in which it differs from the others.
-
-    >>> told_apart(["a.csv", *(f"resnet50_imagenet_augmented_cosine_seed{n}.csv" for n in (1, 2))])
-    ['a.csv', '…ine_seed1.csv', '…ine_seed2.csv']
-    """
-    labels: list[str] = []
-    for place, name in enumerate(names):
-        others = [*names[:place], *names[place + 1 :]]
-        shared = max((_shared_start(name, other) for other in others), default=0)
-        if len(name) > _LONGEST_CHOICE and shared > _LONGEST_CHOICE - _SHARED_SHOWN:
-            name = "…" + name[shared - _SHARED_SHOWN :]
-        label = shorten(name, _LONGEST_CHOICE)
-        labels.append(f"{place + 1}: {label}" if label in labels else label)
-    return labels
-
-
-def _shared_start(one: str, other: str) -> int:
-    """How many characters both begin with."""
-    differ = (
-        place for place, pair in enumerate(zip(one, other, strict=False)) if len(set(pair)) > 1
-    )
-    return next(differ, min(len(one), len(other)))
 
 
 def stage_control() -> None:

@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 
 import diagnostics as dx
 from diagnostics.inputs.reader import Reader
+from diagnostics.text import told_apart
 from diagnostics.ui import editing, owner
-from diagnostics.ui.frame import told_apart
 from tests.ui.helpers import ONE_ROW, click, drop, find, go, space_of, start, text
 
 SUBMISSION = "id,target\n1,.9\n2,.2"

@@ -12,12 +12,13 @@ from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
 from diagnostics.tables.ids import as_ids, match_ids
 from diagnostics.tables.keys import find_keys, require_same_order
-from diagnostics.text import counted, listing
+from diagnostics.text import counted, listing, told_apart
 
 # Two exports of the same numbers may differ this much by rounding.
 _LABEL_TOLERANCE = 1e-6
 _RELATIVE_WEIGHT_TOLERANCE = 1e-4
 _NO_SUCH_CLASS = -1
+_LONGEST_NAME = 48  # characters: a cell in a terminal has room for 50
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ def distinct_names(runs: Sequence[Run]) -> list[str]:
         is_shared = given.count(name) > 1
         names.append(f"{name} ({place})" if is_shared else name)
     return names
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """Names that still differ when a sentence or a table has cut them short."""
+    return told_apart(names, _LONGEST_NAME)
 
 
 def align(run: Predictions, other: Predictions) -> Alignment:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostics.checks.calibration import miscalibration_loss
-from diagnostics.checks.compare.alignment import Alignment, align, distinct_names
+from diagnostics.checks.compare.alignment import Alignment, align, distinct_names, short_names
 from diagnostics.checks.compare.verdict import WORSE, Contest, Side
 from diagnostics.checks.loss import check_loss
 from diagnostics.checks.result import Result, defined
@@ -124,9 +124,10 @@ def compare(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
 
     changes = _changes(first, second)
     first_name, second_name = distinct_names([first, second])
+    first_label, second_label = short_names([first_name, second_name])
     contest = Contest(
-        first=_side(first, first_name, unit),
-        second=_side(second, second_name, unit),
+        first=_side(first, first_name, first_label, unit),
+        second=_side(second, second_name, second_label, unit),
         change=changes.mean,
         unit=unit,
     )
@@ -173,9 +174,9 @@ def _changes(first: Predictions, second: Predictions) -> _Changes:
     )
 
 
-def _side(run: Predictions, name: str, unit: Unit) -> Side:
+def _side(run: Predictions, name: str, label: str, unit: Unit) -> Side:
     result = check_loss(run, unit=unit, trained=False)
-    return Side(name, result.loss or 0.0, result.infinite_rows)
+    return Side(name, label, result.loss or 0.0, result.infinite_rows)
 
 
 def _changes_by_class(run: Predictions, changes: Array) -> pd.DataFrame:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from diagnostics.checks.calibration import check_calibration
-from diagnostics.checks.compare.alignment import distinct_names
+from diagnostics.checks.compare.alignment import distinct_names, short_names
 from diagnostics.checks.compare.check import compare
-from diagnostics.checks.findings import INFINITE_LOSS, Finding, gravest_first
+from diagnostics.checks.compare.field import largest_field
+from diagnostics.checks.findings import INFINITE_LOSS, Finding, FindingKind, gravest_first
 from diagnostics.checks.loss import LossResult, check_loss
 from diagnostics.checks.result import Result
 from diagnostics.errors import InputError
@@ -16,6 +17,8 @@ from diagnostics.maths.inference import LEVEL, corrected
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
 from diagnostics.text import counted, listing, quoted
+
+LEFT_OUT = FindingKind("left-out", "warn", "A run was left out")
 
 _RIVALS_NAMED = 3
 
@@ -38,12 +41,13 @@ class Entry:
 class Leaderboard(Result):
     """`runs` and `ranking` are in the same order, best first."""
 
-    KEYS: ClassVar[tuple[str, ...]] = ("rows", "groups", "ranking")
+    KEYS: ClassVar[tuple[str, ...]] = ("rows", "groups", "ranking", "left_out")
 
     runs: tuple[Run, ...]
     rows: int
     groups: int | None
     ranking: list[Entry]
+    left_out: list[str]  # the names of the runs that do not pair with these
 
 
 def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
@@ -51,39 +55,43 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
 
     `runs` are two or more on the same rows, as for `compare`. Each is tested against the best.
     Any of them could have come first, so the p-values allow for every choice of two runs.
+    A run that does not pair with most of the others gets the warning `left-out`.
 
     Keywords:
         unit: "nats" or "bits".
     """
     if len(runs) < 2:
         raise InputError("A comparison needs two runs or more.")
-    for run in runs:
-        run.require_losses("A comparison of losses")
 
     names = distinct_names(runs)
-    results = [check_loss(run, unit=unit, trained=False) for run in runs]
-    order = sorted(range(len(runs)), key=lambda index: _losses(results[index]))
+    labels = short_names(names)
+    order, left_out = largest_field(runs)
     best = runs[order[0]]
-    tests = math.comb(len(runs), 2)
+    tests = math.comb(len(order), 2)
     ranking = []
-    for index in order:
-        p_value = _p_value(best, runs[index], tests)
-        ranking.append(_entry(names[index], results[index], p_value))
+    as_written = []
+    for place in order:
+        result = check_loss(runs[place], unit=unit, trained=False)
+        entry = _entry(names[place], result, _p_value(best, runs[place], tests))
+        ranking.append(entry)
+        as_written.append(replace(entry, run=labels[place]))
+    findings = [_left_out(labels[place], error) for place, error in left_out.items()]
 
     return Leaderboard(
-        headline=_headline(ranking),
-        findings=gravest_first([_infinite_losses(ranking)]),
+        headline=_headline(as_written, len(runs)),
+        findings=gravest_first([*findings, _infinite_losses(as_written)]),
         unit=unit,
-        runs=tuple(runs[index] for index in order),
+        runs=tuple(runs[place] for place in order),
         rows=best.census.rows,
-        groups=next(filter(None, (run.census.groups for run in runs)), None),
+        groups=next(filter(None, (runs[place].census.groups for place in order)), None),
         ranking=ranking,
+        left_out=[names[place] for place in left_out],
     )
 
 
-def _losses(result: LossResult) -> tuple[float, float]:
-    """The loss and the clipped loss, which every run that gets here has."""
-    return result.loss or 0.0, result.clipped_loss or 0.0
+def _left_out(name: str, error: InputError) -> Finding:
+    reason = error.placed(error.message)
+    return LEFT_OUT.found(reason, title=f"{quoted(name)} was left out")
 
 
 def _p_value(best: Run, run: Run, tests: int) -> float | None:
@@ -96,11 +104,10 @@ def _p_value(best: Run, run: Run, tests: int) -> float | None:
 
 
 def _entry(name: str, result: LossResult, p_value: float | None) -> Entry:
-    loss, clipped_loss = _losses(result)
     return Entry(
         run=name,
-        loss=loss,
-        clipped_loss=clipped_loss,
+        loss=result.loss or 0.0,
+        clipped_loss=result.clipped_loss or 0.0,
         infinite_rows=result.infinite_rows,
         accuracy=result.accuracy,
         ece=check_calibration(result.run).ece,
@@ -109,9 +116,11 @@ def _entry(name: str, result: LossResult, p_value: float | None) -> Entry:
     )
 
 
-def _headline(ranking: Sequence[Entry]) -> str:
+def _headline(ranking: Sequence[Entry], runs_given: int) -> str:
     best, *others = ranking
     lead = f"{quoted(best.run)} has the lowest loss"
+    if len(ranking) < runs_given:
+        lead += f" of the {len(ranking)} runs that pair"
     rivals = [entry for entry in others if _may_be_as_good(entry, best)]
     if not rivals:
         return f"{lead}, beyond noise."

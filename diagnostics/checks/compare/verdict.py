@@ -15,6 +15,7 @@ class Side:
     """One of the two runs: its name, and its mean loss, which any infinite row makes infinite."""
 
     name: str
+    label: str  # the name, as short as a sentence needs it
     loss: float
     infinite_rows: int
 
@@ -53,13 +54,13 @@ class Contest:
         """The outcome in a sentence."""
         p = p_text(self.change.p_value)
         if self.favoured:
-            name = quoted(self.favoured.name)
+            name = quoted(self.favoured.label)
             margin = f"by {self._gap()} ({p})"
             if self.winner:
                 return f"{name} is better, {margin}."
             return f"Neither run wins: {name} is better {margin}, but its loss is infinite."
         if self.only_finite:
-            return f"{quoted(self.only_finite.name)} is better: the other run's loss is infinite."
+            return f"{quoted(self.only_finite.label)} is better: the other run's loss is infinite."
         return f"Neither run is better: the difference is within noise ({p})."
 
     def findings(self) -> tuple[Finding, ...]:
@@ -76,7 +77,7 @@ class Contest:
         if self.first not in (self.favoured, self.only_finite):
             return None
         return WORSE.found(
-            f"{quoted(self.second.name)} has a higher loss than {quoted(self.first.name)} on the "
+            f"{quoted(self.second.label)} has a higher loss than {quoted(self.first.label)} on the "
             "same rows."
         )
 
@@ -84,7 +85,7 @@ class Contest:
         cases = []
         for side in (self.first, self.second):
             if side.infinite_rows:
-                cases.append(f"{counted(side.infinite_rows, 'row')} of {quoted(side.name)}")
+                cases.append(f"{counted(side.infinite_rows, 'row')} of {quoted(side.label)}")
         if not cases:
             return None
         return INFINITE_LOSS.found(

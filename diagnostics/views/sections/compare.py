@@ -6,23 +6,25 @@ from functools import partial
 
 import pandas as pd
 
-from diagnostics.checks.compare import Comparison, Leaderboard
+from diagnostics.checks.compare import Comparison, Leaderboard, short_names
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
-from diagnostics.text import number, p_text, span
+from diagnostics.text import number, p_text, quoted, span, told_apart
 from diagnostics.views.charts import SERIES
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import compare_charts
 
 _CLASSES_AT_EACH_END = 5
+_ROWS_SHOWN = 50
 _DECIMALS_OF_THE_REST = 7  # so that a rounding error shows as 0
 
 
 def comparison_section(result: Comparison) -> Section:
     """Both losses and their difference, and the classes and rows that it comes from."""
+    first, second = short_names(result.sources)
     key_numbers = [
-        KeyNumber("First run", number(result.losses[0]), result.sources[0]),
-        KeyNumber("Second run", number(result.losses[1]), result.sources[1]),
+        KeyNumber("First run", number(result.losses[0]), first),
+        KeyNumber("Second run", number(result.losses[1]), second),
         _difference(result),
         _calibration_part(result),
     ]
@@ -38,6 +40,20 @@ def comparison_section(result: Comparison) -> Section:
         key_numbers=key_numbers,
         panels=panels,
         in_text=["classes", "gained", "lost"],
+    )
+
+
+def direction(result: Comparison) -> str:
+    """Which way the difference goes, in a sentence."""
+    first, second = map(quoted, short_names(result.sources))
+    change = result.clipped_difference
+    loss = "clipped loss" if math.inf in result.losses else "loss"
+    if change == 0:
+        return f"Both runs have the same {loss}."
+    way = "higher" if change > 0 else "lower"
+    return (
+        f"Every difference here is second minus first: the {loss} of {second} is "
+        f"{number(abs(change), 3)} {result.unit} {way} than that of {first}."
     )
 
 
@@ -67,9 +83,14 @@ def _calibration_part(result: Comparison) -> KeyNumber:
 
 
 def _classes_panel(result: Comparison) -> Panel:
+    caption = "Below zero, the second run does better."
+    if len(result.by_class) > 2 * _CLASSES_AT_EACH_END:
+        caption += (
+            f" These are the {_CLASSES_AT_EACH_END} at each end, of {len(result.by_class):,}."
+        )
     return Panel(
         "Change by class",
-        "Below zero, the second run does better.",
+        caption,
         charts=[lambda: compare_charts.class_changes(_extreme_classes(result), result.unit)],
         table=lambda: Table(_extreme_classes(result)),
         wide=True,
@@ -85,7 +106,12 @@ def _extreme_classes(result: Comparison) -> pd.DataFrame:
 
 
 def _rows_panel(title: str, result: Comparison, *, gained: bool) -> Panel:
-    return Panel(title, table=lambda: Table(result.changed_rows(gained=gained)), wide=True)
+    changed = int((result.changes < 0 if gained else result.changes > 0).sum())
+    caption = ""
+    if changed > _ROWS_SHOWN:
+        caption = f"This is the top of a list of {changed:,}."
+    rows = partial(result.changed_rows, _ROWS_SHOWN, gained=gained)
+    return Panel(title, caption, table=lambda: Table(rows()), wide=True)
 
 
 def leaderboard_section(result: Leaderboard) -> Section:
@@ -104,6 +130,7 @@ def leaderboard_section(result: Leaderboard) -> Section:
 def _ranking_table(result: Leaderboard) -> Table:
     frame = pd.DataFrame(result.ranking)
     frame = frame.drop(columns=["p_value", "reading"]).rename(columns={"ece": "ECE"})
+    frame["run"] = short_names(list(frame.run))
     if not frame.infinite_rows.any():
         frame = frame.drop(columns=["clipped_loss", "infinite_rows"])
     p_values = [p_text(entry.p_value) for entry in result.ranking[1:]]
@@ -114,15 +141,16 @@ def _ranking_table(result: Leaderboard) -> Table:
 def _overlays(names: Sequence[str], runs: Sequence[Run], unit: Unit) -> dict[str, Panel]:
     """Charts with a curve for each of the first runs, as many as there are colours."""
     most = len(SERIES)
-    shown = dict(zip(names[:most], runs[:most], strict=True))
+    shown = dict(zip(told_apart(names[:most]), runs[:most], strict=True))
+    which = f" The best {most} of the {len(runs):,} runs are drawn." if len(runs) > most else ""
     losses = Panel(
         "Loss distributions",
-        "Lower is better. A curve that ends above 0 has infinite losses.",
+        f"Lower is better. A curve that ends above 0 has infinite losses.{which}",
         charts=[partial(compare_charts.loss_tails, shown, unit)],
     )
     reliability = Panel(
         "Reliability curves",
-        "Closer to the diagonal is better.",
+        f"Closer to the diagonal is better.{which}",
         charts=[partial(compare_charts.reliability_curves, shown)],
     )
     return {"losses": losses, "reliability": reliability}

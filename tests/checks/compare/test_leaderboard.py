@@ -8,6 +8,7 @@ from scipy.special import expit
 
 import diagnostics as dx
 from benchmarks import data
+from diagnostics.views.sections.compare import leaderboard_section
 from tests.helpers import codes
 
 
@@ -113,3 +114,37 @@ def test_a_leaderboard_of_one_files_models(random):
 def test_a_model_that_says_only_0_or_1_is_listed_among_the_others():
     table = pd.DataFrame({"y": [1, 0], "a": [0.6, 0.3], "b": [1.0, 0.0], "c": [0.7, 0.2]})
     assert [run.origin.name for run in dx.read_all(table)] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("place", [0, 3])
+def test_a_run_that_does_not_pair_is_left_out_even_if_its_loss_is_lowest(model, place):
+    runs = [model("vague", 0.3), model("wrong", -1), model("true")]
+    alone = dx.rank_runs(runs)
+    runs.insert(place, dx.Predictions.from_probabilities([1, 0], [0.99, 0.01], name="other"))
+    board = dx.rank_runs(runs)
+    assert board.ranking == alone.ranking
+    assert board.to_dict()["left_out"] == ["other"]
+    assert codes(board) == ["left-out"]
+    assert "differ in their rows" in board.findings[0].message
+    assert "of the 3 runs that pair" in board.headline
+
+
+def test_runs_of_which_no_two_pair_are_refused():
+    runs = [dx.Predictions.from_probabilities([1] * rows, [0.6] * rows) for rows in (2, 3, 4)]
+    with pytest.raises(dx.InputError, match="differ in their rows"):
+        dx.rank_runs(runs)
+
+
+def test_long_names_of_a_grid_search_are_told_apart(model):
+    start = "resnet50_imagenet_augmented_cosine_schedule_with_a_long_warmup"
+    grid = [f"{start}_lr{rate}_batch256_decay_seed{seed}" for rate in (1, 3) for seed in (7, 8)]
+    board = dx.rank_runs([model(name, 1 - place / 4) for place, name in enumerate(grid)])
+    assert names(board) == grid
+    assert "lr1" in board.headline
+    assert "seed7" in board.headline
+    assert any("lr3" in line and "seed8" in line for line in repr(board).splitlines())
+
+
+def test_overlays_say_how_many_runs_they_draw(model):
+    section = leaderboard_section(dx.rank_runs([model(str(n), n / 10) for n in range(1, 11)]))
+    assert "The best 9 of the 10 runs" in section.panel("losses").caption
