@@ -12,43 +12,48 @@ from diagnostics.checks.calibration import (
     recalibrated_tables,
 )
 from diagnostics.runs.run import Run
-from diagnostics.ui import frame, show
+from diagnostics.ui import choices, frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Section
 from diagnostics.views.sections.calibration import calibration_section
+from diagnostics.views.sections.reliability_charts import has_rare_events
+
+MOST_LISTED = 2_000  # classes in the menu; any other can be typed in
+DIAGRAM_WIDTH = 460  # pixels
 
 # These controls are a matter of taste, so they keep their values from run to run.
-DEFAULTS: dict[str, Any] = {
-    "diagram": "binned",
-    "bins": DEFAULT_BINS,
-    "binning": "width",
-    "logit axis": False,
-}
-MOST_LISTED = 2_000  # classes in the menu; any other can be typed in
+DEFAULTS: dict[str, Any] = {"diagram": "binned", "bins": DEFAULT_BINS, "binning": "width"}
 
 
 def chosen(key: str) -> Any:
     """A control's value. The answer stands above the controls, so it is needed before them."""
-    return st.session_state.get(key, DEFAULTS.get(key))
+    return choices.value(key, DEFAULTS[key])
 
 
-def target_key(run: Run) -> str:
-    """The key of this run's target control."""
-    return f"target {run.id}"
+def kept(key: str) -> dict[str, Any]:
+    """The keywords of one of the controls that have `DEFAULTS`."""
+    return choices.kept(key, DEFAULTS[key])
 
 
-def chosen_target(run: Run) -> str | None:
-    """The target, or None for the usual one. A typed name that is no class counts as none."""
-    target: str | None = chosen(target_key(run))
-    if target == "top" or target in run.classes:
-        return target
-    return None
+def targets(run: Run) -> set[str]:
+    """What can be chosen as the target. A typed name that is none of them counts as no choice."""
+    if not run.head.has_loss:
+        return set()
+    if run.head.is_multilabel:
+        return set(run.classes)
+    return {*run.classes, "top"}
+
+
+def axis_key(result: CalibrationResult) -> str:
+    """Each target has its own choice of axis, as one may be rare and another not."""
+    return choices.of_run(f"logit axis of {result.target}")
 
 
 def section_as_chosen(result: CalibrationResult, remedy: str | None = None) -> Section:
     """The result's section, with its diagrams drawn as the controls say."""
+    logit_axis = choices.value(axis_key(result))
     return calibration_section(
-        result, method=chosen("diagram"), logit_axis=chosen("logit axis"), remedy=remedy
+        result, method=chosen("diagram"), logit_axis=logit_axis, remedy=remedy
     )
 
 
@@ -76,36 +81,25 @@ def target_control(run: Run) -> None:
         options,
         index=None,
         format_func=lambda name: name if name in classes else "Top label",
-        key=target_key(run),
         placeholder=usual_target(run),
         disabled=not options,
-        persist_state="session",
         accept_new_options=len(run.classes) > MOST_LISTED,
         width=220,
+        **choices.kept(choices.of_run("target"), among=targets(run)),
     )
 
 
-def diagram_controls() -> None:
+def diagram_controls(result: CalibrationResult) -> None:
     """The kind of diagram, with its bins and axis behind a button."""
     st.segmented_control(
-        "Diagram",
-        ("binned", "isotonic", "smooth"),
-        default=DEFAULTS["diagram"],
-        required=True,
-        key="diagram",
-        persist_state="session",
+        "Diagram", ("binned", "isotonic", "smooth"), required=True, **kept("diagram")
     )
     with st.popover("Bins and axis"):
-        st.slider("Bins", 2, 50, DEFAULTS["bins"], key="bins", persist_state="session")
-        st.segmented_control(
-            "Bins of equal",
-            ("width", "mass"),
-            default=DEFAULTS["binning"],
-            required=True,
-            key="binning",
-            persist_state="session",
+        st.slider("Bins", 2, 50, **kept("bins"))
+        st.segmented_control("Bins of equal", ("width", "mass"), required=True, **kept("binning"))
+        st.toggle(
+            "Logit axis, for rare events", **choices.kept(axis_key(result), has_rare_events(result))
         )
-        st.toggle("Logit axis, for rare events", key="logit axis", persist_state="session")
 
 
 def answer(section: Section) -> None:
@@ -128,8 +122,10 @@ def trust_tab(result: CalibrationResult) -> None:
     speaks_of_a_class = result.prior_shift or not result.evidence.top_label_is_flagged
     if speaks_of_a_class:
         diagrams.reverse()
-    for panel in section.some_panels(diagrams):
-        show.panel(panel)
+    with st.container(horizontal=True, gap="medium"):
+        for panel in section.some_panels(diagrams):
+            with st.container(width=DIAGRAM_WIDTH):
+                show.panel(panel)
     show.panel(section.panel("shift"))
     with st.expander("Tests"):
         show.panel(section.panel("tests"))
@@ -148,7 +144,7 @@ def remedies_tab(result: CalibrationResult) -> None:
     """What each way to recalibrate gains, and one of them in full."""
     run = result.run
     if not result.in_memory and st.toggle(
-        "Load all rows into memory for this", key=f"load {run.id}"
+        "Load all rows into memory for this", **choices.kept(choices.of_run("load"), False)
     ):
         whole = run.whole("Recalibration")
         result = check_calibration(whole, target=result.target_spec, unit=result.unit)
@@ -161,11 +157,11 @@ def remedies_tab(result: CalibrationResult) -> None:
     remedy = st.selectbox(
         "Show",
         methods,
-        index=methods.index(result.recommended) if result.recommended else None,
+        index=None,
         format_func=lambda method: METHODS[method],
-        key=f"remedy {run.id}",
         placeholder="Try a method anyway",
         width=340,
+        **choices.kept(choices.of_run("remedy"), result.recommended, among=methods),
     )
     if remedy is not None:
         one_remedy(result, remedy)
@@ -194,7 +190,7 @@ def page(run: Run) -> None:
     """The answer, the controls, and a tab for each further question."""
     result = check_calibration(
         run,
-        target=chosen_target(run),
+        target=choices.value(choices.of_run("target"), among=targets(run)),
         bins=chosen("bins"),
         binning=chosen("binning"),
         unit=workspace().unit,
@@ -203,7 +199,7 @@ def page(run: Run) -> None:
     answer(section)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         target_control(run)
-        diagram_controls()
+        diagram_controls(result)
 
     questions = {
         "Can I trust it?": trust_tab,
@@ -212,7 +208,7 @@ def page(run: Run) -> None:
     }
     if "classes" in section.panels:
         questions["Which is worst?"] = classes_tab
-    tabs = st.tabs(list(questions), on_change="rerun", key="question")
+    tabs = st.tabs(list(questions), **choices.kept("question", "Can I trust it?", among=questions))
     for tab, fill in zip(tabs, questions.values(), strict=True):
         if tab.open:  # a closed tab costs no work
             with tab:

@@ -20,7 +20,7 @@ COUNTS_SHOWN = 6
 
 def ask_loss(owner: str) -> float | None:
     """The loss that the visitor saw. `owner` starts the key: each run has its own."""
-    return st.number_input(
+    loss: float | None = st.number_input(
         f"The first loss you saw ({workspace().unit})",
         value=None,
         format="%g",
@@ -28,6 +28,7 @@ def ask_loss(owner: str) -> float | None:
         width=220,
         **choices.kept(f"{owner} loss"),
     )
+    return loss
 
 
 def ask_rare_options(owner: str) -> dict[str, Any]:

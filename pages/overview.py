@@ -13,11 +13,11 @@ from diagnostics.views.output import html
 from diagnostics.views.output.report import report_html
 from diagnostics.views.sections.loss_histogram import histogram
 from diagnostics.views.sections.overview import overview_section
-from diagnostics.views.sections.reliability_charts import axis_title, reliability
+from diagnostics.views.sections.reliability_charts import axis_title, has_rare_events, reliability
 
 # In pixels.
 LINK_WIDTH = 150
-SMALL_CHART_HEIGHT = 310
+SMALL_CHART_HEIGHT = 340
 
 
 def welcome() -> None:
@@ -75,10 +75,11 @@ def glances(summary: Overview) -> None:
     calibration = summary.results.get("calibration")
     charts = {}
     if isinstance(loss, LossResult) and loss.loss is not None:
-        charts["loss"] = ("Loss of each row", histogram(loss))
+        charts["loss"] = ("Loss of each row", histogram(loss).properties(height=SMALL_CHART_HEIGHT))
     if isinstance(calibration, CalibrationResult):
-        diagram = reliability(calibration.diagram(), axis_title(calibration))
-        charts["calibration"] = ("Predicted against observed", diagram)
+        diagram = calibration.diagram(logit_axis=has_rare_events(calibration))
+        square = reliability(diagram, axis_title(calibration))
+        charts["calibration"] = ("Predicted against observed", square)
     if not charts:
         return
     columns = st.columns(len(charts), gap="large")
@@ -88,7 +89,8 @@ def glances(summary: Overview) -> None:
             st.page_link(
                 link, label=f"**{title}**", icon=":material/arrow_forward:", icon_position="right"
             )
-            show.chart(chart.properties(height=SMALL_CHART_HEIGHT), title)
+            with st.container(width=SMALL_CHART_HEIGHT if page == "calibration" else "stretch"):
+                show.chart(chart, title)
 
 
 def report_button(summary: Overview) -> None:

@@ -5,8 +5,9 @@ import streamlit as st
 from diagnostics import find_slices
 from diagnostics.checks.slices import SliceResult
 from diagnostics.runs.run import Run
-from diagnostics.text import listing
-from diagnostics.ui import frame, show
+from diagnostics.tables.frames import frame_as_table
+from diagnostics.text import counted, listing
+from diagnostics.ui import choices, frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Section, Table
 from diagnostics.views.sections.slices import losses_panel, rates_panel, slice_section
@@ -38,7 +39,25 @@ def show_slices(run: Run, result: SliceResult, section: Section) -> None:
         for index in shown:
             rule = result.slices[index].rule
             show.heading("Its worst rows", f"Where {rule}. Click another slice for its rows.")
-            show.table(Table(result.rows_of(index)), f"rows of the {kind} slice")
+            show_rows(result, index, None, f"rows of the {kind} slice")
+
+
+def show_rows(result: SliceResult, index: int, column: str | None, name: str) -> None:
+    """The worst rows of a slice or of a column's value, and all of them as the download `name`."""
+    if column is None:
+        rows = result.slices[index].rows
+    else:
+        rows = int(result.by_column(column).rows[index])
+    worst = result.rows_of(index, column)
+    show.table(Table(worst), name, downloadable=False)
+    if len(worst) < rows:
+        show.quiet(f"The table shows the worst {len(worst):,} of {rows:,} rows.")
+    unit = result.unit
+    show.download(
+        f"Download all {counted(rows, 'row')}",
+        lambda run: [frame_as_table(find_slices(run, unit=unit).rows_of(index, column, rows))],
+        name,
+    )
 
 
 def show_by_column(run: Run, result: SliceResult) -> None:
@@ -58,7 +77,7 @@ def show_by_column(run: Run, result: SliceResult) -> None:
         is_clickable = panel is rates or not result.periods_of(column)
         pick = f"{name} {run.id} {column}" if is_clickable else None
         for index in show.picked(show.panel(panel, pick=pick, titled=False)):
-            show.table(Table(result.rows_of(index, column)), f"rows behind the {name}")
+            show_rows(result, index, column, f"rows behind the {name}")
     if rates.table:
         with st.expander("As a table"):
             show.table(rates.table(), "figures by column")
@@ -71,19 +90,12 @@ def choose_column_and_target(run: Run, result: SliceResult) -> tuple[str | None,
     if result.slices:
         likely = result.slices[0].columns
     with st.container(horizontal=True):
-        column = st.selectbox(
-            "Column",
-            columns,
-            index=columns.index(likely[0]) if likely else None,
-            key=f"column {run.id}",
-            persist_state="session",
-            width=320,
-        )
+        kept = choices.kept(choices.of_run("column"), next(iter(likely), None), among=columns)
+        column = st.selectbox("Column", columns, index=None, width=320, **kept)
         if len(result.targets) == 1:
             return column, result.target
-        target = st.selectbox(
-            "Rate of", result.targets, key=f"rate of {run.id}", persist_state="session", width=320
-        )
+        kept = choices.kept(choices.of_run("rate of"), result.targets[0], among=result.targets)
+        target = st.selectbox("Rate of", result.targets, width=320, **kept)
     return column, target
 
 

@@ -95,7 +95,7 @@ def test_every_calibration_tab_answers(kind):
     questions = [tab.label for tab in app.tabs[1:]]
     assert len(questions) == (3 if kind in ("multiclass", "multilabel") else 2)
     for question in questions:
-        app.session_state["question"] = question
+        space_of(app).choices["question"] = question
         assert text(app.run()).count(titles[question]) > first_tab.count(titles[question])
 
 

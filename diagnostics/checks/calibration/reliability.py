@@ -32,6 +32,7 @@ _SMOOTH_POINTS = 100
 # The kernel's width, as a share of the axis. A narrower one would mostly draw noise.
 _LEAST_WIDTH = 0.03
 _WIDTH_ON_LOGIT_AXIS = 0.04
+_MOST_SHARE_OF_SPREAD = 0.3  # of the forecasts' standard deviation: it shrinks the curve by 8%
 _LEAST_ROWS_NEARBY = 0.3  # under the kernel; with less, the curve gets no point there
 
 
@@ -163,13 +164,20 @@ def _smooth(pools: Pools, edges: Array, logit_axis: bool) -> _Lines:
         width = _WIDTH_ON_LOGIT_AXIS
     else:
         places = coarse.p
-        width = max(smooth_ece(coarse), _LEAST_WIDTH)
+        width = min(max(smooth_ece(coarse), _LEAST_WIDTH), _widest_kernel(coarse))
 
     kernel = _kernel(coarse, places, width)
     predicted = (kernel * coarse.predicted).sum(axis=1)
     observed = (kernel * coarse.observed).sum(axis=1)
     drawn_curves = np.einsum("dc,pc->dp", draws.observed, kernel)
     return _Lines(_curve(predicted, observed), _band(predicted, drawn_curves))
+
+
+def _widest_kernel(pools: Pools) -> float:
+    """One as wide as the forecasts are spread would average them all into a single point."""
+    mean = np.average(pools.p, weights=pools.weight)
+    spread = float(np.sqrt(np.average((pools.p - mean) ** 2, weights=pools.weight)))
+    return _MOST_SHARE_OF_SPREAD * spread or _LEAST_WIDTH
 
 
 def _kernel(pools: Pools, places: Array, width: float) -> Array:

@@ -5,6 +5,7 @@ Field names are fixed. Users' text goes only into values and titles.
 
 from diagnostics.views.charts.axes import loss_axis, reference_lines
 from diagnostics.views.charts.bars import plain_histogram, ranked_bars, waterfall
+from diagnostics.views.charts.names import name_axis
 from diagnostics.views.charts.spec import chart_spec
 from diagnostics.views.charts.style import (
     BLUE,
@@ -31,6 +32,7 @@ __all__ = [
     "chart_spec",
     "colours",
     "loss_axis",
+    "name_axis",
     "plain_histogram",
     "ranked_bars",
     "reference_lines",

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from diagnostics.text import number
+from diagnostics.views.charts.names import name_axis
 from diagnostics.views.charts.style import BLUE, GREY, ORANGE, RED, SHORT_COUNT, colours
 from diagnostics.views.lazy_altair import Chart, alt
 
 # Heights, in pixels.
 _AXIS_HEIGHT = 76
-_RANKED_BAR_HEIGHT = 26
 _STEP_HEIGHT = 30
 
 _LONGEST_INTERVAL = 3  # times the longest bar: a longer one would squeeze all the bars
@@ -23,22 +23,27 @@ _ROUNDING_ERROR = 1e-7  # a step below this share of the highest level is writte
 
 
 def ranked_bars(
-    frame: pd.DataFrame, title: str, value_format: str = ".3~g", colour: str = BLUE, room: int = 150
+    frame: pd.DataFrame,
+    title: str,
+    value_format: str = ".3~g",
+    colour: str = BLUE,
+    room: int | None = None,
 ) -> Chart:
     """A horizontal bar for each row, in order. A click picks its `key`, in the selection "pick".
 
     The columns are key, name, value, text and, for an interval, low and high. `value_format` is a
-    d3 format for the axis, and `room` the pixels that a name may take.
+    d3 format for the axis, and `room` the pixels that a name may take beside its bar. Without
+    it, long names stand above their bars.
     """
     least, longest = _bar_range(frame)
     frame = _drawable(frame, longest, colour)
     room_for_text = (longest - least) * _ROOM_FOR_RANKED_TEXT
     scale = alt.Scale(domain=[least * 1.05, longest + room_for_text], nice=False)
     values = alt.Axis(format=value_format, tickCount=4, grid=False)
-    names = alt.Axis(labelLimit=room, ticks=False, domain=False, labelPadding=6, labelOverlap=False)
+    lines = name_axis(list(frame.name), room)
     pick = alt.selection_point("pick", fields=["key"], toggle=False)
 
-    base = _one_line_a_name(frame, names)
+    base = alt.Chart(frame.assign(name=lines.names)).encode(y=lines.y)
     bars = base.mark_bar(cursor="pointer", height={"band": 0.72}).encode(
         x=alt.X("value:Q", title=title, scale=scale, axis=values),
         color=alt.Color("colour:N", scale=None),
@@ -50,7 +55,7 @@ def ranked_bars(
     if "low" in frame:
         intervals = base.mark_rule(color=GREY, strokeWidth=1.5)
         layers.append(intervals.encode(x="low:Q", x2="high:Q"))
-    return alt.layer(*layers).properties(height=_RANKED_BAR_HEIGHT * len(frame) + _AXIS_HEIGHT)
+    return alt.layer(*layers).properties(height=lines.height + _AXIS_HEIGHT)
 
 
 def _bar_range(frame: pd.DataFrame) -> tuple[float, float]:
@@ -74,9 +79,6 @@ def _drawable(frame: pd.DataFrame, longest: float, colour: str) -> pd.DataFrame:
     drawn[ends.columns] = ends
     drawn["end"] = ends.max(axis=1).clip(lower=0).fillna(0)
     drawn["colour"] = np.where(np.isinf(frame.value), RED, colour)
-    # Two names that read alike would share a bar.
-    repeats = frame.groupby("name").cumcount()
-    drawn["name"] = frame.name + ["\N{ZERO WIDTH SPACE}" * count for count in repeats]
     return drawn
 
 

@@ -29,4 +29,7 @@ def colours(field: str, palette: Mapping[str, str], *, legend: bool = True) -> C
 def series_colours(names: Sequence[str]) -> Chart:
     """A colour for each of these values of the field "run"."""
     palette = dict(zip(names, cycle(SERIES)))
-    return colours("run", palette)
+    colour = colours("run", palette)
+    colour["legend"].columns = 1  # names may be long
+    colour["legend"].labelLimit = 280
+    return colour

@@ -73,7 +73,7 @@ def _svg(chart: Chart, width: int) -> str:
 
     spec = chart_spec(chart.properties(width=width))
     spec["config"] = _THEME
-    spec["autosize"] = {"type": "fit", "contains": "padding"}
+    spec.setdefault("autosize", {"type": "fit", "contains": "padding"})
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 

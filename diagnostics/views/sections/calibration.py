@@ -14,21 +14,21 @@ from diagnostics.views.charts import waterfall
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import recalibration, reliability_charts
 
-_RARE = 0.05  # on plain axes, the forecasts of a class this rare crowd into one corner
-
 
 def calibration_section(
     result: CalibrationResult,
     *,
     method: Method = "binned",
-    logit_axis: bool = False,
+    logit_axis: bool | None = None,
     remedy: str | None = None,
 ) -> Section:
     """What a calibration result shows.
 
-    `method` and `logit_axis` say how diagrams are drawn. `remedy` is the way to recalibrate that
-    is shown: by default, the recommended one.
+    `method` and `logit_axis` say how diagrams are drawn: by default, on the logit axis if events
+    are rare. `remedy` is the way to recalibrate that is shown: by default, the recommended one.
     """
+    if logit_axis is None:
+        logit_axis = reliability_charts.has_rare_events(result)
     panels: dict[str, Callable[[], Panel | None]] = {
         "diagram": partial(_diagram, result, method, logit_axis),
         "worst": partial(_worst_class_diagram, result, method),
@@ -45,7 +45,7 @@ def calibration_section(
     if result.run.head.is_multiclass or result.lists_classes:
         panels["classes"] = partial(_classes, result)
 
-    in_text = ["shift", "log", "tests", "remedies", "code"]
+    in_text = ["shift", "log", "remedies", "code"]
     if result.lists_classes:
         in_text.append("classes")
     return Section("Calibration", result, _key_numbers(result), panels, in_text)
@@ -93,11 +93,13 @@ def _diagram(result: CalibrationResult, method: Method, logit_axis: bool) -> Pan
         f"For the {result.target}. A calibrated model of this size stays in the grey band at 95% "
         "of points. Below the diagonal, things happen less often than predicted."
     )
+    if logit_axis:
+        caption += " Both axes are on the logit scale."
     charts = [
         partial(reliability_charts.reliability, diagram),
         partial(reliability_charts.predictions, diagram, reliability_charts.axis_title(result)),
     ]
-    return Panel("Reliability diagram", caption, charts, wide=True)
+    return Panel("Reliability diagram", caption, charts)
 
 
 def _worst_class_diagram(result: CalibrationResult, method: Method) -> Panel | None:
@@ -106,8 +108,7 @@ def _worst_class_diagram(result: CalibrationResult, method: Method) -> Panel | N
     if name is None or not result.target_spec.is_top_label:
         return None
     of_class = check_calibration(result.run, target=name, bins=result.bins, binning=result.binning)
-    is_rare = of_class.evidence.of_target.observed[0] < _RARE
-    panel = _diagram(of_class, method, logit_axis=bool(is_rare))
+    panel = _diagram(of_class, method, logit_axis=reliability_charts.has_rare_events(of_class))
     return replace(panel, title=f"The worst class: {quoted(name)}")
 
 

@@ -15,8 +15,9 @@ from diagnostics.views.charts import loss_axis, ranked_bars, series_colours
 from diagnostics.views.lazy_altair import Chart, alt
 from diagnostics.views.sections import reliability_charts
 
-_ROOM_FOR_CLASSES = 280  # pixels
-_HEIGHT = 360  # as that of the reliability curves beside it
+# In pixels.
+_HEIGHT = 420  # about that of the reliability curves beside it
+_LEGEND_LINE_HEIGHT = 18
 
 # The axis of losses is logarithmic. It starts at a low quantile, and ends past the greatest loss.
 _POINTS = 80
@@ -35,7 +36,7 @@ def class_changes(by_class: pd.DataFrame, unit: Unit) -> Chart:
         "value": by_class.change,
         "text": list(map(_bar_text, by_class.change, by_class.rows)),
     }
-    return ranked_bars(pd.DataFrame(bars), f"Change in mean loss ({unit})", room=_ROOM_FOR_CLASSES)
+    return ranked_bars(pd.DataFrame(bars), f"Change in mean loss ({unit})")
 
 
 def _bar_text(change: float, rows: int) -> str:
@@ -56,7 +57,7 @@ def loss_tails(runs: Mapping[str, Run], unit: Unit) -> Chart:
     y = alt.Y("share:Q", title="Rows with a higher loss", axis=alt.Axis(format="%", tickCount=5))
     lines = alt.Chart(pd.concat(curves)).mark_line(strokeWidth=2)
     lines = lines.encode(x=x, y=y, color=series_colours(list(runs)), tooltip=["run:N"])
-    return lines.properties(height=_HEIGHT)
+    return lines.properties(height=_HEIGHT + _LEGEND_LINE_HEIGHT * len(runs))
 
 
 def _points_on_axis(results: Collection[LossResult]) -> Array:
@@ -75,8 +76,12 @@ def _quantile(result: LossResult, share: float) -> float:
 def reliability_curves(runs: Mapping[str, Run]) -> Chart:
     """For each run by name, its smooth reliability curve. All are about the first run's target."""
     first, *_ = runs.values()
-    target = check_calibration(first).target_spec.name or None
+    of_first = check_calibration(first)
+    target = of_first.target_spec.name or None
+    logit_axis = reliability_charts.has_rare_events(of_first)
     diagrams = {}
     for name, run in runs.items():
-        diagrams[name] = check_calibration(run, target=target).diagram("smooth")
+        diagrams[name] = check_calibration(run, target=target).diagram(
+            "smooth", logit_axis=logit_axis
+        )
     return reliability_charts.overlaid(diagrams)

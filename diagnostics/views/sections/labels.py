@@ -12,7 +12,6 @@ from diagnostics.views.section import Panel, Section, Table
 from diagnostics.views.sections.loss_charts import pair_names
 
 SUSPECTS_SHOWN = 200
-_ROOM_FOR_SWAPS = 280  # pixels
 
 
 def label_section(result: LabelResult) -> Section:
@@ -57,5 +56,4 @@ def _swaps_chart(result: LabelResult) -> Chart:
         "Listed rows",
         value_format=",.4~g",
         colour=ORANGE,
-        room=_ROOM_FOR_SWAPS,
     )

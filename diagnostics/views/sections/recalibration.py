@@ -29,7 +29,6 @@ _IN_A_SENTENCE = {
     "isotonic": "isotonic regression",
 }
 _BEYOND_RECALIBRATION = "Closing the gap takes more rows to fit on, or another model."
-_SMALL_DIAGRAM_HEIGHT = 280  # pixels
 _LONGEST_CODE = 4000  # characters; more is a wall of numbers that nobody would paste
 
 
@@ -135,7 +134,7 @@ def after(
 
 def _small_diagram(result: CalibrationResult, diagram: Diagram, title: str, caption: str) -> Panel:
     axis_title = reliability_charts.axis_title(result)
-    chart = partial(reliability_charts.reliability, diagram, axis_title, _SMALL_DIAGRAM_HEIGHT)
+    chart = partial(reliability_charts.reliability, diagram, axis_title)
     return Panel(title, caption, [chart])
 
 

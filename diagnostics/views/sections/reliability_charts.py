@@ -1,6 +1,7 @@
 """Reliability diagrams: how often things happen, against how likely they were said to be."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,16 @@ _LOGIT_AS_PERCENT = "format(1 / (1 + exp(-datum.value)), '.3~%')"
 # In pixels.
 _Y_AXIS_WIDTH = 54  # as the histogram's, so that the two line up
 _HISTOGRAM_HEIGHT = 130
-_OVERLAID_HEIGHT = 360
+
+_RARE = 0.05  # on plain axes, the forecasts of an outcome this rare crowd into one corner
+
+
+def has_rare_events(result: CalibrationResult) -> bool:
+    """Whether its diagram is best drawn on the logit axis."""
+    if result.target_spec.is_top_label:
+        return False
+    rate = float(result.pools.observed.sum() / result.pools.total_weight)
+    return min(rate, 1 - rate) < _RARE
 
 
 def axis_title(result: CalibrationResult) -> str:
@@ -30,7 +40,7 @@ def axis_title(result: CalibrationResult) -> str:
     return _PROBABILITY_TITLE
 
 
-def reliability(diagram: Diagram, title: str | None = None, height: int = 340) -> Chart:
+def reliability(diagram: Diagram, title: str | None = None) -> Chart:
     """The curve over its band and the diagonal. `title` is that of the horizontal axis."""
     # The tooltips need the probabilities themselves, whatever the axes show.
     curve = diagram.curve.assign(said=diagram.curve.predicted, seen=diagram.curve.observed)
@@ -43,7 +53,7 @@ def reliability(diagram: Diagram, title: str | None = None, height: int = 340) -
         layers.append(_dots_by_size(points))
     elif _is_one_point(diagram):
         layers.append(points.mark_point(color=BLUE, filled=True, opacity=1, size=80))
-    return alt.layer(*layers).properties(height=height)
+    return _square(layers)
 
 
 def predictions(diagram: Diagram, title: str) -> Chart:
@@ -53,18 +63,26 @@ def predictions(diagram: Diagram, title: str) -> Chart:
 
 
 def overlaid(diagrams: Mapping[str, Diagram]) -> Chart:
-    """The curves of several runs, by name, on one pair of plain axes."""
-    first = next(iter(diagrams.values()))
+    """The curves of several runs, by name, on one pair of axes that holds them all."""
+    ends = [end for diagram in diagrams.values() for end in diagram.limits]
+    axes = replace(next(iter(diagrams.values())), limits=(min(ends), max(ends)))
     curves = pd.concat([diagram.curve.assign(run=name) for name, diagram in diagrams.items()])
-    lines = alt.Chart(curves).mark_line(strokeWidth=2)
+    lines = alt.Chart(_placed(axes, curves)).mark_line(strokeWidth=2)
     lines = lines.encode(
-        x=_x(first, _PROBABILITY_TITLE),
-        y=_y(first, "observed"),
+        x=_x(axes, _PROBABILITY_TITLE),
+        y=_y(axes, "observed"),
         color=series_colours(list(diagrams)),
         tooltip=["run:N"],
     )
-    diagonal = _diagonal(first, _PROBABILITY_TITLE)
-    return alt.layer(diagonal, lines).properties(height=_OVERLAID_HEIGHT)
+    diagonal = _diagonal(axes, _PROBABILITY_TITLE)
+    return _square([diagonal, lines])
+
+
+def _square(layers: list[Chart]) -> Chart:
+    """The plot is as high as it is wide, at any width, so that the diagonal is at 45 degrees."""
+    as_wide = alt.param(name="height", expr="width")
+    fitting = alt.AutoSizeParams(type="fit-x", contains="padding", resize=True)
+    return alt.layer(*layers).properties(params=[as_wide.param], autosize=fitting)
 
 
 # Layers

@@ -3,12 +3,10 @@
 import pandas as pd
 
 from diagnostics.text import percent
-from diagnostics.views.charts import BLUE, GREY, HEIGHT, ORANGE, colours
+from diagnostics.views.charts import BLUE, GREY, HEIGHT, ORANGE, colours, name_axis
 from diagnostics.views.lazy_altair import Chart, alt
 
 # In pixels.
-ROOM_FOR_RULES = 280
-_LINE_HEIGHT = 26
 _AXIS_AND_LEGEND_HEIGHT = 120
 _DOT_AREA = 90
 
@@ -24,13 +22,9 @@ def rate_dots(rates: pd.DataFrame, title: str) -> Chart:
     observed_high.
     """
     frame = _with_texts(rates)
-    # Two names that read alike would share a line.
-    repeats = frame.groupby("name").cumcount()
-    frame["name"] += ["\N{ZERO WIDTH SPACE}" * count for count in repeats]
-    names = alt.Axis(
-        labelLimit=ROOM_FOR_RULES, ticks=False, domain=False, labelPadding=6, labelOverlap=False
-    )
-    y = alt.Y("name:N", sort=list(frame.name), title=None, axis=names)
+    lines = name_axis(list(frame.name))
+    frame["name"] = lines.names
+    y = lines.y
     axis = alt.Axis(format=_PERCENT, tickCount=4, grid=True)
     x = alt.X("rate:Q", title=title, axis=axis, scale=alt.Scale(zero=False, padding=12))
 
@@ -41,7 +35,7 @@ def rate_dots(rates: pd.DataFrame, title: str) -> Chart:
     else:
         line = base.mark_rule(color=GREY).encode(x="observed:Q", x2="predicted:Q")
     dots = _dots(frame).encode(x=x, y=y)
-    height = _LINE_HEIGHT * len(frame) + _AXIS_AND_LEGEND_HEIGHT
+    height = lines.height + _AXIS_AND_LEGEND_HEIGHT
     return alt.layer(line, dots).properties(height=height)
 
 

@@ -11,7 +11,6 @@ from diagnostics.views.charts import GREY, ranked_bars
 from diagnostics.views.lazy_altair import Chart
 from diagnostics.views.section import Panel, Section, Table
 from diagnostics.views.sections.slice_charts import (
-    ROOM_FOR_RULES,
     loss_over_time,
     rate_dots,
     rates_over_time,
@@ -128,7 +127,7 @@ def _rate_title(target: str) -> str:
 
 
 def _loss_bars(bars: pd.DataFrame, result: SliceResult) -> Chart:
-    return ranked_bars(bars, f"Mean loss ({result.unit})", colour=GREY, room=ROOM_FOR_RULES)
+    return ranked_bars(bars, f"Mean loss ({result.unit})", colour=GREY)
 
 
 def _bar_text(loss: float, rows: int) -> str:
