@@ -5,6 +5,7 @@ the differences are added up, as in the test of Mantel and Haenszel.
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ class Strata:
     """
 
     def __init__(self, values: Array, strata: Array, weights: Array) -> None:
-        self._strata = strata.astype(np.intp)
+        self._strata = strata
         self._weights = weights
         self._size = int(strata.max()) + 1
 
@@ -54,7 +55,7 @@ class Strata:
         self._variances = _quotient(self._sums(self.residuals * gaps), self._weight)
 
         # By stratum, for the rows below its mean and for those above.
-        sides = 2 * self._strata + (gaps > 0)
+        sides = 2 * strata.astype(np.intp) + (gaps > 0)
         squares = self.residuals * self.residuals
         cubes = squares * np.abs(self.residuals)
         self._squares = np.bincount(sides, squares, 2 * self._size).reshape(-1, 2).T
@@ -70,6 +71,7 @@ class Strata:
         """The size of the residuals that make up most of their variance."""
         return float(self._cubes.sum() / max(self._squares.sum(), _TINY))
 
+    @cached_property
     def row_variances(self) -> Array:
         """The variance of each row's residual."""
         return np.asarray(self._weights * self._weights * self._variances[self._strata])

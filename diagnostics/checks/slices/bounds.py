@@ -28,7 +28,7 @@ class Bounds:
         self._remaining = remaining
         self._rater = remaining.rater(target)
         self._sign = sign
-        self._quantities = (remaining.weights, strata.residuals, strata.row_variances())
+        self._quantities = (remaining.weights, strata.residuals, strata.row_variances)
         self._whole = np.array([quantity.sum() for quantity in self._quantities])
 
     def best(self, conditions: Sequence[SliceCondition]) -> tuple[SliceCondition, ...]:

@@ -64,7 +64,7 @@ class Totals:
         for target in targets:
             strata = remaining.strata(target)
             self._places[target] = [0, len(self._quantities), len(self._quantities) + 1]
-            self._quantities += [strata.residuals, strata.row_variances()]
+            self._quantities += [strata.residuals, strata.row_variances]
         self._positions = positions
         self._totals = totals_by_code(all_menus, self._quantities, positions)
 
