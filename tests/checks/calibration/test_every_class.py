@@ -84,6 +84,7 @@ def test_the_table_of_a_binary_run_repeats_its_verdict(random):
 @pytest.mark.parametrize("is_soft", [False, True])
 def test_the_pools_of_all_classes_hold_each_classs_own_figures(random, is_soft):
     p = random.multinomial(15, [0.6, 0.3, 0.08, 0.02], 500) / 15  # on the very edges of the bins
+    p[::2] = random.dirichlet([4, 2, 1, 0.2], 250)
     labels = softmax(random.normal(size=p.shape), 1) if is_soft else random.integers(0, 4, 500)
     weights = random.integers(0, 4, 500)
     run = dx.Predictions.from_probabilities(labels, p, weights=weights)
