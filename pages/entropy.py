@@ -1,67 +1,88 @@
 """What do entropy, cross entropy and KL divergence measure?"""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from diagnostics.checks.loss import row_distributions
 from diagnostics.maths.information import Unit
-from diagnostics.ui import show
+from diagnostics.runs.run import Run
+from diagnostics.ui import choices, chosen_row, grid, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.sections import entropy_examples as examples
 from diagnostics.views.sections.entropy import Lesson
 
-FROM_RUN = "A row of the loaded run"
+FIRST_PRESET = next(iter(examples.PRESETS))
 FIRST_LOGITS = (3.1, 2.2, 1.0, -1.5)
 
 
-class Start(NamedTuple):
-    """A table to edit. Its edits are kept under `key`, so another table starts afresh."""
-
-    table: pd.DataFrame
-    key: str
-
-
-def choose_start() -> Start:
-    """A preset, or a row of the run. The loss page asks for a row through "opened row"."""
+def choose_start(unit: Unit) -> pd.DataFrame:
+    """The table to edit: a preset, or a row of the run."""
     run = workspace().run
-    if "opened row" in st.session_state:
-        st.session_state["preset"] = FROM_RUN
-        st.session_state["row"] = st.session_state.pop("opened row")
-    choices = list(examples.PRESETS)
+    starts = list(examples.PRESETS)
     if run is not None:
-        choices.append(FROM_RUN)
+        starts.append(chosen_row.FROM_RUN)
+    controls = st.container(horizontal=True)
+    kept = choices.kept(chosen_row.START, FIRST_PRESET, among=starts)
+    start = controls.selectbox("Start from", starts, width=340, **kept)
+    if run is None or start != chosen_row.FROM_RUN:
+        return examples.PRESETS[start]
 
-    with st.container(horizontal=True):
-        preset = st.selectbox(
-            "Start from", choices, key="preset", persist_state="session", width=340
-        )
-        if run is None or preset != FROM_RUN:
-            return Start(examples.PRESETS[preset], preset)
-        row = st.number_input("Row", min_value=0, key="row", persist_state="session", width=160)
-    with show.working():
-        return Start(row_distributions(run, row), f"{run.id} {row}")
-    # The row was refused, and the reason is on the page.
-    return Start(examples.PRESETS[choices[0]], "instead")
+    with controls:
+        row = st.number_input("Row", 0, width=160, **choices.kept(chosen_row.row_key(), 0))
+        label = choose_label(run)
+    opened = row_distributions(run, row, label)
+    show.quiet(f"From {run.origin.name}. {opened.caption(unit)}")
+    return opened.table
 
 
-def edit(start: Start) -> pd.DataFrame:
-    """Draws the table, and returns it with the user's edits."""
+def choose_label(run: Run) -> int | None:
+    """The label of a multilabel row to look at, or None for its worst."""
+    if not run.head.is_multilabel:
+        return None
+    names = dict(enumerate(run.classes))
+    label: int | None = st.selectbox(
+        "Label",
+        names,
+        index=None,
+        format_func=names.__getitem__,
+        placeholder="Its worst",
+        width=240,
+        **choices.kept(chosen_row.label_key(), among=names),
+    )
+    return label
+
+
+def edit(start: pd.DataFrame) -> pd.DataFrame:
+    """Draws the table, and returns it with the user's edits. Each start keeps its own."""
+    edits = f"edits {pd.util.hash_pandas_object(start).sum()}"
+    key = f"{edits} {st.session_state.get('undone', 0)}"
     share = st.column_config.NumberColumn(min_value=0.0, format="%.4g", default=0.0)
-    return st.data_editor(
-        show.inert(start.table),
-        key=f"edit {start.key}",
+    grid.hide_download()
+    table: pd.DataFrame = st.data_editor(
+        show.as_first_drawn(key, choices.value(edits, start)),
+        key=key,
         num_rows="dynamic",
         hide_index=True,
         column_config={"outcome": st.column_config.TextColumn(width=130), "P": share, "Q": share},
     )
+    if table.equals(start):
+        workspace().choices.pop(edits, None)
+    else:
+        choices.keep(edits, table.reset_index(drop=True))
+        st.button("Undo my edits", on_click=undo, args=(edits,), type="tertiary")
+    return table
+
+
+def undo(edits: str) -> None:
+    """Forgets the edits with this key. The editor forgets them only if it gets a new key."""
+    workspace().choices.pop(edits, None)
+    st.session_state["undone"] = st.session_state.get("undone", 0) + 1
 
 
 def two_distributions(unit: Unit) -> None:
     """The table of P and Q, and all that follows from it."""
-    start = choose_start()
+    start = choose_start(unit)
     left, right = st.columns([2, 3], gap="large")
     with left:
         table = edit(start)
@@ -82,7 +103,7 @@ def two_distributions(unit: Unit) -> None:
 def coin(unit: Unit) -> None:
     """A coin's entropy, above the slider that loads the coin."""
     above = st.container()
-    heads = st.slider("Probability of heads", 0.0, 1.0, 0.8, key="heads", persist_state="session")
+    heads = st.slider("Probability of heads", 0.0, 1.0, **choices.kept("heads", 0.8))
     with above:
         show.panel(examples.coin(heads, unit))
 
@@ -93,11 +114,12 @@ def from_logits(unit: Unit) -> None:
     columns = st.columns(len(FIRST_LOGITS) + 1)
     logits = []
     for index, first in enumerate(FIRST_LOGITS):
+        kept = choices.kept(f"logit {index}", first)
         logit = columns[index].number_input(
-            f"Logit {index}", min_value=-500.0, max_value=500.0, value=first, step=0.5, format="%g"
+            f"Logit {index}", min_value=-500.0, max_value=500.0, step=0.5, format="%g", **kept
         )
         logits.append(logit)
-    label = columns[-1].selectbox("True class", range(len(logits)), index=1)
+    label = columns[-1].selectbox("True class", range(len(logits)), **choices.kept("true class", 1))
     with above:
         show.panel(examples.from_logits(np.array(logits), label, unit), downloadable=False)
 
@@ -105,7 +127,7 @@ def from_logits(unit: Unit) -> None:
 def one_neuron(unit: Unit) -> None:
     """One neuron's loss beside that of two, above the slider for its logit."""
     above = st.container()
-    logit = st.slider("Logit of the one neuron", -8.0, 8.0, value=1.5, step=0.1)
+    logit = st.slider("Logit of the one neuron", -8.0, 8.0, step=0.1, **choices.kept("neuron", 1.5))
     with above:
         show.panel(examples.one_neuron(logit, unit))
 

@@ -20,16 +20,36 @@ _AXIS_NAMES = {
     4: ("sample", "slice", "pixel_row", "pixel_column"),
 }
 WORST = 100  # how many rows a table shows, unless more are asked for
+# The numbers that the checks work out for a row. Any others in a table of rows are the user's.
+_FIGURES = (
+    *("loss", "confidence", "p_label", "label_share", "p_suggested"),
+    *("its_loss", "its_truth", "its_probability"),
+    *("change", "first_loss", "second_loss"),
+)
 
 
 @dataclass(frozen=True)
 class RowFilter:
-    """Losses in nats from `low` up to `high`, for some labels or some confusions."""
+    """Rows with a loss in nats from `low` up to `high`, of some labels or some confusions.
+
+    A multilabel row has every label, so there a chosen label leaves no row out. It ranks them.
+    """
 
     low: float = -math.inf
     high: float = math.inf
     labels: tuple[int, ...] = ()
     confusions: tuple[int, ...] = ()  # as `confusion_keys` gives them
+
+    @property
+    def limits_loss(self) -> bool:
+        """Whether only some losses are chosen."""
+        return self.low > -math.inf or self.high < math.inf
+
+    def ranking_label(self, run: Run) -> int | None:
+        """The label of a multilabel run whose own loss ranks the rows, if one is chosen."""
+        if self.labels and run.head.is_multilabel:
+            return self.labels[0]
+        return None
 
 
 @dataclass(frozen=True)
@@ -39,10 +59,22 @@ class WorstRows:
     table: pd.DataFrame
     matched: int
     most: int
+    ranked_by: str = "loss"  # a column
 
     def __add__(self, other: "WorstRows") -> "WorstRows":
-        both = _worst_first(pd.concat([self.table, other.table]))
-        return WorstRows(both.iloc[: self.most], self.matched + other.matched, self.most)
+        both = _worst_first(pd.concat([self.table, other.table]), self.ranked_by)
+        matched = self.matched + other.matched
+        return WorstRows(both.iloc[: self.most], matched, self.most, self.ranked_by)
+
+
+def lists_rows(table: pd.DataFrame) -> bool:
+    """Whether a table lists rows of a run, and not figures about them."""
+    return "row" in table
+
+
+def is_users_column(table: pd.DataFrame, name: str) -> bool:
+    """Whether a column of numbers came with the run, so that it must not be rounded."""
+    return lists_rows(table) and name not in _FIGURES
 
 
 def confusion_keys(part: Predictions) -> Array:
@@ -51,12 +83,19 @@ def confusion_keys(part: Predictions) -> Array:
 
 
 def find_worst(part: Predictions, chosen: RowFilter, count: int = WORST) -> WorstRows:
-    """The worst of the chosen rows, in nats. For multilabel, a chosen label's own loss counts."""
-    shown = part
+    """The worst of the chosen rows, in nats."""
+    positions = _chosen_positions(part, chosen)
+    label = chosen.ranking_label(part)
+    if label is None:
+        return WorstRows(worst_among(part, positions, count), len(positions), count)
+    worst = positions[largest(_losses_of_label(part, label)[positions], count)]
+    table = _as_frame(row_table(part, np.sort(worst), "nats", label))
+    return WorstRows(_worst_first(table, "its_loss"), len(positions), count, "its_loss")
+
+
+def _chosen_positions(part: Predictions, chosen: RowFilter) -> Array:
     keep = np.ones(len(part), bool)
-    if chosen.labels and part.head.is_multilabel:
-        shown = _one_label(part, chosen.labels[0])
-    elif chosen.labels:
+    if chosen.labels and not part.head.is_multilabel:
         keep &= np.isin(part.label_class, chosen.labels, kind="sort")
     if chosen.confusions:
         keep &= np.isin(confusion_keys(part), chosen.confusions, kind="sort")
@@ -64,13 +103,12 @@ def find_worst(part: Predictions, chosen: RowFilter, count: int = WORST) -> Wors
         keep &= part.losses >= chosen.low
     if chosen.high < math.inf:
         keep &= part.losses < chosen.high
-    positions = np.flatnonzero(keep)
-    return WorstRows(worst_among(shown, positions, count), len(positions), count)
+    return np.flatnonzero(keep)
 
 
 @remembered
-def _one_label(part: Predictions, column: int) -> Predictions:
-    return part.one_label(column)
+def _losses_of_label(part: Predictions, label: int) -> Array:
+    return part.one_label(label).losses
 
 
 def worst_among(
@@ -78,24 +116,41 @@ def worst_among(
 ) -> pd.DataFrame:
     """The table of the `count` worst rows among those at these positions."""
     worst = positions[largest(part.losses[positions], count)]
-    return _worst_first(row_table(part, np.sort(worst), unit).to_pandas())
+    return _worst_first(_as_frame(row_table(part, np.sort(worst), unit)), "loss")
 
 
-def _worst_first(table: pd.DataFrame) -> pd.DataFrame:
-    return table.sort_values(["loss", "row"], ascending=[False, True], ignore_index=True)
+def _as_frame(table: pa.Table) -> pd.DataFrame:
+    """Whole numbers with gaps do not become floats, which would change a long id."""
+    frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True)
+    return frame
+
+
+def _worst_first(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    return table.sort_values([column, "row"], ascending=[False, True], ignore_index=True)
 
 
 def all_rows(run: Run, unit: Unit) -> Iterator[pa.Table]:
     """The table of every row, a part at a time."""
+    return chosen_rows(run, RowFilter(), unit)
+
+
+def chosen_rows(run: Run, chosen: RowFilter, unit: Unit) -> Iterator[pa.Table]:
+    """The table of all the chosen rows, in their own order and a part at a time."""
     run.require_losses("The loss of each row")
-    return (row_table(part, np.arange(len(part)), unit) for part in run.parts())
+    label = chosen.ranking_label(run)
+    return (row_table(part, _chosen_positions(part, chosen), unit, label) for part in run.parts())
 
 
-def row_table(part: Predictions, ascending: Array, unit: Unit) -> pa.Table:
-    """The table of the rows at these positions, with their loss in `unit`."""
+def row_table(
+    part: Predictions, ascending: Array, unit: Unit, label: int | None = None
+) -> pa.Table:
+    """The table of the rows at these positions, with their loss in `unit`.
+
+    A multilabel row also shows one of its labels: this one, or else its worst.
+    """
     columns = {"row": part.rows[ascending], "loss": part.losses[ascending] * per_nat(unit)}
     if part.head.is_multilabel:
-        columns |= _worst_label(part, ascending)
+        columns |= _one_label(part, ascending, unit, label)
     else:
         columns |= _label_and_prediction(part, ascending)
     return with_users_columns(part, ascending, columns)
@@ -148,21 +203,26 @@ def _label_and_prediction(part: Predictions, ascending: Array) -> dict[str, Arra
     return columns
 
 
-def _worst_label(part: Predictions, ascending: Array) -> dict[str, Array]:
+def _one_label(
+    part: Predictions, ascending: Array, unit: Unit, label: int | None
+) -> dict[str, Array]:
     scores = part.scores.take(ascending)
-    truth = part.labels[ascending]
-    worst = np.empty(len(ascending), np.intp)
+    shown = np.empty(len(ascending), np.intp)
+    loss = np.empty(len(ascending))
     probability = np.empty(len(ascending))
 
     def find(rows: slice) -> None:
-        losses = cell_losses(scores.given(rows), truth[rows], scores.kind, sigmoids=True)
-        worst[rows] = losses.argmax(axis=1)
-        p = scores.probabilities(rows)
-        probability[rows] = p.take(flat_positions(p, worst[rows]))
+        truth = part.labels[ascending[rows]]
+        losses = cell_losses(scores.given(rows), truth, scores.kind, sigmoids=True)
+        shown[rows] = losses.argmax(axis=1) if label is None else label
+        cells = flat_positions(losses, shown[rows])
+        loss[rows] = losses.take(cells)
+        probability[rows] = scores.probabilities(rows).take(cells)
 
     list(scores.map(find))
     return {
-        "worst_label": class_names(part, worst),
-        "its_truth": truth[np.arange(len(worst)), worst],
+        "worst_label" if label is None else "label": class_names(part, shown),
+        "its_loss": loss * per_nat(unit),
+        "its_truth": part.labels[ascending, shown],
         "its_probability": probability,
     }

@@ -1,55 +1,112 @@
-"""A table's columns, as they read and sort best in Streamlit's grid."""
+"""A table's columns, as they read and sort best in Streamlit's grid.
 
-from collections.abc import Sequence
-from typing import Any
+Our own figures are rounded. The user's values are shown as they are.
+"""
 
-import numpy as np
-import pandas as pd
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
 import streamlit as st
 
-from diagnostics.tables.spelling import number_pattern
-from diagnostics.text import number
+from diagnostics.checks.rows import is_users_column
+from diagnostics.tables import cells
+from diagnostics.tables.frames import frame_as_table
+from diagnostics.text import shorten
+from diagnostics.views.section import Table
 
-_LONGEST_CELL = 300  # characters
+_LONGEST_CELL = 10_000  # characters: a few pages, which a double click on the cell shows
 _NEEDS_AN_EXPONENT = 1e4  # from here on, in four significant digits
+_LARGEST_EXACT = 2**53 - 1  # a browser holds no larger whole number
 _CLASS_COLUMNS = ("label", "predicted", "suggested", "class", "worst_label")  # 7 is a name there
+_EVERY_DIGIT = "%f"  # in the grid, this is the shortest spelling that loses nothing
 
-_NUMBER = number_pattern(".")
-# Such text would not read the same as a number: it has a leading zero, more digits than a float
-# keeps, or a plus or an exponent.
-_CODE = r"^-?0\d|^-?\d{16}|[^-.0-9]"
-
-
-def readable(frame: pd.DataFrame, shares: Sequence[str]) -> pd.DataFrame:
-    """With `shares` in percent, text that is plainly numbers as numbers, and long text cut."""
-    return pd.DataFrame({name: _readable_column(frame[name], name in shares) for name in frame})
+# A grid's own download writes =1+1 as a formula. The setting client.disableDataExport would
+# remove it too, but also the button that copies a fix's code.
+_NO_DOWNLOAD = """<style>
+[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
+</style>"""
 
 
-def _readable_column(column: pd.Series, is_share: bool) -> pd.Series:
-    if pd.api.types.is_string_dtype(column):
-        if _holds_plain_numbers(column):
-            return pd.Series(pd.to_numeric(column))
-        return column.str.slice(0, _LONGEST_CELL)
-    if column.dtype.kind == "f" and np.isinf(column).any():
-        return pd.Series([number(value) for value in column])  # text, to show it as ∞
-    if is_share:
-        return column * 100
-    return column
+class Shown(NamedTuple):
+    """A column's cells, and the printf pattern of its numbers if the grid's own will not do."""
+
+    values: cells.Column
+    pattern: str | None = None
 
 
-def _holds_plain_numbers(column: pd.Series) -> bool:
-    if column.name in _CLASS_COLUMNS:
-        return False
-    are_numbers = column.str.fullmatch(_NUMBER).all()
-    return bool(are_numbers and not column.str.contains(_CODE).any())
+def hide_download() -> None:
+    """Take Streamlit's own download off every grid on this page."""
+    st.html(_NO_DOWNLOAD)
 
 
-def number_formats(frame: pd.DataFrame, shares: Sequence[str]) -> dict[str, Any]:
-    """Streamlit's `column_config` for a readable frame. Large numbers keep its own format."""
+def keywords(table: Table) -> dict[str, Any]:
+    """The keywords that make `st.dataframe` show this table."""
+    columns = readable(table)
     formats = {}
-    for name, column in frame.items():
-        if column.dtype.kind != "f" or (column.abs() >= _NEEDS_AN_EXPONENT).any():
-            continue
-        pattern = "%.1f%%" if name in shares else "%.4g"
-        formats[str(name)] = st.column_config.NumberColumn(format=pattern)
-    return formats
+    for name, shown in columns.items():
+        if shown.pattern:
+            formats[name] = st.column_config.NumberColumn(format=shown.pattern)
+    return {
+        "data": pa.table({name: shown.values for name, shown in columns.items()}),
+        "column_config": formats,
+        "hide_index": True,
+        "placeholder": "",
+    }
+
+
+def readable(table: Table) -> dict[str, Shown]:
+    """Every column of the table, by its name."""
+    given = frame_as_table(table.frame)
+    columns = {}
+    for name, column in zip(given.column_names, given.columns, strict=True):
+        is_float = pa.types.is_floating(column.type)
+        if name in _CLASS_COLUMNS:
+            columns[name] = _as_text(column)
+        elif name in table.shares:
+            columns[name] = Shown(pc.multiply(column, 100), "%.1f%%")
+        elif is_float and not is_users_column(table.frame, name):
+            columns[name] = _rounded(column)
+        else:
+            columns[name] = _as_it_is(column)
+    return columns
+
+
+def _rounded(column: cells.Column) -> Shown:
+    sizes = pc.abs(column.filter(pc.is_finite(column)))
+    largest = pc.max(sizes).as_py() or 0
+    return Shown(column, "%.4g" if largest < _NEEDS_AN_EXPONENT else None)
+
+
+def _as_it_is(column: cells.Column) -> Shown:
+    """As numbers, which sort by size, wherever they read the same as the column's text."""
+    if pa.types.is_temporal(column.type) or pa.types.is_float64(column.type):
+        return Shown(column, _EVERY_DIGIT if cells.is_numeric(column) else None)
+    text = cells.as_text(column)  # by way of its text, a float32's 0.1 stays 0.1
+    try:
+        numbers = text.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return _as_text(text)
+    if pa.types.is_floating(column.type):
+        return Shown(numbers, _EVERY_DIGIT)
+    largest = pc.max(pc.abs(numbers)).as_py() or 0
+    if largest > _LARGEST_EXACT or pc.any(pc.is_nan(numbers)).as_py():
+        return _as_text(text)
+    pattern = _pattern_of(text.drop_null().to_pylist())
+    return Shown(numbers, pattern) if pattern else _as_text(text)
+
+
+def _pattern_of(written: list[str]) -> str | None:
+    """The pattern that spells these numbers as they were written. A code such as 007 has none."""
+    decimals = len(written[0].partition(".")[2]) if written else 0
+    if all(f"{float(cell):.{decimals}f}" == cell for cell in written):
+        return f"%.{decimals}f"
+    if all(repr(float(cell)) in (cell, f"{cell}.0") for cell in written):
+        return _EVERY_DIGIT
+    return None
+
+
+def _as_text(column: cells.Column) -> Shown:
+    texts = cells.as_text(column).to_pylist()
+    shortened = [text and shorten(text, _LONGEST_CELL) for text in texts]
+    return Shown(pa.array(shortened, pa.string()))

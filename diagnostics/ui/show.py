@@ -6,12 +6,12 @@ Streamlit renders Markdown in nearly every label, so users' text goes through es
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
-import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
+from diagnostics.checks.rows import lists_rows
 from diagnostics.errors import InputError
 from diagnostics.progress import listening
 from diagnostics.runs.run import Run
@@ -24,11 +24,11 @@ from diagnostics.ui.workspace import workspace
 from diagnostics.views.charts import chart_spec
 from diagnostics.views.lazy_altair import Chart
 from diagnostics.views.output import html
-from diagnostics.views.output.files import csv_bytes
-from diagnostics.views.output.spreadsheets import spreadsheet_safe
+from diagnostics.views.output.files import csv_bytes, parquet_bytes
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 
-_MOST_COLUMNS = 40  # on screen; a download has all
+T = TypeVar("T")
+
 _FILE_ENDING = re.compile(r"\.[a-z]+\b")
 _LONGEST_RUN_NAME = 100  # characters: a file system allows 255
 
@@ -87,12 +87,17 @@ def key_numbers(shown: Sequence[KeyNumber]) -> None:
 
 
 def panel(
-    shown: Panel | None, *, pick: str | None = None, titled: bool = True, downloadable: bool = True
+    shown: Panel | None,
+    *,
+    pick: str | None = None,
+    on_pick: Callable[[], None] | None = None,
+    titled: bool = True,
+    downloadable: bool = True,
 ) -> Any:
     """Draw a panel, if there is one.
 
     With `pick` as its widget's key, the chart can be clicked. What is selected on it is then
-    returned, by the name of the chart's selection.
+    returned, by the name of the chart's selection, and `on_pick` is called when that changes.
     """
     selection: Any = {}
     if shown is None:
@@ -100,7 +105,7 @@ def panel(
     if titled:
         heading(shown.title, shown.caption)
     for build in shown.charts:
-        selection = chart(build(), shown.title, pick)
+        selection = chart(build(), shown.title, pick, on_pick)
     if shown.table and not shown.charts:
         table(shown.table(), shown.title, downloadable=downloadable)
     if shown.code:
@@ -108,13 +113,17 @@ def panel(
     return selection
 
 
-def chart(drawn: Chart, title: str, pick: str | None = None) -> Any:
-    """Draw a chart. `title` is for screen readers, and `pick` is as in `panel`."""
+def chart(
+    drawn: Chart, title: str, pick: str | None = None, on_pick: Callable[[], None] | None = None
+) -> Any:
+    """Draw a chart. `title` is for screen readers, and the rest is as in `panel`."""
     spec = chart_spec(drawn)
     if pick is None:
         st.vega_lite_chart(spec=spec, width="stretch", alt=title)
         return {}
-    event = st.vega_lite_chart(spec=spec, width="stretch", alt=title, key=pick, on_select="rerun")
+    event = st.vega_lite_chart(
+        spec=spec, width="stretch", alt=title, key=pick, on_select=on_pick or "rerun"
+    )
     return event.selection
 
 
@@ -127,6 +136,18 @@ def side_by_side(section: Section, *keys: str) -> None:
     for column, shown in zip(columns, panels, strict=True):
         with column:
             panel(shown)
+
+
+def as_first_drawn(key: str, value: T) -> T:
+    """What `value` was when the widget with this key came on screen.
+
+    A chart or an editor starts afresh if what it is given changes, so that must stay as it was.
+    """
+    firsts = st.session_state.get("as first drawn", {})
+    on_screen_now = {widget: firsts[widget] for widget in firsts if widget in st.session_state}
+    st.session_state["as first drawn"] = on_screen_now
+    first: T = on_screen_now.setdefault(key, value)
+    return first
 
 
 def picked(selection: Any) -> tuple[int, ...]:
@@ -142,34 +163,28 @@ def table(
 
     With `select` as its widget's key, one row can be ticked. The list returned holds its position.
     """
-    frame = inert(shown.frame.iloc[:, :_MOST_COLUMNS])
-    frame = grid.readable(frame, shown.shares)
-    look: dict[str, Any] = {
-        "hide_index": True,
-        "column_config": grid.number_formats(frame, shown.shares),
-        "placeholder": "",
-    }
+    grid.hide_download()
     ticked = []
     if select is None:
-        st.dataframe(frame, **look)
+        st.dataframe(**grid.keywords(shown))
     else:
         event = st.dataframe(
-            frame, key=select, on_select="rerun", selection_mode="single-row", **look
+            **grid.keywords(shown), key=select, on_select="rerun", selection_mode="single-row"
         )
         ticked = list(event.selection.rows)
     if downloadable:
-        _download("Download this table", lambda: [frame_as_table(shown.frame)], name, quietly=True)
+        _download(
+            "Download this table",
+            lambda: [frame_as_table(shown.frame)],
+            name,
+            quietly=True,
+            with_parquet=lists_rows(shown.frame),
+        )
     return ticked
 
 
-def inert(frame: pd.DataFrame) -> pd.DataFrame:
-    """Streamlit's grids have a download of their own, so they get the spreadsheet-safe spelling."""
-    safe = spreadsheet_safe(frame_as_table(frame))
-    return pd.DataFrame(safe.to_pandas())
-
-
 def download(label: str, tables: Callable[[Run], Iterable[pa.Table]], name: str) -> None:
-    """A button that gives the active run's tables as one CSV file. They are made on a click.
+    """Buttons that give the active run's tables as one CSV or Parquet file, made on a click.
 
     `tables` must hold no run or result: Streamlit keeps it while the visitor is away.
     """
@@ -179,9 +194,15 @@ def download(label: str, tables: Callable[[Run], Iterable[pa.Table]], name: str)
 
 
 def _download(
-    label: str, tables: Callable[[], Iterable[pa.Table]], name: str, *, quietly: bool = False
+    label: str,
+    tables: Callable[[], Iterable[pa.Table]],
+    name: str,
+    *,
+    quietly: bool = False,
+    with_parquet: bool = True,
 ) -> None:
-    st.download_button(
+    buttons = st.container(horizontal=True, vertical_alignment="center", width="content", gap=8)
+    buttons.download_button(
         label,
         lambda: csv_bytes(tables()),
         file_name=file_name(name, "csv"),
@@ -191,6 +212,16 @@ def _download(
         icon=":material/download:",
         type="tertiary" if quietly else "secondary",
     )
+    if with_parquet:
+        buttons.download_button(
+            ":gray[or as Parquet]",
+            lambda: parquet_bytes(tables()),
+            file_name=file_name(name, "parquet"),
+            mime="application/vnd.apache.parquet",
+            key=f"download {name} as Parquet",
+            on_click="ignore",
+            type="tertiary",
+        )
 
 
 def file_name(what: str, ending: str) -> str:

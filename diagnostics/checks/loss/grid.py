@@ -20,7 +20,7 @@ _DROPPED_BITS = 42  # of the mantissa's 52
 _FIRST_STEP_BITS = int(np.float64(_LEAST_LOSS).view(np.int64)) >> _DROPPED_BITS
 
 _BARS = 40
-_ROOM_FOR_ZEROS = 3  # a log axis starts this many times below the least loss that is not 0
+_SPAN_WITHOUT_LOSS = (0.1, 10.0)  # where every loss is 0, the bars lie around the usual baselines
 _WIDEST_LOG_SPAN = 1e7  # beyond it, tiny losses would take most of the bars
 _ALL_ALIKE = 1.05  # losses within this factor of each other are drawn with room around them
 _ROOM_AROUND_ALIKE = 1.1
@@ -80,6 +80,11 @@ class LossGrid:
         """The largest finite loss, to within a step. There must be one."""
         return float(_start_of(self._steps[-1:])[0])
 
+    def is_zero_below(self, loss: float) -> bool:
+        """Whether all losses below this edge of a bar are exactly 0."""
+        is_below = _start_of(self._steps) < loss
+        return not self._weighted_loss[is_below].sum() > 0
+
     def quantile(self, share: float) -> float:
         """The loss below which this share of the weight lies, or NaN if no loss is finite."""
         weight = self._weight
@@ -114,18 +119,21 @@ class LossGrid:
     def histogram(self, log: bool) -> pd.DataFrame:
         """Bars from `low` to `high`, with their numbers of `right` and `wrong` rows.
 
-        With `log`, they are equally wide on a log axis. The first also holds all that lies below.
+        With `log`, they are equally wide on a log axis. That has no place for 0, so any losses
+        below it get a first bar whose `low` is 0.
         """
         steps = self._steps
         if not len(steps):
             return pd.DataFrame({"low": [], "high": [], "right": [], "wrong": []})
         edges = _bar_edges(steps, log)
-        bars = np.maximum(np.searchsorted(edges, steps, "right") - 1, 0)
+        if steps[0] < edges[0]:
+            edges = np.append(0, edges)
+        bars = np.searchsorted(edges, steps, "right") - 1
 
         def rows_by_bar(among: Array) -> Array:
             return np.bincount(bars[among], self._rows[among], len(edges) - 1).astype(int)
 
-        bounds = _start_of(edges)
+        bounds = np.where(edges > 0, _start_of(edges), 0)
         columns = {
             "low": bounds[:-1],
             "high": bounds[1:],
@@ -143,10 +151,12 @@ def _running_sums(values: Array) -> Array:
 def _bar_edges(steps: Array, log: bool) -> Array:
     """The step at which each bar starts, and then the one after the last bar."""
     end = steps[-1] + 1
-    low, high = _start_of(np.array([steps[0], end]))
-    some_are_zero = steps[0] == 0 and steps[-1] > 0
-    if log and some_are_zero:  # they get the first bar, and not decades of space
-        low = _start_of(steps[steps > 0])[0] / _ROOM_FOR_ZEROS
+    on_axis = steps[steps > 0] if log else steps
+    if steps[-1] == 0:
+        low = _SPAN_WITHOUT_LOSS[0] if log else _LEAST_LOSS
+        high = _SPAN_WITHOUT_LOSS[1]
+    else:
+        low, high = _start_of(np.array([on_axis[0], end]))
     if high / low < _ALL_ALIKE:
         low /= _ROOM_AROUND_ALIKE
         high *= _ROOM_AROUND_ALIKE
@@ -155,6 +165,6 @@ def _bar_edges(steps: Array, log: bool) -> Array:
         bounds = np.geomspace(max(low, high / _WIDEST_LOG_SPAN), high, _BARS + 1)
     else:
         bounds = np.linspace(low, high, _BARS + 1)
-    edges = _step_of(bounds)
+    edges = np.maximum(_step_of(bounds), 1 if log else 0)  # the first step holds 0
     edges[-1] = max(edges[-1], end)
     return np.unique(edges)

@@ -99,7 +99,8 @@ class LossResult(RunResult):
         """A row for each class that occurs (each label, for multilabel), costliest first.
 
         The index is the class's position. The columns are class, rows, loss (the mean), share (of
-        the finite loss) and accuracy. Multilabel runs count positive rows, and add prior_loss.
+        the finite loss), infinite_rows and accuracy. Multilabel runs count positive rows, and add
+        prior_loss. An infinite loss costs more than any share.
         """
         confusions = self.totals.confusions
         seen = np.unique(confusions.labels)
@@ -110,28 +111,31 @@ class LossResult(RunResult):
         weight = summed(confusions.weight)
         loss = summed(confusions.loss)
         mean_loss = ratio(loss, weight) * per_nat(self.unit)
-        mean_loss[summed(confusions.infinite_rows) > 0] = np.inf
+        infinite_rows = summed(confusions.infinite_rows).astype(int)
+        mean_loss[infinite_rows > 0] = np.inf
         columns = {
             "class": self._names(seen),
             "rows": summed(confusions.rows).astype(int),
             "loss": mean_loss,
             "share": ratio(loss, loss.sum()),
+            "infinite_rows": infinite_rows,
             "accuracy": ratio(summed(confusions.hits), weight),
         }
         if self.run.head.is_multilabel:
             frequencies = np.clip(self.totals.label_mass / weight, 0, 1)
             columns["prior_loss"] = coin_entropy(frequencies) * per_nat(self.unit)
         table = pd.DataFrame(columns, index=seen)
-        return table.sort_values("share", ascending=False, kind="stable")
+        return table.iloc[_costliest_first(infinite_rows, loss)]
 
     @cached_property
     def confusions(self) -> pd.DataFrame:
-        """The 100 mistakes that carry the largest shares of the finite loss.
+        """The 100 costliest mistakes, in the order of `by_class`.
 
-        The columns are label, predicted, rows and share. The index has keys for a `RowFilter`.
+        The columns are label, predicted, rows, share (of the finite loss) and infinite_rows. The
+        index has keys for a `RowFilter`.
         """
         confusions = self.totals.confusions
-        costliest_first = np.argsort(-confusions.loss, kind="stable")
+        costliest_first = _costliest_first(confusions.infinite_rows, confusions.loss)
         mistakes = costliest_first[confusions.are_mistakes[costliest_first]]
         shown = mistakes[:_MOST_CONFUSIONS]
         columns = {
@@ -139,6 +143,7 @@ class LossResult(RunResult):
             "predicted": self._names(confusions.predicted[shown]),
             "rows": confusions.rows[shown].astype(int),
             "share": ratio(confusions.loss[shown], confusions.loss.sum()),
+            "infinite_rows": confusions.infinite_rows[shown].astype(int),
         }
         return pd.DataFrame(columns, index=confusions.keys[shown])
 
@@ -147,7 +152,10 @@ class LossResult(RunResult):
         return [classes[index] for index in indices]
 
     def histogram(self, *, log: bool = True) -> pd.DataFrame:
-        """Bars of finite losses from `low` to `high`, with counts of `right` and `wrong` rows."""
+        """Bars of finite losses from `low` to `high`, with counts of `right` and `wrong` rows.
+
+        With `log`, the losses that are 0 or too small for the axis have a first bar from 0.
+        """
         bars = self.grid.histogram(log)
         scale = per_nat(self.unit)
         return bars.assign(low=bars.low * scale, high=bars.high * scale)
@@ -181,8 +189,15 @@ class LossResult(RunResult):
             worst = self.totals.worst
         else:
             worst = self.run.total(find_worst, chosen, count)
-        losses = worst.table["loss"] * per_nat(self.unit)
-        return replace(worst, table=worst.table.assign(loss=losses))
+        in_nats = ["loss", "its_loss"] if self.run.head.is_multilabel else ["loss"]
+        table = worst.table.copy()
+        table[in_nats] *= per_nat(self.unit)
+        return replace(worst, table=table)
+
+
+def _costliest_first(infinite_rows: Array, finite_loss: Array) -> Array:
+    """The order by the number of infinite losses, and then by the finite loss."""
+    return np.lexsort((-finite_loss, -infinite_rows))
 
 
 @remembered

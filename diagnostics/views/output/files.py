@@ -94,6 +94,13 @@ def csv_bytes(tables: Iterable[pa.Table]) -> bytes:
     return buffer.getvalue()
 
 
+def parquet_bytes(tables: Iterable[pa.Table]) -> bytes:
+    """The tables one below the other, as the content of a Parquet file."""
+    buffer = io.BytesIO()
+    _write_parquet(tables, buffer)
+    return buffer.getvalue()
+
+
 def _write_csv(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
     for index, table in enumerate(tables):
         options = pyarrow.csv.WriteOptions(include_header=index == 0, batch_size=_CSV_ROWS_AT_ONCE)

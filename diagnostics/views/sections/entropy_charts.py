@@ -14,6 +14,7 @@ from diagnostics.views.lazy_altair import Chart, alt
 _LEAST_TALLEST = 0.5  # so that the axis has a height when nothing is a surprise
 _HEADROOM = 1.2  # the axis against the tallest bar: room for a name
 _NARROWEST_NAMED = 0.07  # a bar of less probability has no room for its name
+_MOST_BARS = 200  # more would be thinner than the gaps between them
 
 # As multiples of the longest finite bar:
 _INFINITE_LENGTH = 1.3
@@ -25,7 +26,7 @@ def areas(table: pd.DataFrame, unit: Unit) -> Chart:
 
     The table has the columns outcome, P, "surprise under P" and "surprise under Q".
     """
-    table = table[table.P > 0]
+    table = _with_rarest_joined(table[table.P > 0])
     own = table["surprise under P"]
     assumed = table["surprise under Q"]
     is_ruled_out = np.isinf(assumed)
@@ -65,6 +66,19 @@ def areas(table: pd.DataFrame, unit: Unit) -> Chart:
         line.encode(x=x, x2="end:Q", y=y("assumed:Q")),
         names.encode(x="middle:Q", y=y("above:Q"), text="name:N"),
     ).properties(height=260)
+
+
+def _with_rarest_joined(table: pd.DataFrame) -> pd.DataFrame:
+    """Of very many outcomes, the rarest share one bar, which has the area that they had."""
+    if len(table) <= _MOST_BARS:
+        return table
+    likeliest_first = table.sort_values("P", ascending=False)
+    rest = likeliest_first.iloc[_MOST_BARS - 1 :]
+    joined = {"outcome": f"{len(rest):,} others", "P": rest.P.sum()}
+    for column in ("surprise under P", "surprise under Q"):
+        joined[column] = np.average(rest[column], weights=rest.P)
+    kept = likeliest_first.iloc[: _MOST_BARS - 1]
+    return pd.concat([kept, pd.DataFrame([joined])], ignore_index=True)
 
 
 def stacks(p: Array, q: Array, unit: Unit) -> Chart:

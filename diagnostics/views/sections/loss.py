@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from diagnostics.checks.loss import LossResult, Tail
-from diagnostics.checks.rows import RowFilter, WorstRows
-from diagnostics.maths.information import Unit, per_nat
+from diagnostics.checks.rows import RowFilter
+from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
-from diagnostics.text import counted, number, percent, quoted, span
+from diagnostics.text import counted, number, percent, span
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import loss_charts as charts
 from diagnostics.views.sections.loss_histogram import histogram
@@ -18,17 +19,17 @@ from diagnostics.views.sections.loss_histogram import histogram
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 
 
-def loss_section(result: LossResult, *, log: bool = True) -> Section:
-    """What the loss check shows. `log` puts the histogram of the losses on a log axis."""
+def loss_section(result: LossResult) -> Section:
+    """What the loss check shows."""
     if result.loss is None:
         return _accuracy_section(result)
     panels: dict[str, Callable[[], Panel]] = {}
     if result.class_mapping:
         panels["mapping"] = partial(_mapping, result.class_mapping)
-    panels["distribution"] = partial(_distribution, result, log)
-    panels["classes"] = partial(_classes, result)
+    panels["distribution"] = partial(distribution_panel, result)
+    panels["classes"] = partial(classes_panel, result)
     if len(result.confusions):
-        panels["confusions"] = partial(_confusions, result)
+        panels["confusions"] = partial(confusions_panel, result)
     if result.finite_loss:
         panels["concentration"] = partial(_concentration, result)
     panels["class_table"] = partial(_class_table, result)
@@ -137,21 +138,32 @@ def _mapping(class_mapping: dict[str, str]) -> Panel:
     return Panel("Which output predicts which class", table=lambda: Table(frame), wide=True)
 
 
-def _distribution(result: LossResult, log: bool) -> Panel:
+def distribution_panel(
+    result: LossResult, log: bool = True, chosen: RowFilter | None = None
+) -> Panel:
+    """The histogram of the rows' losses. The arguments are those of `histogram`."""
     sentences = []
     if figures := result.from_grid:
-        median = number(figures.median, 2)
-        sentences.append(f"Half of the rows cost less than about {median} {result.unit}.")
+        sentences.append(_median_sentence(figures.median, result))
+    if result.run.head.is_multilabel:
+        sentences.append("A row's loss is the mean over its labels.")
     is_in_memory = isinstance(result.run, Predictions)  # else one sentence would cost a pass
     if is_in_memory and (tail := result.tail):
         sentences.append(_tail_sentence(tail, result.unit))
     return Panel(
         "Loss of each row",
         " ".join(sentences),
-        [partial(histogram, result, log)],
+        [partial(histogram, result, log, chosen)],
         sketch=_sketch(result.histogram(log=log)),
         wide=True,
     )
+
+
+def _median_sentence(median: float, result: LossResult) -> str:
+    rows = "rows with a finite loss" if result.infinite_rows else "rows"
+    if median <= 0:
+        return f"At least half of the {rows} cost nothing."
+    return f"Half of the {rows} cost less than about {number(median, 2)} {result.unit}."
 
 
 def _tail_sentence(tail: Tail, unit: Unit) -> str:
@@ -171,7 +183,8 @@ def _sketch(bars: pd.DataFrame) -> str:
     return f"{number(bars.low.iloc[0], 2)} {blocks} {number(bars.high.iloc[-1], 2)} (log scale)"
 
 
-def _classes(result: LossResult) -> Panel:
+def classes_panel(result: LossResult, picked: tuple[int, ...] = ()) -> Panel:
+    """The costliest classes, with the `picked` ones marked."""
     if result.run.head.is_multilabel:
         title = "Loss by label"
         caption = "The mean for each label."
@@ -183,58 +196,44 @@ def _classes(result: LossResult) -> Panel:
     count = len(result.by_class)
     if count > charts.MOST_BARS:
         caption = f"The {charts.MOST_BARS} of {count:,} {plural} that carry the most loss."
-    return Panel(title, caption, [partial(charts.by_class, result)])
+    infinite = np.count_nonzero(result.by_class.infinite_rows)
+    if infinite > charts.MOST_BARS:
+        caption += f" {infinite:,} have an infinite loss."
+    return Panel(title, caption, [partial(charts.by_class, result, picked)])
 
 
-def _confusions(result: LossResult) -> Panel:
+def confusions_panel(result: LossResult, picked: tuple[int, ...] = ()) -> Panel:
+    """The costliest confusions, with the `picked` ones marked."""
     caption = "True class → predicted class."
-    return Panel("Costliest confusions", caption, [partial(charts.confusions, result)])
+    if result.confusions.infinite_rows.any():
+        caption += " Those with an infinite loss come first."
+    return Panel("Costliest confusions", caption, [partial(charts.confusions, result, picked)])
 
 
 def _concentration(result: LossResult) -> Panel:
     figures = result.from_grid
     share = figures.worst_10_percent_share if figures else None
-    caption = (
-        f"The worst 10% of rows carry about {percent(share)} of the finite loss. A high share is "
-        "usual for an accurate model."
-    )
+    caption = f"The worst 10% of rows carry about {percent(share)} of the loss."
+    if result.infinite_rows:
+        caption = (
+            f"Without the {counted(result.infinite_rows, 'row')} of infinite loss, the worst 10% "
+            f"carry about {percent(share)} of the loss."
+        )
+    caption += " A high share is usual for an accurate model."
     return Panel("What the worst rows carry", caption, [partial(charts.concentration, result)])
 
 
 def _class_table(result: LossResult) -> Panel:
     title = "Classes by share of the loss"
-    frame = result.by_class.rename(columns={"share": "share of loss"})
+    share = "share of finite loss" if result.infinite_rows else "share of loss"
+    frame = result.by_class.rename(columns={"share": share, "infinite_rows": "infinite rows"})
+    if not result.infinite_rows:
+        frame = frame.drop(columns="infinite rows")
     if result.run.head.is_multilabel:
         title = "Labels by share of the loss"
         frame = frame.rename(columns={"class": "label", "rows": "positives"})
-    return Panel(title, table=lambda: Table(frame, ["share of loss", "accuracy"]))
+    return Panel(title, table=lambda: Table(frame, [share, "accuracy"]))
 
 
 def _rows(result: LossResult) -> Panel:
     return Panel("Worst rows", table=lambda: Table(result.worst_rows()), wide=True)
-
-
-def describe_filter(result: LossResult, chosen: RowFilter, worst: WorstRows) -> str:
-    """The caption of the worst rows: how many are shown, what was chosen, and how to change it."""
-    count = f"{len(worst.table):,} of {counted(worst.matched, 'row')}"
-    conditions = " and ".join(_conditions(result, chosen))
-    if not conditions:
-        return f"{count}. To narrow them, drag across the histogram or click a bar."
-    return f"{count} with {conditions}. To clear a choice, double-click its chart."
-
-
-def _conditions(result: LossResult, chosen: RowFilter) -> list[str]:
-    classes = result.run.classes
-    noun = "label" if result.run.head.is_multilabel else "class"
-    conditions = [f"{noun} {quoted(classes[label])}" for label in chosen.labels]
-    for key in chosen.confusions:
-        label, predicted = divmod(key, len(classes))
-        conditions.append(f"{quoted(classes[label])} taken for {quoted(classes[predicted])}")
-
-    if chosen.low == math.inf:
-        conditions.append("an infinite loss")
-    elif chosen.low > -math.inf or chosen.high < math.inf:
-        low = max(chosen.low, 0) * per_nat(result.unit)
-        high = chosen.high * per_nat(result.unit)
-        conditions.append(f"a loss from {number(low, 3)} to {number(high, 3)}")
-    return conditions

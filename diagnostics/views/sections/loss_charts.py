@@ -1,46 +1,31 @@
-"""Charts of where the loss comes from, and the rows that a brush on the histogram stands for."""
-
-import math
+"""Charts of where the loss comes from."""
 
 import numpy as np
 import pandas as pd
 
 from diagnostics.checks.loss import LossResult
-from diagnostics.checks.rows import RowFilter
-from diagnostics.text import counted, number, percent, shorten
+from diagnostics.text import counted, number, percent
 from diagnostics.views.charts import BLUE, GREY, HEIGHT, ORANGE, ranked_bars
 from diagnostics.views.lazy_altair import Chart, alt
-from diagnostics.views.sections.loss_histogram import LossAxis
+from diagnostics.views.sections.loss_names import short_names
 
 MOST_BARS = 12
 _ROOM_FOR_CONFUSIONS = 6  # this many are drawn even beside a shorter chart of the classes
-_LONGEST_NAME_IN_PAIR = 13
+
+# In characters. A longer label stands above its bar, where it has a phone's whole width.
+_LONGEST_BESIDE = 18
+_LONGEST_ABOVE = 48
+_LONGEST_NAME_IN_PAIR = 13  # where a pair has to stand beside its bar
+# In pixels.
+_ROOM_BESIDE = 150
+_ROOM_ABOVE = 340
+_LINE_HEIGHT = 14
+_BAR_HEIGHT = 26  # with the gap below it
 
 # Shares of the rows, on the chart of what the worst rows carry.
 _MARKED_SHARES = (0.01, 0.1)
 _TICKS = (0.0001, 0.001, 0.01, 0.1, 1.0)
 _CURVE_POINTS = 60
-
-_ONLY_INFINITE = RowFilter(low=math.inf, high=math.inf)
-_NO_ROWS = RowFilter(low=1.0, high=0.0)
-
-
-def brushed(result: LossResult, log: bool, start: float, end: float) -> RowFilter:
-    """The losses of the bars that a brush touches. Its ends are in the result's unit."""
-    shown = result.histogram(log=log)
-    in_nats = result.grid.histogram(log)
-    touched = in_nats[(shown.high > start) & (shown.low < end)]
-    reaches_infinite = result.infinite_rows > 0 and end > LossAxis.of(result, log).infinite_start
-    if touched.empty:
-        return _ONLY_INFINITE if reaches_infinite else _NO_ROWS
-
-    low = float(touched.low.iloc[0])
-    high = float(touched.high.iloc[-1])
-    if touched.index[0] == 0:  # the first bar also holds all that lies below it
-        low = -math.inf
-    if reaches_infinite:
-        high = math.inf
-    return RowFilter(low, high)
 
 
 def concentration(result: LossResult) -> Chart:
@@ -60,7 +45,7 @@ def concentration(result: LossResult) -> Chart:
     )
     y = alt.Y(
         "loss:Q",
-        title="Share of the loss",
+        title=_share_title(result),
         scale=alt.Scale(domain=[0, 1]),
         axis=alt.Axis(format="%", tickCount=4),
     )
@@ -74,32 +59,86 @@ def concentration(result: LossResult) -> Chart:
     ).properties(height=HEIGHT - 40)
 
 
-def by_class(result: LossResult) -> Chart:
-    """The mean loss of the classes that carry the most of it. A click picks a class's index."""
-    top = result.by_class.head(MOST_BARS).sort_values("loss", ascending=False)
+def by_class(result: LossResult, picked: tuple[int, ...] = ()) -> Chart:
+    """The mean loss of the costliest classes. A click picks a class's index."""
+    top = result.by_class.head(MOST_BARS).sort_values("loss", ascending=False, kind="stable")
     noun = "positive" if result.run.head.is_multilabel else "row"
     text = []
-    for loss, rows in zip(top.loss, top.rows, strict=True):
-        text.append(f"{number(loss, 3)} · {counted(rows, noun)}")
-    frame = pd.DataFrame({"key": top.index, "name": top["class"], "value": top.loss, "text": text})
-    return ranked_bars(frame, f"Mean loss ({result.unit})")
+    for loss, rows, infinite in zip(top.loss, top.rows, top.infinite_rows, strict=True):
+        if infinite:
+            text.append(_infinite_text(infinite))
+        else:
+            text.append(f"{number(loss, 3)} · {counted(rows, noun)}")
+    names = top["class"].map(short_names(top["class"], _LONGEST_ABOVE))
+    frame = pd.DataFrame({"key": top.index, "name": names, "value": top.loss, "text": text})
+    bars = ranked_bars(frame, f"Mean loss ({result.unit})", room=_ROOM_BESIDE)
+    return _with_picked(_with_legible_names(bars, list(names)), picked)
 
 
-def confusions(result: LossResult) -> Chart:
-    """The mistakes that carry the most loss. A click picks a confusion's key."""
+def confusions(result: LossResult, picked: tuple[int, ...] = ()) -> Chart:
+    """The costliest mistakes. A click picks a confusion's key."""
     room = max(len(result.by_class), _ROOM_FOR_CONFUSIONS)
     top = result.confusions.head(min(room, MOST_BARS))
     text = []
-    for share, rows in zip(top.share, top.rows, strict=True):
-        text.append(f"{percent(share)} · {counted(rows, 'row')}")
-    names = pair_names(top.label, top.predicted)
-    frame = pd.DataFrame({"key": top.index, "name": names, "value": top.share, "text": text})
-    return ranked_bars(frame, "Share of the loss", "~%", ORANGE, room=200)
+    for share, rows, infinite in zip(top.share, top.rows, top.infinite_rows, strict=True):
+        if infinite:
+            text.append(_infinite_text(infinite))
+        else:
+            text.append(f"{percent(share)} · {counted(rows, 'row')}")
+    names = pair_names(top.label, top.predicted, _LONGEST_ABOVE)
+    shares = top.share.mask(top.infinite_rows > 0, np.inf)
+    frame = pd.DataFrame({"key": top.index, "name": names, "value": shares, "text": text})
+    bars = ranked_bars(frame, _share_title(result), "~%", ORANGE, room=_ROOM_BESIDE)
+    return _with_picked(_with_legible_names(bars, names), picked)
 
 
-def pair_names(left: pd.Series, right: pd.Series) -> list[str]:
-    """Each pair of class names as "left → right", short enough to label a bar."""
-    names = []
-    for pair in zip(left, right, strict=True):
-        names.append(" → ".join(shorten(name, _LONGEST_NAME_IN_PAIR) for name in pair))
-    return names
+def pair_names(left: pd.Series, right: pd.Series, most: int = _LONGEST_NAME_IN_PAIR) -> list[str]:
+    """Each pair of class names as "left → right", with at `most` so many characters a name."""
+    short = short_names([*left, *right], most)
+    return [f"{short[one]} → {short[other]}" for one, other in zip(left, right, strict=True)]
+
+
+def _infinite_text(rows: int) -> str:
+    return f"∞ in {counted(rows, 'row')}"
+
+
+def _share_title(result: LossResult) -> str:
+    return "Share of the finite loss" if result.infinite_rows else "Share of the loss"
+
+
+def _with_picked(bars: Chart, keys: tuple[int, ...]) -> Chart:
+    """Ranked bars that start as if these had been clicked."""
+    if keys:
+        (pick,) = bars.params
+        pick.value = [{"key": key} for key in keys]
+        # Streamlit would not report that such a selection was cleared, so only a bar changes it.
+        pick.select["on"] = "rect:click"
+        pick.select["clear"] = False
+    return bars
+
+
+def _with_legible_names(bars: Chart, names: list[str]) -> Chart:
+    """Ranked bars with long names above them. The longest pairs break at their arrow."""
+    longest = max(map(len, names))
+    if longest <= _LONGEST_BESIDE:
+        return bars
+    lines = 1 if longest <= _LONGEST_ABOVE else 2
+    names_height = lines * _LINE_HEIGHT
+    axis = alt.Axis(
+        labelAlign="left",
+        labelBaseline="top",
+        labelOffset=-names_height - _BAR_HEIGHT / 3,
+        labelLineHeight=_LINE_HEIGHT,
+        labelLimit=_ROOM_ABOVE,
+        labelPadding=0,
+        labelOverlap=False,
+        ticks=False,
+        domain=False,
+    )
+    if lines > 1:
+        axis.labelExpr = r"split(replace(datum.label, ' → ', '\n→ '), '\n')"
+    gap = names_height / (names_height + _BAR_HEIGHT)
+    scale = alt.Scale(paddingInner=gap, paddingOuter=gap, align=1)
+    for layer in bars.layer:
+        layer.encoding.y = alt.Y("name:N", sort=None, title=None, axis=axis, scale=scale)
+    return bars.properties(height=bars.height + names_height * len(names))

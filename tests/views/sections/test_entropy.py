@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import diagnostics as dx
+from diagnostics.views.charts import chart_spec
 from diagnostics.views.sections.entropy import Lesson
 from diagnostics.views.sections.entropy_examples import PRESETS
 
@@ -35,3 +36,11 @@ def test_the_best_questions_halve_the_odds():
     weather = Lesson.of(PRESETS["Weather against a uniform guess"], "bits")
     assert weather.questions.table().frame.questions.tolist() == [1, 3, 2, 3]
     assert "in 1.75 on average" in weather.questions.caption
+
+
+def test_a_vocabulary_is_drawn_with_its_areas_intact(random):
+    many = lesson(*random.dirichlet([1] * 6000, 2))
+    spec = chart_spec(many.surprises.charts[0]())
+    bars = pd.DataFrame(max(spec["datasets"].values(), key=len))
+    area = ((bars.end - bars.start) * bars.assumed).sum()
+    assert area == pytest.approx(dx.cross_entropy(many.p, many.q, unit="bits"))
