@@ -37,7 +37,7 @@ def click_cell(page, x, y, clicks=1):
 
 
 def assert_shows(page, text):
-    expect(page.get_by_text(text)).to_be_visible(timeout=30_000)
+    expect(page.get_by_text(text)).to_be_visible(timeout=15_000)
 
 
 def test_choices_combine_and_are_kept_and_downloaded(chromium, url, tmp_path):
