@@ -4,23 +4,13 @@ import numpy as np
 import pandas as pd
 
 from diagnostics.checks.loss import LossResult
-from diagnostics.text import counted, number, percent
+from diagnostics.text import counted, number, percent, told_apart
 from diagnostics.views.charts import BLUE, GREY, HEIGHT, ORANGE, ranked_bars
 from diagnostics.views.lazy_altair import Chart, alt
-from diagnostics.views.sections.loss_names import short_names
 
 MOST_BARS = 12
 _ROOM_FOR_CONFUSIONS = 6  # this many are drawn even beside a shorter chart of the classes
-
-# In characters. A longer label stands above its bar, where it has a phone's whole width.
-_LONGEST_BESIDE = 18
-_LONGEST_ABOVE = 48
-_LONGEST_NAME_IN_PAIR = 13  # where a pair has to stand beside its bar
-# In pixels.
-_ROOM_BESIDE = 150
-_ROOM_ABOVE = 340
-_LINE_HEIGHT = 14
-_BAR_HEIGHT = 26  # with the gap below it
+_LONGEST_NAME = 60  # characters: a pair of them fits in the three lines above a bar
 
 # Shares of the rows, on the chart of what the worst rows carry.
 _MARKED_SHARES = (0.01, 0.1)
@@ -69,10 +59,10 @@ def by_class(result: LossResult, picked: tuple[int, ...] = ()) -> Chart:
             text.append(_infinite_text(infinite))
         else:
             text.append(f"{number(loss, 3)} · {counted(rows, noun)}")
-    names = top["class"].map(short_names(top["class"], _LONGEST_ABOVE))
+    names = told_apart(list(top["class"]), _LONGEST_NAME)
     frame = pd.DataFrame({"key": top.index, "name": names, "value": top.loss, "text": text})
-    bars = ranked_bars(frame, f"Mean loss ({result.unit})", room=_ROOM_BESIDE)
-    return _with_picked(_with_legible_names(bars, list(names)), picked)
+    bars = ranked_bars(frame, f"Mean loss ({result.unit})")
+    return _with_picked(bars, picked)
 
 
 def confusions(result: LossResult, picked: tuple[int, ...] = ()) -> Chart:
@@ -85,16 +75,17 @@ def confusions(result: LossResult, picked: tuple[int, ...] = ()) -> Chart:
             text.append(_infinite_text(infinite))
         else:
             text.append(f"{percent(share)} · {counted(rows, 'row')}")
-    names = pair_names(top.label, top.predicted, _LONGEST_ABOVE)
+    names = pair_names(top.label, top.predicted)
     shares = top.share.mask(top.infinite_rows > 0, np.inf)
     frame = pd.DataFrame({"key": top.index, "name": names, "value": shares, "text": text})
-    bars = ranked_bars(frame, _share_title(result), "~%", ORANGE, room=_ROOM_BESIDE)
-    return _with_picked(_with_legible_names(bars, names), picked)
+    bars = ranked_bars(frame, _share_title(result), "~%", ORANGE)
+    return _with_picked(bars, picked)
 
 
-def pair_names(left: pd.Series, right: pd.Series, most: int = _LONGEST_NAME_IN_PAIR) -> list[str]:
-    """Each pair of class names as "left → right", with at `most` so many characters a name."""
-    short = short_names([*left, *right], most)
+def pair_names(left: pd.Series, right: pd.Series) -> list[str]:
+    """Each pair of class names as "left → right". A long name keeps what sets it apart."""
+    names = list(dict.fromkeys([*left, *right]))
+    short = dict(zip(names, told_apart(names, _LONGEST_NAME), strict=True))
     return [f"{short[one]} → {short[other]}" for one, other in zip(left, right, strict=True)]
 
 
@@ -115,30 +106,3 @@ def _with_picked(bars: Chart, keys: tuple[int, ...]) -> Chart:
         pick.select["on"] = "rect:click"
         pick.select["clear"] = False
     return bars
-
-
-def _with_legible_names(bars: Chart, names: list[str]) -> Chart:
-    """Ranked bars with long names above them. The longest pairs break at their arrow."""
-    longest = max(map(len, names))
-    if longest <= _LONGEST_BESIDE:
-        return bars
-    lines = 1 if longest <= _LONGEST_ABOVE else 2
-    names_height = lines * _LINE_HEIGHT
-    axis = alt.Axis(
-        labelAlign="left",
-        labelBaseline="top",
-        labelOffset=-names_height - _BAR_HEIGHT / 3,
-        labelLineHeight=_LINE_HEIGHT,
-        labelLimit=_ROOM_ABOVE,
-        labelPadding=0,
-        labelOverlap=False,
-        ticks=False,
-        domain=False,
-    )
-    if lines > 1:
-        axis.labelExpr = r"split(replace(datum.label, ' → ', '\n→ '), '\n')"
-    gap = names_height / (names_height + _BAR_HEIGHT)
-    scale = alt.Scale(paddingInner=gap, paddingOuter=gap, align=1)
-    for layer in bars.layer:
-        layer.encoding.y = alt.Y("name:N", sort=None, title=None, axis=axis, scale=scale)
-    return bars.properties(height=bars.height + names_height * len(names))

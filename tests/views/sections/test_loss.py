@@ -107,14 +107,13 @@ def test_a_chosen_label_ranks_the_brushed_rows():
 
 
 @pytest.mark.parametrize("pattern", ["{}: LONG", "LONG: {}", "LONG {} LONG"])
-@pytest.mark.parametrize("most", [13, 48])
-def test_long_names_keep_what_sets_them_apart(pattern, most):
+def test_long_names_keep_what_sets_them_apart(pattern):
     names = pd.Series([pattern.replace("LONG", "very long " * 9).format(n) for n in ("ab", "cd")])
-    first, _ = pair_names(names, names[::-1], most)
+    first, _ = pair_names(names, names[::-1])
     left, right = first.split(" → ")
     assert "ab" in left
     assert "cd" in right
-    assert len(left) <= most
+    assert len(left) <= 60
 
 
 def test_the_caption_names_the_chosen_confusion():
