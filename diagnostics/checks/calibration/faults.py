@@ -10,7 +10,7 @@ from diagnostics.checks.calibration.assessment import Assessment
 from diagnostics.checks.calibration.evidence import Evidence, class_target
 from diagnostics.checks.calibration.forecasts import Target
 from diagnostics.checks.calibration.prior_shift import PriorShift, may_be_shift_alone
-from diagnostics.checks.findings import Finding, FindingKind, Severity
+from diagnostics.checks.findings import Finding, FindingKind, Remedy, Severity
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.head import Head
 from diagnostics.text import number, p_text, percent, quoted
@@ -120,7 +120,8 @@ def _worst_class(evidence: Evidence) -> _Case | None:
 def _severity(evidence: Evidence) -> Severity:
     for assessment in evidence.judged:
         is_flagged = flags.is_flagged(assessment, evidence.groups)
-        if (is_flagged & flags.GRAVE.is_reached_by(assessment)).any():
+        is_top_label = assessment is evidence.of_target and evidence.target.is_top_label
+        if (is_flagged & flags.is_grave(assessment, is_top_label)).any():
             return "fail"
     return "warn"
 
@@ -165,9 +166,10 @@ def shifted_prior(evidence: Evidence, shift: PriorShift, unit: Unit) -> Judgemen
     )
     advice = (
         "If you weighted or resampled the classes, correct the scores so, or train without. If "
-        "not, the class frequencies have drifted since training."
+        "not, the class frequencies have drifted, or the model has not learned them."
     )
-    findings = [PRIOR_SHIFTED.found(message, advice, severity=_severity(evidence))]
+    remedy = Remedy("With the prior corrected", shift.loss_after)
+    findings = [PRIOR_SHIFTED.found(message, advice, severity=_severity(evidence), remedy=remedy)]
     headline = f"{PRIOR_SHIFTED.title}: for {seen}."
     if shift.slope is not None:
         kind = OVERCONFIDENT if shift.slope < 1 else UNDERCONFIDENT

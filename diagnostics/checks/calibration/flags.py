@@ -9,6 +9,7 @@ import numpy as np
 
 from diagnostics.checks.calibration.assessment import Assessment
 from diagnostics.maths.arrays import Array
+from diagnostics.maths.information import coin_entropy
 
 _LEVEL = 0.04  # under 5%, as the tests' p-values are only approximate
 # With less than any of these, the approximations are poor, so only a gross fault counts.
@@ -29,17 +30,19 @@ class Size(NamedTuple):
     share_of_rate: float  # the ECE over the rate, predicted or observed, whichever is higher
     share_of_loss: float
 
-    def is_reached_by(self, assessment: Assessment) -> Array:
-        """Whether any of the measures is reached, net of noise."""
+    def is_reached_by(self, assessment: Assessment, loss: Array) -> Array:
+        """Whether any of the measures is reached, net of noise. The cost is set against `loss`."""
         rates = np.stack([assessment.predicted, assessment.observed])
         rate = np.minimum(rates, 1 - rates).max(axis=0)  # of the rarer outcome
         is_wide = assessment.gap > np.minimum(self.ece, self.share_of_rate * rate)
-        is_costly = assessment.cost >= self.share_of_loss * assessment.loss
+        is_costly = assessment.cost >= self.share_of_loss * loss
         return np.asarray(is_wide | is_costly)
 
 
 MATTERS = Size(ece=0.02, share_of_rate=0.2, share_of_loss=0.01)  # any model has some real gap
-GRAVE = Size(ece=0.05, share_of_rate=0.5, share_of_loss=0.05)  # a warning becomes a failure
+# A warning becomes a failure. Its share is of the prior's loss, or a nearly perfect model, whose
+# own loss is tiny, would fail for a trifle.
+_GRAVE = Size(ece=0.05, share_of_rate=0.5, share_of_loss=0.05)
 
 
 def has_few_groups(groups: int | None) -> bool:
@@ -62,7 +65,15 @@ def is_significant(assessment: Assessment, groups: int | None) -> Array:
 
 def is_flagged(assessment: Assessment, groups: int | None) -> Array:
     """Whether the gap is both real and large enough to matter."""
-    return np.asarray(is_significant(assessment, groups) & MATTERS.is_reached_by(assessment))
+    matters = MATTERS.is_reached_by(assessment, assessment.loss)
+    return np.asarray(is_significant(assessment, groups) & matters)
+
+
+def is_grave(assessment: Assessment, is_top_label: bool) -> Array:
+    """Whether a flagged gap is a failure. A good model's mistakes are rare, but no rare event."""
+    if is_top_label:
+        return np.asarray(assessment.gap > _GRAVE.ece)
+    return _GRAVE.is_reached_by(assessment, coin_entropy(assessment.observed.clip(0, 1)))
 
 
 def top_label_direction(assessment: Assessment) -> Array:

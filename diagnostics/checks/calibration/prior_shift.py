@@ -13,14 +13,18 @@ from diagnostics.checks.calibration.assessment import Assessment
 from diagnostics.checks.calibration.flags import MATTERS, MOSTLY
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.inference import chance_gain, chi_squared_p
+from diagnostics.maths.links import log_odds
 from diagnostics.maths.losses import row_losses
-from diagnostics.maths.scores import Scores
+from diagnostics.maths.scores import CLIP, Scores
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
 
 _LEVEL = 0.01  # a wrong cause misleads more than a fault that has no name
 _LEAST_SHARE = 0.25  # of the fault, that the biases must mend where more is wrong
 _PLAIN_SHARE_OF_LOSS = 0.1  # a shift that costs this much counts beside any fault of the slope
+# The odds of a class's mean probability against those of its rate. A slope moves them a little.
+_CLEARLY_APART = 1.5  # so a shift beside another fault needs this factor
+_GROSSLY_APART = 2.0  # and this one where no slope makes sense
 _NEAR_ONE = 1.25  # a slope within this factor of 1 is not blamed
 _FARTHEST_SLOPE = 8.0  # beyond this factor of 1, the scores are hardly logits at all
 _CLEAR_BIAS = 3.0  # over the root of its class's rows: a smaller bias is mostly noise
@@ -54,6 +58,7 @@ class _Gains(NamedTuple):
     at_most: float  # by any curve, logistic or not
     slope: float  # of the fit with both
     biases_agree: bool  # whether they point the same way with that slope and without
+    odds_apart: float  # the largest factor between a predicted and an observed rate
     biases: int
     rows: float  # independent ones
 
@@ -74,6 +79,7 @@ def sigmoid_shift(run: Run, flagged: Assessment, classes: list[int]) -> PriorShi
         at_most=flagged.cost.sum(),
         slope=float(np.median(slopes)),
         biases_agree=dot(alone.intercept * with_slope, flagged.cost) > 0,
+        odds_apart=_odds_apart(flagged),
         biases=len(classes),
         rows=float(np.median(flagged.test_rows)),
     )
@@ -114,6 +120,7 @@ def multiclass_shift(run: Run, of_classes: Assessment, flagged: list[int]) -> Pr
         at_most=0.0,
         slope=both.slope,
         biases_agree=_covariance(alone.bias, both.bias, sample.mass) > 0,
+        odds_apart=_odds_apart(suspects),
         biases=classes - 1,
         rows=rows,
     )
@@ -128,6 +135,11 @@ def _may_be_shifted(suspects: Assessment) -> bool:
     """Whether a bias does much for each class by itself. This spares most runs the dear fits."""
     gains = suspects.loss - suspects.shifted.loss - chance_gain(np.ones(1), suspects.test_rows)
     return bool(gains.sum() >= _LEAST_SHARE * suspects.cost.sum())
+
+
+def _odds_apart(flagged: Assessment) -> float:
+    rates = np.stack([flagged.predicted, flagged.observed]).clip(CLIP, 1 - CLIP)
+    return float(np.exp(np.ptp(log_odds(rates), axis=0).max()))
 
 
 def _covariance(left: Array, right: Array, weights: Array) -> float:
@@ -156,8 +168,10 @@ def _is_shifted(gains: _Gains) -> bool:
     # but only to make up for its new slope, so that it points the other way.
     beyond_slope = gains.by_both - gains.by_slope
     is_needed = gains.is_real(beyond_slope, gains.biases) and gains.biases_agree
-    if not (is_needed and _is_within(gains.slope, _FARTHEST_SLOPE)):
+    if not is_needed:
         return False
+    if not _is_within(gains.slope, _FARTHEST_SLOPE):  # as a tree's zeros and ones make it
+        return gains.slope > 0 and gains.odds_apart >= _GROSSLY_APART
 
     noise = chance_gain(float(gains.biases), gains.rows)
     fault = max(gains.by_both - noise, gains.at_most)
@@ -169,7 +183,7 @@ def _is_shifted(gains: _Gains) -> bool:
     is_large = mended >= max(_LEAST_SHARE * fault, MATTERS.share_of_loss * gains.loss)
     plain_loss = _PLAIN_SHARE_OF_LOSS * (gains.loss - gains.by_both)
     is_its_own = beyond_slope - noise >= min(_LEAST_SHARE * fault, plain_loss)
-    return is_large and is_its_own
+    return is_large and is_its_own and gains.odds_apart >= _CLEARLY_APART
 
 
 def _slope_is_at_fault(gains: _Gains) -> bool:
