@@ -67,9 +67,13 @@ class Stream(Run):
 
     def parts(self) -> Iterator[Predictions]:
         """The rows, read afresh a part at a time."""
+        return filter(len, self.all_parts())
+
+    def all_parts(self) -> Iterator[Predictions]:
+        """As `parts`, and also those in which no row counts."""
         with located(self.source, self.plan):
             for piece in self.source.pieces():
-                yield from filter(len, _parts(self.plan, piece))
+                yield from _parts(self.plan, piece)
                 report("Reading", piece.done)
 
     def whole(self, purpose: str) -> Predictions:

@@ -48,6 +48,8 @@ class Predictions(Run):
     losses: Array  # (N,), in nats
     rows: Array  # (N,), ascending
     counts: Census
+    skipped_rows: Array  # the numbers of the rows that do not count, ascending
+    skipped_status: Array  # of their labels: one that is LABELLED lacks a score
     groups: Array | None = None  # (N,): a number that a group's rows share, in any part of the run
     extra: pa.Table | None = None  # with skipped rows; `users_columns` leaves them out
     top_class: Array | None = None  # (N,), where the scores are its confidence
@@ -147,6 +149,8 @@ class Predictions(Run):
                 weights = checked_weights(given.weights, scores.kept)
 
         groups = None if given.groups is None else rows_of(given.groups, scores.kept)
+        is_skipped = np.ones(len(numbers), bool)
+        is_skipped[slice(None) if scores.kept is None else scores.kept] = False
         counts = Census(
             rows=len(losses),
             ignored=int(np.count_nonzero(given.status == IGNORED)),
@@ -166,6 +170,8 @@ class Predictions(Run):
             losses=losses,
             rows=rows_of(numbers, scores.kept),
             counts=counts,
+            skipped_rows=numbers[is_skipped],
+            skipped_status=given.status[is_skipped],
             groups=groups,
             extra=given.extra,
             top_class=None if given.top_class is None else rows_of(given.top_class, scores.kept),

@@ -142,6 +142,10 @@ class Run(ABC):
     def parts(self) -> Iterator["Predictions"]:
         """The rows, a part at a time."""
 
+    def all_parts(self) -> Iterator["Predictions"]:
+        """As `parts`, and also those in which no row counts."""
+        return self.parts()
+
     @abstractmethod
     def whole(self, purpose: str) -> "Predictions":
         """All rows at once, or an InputError that says `purpose` needs them."""

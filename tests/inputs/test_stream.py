@@ -14,6 +14,7 @@ import pytest
 import diagnostics as dx
 from benchmarks import data
 from diagnostics import limits
+from diagnostics.checks.rows import all_rows
 from diagnostics.inputs.formats import source
 from diagnostics.inputs.stream import Stream
 from diagnostics.progress import listening
@@ -149,10 +150,11 @@ def test_written_rows_equal_memory(cli, stream, given, ending, region):
         table.to_csv(given, index=False)
     else:
         table.to_parquet(given, row_group_size=2000)  # no row of the first group counts
-    counts = table.label.notna() & table.p_dog.notna()
+    reasons = np.select([table.label.isna(), table.p_dog.isna()], ["no label", "missing score"], "")
+    is_chosen = np.ones(len(table), bool)
     where = []
     if region:
-        counts &= table.region == region
+        is_chosen = table.region == region
         where = ["--where", f"region={region}"]
 
     def written(name):
@@ -165,8 +167,10 @@ def test_written_rows_equal_memory(cli, stream, given, ending, region):
     assert len(list(dx.read(given).parts())) > 1
     rows = written(f"streamed.{ending}")
     pd.testing.assert_frame_equal(rows, expected)
-    assert rows["row"].tolist() == np.flatnonzero(counts).tolist()
-    assert rows["id"].astype(int).tolist() == table.id[counts].tolist()
+    assert rows["row"].tolist() == np.flatnonzero(is_chosen).tolist()
+    assert rows["id"].astype(int).tolist() == table.id[is_chosen].tolist()
+    assert rows.skipped.fillna("").tolist() == reasons[is_chosen].tolist()
+    assert rows.loss.isna().tolist() == rows.skipped.notna().tolist()
 
 
 def test_a_sorted_stream_is_judged_by_more_than_its_start(tmp_path, stream, random):
@@ -260,3 +264,23 @@ def test_ctrl_c_keeps_the_old_file(tmp_path, write):
     assert process.returncode == 130
     assert old.read_text() == "old"
     assert sorted(tmp_path.iterdir()) == [given, old]
+
+
+@pytest.mark.parametrize("kind", ["multilabel", "soft", "binary"])
+def test_a_part_without_scores_is_written_too(kind, stream, tmp_path):
+    table = multilabel(rows=3000).rename(columns={"p_a": "probability", "label_a": "label"})
+    table = table[["label", "probability"]]
+    if kind == "multilabel":
+        table = multilabel(rows=3000)
+    if kind == "soft":
+        table = pets().filter(like="p_")
+        table = table.join(table.rename(columns=lambda name: f"label{name[1:]}"))
+    table.loc[2000:, table.filter(regex="^p").columns] = np.nan
+    table.to_parquet(tmp_path / "a.parquet", row_group_size=500)
+    stream(10_000)
+    run = dx.read(tmp_path / "a.parquet")
+    tables = list(all_rows(run, "nats"))
+    assert len(tables) > len(list(run.parts()))
+    assert all(part.schema == tables[0].schema for part in tables)
+    reasons = [reason for part in tables for reason in part["skipped"].to_pylist()]
+    assert reasons == [None] * 2000 + ["missing score"] * 1000
