@@ -5,6 +5,7 @@ import streamlit as st
 from diagnostics import find_suspect_labels
 from diagnostics.checks.labels import LabelResult
 from diagnostics.runs.run import Run
+from diagnostics.tables.frames import table_as_frame
 from diagnostics.ui import frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Section, Table
@@ -35,7 +36,7 @@ def show_suspects(run: Run, result: LabelResult, section: Section) -> None:
 
     rows = result.listed if swap is None else swap.rows
     show.heading("Rows to review", f"{list_caption(rows)} {hint}")
-    suspects = result.table(SUSPECTS_SHOWN, swap).to_pandas()
+    suspects = table_as_frame(result.table(SUSPECTS_SHOWN, swap))
     show.table(Table(suspects), "suspects", downloadable=False)
     show.download(
         "Download the whole list", lambda run: [find_suspect_labels(run).table()], "suspects"

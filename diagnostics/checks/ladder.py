@@ -11,7 +11,7 @@ from diagnostics.checks.result import RunResult
 from diagnostics.maths.information import per_nat
 from diagnostics.runs.sample import sample_of
 
-_WORTH_SHOWING = 0.99  # a remedy must leave less than this share of the loss
+_WORTH_SHOWING = 0.99  # a remedy must leave less than this share of the loss, or of a simpler one's
 
 
 class Rung(NamedTuple):
@@ -58,7 +58,9 @@ def _remedies(results: Mapping[str, RunResult]) -> list[Rung]:
     loss_result = results["loss"]
     calibration = results.get("calibration")
     if isinstance(calibration, CalibrationResult) and isinstance(loss_result, LossResult):
-        rungs += _recalibrated(loss_result, calibration)
+        best = min((rung.loss for rung in rungs), default=math.inf)
+        recalibrated = _recalibrated(loss_result, calibration)
+        rungs += [rung for rung in recalibrated if rung.loss < _WORTH_SHOWING * best]
     return rungs
 
 

@@ -15,6 +15,7 @@ from diagnostics.maths.losses import cell_losses
 from diagnostics.runs.labels import IGNORED, LABELLED, UNLABELLED
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
+from diagnostics.tables.frames import table_as_frame
 
 _AXIS_NAMES = {
     2: ("sample", "position"),
@@ -124,7 +125,7 @@ def worst_among(
 
 def _as_frame(table: pa.Table) -> pd.DataFrame:
     """Whole numbers with gaps do not become floats, which would change a long id."""
-    frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True)
+    frame = table_as_frame(table)
     return frame
 
 

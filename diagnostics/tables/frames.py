@@ -49,6 +49,12 @@ def frame_as_table(frame: pd.DataFrame) -> pa.Table:
     return pa.table(columns, names=[str(name) for name in frame.columns])
 
 
+def table_as_frame(table: pa.Table) -> pd.DataFrame:
+    """An Arrow table as a DataFrame. Whole numbers beside gaps stay whole, as a long id must."""
+    frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True)
+    return frame
+
+
 def values_as_arrow(values: Any) -> pa.Array:
     """Values of one type keep it, and a mixture becomes text."""
     try:

@@ -66,7 +66,7 @@ def class_namings(headers: tuple[str, ...]) -> list[Naming]:
     ends = [0, *(cut for cut in from_end if cut <= shared_end)]
 
     trims = []
-    for start in starts[-_CUTS_TRIED:]:
+    for start in dict.fromkeys(starts[:_CUTS_TRIED] + starts[-_CUTS_TRIED:]):
         for end in ends[: _CUTS_TRIED + 1]:
             if start + end < len(shortest):
                 trims.append(_Trim(start, end))

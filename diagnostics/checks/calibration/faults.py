@@ -19,7 +19,7 @@ OVERCONFIDENT = FindingKind("overconfident", "warn", "The model is overconfident
 UNDERCONFIDENT = FindingKind("underconfident", "warn", "The model is underconfident")
 MISCALIBRATED = FindingKind("miscalibrated", "warn", "The model is miscalibrated")
 _KIND_OF_DIRECTION = {kind.code: kind for kind in (OVERCONFIDENT, UNDERCONFIDENT, MISCALIBRATED)}
-PRIOR_SHIFTED = FindingKind("prior-shifted", "warn", "The model expects other class frequencies")
+PRIOR_SHIFTED = FindingKind("prior-shifted", "warn", "The model expects another mix of classes")
 
 _RECALIBRATE = "See what recalibration gains before you read its scores as probabilities."
 _SHIFT_FITS_TOO = (

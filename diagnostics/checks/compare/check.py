@@ -18,6 +18,7 @@ from diagnostics.maths.inference import Interval, Mean
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
+from diagnostics.tables.frames import table_as_frame
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -96,7 +97,7 @@ class Comparison(Result):
         }
         if not first.head.is_multilabel:
             columns["label"] = class_names(first, first.label_class[positions])
-        table: pd.DataFrame = with_users_columns(first, positions, columns).to_pandas()
+        table = table_as_frame(with_users_columns(first, positions, columns))
         return table.sort_values("change", ascending=gained, ignore_index=True, kind="stable")
 
 

@@ -5,6 +5,7 @@ from functools import partial
 import pandas as pd
 
 from diagnostics.checks.labels import LabelResult
+from diagnostics.tables.frames import table_as_frame
 from diagnostics.text import percent
 from diagnostics.views.charts import ORANGE, ranked_bars
 from diagnostics.views.lazy_altair import Chart
@@ -29,7 +30,7 @@ def label_section(result: LabelResult) -> Section:
         panels["rows"] = Panel(
             "Rows to review",
             list_caption(result.listed),
-            table=lambda: Table(result.table(SUSPECTS_SHOWN).to_pandas()),
+            table=lambda: Table(table_as_frame(result.table(SUSPECTS_SHOWN))),
             wide=True,
         )
     return Section("Suspect labels", result, panels=panels, in_text=list(panels))

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import diagnostics as dx
+from tests.helpers import pets
 
 LOSS = -np.log([0.9, 0.8]).mean()
 
@@ -202,3 +203,8 @@ def test_labels_join_by_id_or_position(write, loss_of, refusal):
     assert "y.csv, line 3" in refusal(
         "p_a,p_b\n.9,.1\n.2,.8", labels_file=write("label\na\nc", "y.csv")
     )
+
+
+def test_classes_may_share_many_opening_words():
+    classes = tuple(f"Disease of the heart and the lungs, {form}" for form in ("a", "b", "c"))
+    assert tuple(dx.read(pets(rows=50, classes=classes)).classes) == classes
