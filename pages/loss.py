@@ -5,7 +5,8 @@ from functools import partial
 import streamlit as st
 
 from diagnostics.checks.loss import LossResult, check_loss
-from diagnostics.checks.rows import all_rows, chosen_rows
+from diagnostics.checks.row_tables import all_rows
+from diagnostics.checks.rows import chosen_rows
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
 from diagnostics.ui import chosen_losses, chosen_row, frame, show

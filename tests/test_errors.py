@@ -73,7 +73,16 @@ def test_no_flag_is_spelled_outside_the_command_line():
 
 def test_each_option_that_a_message_mentions_exists(cli, capsys):
     flags = ""
-    for command in ("serve", "init", "calibration", "slices", "labels", "compare", "check"):
+    for command in (
+        "serve",
+        "init",
+        "calibration",
+        "slices",
+        "labels",
+        "compare",
+        "report",
+        "check",
+    ):
         with pytest.raises(SystemExit):
             cli(command, "--help")
         flags += capsys.readouterr().out

@@ -10,7 +10,7 @@ from typing import Any
 import diagnostics as dx
 from diagnostics.checks.findings import FindingKind
 from diagnostics.checks.result import Result, RunResult
-from diagnostics.checks.rows import all_rows
+from diagnostics.checks.row_tables import all_rows
 from diagnostics.checks.several import several
 from diagnostics.cli.arguments import as_flag
 from diagnostics.cli.option_groups import CALCULATOR, READING

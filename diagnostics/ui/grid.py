@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import streamlit as st
 
-from diagnostics.checks.rows import is_users_column
+from diagnostics.checks.row_tables import is_users_column
 from diagnostics.tables import cells
 from diagnostics.tables.frames import frame_as_table
 from diagnostics.text import shorten

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Sequence
@@ -73,6 +74,17 @@ def serve(
 
     sys.argv = ["streamlit", "run", str(_script()), *flags]
     cli.main(prog_name="streamlit")
+
+
+def command_to_run(model: str, table: str) -> str:
+    """The command that opens a dashboard on a saved model and its table, by their files' names."""
+    words = ["diagnostics", "serve", _as_path(table), "--model", _as_path(model), "--trust-pickle"]
+    return shlex.join(words)
+
+
+def _as_path(name: str) -> str:
+    """So that no name is taken for an option."""
+    return f"./{name}" if name.startswith("-") else name
 
 
 def host_name(typed: str) -> str:

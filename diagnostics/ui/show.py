@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 import streamlit as st
 
-from diagnostics.checks.rows import lists_rows
+from diagnostics.checks.row_tables import lists_rows
 from diagnostics.errors import InputError
 from diagnostics.progress import listening
 from diagnostics.runs.run import Run

@@ -1,7 +1,5 @@
 """Files that are no runs yet: each one's question or error, and the ways to go on."""
 
-import shlex
-
 import streamlit as st
 
 from diagnostics.errors import AmbiguousInputError, InputError
@@ -10,6 +8,7 @@ from diagnostics.text import quoted
 from diagnostics.ui import editing, owner, show
 from diagnostics.ui.fields import FIELDS
 from diagnostics.ui.files import File
+from diagnostics.ui.launch import command_to_run
 from diagnostics.ui.opening import apply_model, lacks_labels, lacks_scores, reopen
 from diagnostics.ui.roles_form import roles_form
 from diagnostics.ui.uploads import Upload
@@ -152,7 +151,8 @@ def _ask_for_trust(file: File, model: Upload) -> None:
             "If you started the server, open the link that it printed in its terminal. Otherwise, "
             "run this on your own machine:"
         )
-        st.code(_command(file, model), "bash", wrap_lines=True)
+        table = file.given.name if isinstance(file.given, Upload) else "table.csv"
+        st.code(command_to_run(model.name, table), "bash", wrap_lines=True)
         return
     show.problem(f"{warning} you can. Run it only if you know where it came from.", "warn")
     if st.button("I trust this file", type="primary", key=f"trust {file.revision}"):
@@ -163,14 +163,3 @@ def _ask_for_trust(file: File, model: Upload) -> None:
                 if other.options.get("model") is model:
                     reopen(space, other.changed())
         editing.go_on()
-
-
-def _command(file: File, model: Upload) -> str:
-    table = file.given.name if isinstance(file.given, Upload) else "table.csv"
-    words = ["diagnostics", "serve", _as_path(table), "--model", _as_path(model.name)]
-    return shlex.join([*words, "--trust-pickle"])
-
-
-def _as_path(name: str) -> str:
-    """So that no name is taken for an option."""
-    return f"./{name}" if name.startswith("-") else name

@@ -3,7 +3,7 @@
 import numpy as np
 
 import diagnostics as dx
-from diagnostics.checks.rows import all_rows
+from diagnostics.checks.row_tables import all_rows
 
 
 def test_padding_keeps_its_place(random):

@@ -14,7 +14,7 @@ import pytest
 import diagnostics as dx
 from benchmarks import data
 from diagnostics import limits
-from diagnostics.checks.rows import all_rows
+from diagnostics.checks.row_tables import all_rows
 from diagnostics.inputs.formats import source
 from diagnostics.inputs.stream import Stream
 from diagnostics.progress import listening

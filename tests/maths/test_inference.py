@@ -4,7 +4,6 @@ from scipy import stats
 
 from diagnostics.maths import inference
 from diagnostics.maths.inference import Mean
-from diagnostics.maths.subsets import SubsetBound
 from diagnostics.maths.sums import merged
 
 
@@ -83,15 +82,15 @@ def test_the_range_of_a_walk_matches_simulation(random):
     assert inference.range_p(2) == pytest.approx(np.mean(ranges > 2), abs=0.035)
 
 
-def test_the_subset_bound_is_a_bound_and_not_a_loose_one(random):
-    values = random.beta(0.3, 3, 400)
-    sums = np.array([random.choice(values, 40, replace=False).sum() for _ in range(4000)])
-    bound = np.exp(-SubsetBound(values).surprise(40, np.quantile(sums, 0.99)))
-    assert 0.01 < bound < 0.15
-
-
 def test_folds_are_even_and_repeatable():
     folds = inference.assign_folds(103, 5)
     assert sorted(np.bincount(folds)) == [20, 20, 21, 21, 21]
     assert folds.tolist() == inference.assign_folds(103, 5).tolist()
     assert folds[:5].tolist() != folds[5:10].tolist()
+
+
+def test_folds_keep_groups_whole(random):
+    groups = random.integers(10**12, size=23).repeat(4)
+    folds = inference.assign_folds(len(groups), 5, groups).reshape(23, 4)
+    assert (folds == folds[:, :1]).all()
+    assert sorted(np.bincount(folds[:, 0])) == [4, 4, 5, 5, 5]

@@ -8,7 +8,7 @@ import pyarrow as pa
 from diagnostics.checks.calibration.calibrators import Calibrator
 from diagnostics.checks.calibration.out_of_fold import in_parts
 from diagnostics.checks.calibration.saved_names import group_name, rivals_set_aside
-from diagnostics.checks.rows import class_names, with_users_columns
+from diagnostics.checks.row_tables import class_names, with_users_columns
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.binary import positive_index
 from diagnostics.runs.from_arrays import DEFAULT_IGNORE_LABEL

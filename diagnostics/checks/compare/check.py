@@ -12,7 +12,7 @@ from diagnostics.checks.compare.alignment import Alignment, align, distinct_name
 from diagnostics.checks.compare.verdict import WORSE, Contest, Side
 from diagnostics.checks.loss import check_loss
 from diagnostics.checks.result import Result, defined
-from diagnostics.checks.rows import class_names, with_users_columns
+from diagnostics.checks.row_tables import class_names, with_users_columns
 from diagnostics.maths.arrays import Array, largest, ratio
 from diagnostics.maths.inference import Interval, Mean
 from diagnostics.maths.information import Unit, per_nat

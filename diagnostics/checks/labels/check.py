@@ -16,7 +16,7 @@ from diagnostics.checks.findings import (
 )
 from diagnostics.checks.labels.doubts import Doubts, find_doubts
 from diagnostics.checks.result import RunResult, Verdict
-from diagnostics.checks.rows import with_users_columns
+from diagnostics.checks.row_tables import with_users_columns
 from diagnostics.checks.unscored import or_unscored
 from diagnostics.maths.arrays import Array, largest
 from diagnostics.maths.information import Unit

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import diagnostics as dx
-from diagnostics.checks.rows import all_rows
+from diagnostics.checks.row_tables import all_rows
 from diagnostics.inputs.formats import source
 from diagnostics.inputs.formats.parquet import ParquetSource
 from tests.inputs.formats.samples import TWO_LOSSES, TWO_ROWS
