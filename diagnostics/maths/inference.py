@@ -6,11 +6,13 @@ weights, and about rows that come in groups.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from diagnostics.maths.arrays import Array, dot
+from diagnostics.maths.arrays import Array
+from diagnostics.maths.spread import Spread, of_groups
 from diagnostics.maths.sums import Moments, Tally
 
 Amount = TypeVar("Amount", float, Array)
@@ -47,14 +49,14 @@ class Mean:
 
     by_weight: Moments
     by_squared_weight: Moments
-    by_group: Tally | None = None  # each group's weight and weighted sum
+    by_group: Tally | None = None  # each group's weight, weighted sum and squared weight
 
     @classmethod
     def of(cls, values: Array, weights: Array, groups: Array | None = None) -> Self:
         """All have shape (rows,). Rows with one number in `groups` are not independent."""
         by_group = None
         if groups is not None:
-            by_group = Tally.of(groups, weights, weights * values)
+            by_group = Tally.of(groups, weights, weights * values, weights * weights)
         return cls(Moments.of(values, weights), Moments.of(values, weights * weights), by_group)
 
     @property
@@ -75,40 +77,34 @@ class Mean:
     @property
     def design_effect(self) -> float:
         """How many times the groups widen the variance of the mean: at least 1."""
-        if self.by_group is None or not self._row_squares > 0:
+        if not self._of_rows.squares > 0:
             return 1.0
-        return max(self._squares / self._row_squares, 1.0)
+        return max(self._spread.squares / self._of_rows.squares, 1.0)
 
     @property
     def degrees(self) -> float:
         """The degrees of freedom: one less than the rows or groups, if their weights are equal."""
-        if self.by_group is None or not self.by_weight.weight:
-            return self._rows - 1
-        group_weights = self.by_group.sums[0]
-        return effective_rows(self.by_weight.weight, dot(group_weights, group_weights)) - 1
+        return self._spread.degrees
 
     @property
     def error(self) -> float:
         """The standard error, or NaN with under two rows or groups."""
-        degrees = self.degrees
+        squares, degrees = self._spread
         if degrees <= _ROUNDING_ERROR:
             return math.nan
-        return math.sqrt(self._squares * (degrees + 1) / degrees) / self.by_weight.weight
+        return math.sqrt(squares * (degrees + 1) / degrees) / self.by_weight.weight
+
+    @cached_property
+    def _spread(self) -> Spread:
+        if self.by_group is None or not self.by_weight.weight:
+            return self._of_rows
+        return of_groups(self.by_group, self._of_rows)
 
     @property
-    def _squares(self) -> float:
-        """Each group's or else each row's weighted gap from the mean, squared and summed."""
-        if self.by_group is None:
-            return self._row_squares
-        weights, sums = self.by_group.sums
-        gaps = sums - weights * self.value
-        return dot(gaps, gaps)
-
-    @property
-    def _row_squares(self) -> float:
+    def _of_rows(self) -> Spread:
         heavy = self.by_squared_weight
         shift = heavy.mean - self.value
-        return heavy.squares + heavy.weight * shift * shift
+        return Spread(heavy.squares + heavy.weight * shift * shift, self._rows - 1)
 
     def margin(self, errors: float) -> float:
         """The gap that chance passes as seldom as so many known standard errors. It may be NaN."""

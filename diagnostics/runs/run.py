@@ -25,6 +25,7 @@ AnyRun = TypeVar("AnyRun", bound="Run")
 Arguments = ParamSpec("Arguments")
 
 _EXAMPLES_KEPT = 5
+_LEAST_WEIGHT = 1e-100  # in all: the squares of smaller weights would be 0
 _RESULTS_KEPT = 6  # of each function: enough to go back and forth with a control
 NO_LOSS = (
     "Only the top label and its confidence are given, so on a wrong row the probability of the "
@@ -101,8 +102,12 @@ class Census:
 
     def require_rows(self, ignore_label: str | None) -> None:
         """Refuse input in which nothing counts. Where the model is to blame, a check says so."""
-        if self.weight or self.has_no_scores:
+        if self.weight >= _LEAST_WEIGHT or self.has_no_scores:
             return
+        if self.weight:
+            raise InputError(
+                "The weights sum to less than 1e-100. Multiply them all by a constant."
+            )
         if self.rows:
             raise InputError("Every row has a weight of 0. Check the weights.")
         reasons: list[str] = []

@@ -56,7 +56,9 @@ def checked_weights(given: Array, kept: Array | None) -> Array:
     if weights.min(initial=0) >= 0 and weights.max(initial=0) < _MOST_WEIGHT:
         return weights
     row = first(~((weights >= 0) & (weights < _MOST_WEIGHT)))
-    problem = f"the weight {weights[row]:g} is not a number of at least 0. Correct it."
+    problem = (
+        f"the weight {weights[row]:g} is not a number of at least 0 and below 1e100. Correct it."
+    )
     with renumbering(kept):
         raise RowError(row, "weights", problem)
 

@@ -41,9 +41,10 @@ _COUNTED = _set(
 # One of these often has several rows, and a column may name it without "id".
 _INDIVIDUAL = _set(
     "patient subject participant person user customer speaker session document doc sequence "
-    "filename file recording video"
+    "filename file recording video account member client household username subj "
+    "mrn usubjid patid qid"
 )
-_NUMBERING = ID | _set("no nr num number code name")
+_NUMBERING = ID | _set("no nr nbr num number code name")
 # An id of these is a place or a kind of row, and rows that share it have nothing else in common.
 _NO_GROUP = ROLE | _set("token tokens input word position type row fold split model run epoch step")
 PERCENT = _set("pct percent percentage")
@@ -150,7 +151,7 @@ def is_weight(name: str) -> bool:
 def is_individual(name: str) -> bool:
     """Whether the name says whose row it is, as `patient`, `user_no` and `subjectid` do."""
     rest = words(name) - (_NUMBERING - _INDIVIDUAL)
-    return bool(rest) and all(word.removesuffix("id") in _INDIVIDUAL for word in rest)
+    return bool(rest) and all({word, word.removesuffix("id")} & _INDIVIDUAL for word in rest)
 
 
 def is_group(name: str) -> bool:

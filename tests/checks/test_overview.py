@@ -100,3 +100,12 @@ def test_a_shift_within_one_slice_is_blamed_on_the_slice(random, everywhere, fir
     assert codes(result)[0] == first
     assert ("prior-shifted" in codes(result)) == bool(everywhere)
     assert result.verdict == result.verdicts["calibration"]
+
+
+@pytest.mark.parametrize(("fallback", "is_biased"), [(0.5, True), (0.08, True), (None, False)])
+def test_a_fallback_score_is_a_biased_slice_unless_it_is_right(random, fallback, is_biased):
+    labels, logits = data.binary(random, 20_000, 2, -2.2)
+    is_new = random.random(20_000) < 0.1
+    p = np.where(is_new, fallback or labels.mean(), expit(logits))
+    run = dx.Predictions.from_probabilities(labels, p, extra={"new_user": is_new})
+    assert ("biased-slice" in codes(dx.diagnose(run))) == is_biased

@@ -153,3 +153,9 @@ def test_equal_batches_of_images(random):
     logits = random.normal(size=(4, 3, 8, 8))
     batched = dx.Predictions.from_logits(np.split(labels, 2), np.split(logits, 2))
     assert batched.losses == pytest.approx(dx.Predictions.from_logits(labels, logits).losses)
+
+
+@pytest.mark.parametrize(("weight", "said"), [(1e-170, "less than 1e-100"), (1e160, "below 1e100")])
+def test_weights_whose_squares_cannot_be_held_are_refused(weight, said):
+    with pytest.raises(dx.InputError, match=said):
+        dx.Predictions.from_probabilities([0, 1], [0.2, 0.7], weights=[weight, weight])

@@ -9,6 +9,7 @@ from sklearn.model_selection import GroupKFold, KFold
 
 import diagnostics as dx
 from benchmarks import data
+from diagnostics.maths.inference import Mean
 from tests.helpers import visits
 
 ROWS = 600
@@ -24,7 +25,19 @@ def repeated(count):
 
 
 @pytest.mark.parametrize(
-    "name", ["patient_id", "Subject", "customerID", "userid", "store id", "doc_no", "group"]
+    "name",
+    [
+        "patient_id",
+        "Subject",
+        "customerID",
+        "userid",
+        "store id",
+        "doc_no",
+        "group",
+        "MRN",
+        "USUBJID",
+        "patient_nbr",
+    ],
 )
 def test_ids_that_repeat_are_groups(random, name):
     result = dx.check_loss(run_with(random, **{name: repeated(40)}))
@@ -152,3 +165,29 @@ def test_a_splitter_that_parts_groups_is_pointed_out(memorable):
     )
     assert run.census.groups == 60
     assert "both sides of a split" in run.origin.reading
+
+
+def lopsided(random, rows):
+    """One country has 80% of the rows, and 39 share the others."""
+    return random.choice(40, rows, p=[0.8, *[0.2 / 39] * 39])
+
+
+def test_one_huge_group_hides_no_gross_fault(random):
+    labels, logits = data.binary(random, 20_000)
+    extra = {"country_id": lopsided(random, 20_000)}
+    good = dx.Predictions.from_logits(labels, logits, extra=extra, name="good")
+    shuffled = dx.Predictions.from_logits(labels, random.permutation(logits), extra=extra)
+    assert np.ptp(dx.check_loss(good).interval) < 0.1
+    assert dx.compare(good, shuffled).winner == "good"
+    assert dx.check_loss(shuffled).findings[0].code == "rows-misaligned"
+
+
+@pytest.mark.parametrize("between_groups", [0, 0.5])
+def test_the_interval_covers_beside_one_huge_group(random, between_groups):
+    misses = 0
+    for _ in range(300):
+        groups = lopsided(random, 4000)
+        values = random.normal(size=4000) + random.normal(0, between_groups, 40)[groups]
+        low, high = Mean.of(values, np.ones(4000), groups).interval
+        misses += not low < 0 < high
+    assert 5 <= misses <= 27

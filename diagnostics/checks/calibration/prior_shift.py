@@ -25,6 +25,7 @@ _PLAIN_SHARE_OF_LOSS = 0.1  # a shift that costs this much counts beside any fau
 # The odds of a class's mean probability against those of its rate. A slope moves them a little.
 _CLEARLY_APART = 1.5  # so a shift beside another fault needs this factor
 _GROSSLY_APART = 2.0  # and this one where no slope makes sense
+_WORTHWHILE = 0.995  # of the whole loss: a correction must leave less, unless a rate is far off
 _NEAR_ONE = 1.25  # a slope within this factor of 1 is not blamed
 _FARTHEST_SLOPE = 8.0  # beyond this factor of 1, the scores are hardly logits at all
 _CLEAR_BIAS = 3.0  # over the root of its class's rows: a smaller bias is mostly noise
@@ -152,7 +153,8 @@ def _confirmed(run: Run, gains: _Gains, bias: Array) -> PriorShift | None:
         return None
     bias = bias.clip(-_LARGEST_BIAS, _LARGEST_BIAS).round(_DECIMALS)
     before, after = run.add_up(_summed_losses, bias)
-    if not after < before:
+    is_worth_it = after < _WORTHWHILE * before or gains.odds_apart >= _CLEARLY_APART
+    if not (after < before and is_worth_it):
         return None
     largest_first = np.argsort(-abs(bias), kind="stable")[: np.count_nonzero(bias)]
     return PriorShift(

@@ -5,21 +5,25 @@ layer, which keeps the old one's activation, and shares all other layers.
 """
 
 _SWAP_HEAD = (
-    "model = keras.models.clone_model(model, clone_function=lambda l: new if l is head else l)"
+    "model = keras.models.clone_model("
+    "model, clone_function=lambda l: new if l is head else l, recursive=True)"
 )
 
 
 def _find_head(outputs: int) -> str:
     """An activation may follow as a layer of its own, so the size must pick the head."""
     return f"""\
-head = [l for l in model.layers if l.weights and l.weights[0].shape[-1] == {outputs}][-1]
+head = model
+while hasattr(head, "layers"):  # a model may be nested in another
+    head = [l for l in head.layers if any(w.shape[-1:] == ({outputs},) for w in l.weights)][-1]
 """
 
 
 def scale_down(outputs: int, scale: float) -> str:
     """Multiplies the weights and bias of the layer that has so many outputs."""
     return f"""{_find_head(outputs)}\
-head.set_weights([w * {scale:g} for w in head.get_weights()])"""
+for w in head.weights[:2]:  # a normalisation's running statistics follow
+    w.assign(w * {scale:g})"""
 
 
 def move_bias(outputs: int, shift: str) -> str:
@@ -29,7 +33,7 @@ def move_bias(outputs: int, shift: str) -> str:
 shift = {shift}
 kernel, *bias = head.get_weights()
 if bias:
-    head.set_weights([kernel, bias[0] + shift])
+    head.set_weights([kernel, bias[0] + shift, *bias[1:]])
 else:
     new = head.from_config(head.get_config() | {{"use_bias": True}})
     {_SWAP_HEAD}
@@ -49,7 +53,9 @@ new.set_weights([w[..., :{used}] for w in head.get_weights()])"""
 def remove_activation() -> str:
     """Clears the last layer's activation, or else takes that layer out."""
     return f"""import keras
-head = model.layers[-1]
+head = model
+while hasattr(head, "layers"):
+    head = head.layers[-1]
 if hasattr(head, "activation"):
     head.activation = keras.activations.linear
 else:

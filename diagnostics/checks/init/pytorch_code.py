@@ -3,29 +3,32 @@
 from diagnostics.checks.init.loss_setup import Activation
 
 _MODULES = {"softmax": "Softmax", "sigmoid": "Sigmoid"}
+# A normalisation after the last layer undoes any change to that layer, so it takes the change.
+_NORMS = ", nn.BatchNorm1d, nn.BatchNorm2d, nn.LayerNorm"
 _INVERSES = {"softmax": "log", "sigmoid": "logit"}
 
 
-def _find_head(outputs: int) -> str:
+def _find_head(outputs: int, also: str = "") -> str:
     """A module's layers come in the order of their definition, so the size must pick the head."""
     return f"""\
 from torch import nn
 # The head is taken to be the last layer whose output has size {outputs}.
-kinds = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d)
-head = [m for m in model.modules() if isinstance(m, kinds) and len(m.weight) == {outputs}][-1]
+kinds = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d{also})
+layers = [m for m in model.modules() if isinstance(m, kinds) and m.weight is not None]
+head = [m for m in layers if len(m.weight) == {outputs}][-1]
 """
 
 
 def scale_down(outputs: int, scale: float) -> str:
     """Multiplies the weights and bias of the layer that has so many outputs."""
-    return f"""{_find_head(outputs)}\
+    return f"""{_find_head(outputs, _NORMS)}\
 for p in head.parameters():
     p.data *= {scale:g}"""
 
 
 def move_bias(outputs: int, shift: str) -> str:
     """Adds a list of numbers, given as code, to that layer's bias."""
-    return f"""{_find_head(outputs)}\
+    return f"""{_find_head(outputs, _NORMS)}\
 shift = {shift}
 if head.bias is None:  # then build the optimiser after this
     head.bias = nn.Parameter(head.weight.new_zeros({outputs}))

@@ -62,7 +62,7 @@ def ranking_of(run: Run) -> Ranking | None:
     # A few positive rows may happen to rank alike, and so seem to leave no room for chance.
     least_error = standard_error(_RANK_VARIANCE / _spread(observed), lead.effective_rows)
     return Ranking(
-        auc=CHANCE_AUC + lead.value,
+        auc=max(CHANCE_AUC + lead.value, 0.0),
         margin=max(lead.margin(_CLEAR_ERRORS), _CLEAR_ERRORS * least_error),
         claimed=CHANCE_AUC + claimed_lead.value,
         predicted=predicted,

@@ -1,8 +1,10 @@
-"""A slice with probabilities all its own, such as a fallback of 0.
+"""A slice with probabilities all its own, such as a fallback for new users.
 
-It has no rows to be compared with, so the search finds it by its high loss alone. It is biased if
-that loss is far above what the model expects, while the other rows' loss is as expected.
+It has few rows to be compared with, so the search finds it by its high loss alone. It is biased if
+its loss or its rate is far from what the model expects, while the other rows' are as expected.
 """
+
+import math
 
 import numpy as np
 
@@ -10,13 +12,15 @@ from diagnostics.checks.slices.rates import own_entropies, usual_event
 from diagnostics.checks.slices.targets import loss_cap, some_positions, strata_of
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.links import log_odds
+from diagnostics.maths.scores import CLIP
 from diagnostics.maths.subsets import overlap
 from diagnostics.runs.predictions import Predictions
 
-_MOST_OVERLAP = 0.15  # with more, the search has compared the slice, and that stands
+_MOST_OVERLAP = 0.4  # with more, the search has compared the slice, and that stands
 # The loss, as a multiple of the model's own entropy.
 _LEAST_FACTOR_IN_SLICE = 2.0
 _MOST_FACTOR_ELSEWHERE = 1.25  # up or down: beyond it, the whole model is at fault
+_LEAST_SHIFT = 0.35  # of a rate's log odds, as in the search
 _STANDARD_ERRORS = 3
 _OTHER_CELLS = 2**22  # enough scores to tell what is expected elsewhere
 _LEAST_OTHER_ROWS = 500
@@ -24,18 +28,33 @@ _LEAST_OTHER_ROWS = 500
 
 def is_biased_apart(run: Predictions, in_slice: Array, entropies: Array) -> bool:
     """`in_slice` marks the slice's rows, and `entropies` has the model's own on each of them."""
+    observed, predicted = usual_event(run).rates(run)
+    if overlap(strata_of(log_odds(predicted)), in_slice) > _MOST_OVERLAP:
+        return False
     losses = np.minimum(run.losses, loss_cap(run))
     beyond = losses.copy()
     beyond[in_slice] -= _LEAST_FACTOR_IN_SLICE * entropies
-    if not run.mean_of(beyond, in_slice).is_clearly_above(0, _STANDARD_ERRORS):
-        return False
-    strata = strata_of(log_odds(usual_event(run).rates(run).predicted))
-    if overlap(strata, in_slice) > _MOST_OVERLAP:
-        return False
+    has_high_loss = run.mean_of(beyond, in_slice).is_clearly_above(0, _STANDARD_ERRORS)
 
-    others = np.flatnonzero(~in_slice & (run.weights > 0))
+    shift_inside = _shift(run, observed, predicted, in_slice, errors=_STANDARD_ERRORS)
+    shift_outside = _shift(run, observed, predicted, ~in_slice, errors=0)
+    has_other_rate = shift_inside > _LEAST_SHIFT and shift_outside < _LEAST_SHIFT / 2
+    return (has_high_loss or has_other_rate) and _is_as_expected(run, losses, ~in_slice)
+
+
+def _shift(run: Predictions, observed: Array, predicted: Array, among: Array, errors: int) -> float:
+    """How far these rows' rate is from their prediction in log odds, with errors to spare."""
+    gap = run.mean_of(observed - predicted, among)
+    sure_gap = max(abs(gap.value) - gap.margin(errors), 0) if errors else abs(gap.value)
+    said = run.mean_of(predicted, among).value
+    rates = np.array([said, said + math.copysign(sure_gap, gap.value)])
+    return float(np.ptp(log_odds(rates.clip(CLIP, 1 - CLIP))))
+
+
+def _is_as_expected(run: Predictions, losses: Array, among: Array) -> bool:
+    positions = np.flatnonzero(among & (run.weights > 0))
     wanted = max(_OTHER_CELLS // len(run.classes), _LEAST_OTHER_ROWS)
-    others = others[some_positions(len(others), wanted)]
-    loss = np.average(losses[others], weights=run.weights[others])
-    expected = np.average(own_entropies(run, others), weights=run.weights[others])
+    positions = positions[some_positions(len(positions), wanted)]
+    loss = np.average(losses[positions], weights=run.weights[positions])
+    expected = np.average(own_entropies(run, positions), weights=run.weights[positions])
     return bool(max(loss, expected) <= _MOST_FACTOR_ELSEWHERE * min(loss, expected))

@@ -10,7 +10,7 @@ from diagnostics.checks.slices.apart import is_biased_apart
 from diagnostics.checks.slices.candidates import find_candidates
 from diagnostics.checks.slices.conditions import InRange, SliceCondition, all_hold
 from diagnostics.checks.slices.features import Feature
-from diagnostics.checks.slices.rates import TOP_LABEL, Event, own_entropies, usual_event
+from diagnostics.checks.slices.rates import Event, own_entropies, usual_event
 from diagnostics.checks.slices.search import Found, search
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.progress import report
@@ -133,7 +133,6 @@ def _measure(
     is_biased = found.target.kind != "loss"
     if not is_biased and is_biased_apart(run, in_slice, entropies):
         is_biased = True
-        event = event if run.head.is_multilabel else TOP_LABEL
     rates = event.rates(run)
     loss = mean(run.bounded_losses()[positions])
     total_cost = overall_loss * run.census.weight

@@ -48,7 +48,11 @@ def without_bias(width, activation, **options):
     return in_the_layer(width, activation, use_bias=False, **options)
 
 
-every_model = pytest.mark.parametrize("build", [sequential, functional])
+def nested(head):
+    return sequential([keras.Sequential([keras.Input((32,)), *head])])
+
+
+every_model = pytest.mark.parametrize("build", [sequential, functional, nested])
 every_head = pytest.mark.parametrize("head", [in_the_layer, separate, without_bias])
 
 

@@ -118,3 +118,14 @@ def test_dropping_outputs(random, build):
 )
 def test_removing_an_activation(random, build, task, code):
     assert_promise_kept(build(), *batch(random, task), code)
+
+
+def test_a_last_normalisation_takes_the_fix():
+    model = sequential(CLASSES, nn.BatchNorm1d(CLASSES))
+    nn.init.constant_(model[-1].weight, 4)
+    inputs = torch.randn(ROWS, FEATURES)
+    labels = torch.arange(ROWS) % CLASSES
+    fix = dx.check_init(dx.Predictions.from_logits(labels, model(inputs))).fixes[0]
+    exec(fix.pytorch, {"model": model})
+    loss = nn.functional.cross_entropy(model(inputs), labels)
+    assert loss.item() == pytest.approx(fix.predicted_loss, abs=1e-4)

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 from scipy.special import expit, softmax
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
+from sklearn.model_selection import KFold
 
 import diagnostics as dx
 from benchmarks import data
@@ -105,3 +108,33 @@ def test_a_few_labels_of_a_large_vocabulary_are_no_prior(random):
     result = dx.check_loss(run, trained=False)
     assert result.d2 is None
     assert "Class prior" not in repr(result)
+
+
+@pytest.mark.parametrize("order", [[1, 0, 2, 3], [3, 2, 1, 0]])
+def test_multilabel_columns_in_another_order(random, order):
+    p = expit(random.normal(-1, 2, (2000, 4)))
+    result = check(random.random(p.shape) < p, p[:, order])
+    assert codes(result)[0] == "classes-permuted"
+    assert result.class_mapping["0"] == str(order[0])
+
+
+@pytest.mark.parametrize("classes", [3, 10])
+def test_negated_logits_are_no_mix_up(random, classes):
+    labels, logits = data.calibrated(random, 2000, classes, 3)
+    result = dx.check_loss(dx.Predictions.from_logits(labels, -logits))
+    assert codes(result)[0] == "sign-flipped"
+    honest = log_loss(labels, softmax(logits.astype(float), axis=1))
+    assert result.findings[0].remedy.loss == pytest.approx(honest)
+
+
+def test_classes_that_no_fold_was_trained_on_are_no_mix_up():
+    model = LogisticRegression(max_iter=500)
+    run = dx.Predictions.from_estimator(model, *load_iris(return_X_y=True), cv=KFold(3))
+    result = dx.check_loss(run)
+    assert codes(result) == ["infinite-loss"]
+    assert "unshuffled folds" in result.findings[0].advice
+
+
+def test_a_very_timid_model_that_ranks_well_is_not_untrained(random):
+    labels, logits = data.calibrated(random, 2000, 10, 3)
+    assert "looks-untrained" not in codes(check(labels, softmax(0.01 * logits, axis=1)))

@@ -190,7 +190,7 @@ def test_a_slice_with_probabilities_all_its_own_is_biased(random, table, column)
     falls_back = table[column].isin(["a", "f"])
     p = np.where(falls_back, 0, expit(z))
     (found,) = biased(dx.Predictions.from_probabilities(outcomes(random, z), p, extra=table))
-    assert (found.rows, found.predicted) == (falls_back.sum(), 1)
+    assert (found.rows, found.predicted) == (falls_back.sum(), 0)
 
 
 def test_a_majority_is_named_if_the_minority_is_right(random):

@@ -10,6 +10,7 @@ from diagnostics.checks.loss.causes.applied_twice import (
 from diagnostics.checks.loss.causes.constant import constant_output
 from diagnostics.checks.loss.causes.margins import raw_margins
 from diagnostics.checks.loss.causes.misaligned import rows_misaligned
+from diagnostics.checks.loss.causes.negated import sign_flipped
 from diagnostics.checks.loss.causes.permuted import classes_permuted
 from diagnostics.checks.loss.causes.prior import against_prior
 from diagnostics.checks.loss.causes.untrained import looks_untrained
@@ -37,5 +38,5 @@ def _particular_causes(evidence: Evidence) -> list[Finding | None]:
     extra_activation = (
         probabilities_as_logits(evidence) or sigmoid_twice(evidence) or softmax_twice(evidence)
     )
-    wrong_order = classes_permuted(evidence) or rows_misaligned(evidence)
+    wrong_order = sign_flipped(evidence) or classes_permuted(evidence) or rows_misaligned(evidence)
     return [extra_activation, wrong_order]

@@ -5,15 +5,14 @@ import math
 import numpy as np
 
 from diagnostics.checks.findings import Finding, FindingKind, Remedy
+from diagnostics.checks.loss.causes.renaming import best_outputs, by_top_class, misplaced
 from diagnostics.checks.loss.causes.undoing import Undone, undo
-from diagnostics.checks.loss.confusions import Confusions
-from diagnostics.checks.loss.evidence import ENOUGH_ROWS, Evidence
+from diagnostics.checks.loss.evidence import Evidence
 from diagnostics.checks.loss.ranking import probabilities_of
-from diagnostics.checks.loss.totals import loss_totals
 from diagnostics.errors import Message, Option
-from diagnostics.maths.arrays import Array
 from diagnostics.maths.inference import errors_for_best_of
-from diagnostics.runs.run import Run, remembered
+from diagnostics.maths.information import coin_entropy
+from diagnostics.runs.run import Run
 from diagnostics.runs.sample import sample_of
 from diagnostics.text import percent, quoted
 
@@ -21,22 +20,6 @@ CLASSES_PERMUTED = FindingKind(
     "classes-permuted", "fail", "The classes are mixed up", breaks_pipeline=True
 )
 _PAIRS_NAMED = 3
-
-# The search is spared unless two mistakes each take over this share of their class's rows.
-_STEADY_MISTAKE = 0.2
-_MOST_CLASSES = 3_000  # the search needs a matrix of classes by classes
-_TIE_BREAK = 1e-3  # of a row: where all else is equal, a class keeps its own output
-
-# The best of all renamings flatters even an untrained network, so the bar is high.
-_LEAST_GAIN = 2.3  # the renamed classes' recall, as a multiple of what it is now
-_LEAST_RECALL = 0.5
-_LEAST_WAY_TO_PERFECT = 0.4  # from chance: with few classes, a recall of 0.5 is too near to luck
-
-# An untrained network sends many classes to one output. If each has its own, less recall will do.
-_NEARLY_ALL = 0.9
-_LEAST_DISTINCT_CLASSES = 4  # fewer may get an output each by luck
-_LEAST_DISTINCT_RECALL = 0.25
-_LEAST_TIMES_CHANCE = 2.5
 
 # Where top classes show nothing, the probabilities may.
 _LEAST_EXCESS = 1.05  # as a multiple of the prior's loss: an untrained network's luck costs less
@@ -49,15 +32,10 @@ def classes_permuted(evidence: Evidence) -> Finding | None:
     mapping = class_mapping(evidence)
     if not mapping:
         return None
-    confusions = evidence.totals.confusions
-    outputs = np.array([mapping.get(label, label) for label in confusions.labels.tolist()])
-    accuracy_now = confusions.share_of_rows(~confusions.are_mistakes)
-    renamed_accuracy = confusions.share_of_rows(outputs == confusions.predicted)
-    renamed = _renamed(evidence, mapping)
+    renamed = renaming_undone(evidence, mapping)
     return CLASSES_PERMUTED.found(
         f"The model takes {_first_pairs(evidence.run, mapping)}. Renaming {len(mapping):,} "
-        f"outputs gives a loss of {renamed.promise(evidence)}, and takes "
-        f"accuracy from {percent(accuracy_now)} to {percent(renamed_accuracy)}.",
+        f"outputs gives a loss of {renamed.promise(evidence)}{_new_accuracy(evidence, mapping)}.",
         Message(
             "Use one class order in training and in the export, or name the columns with ",
             Option("classes"),
@@ -65,6 +43,17 @@ def classes_permuted(evidence: Evidence) -> Finding | None:
         ),
         remedy=Remedy("With the classes in order", renamed.loss),
     )
+
+
+def _new_accuracy(evidence: Evidence, mapping: dict[int, int]) -> str:
+    """The end of a sentence. A multilabel run has no top class."""
+    if evidence.run.head.is_multilabel:
+        return ""
+    confusions = evidence.totals.confusions
+    outputs = np.array([mapping.get(label, label) for label in confusions.labels.tolist()])
+    now = confusions.share_of_rows(~confusions.are_mistakes)
+    renamed = confusions.share_of_rows(outputs == confusions.predicted)
+    return f", and takes accuracy from {percent(now)} to {percent(renamed)}"
 
 
 def _first_pairs(run: Run, mapping: dict[int, int]) -> str:
@@ -79,12 +68,27 @@ def _first_pairs(run: Run, mapping: dict[int, int]) -> str:
 
 def class_mapping(evidence: Evidence) -> dict[int, int]:
     """For each misplaced class, the output that really predicts it. Empty if there is none."""
-    if evidence.run.head.is_multilabel:
+    mapping = {} if evidence.run.head.is_multilabel else by_top_class(evidence.run)
+    mapping = mapping or _by_probabilities(evidence)
+    if mapping and _strands_a_class(evidence.run, mapping):
         return {}
-    return _by_top_class(evidence.run) or _by_probabilities(evidence)
+    return mapping
 
 
-def _renamed(evidence: Evidence, mapping: dict[int, int]) -> Undone:
+def _strands_a_class(run: Run, mapping: dict[int, int]) -> bool:
+    """Whether the rows of a class would clearly lower its new output. No mere order does that."""
+    sample = sample_of(run)
+    labels = np.array(list(mapping))
+    shares = sample.label_shares(slice(None), labels)
+    shares -= sample.label_mass[labels] / sample.census.weight
+    p = probabilities_of(sample, np.array(list(mapping.values())))
+    errors = errors_for_best_of(log_choices=math.log(len(mapping)))
+    products = shares * (p - p.mean(axis=0))
+    return any(sample.mean_of(column).is_clearly_below(0, errors) for column in products.T)
+
+
+def renaming_undone(evidence: Evidence, mapping: dict[int, int]) -> Undone:
+    """What it does to give each misplaced class the output that predicts it."""
     order = [mapping.get(label, label) for label in range(len(evidence.run.classes))]
     return undo(evidence, lambda p: p[:, order])
 
@@ -92,8 +96,7 @@ def _renamed(evidence: Evidence, mapping: dict[int, int]) -> Undone:
 def _by_probabilities(evidence: Evidence) -> dict[int, int]:
     """A rare class is never the top one. But its rows still raise the output that predicts it."""
     classes = np.arange(len(evidence.run.classes))
-    is_bad = evidence.clipped_loss > _LEAST_EXCESS * evidence.prior_loss
-    if not is_bad or len(classes) > _MOST_CLASSES_BY_PROBABILITY:
+    if not _is_bad(evidence) or len(classes) > _MOST_CLASSES_BY_PROBABILITY:
         return {}
     sample = sample_of(evidence.run)
     if len(sample) < _ROWS_FOR_EACH_CLASS * len(classes):
@@ -101,89 +104,22 @@ def _by_probabilities(evidence: Evidence) -> dict[int, int]:
     labels = sample.label_shares(slice(None), classes)
     labels -= sample.label_mass / sample.census.weight
     covariances = (labels.T * sample.weights) @ probabilities_of(sample, classes)
-    mapping = _misplaced(classes, _best_outputs(covariances / np.mean(sample.weights)))
+    mapping = misplaced(classes, best_outputs(covariances / np.mean(sample.weights)))
     if not mapping:
         return {}
-    renamed = _renamed(evidence, mapping)
+    renamed = renaming_undone(evidence, mapping)
     errors = errors_for_best_of(log_choices=math.lgamma(len(classes) + 1))
     if renamed.recovers and renamed.gain.is_clearly_above(0, errors):
         return mapping
     return {}
 
 
-def _misplaced(labels: Array, outputs: Array) -> dict[int, int]:
-    pairs = zip(labels.tolist(), outputs.tolist(), strict=True)
-    return {label: output for label, output in pairs if label != output}
-
-
-@remembered
-def _by_top_class(run: Run) -> dict[int, int]:
-    """Rows are counted here, whatever their weights."""
-    confusions = run.total(loss_totals).confusions
-    used = np.union1d(confusions.labels, confusions.predicted)
-    if len(used) > _MOST_CLASSES or not _has_steady_mistakes(confusions):
-        return {}
-    counts = _count_matrix(confusions, used)
-    outputs = _best_outputs(counts)
-    if not _is_convincing(counts, outputs):
-        return {}
-    return _misplaced(used, used[outputs])
-
-
-def _has_steady_mistakes(confusions: Confusions) -> bool:
-    """Whether there are two, as even a single swap makes."""
-    class_rows = confusions.by_label(confusions.rows)
-    is_common = confusions.rows > _STEADY_MISTAKE * class_rows[confusions.labels]
-    is_repeated = confusions.rows > 1
-    return bool(np.count_nonzero(confusions.are_mistakes & is_common & is_repeated) >= 2)
-
-
-def _count_matrix(confusions: Confusions, used: Array) -> Array:
-    """Rows by label and by predicted class, of shape (used, used)."""
-    labels = np.searchsorted(used, confusions.labels)
-    predicted = np.searchsorted(used, confusions.predicted)
-    counts = np.zeros((len(used), len(used)))
-    counts[labels, predicted] = confusions.rows
-    return counts
-
-
-def _best_outputs(counts: Array) -> Array:
-    """An output of its own for each class, so that their entries of the matrix sum to the most."""
-    from scipy.optimize import linear_sum_assignment
-
-    preference = counts + _TIE_BREAK * np.eye(len(counts))
-    _, outputs = linear_sum_assignment(preference, maximize=True)
-    return np.asarray(outputs)
-
-
-def _is_convincing(counts: Array, outputs: Array) -> bool:
-    """Whether these outputs take the classes that they rename from a poor recall to a high one."""
-    class_rows = counts.sum(axis=1)
-    is_renamed = outputs != np.arange(len(counts))
-    judged = np.flatnonzero(is_renamed & (class_rows > 1))
-    rows = class_rows[judged]
-    if rows.sum() < ENOUGH_ROWS:
-        return False
-
-    right_now = counts[judged, judged]
-    right_if_renamed = counts[judged, outputs[judged]]
-    recall_now = np.mean(right_now / rows)
-    # One row of each class is spent on choosing its output, or any renaming would look good.
-    renamed_recall = np.mean((right_if_renamed - 1) / (rows - 1))
-
-    gets_its_favourite = counts.argmax(axis=1)[judged] == outputs[judged]
-    are_many = len(judged) >= _LEAST_DISTINCT_CLASSES
-    are_distinct = are_many and gets_its_favourite.mean() > _NEARLY_ALL
-
-    high_enough = renamed_recall >= _least_recall(1 / len(counts), are_distinct)
-    much_better = renamed_recall >= _LEAST_GAIN * recall_now
-    return bool(high_enough and much_better)
-
-
-def _least_recall(chance: float, are_distinct: bool) -> float:
-    """The recall that the renamed classes must reach, given that of a random guess."""
-    usual = max(_LEAST_RECALL, chance + _LEAST_WAY_TO_PERFECT * (1 - chance))
-    if not are_distinct:
-        return usual
-    lenient = max(_LEAST_DISTINCT_RECALL, _LEAST_TIMES_CHANCE * chance)
-    return min(usual, lenient)
+def _is_bad(evidence: Evidence) -> bool:
+    """Whether the loss is well above the prior's: for multilabel, that of two labels."""
+    if not evidence.run.head.is_multilabel:
+        return evidence.clipped_loss > _LEAST_EXCESS * evidence.prior_loss
+    by_label = evidence.totals.confusions
+    weight = evidence.run.census.weight
+    priors = coin_entropy((evidence.totals.label_mass / weight).clip(0, 1))
+    are_bad = (by_label.loss / weight > _LEAST_EXCESS * priors) | (by_label.infinite_rows > 0)
+    return bool(np.count_nonzero(are_bad) >= 2)

@@ -2,7 +2,7 @@
 
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.loss.evidence import ENOUGH_ROWS, Evidence
-from diagnostics.checks.loss.ranking import Ranking
+from diagnostics.checks.loss.ranking import Ranking, ranking_of
 from diagnostics.errors import Message, Option
 from diagnostics.maths.arrays import dot
 from diagnostics.maths.ranks import CHANCE_AUC
@@ -18,7 +18,7 @@ _NEAR_PRIOR = 0.4
 
 
 def looks_untrained(evidence: Evidence, is_bad: bool) -> Finding | None:
-    """Scores that are all but uniform or, if their loss `is_bad`, show no sign of training."""
+    """Scores with no sign of training, which are all but uniform or have a loss that `is_bad`."""
     run = evidence.run
     if (
         run.census.rows < ENOUGH_ROWS
@@ -27,7 +27,7 @@ def looks_untrained(evidence: Evidence, is_bad: bool) -> Finding | None:
     ):
         return None
     is_nearly_uniform = evidence.own_entropy > _NEARLY_UNIFORM * evidence.uniform_loss
-    if not (is_nearly_uniform or (is_bad and not _shows_training(evidence))):
+    if not (is_nearly_uniform or is_bad) or _shows_training(evidence):
         return None
     return LOOKS_UNTRAINED.found(
         "They were judged as a trained model's, but show no clear sign of training.",
@@ -40,7 +40,7 @@ def looks_untrained(evidence: Evidence, is_bad: bool) -> Finding | None:
 
 
 def _shows_training(evidence: Evidence) -> bool:
-    ranking = evidence.ranking
+    ranking = ranking_of(evidence.run)
     if ranking is None:
         return True
     follows_labels = abs(ranking.auc - CHANCE_AUC) > max(ranking.margin, _MOST_LUCK)
