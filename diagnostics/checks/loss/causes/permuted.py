@@ -10,6 +10,7 @@ from diagnostics.checks.loss.causes.undoing import Undone, undo
 from diagnostics.checks.loss.evidence import Evidence
 from diagnostics.checks.loss.ranking import probabilities_of
 from diagnostics.errors import Message, Option
+from diagnostics.maths.arrays import largest
 from diagnostics.maths.inference import errors_for_best_of
 from diagnostics.maths.information import coin_entropy
 from diagnostics.runs.run import Run
@@ -76,13 +77,14 @@ def class_mapping(evidence: Evidence) -> dict[int, int]:
 
 
 def _strands_a_class(run: Run, mapping: dict[int, int]) -> bool:
-    """Whether the rows of a class would clearly lower its new output. No mere order does that."""
+    """Whether the rows of a class would still clearly lower its output. No mere order does that."""
     sample = sample_of(run)
-    labels = np.array(list(mapping))
+    labels = largest(sample.label_mass, _MOST_CLASSES_BY_PROBABILITY)
+    outputs = np.array([mapping.get(label, label) for label in labels.tolist()])
     shares = sample.label_shares(slice(None), labels)
     shares -= sample.label_mass[labels] / sample.census.weight
-    p = probabilities_of(sample, np.array(list(mapping.values())))
-    errors = errors_for_best_of(log_choices=math.log(len(mapping)))
+    p = probabilities_of(sample, outputs)
+    errors = errors_for_best_of(log_choices=math.log(len(labels)))
     products = shares * (p - p.mean(axis=0))
     return any(sample.mean_of(column).is_clearly_below(0, errors) for column in products.T)
 

@@ -27,7 +27,11 @@ def looks_untrained(evidence: Evidence, is_bad: bool) -> Finding | None:
     ):
         return None
     is_nearly_uniform = evidence.own_entropy > _NEARLY_UNIFORM * evidence.uniform_loss
-    if not (is_nearly_uniform or is_bad) or _shows_training(evidence):
+    if not (is_nearly_uniform or is_bad):
+        return None
+    # With two classes, a random network may rank the rows about as well as a trained one.
+    may_be_luck = is_nearly_uniform and run.head.is_binary
+    if not may_be_luck and _shows_training(evidence):
         return None
     return LOOKS_UNTRAINED.found(
         "They were judged as a trained model's, but show no clear sign of training.",
