@@ -59,14 +59,20 @@ def show_leaderboard(labels: dict[str, str], alike: list[str]) -> None:
     chosen = st.multiselect(
         "Runs", list(labels), format_func=labels.__getitem__, **choices.kept(choice, alike)
     )
-    if unlike := [labels[key] for key in labels if key not in {*alike, *chosen}]:
-        show.quiet(f"Left out for another task, or number of rows or classes: {listing(unlike)}.")
+    say_which_are_left_out(labels, [*alike, *chosen])
     runs = workspace().runs
     result = rank_runs([runs[key].run for key in chosen], unit=workspace().unit)
     section = leaderboard_section(result)
     show.answer(section, "note" if result.verdict == "pass" else None)
     show.panel(section.panel("board"))
     show.side_by_side(section, "losses", "reliability")
+
+
+def say_which_are_left_out(labels: dict[str, str], offered: list[str]) -> None:
+    """Name the runs that cannot be compared with these."""
+    if unlike := [labels[key] for key in labels if key not in offered]:
+        words = f"Left out for another task, or number of rows or classes: {listing(unlike)}."
+        show.problem(words, "note")
 
 
 def choose_run(label: str, labels: dict[str, str], alike: list[str]) -> str:
@@ -85,6 +91,7 @@ def show_two_runs(labels: dict[str, str], alike: list[str]) -> None:
         others = {key: label for key, label in labels.items() if key != first}
         second = choose_run("Second run", others, alike)
 
+    say_which_are_left_out(labels, [*alike, first, second])
     runs = workspace().runs
     result = compare(runs[first].run, runs[second].run, unit=workspace().unit)
     section = comparison_section(result)

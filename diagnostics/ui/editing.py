@@ -28,7 +28,7 @@ def preview(file: File) -> None:
 
 def correct(file: File) -> NoReturn:
     """Read a file in place of the one that it was made from, and show what came of it."""
-    with st.spinner("Reading…"), show.working():
+    with loading.reading(file.name):
         reopen(workspace(), file)
     go_on()
 

@@ -76,7 +76,9 @@ class File:
         """The same source, unread, with these options set. None takes one back."""
         merged = self.options | options
         kept = {name: value for name, value in merged.items() if value is not None}
-        return replace(self, options=kept)
+        changed = replace(self, options=kept)
+        changed.preview = self.preview  # for the form, should reading now stop before the columns
+        return changed
 
     def taking_every_model(self) -> Self:
         """The same source, unread, with a run for each model whose scores it holds."""
@@ -125,7 +127,8 @@ class File:
         except MemoryError:
             raise InputError(OUT_OF_MEMORY, place=Place(self.name)) from None
         finally:
-            self.preview = reader.preview
+            if reader.preview.columns:
+                self.preview = reader.preview
         if self.outlines and len(runs) != len(self.outlines):
             problem = "It has changed since it was opened. Close it, and open it again."
             raise InputError(problem, place=Place(self.name))

@@ -65,9 +65,9 @@ def draw(folder: Path) -> None:
     st.logo(str(_MARK), size="large")
     st.html(html.styles() + _STYLE)
     chosen = st.navigation(_menu(folder))
-    with show.working():
-        loading.open_launch_files()
     _unit_control()
+    loading.wait_for_reading()
+    loading.open_launch_files()
     with show.working():
         chosen.run()
 

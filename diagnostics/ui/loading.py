@@ -1,14 +1,18 @@
 """Getting a run in: the drop zone, the examples, and the files named at launch."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import StopException
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from diagnostics.errors import InputError
 from diagnostics.inputs.examples import EXAMPLES, TEMPLATE, Example
+from diagnostics.progress import listening
 from diagnostics.ui import show
 from diagnostics.ui.files import File
 from diagnostics.ui.launch import Launch
@@ -32,20 +36,54 @@ _LAYOUTS = """
 Other columns ride along, and are searched for biased slices.
 """
 _EXAMPLE_WIDTH = 290  # pixels: three fit side by side
+_SECONDS_BETWEEN_LOOKS = 0.2
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Work on a file, which goes on to its end even if the visitor leaves the page meanwhile."""
+    space = workspace()
+    slot = st.empty()
+
+    def draw_progress(task: str, share_done: float) -> None:
+        with suppress(StopException):  # how Streamlit ends a page that is no longer shown
+            slot.progress(share_done, f"{task}…")
+
+    with st.spinner("Reading…"), listening(draw_progress):
+        space.being_read.append(name)
+        try:
+            yield
+        finally:
+            space.being_read.remove(name)
+
+
+def wait_for_reading() -> None:
+    """Show no other run's verdict while an earlier page, or another tab, still reads a file."""
+    space = workspace()
+    if not space.being_read:
+        return
+    waited_before = set(space.waiting.values())
+    slot = st.empty()
+    while names := list(space.being_read):
+        with slot:  # drawing also lets Streamlit end this page
+            show.problem(f"Still reading {names[0]}…", "note")
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    go_to(None if set(space.waiting.values()) <= waited_before else "runs")
 
 
 def open_launch_files() -> None:
     """Open the files that the command line named, once for each visitor."""
     space = workspace()
-    if space.has_launch_files:
-        return
     launch = Launch.current()
+    if space.has_launch_files or not launch.files:
+        return
     files = []
     for path in launch.files:
         name = Path(path).resolve().name
         files.append(File(name, path, launch.options, every_model=True))
     space.has_launch_files = True
-    open_files(space, files)
+    with reading(", ".join(file.name for file in files)):
+        open_files(space, files)
     if space.waiting:
         st.switch_page(st.session_state.pages["runs"])
 
@@ -72,7 +110,7 @@ def drop_zone(*, trained: bool = True, then: str | None = None) -> None:
     st.session_state.uploads += 1  # a new key gives a fresh, empty uploader
     space = workspace()
     waited_before = {*space.waiting.values(), *space.models}
-    with st.spinner("Reading…"), show.working():
+    with reading(", ".join(file.name for file in dropped)):
         open_uploads(space, _stored(space, dropped), trained=trained)
     is_all_open = {*space.waiting.values(), *space.models} <= waited_before
     go_to(then if is_all_open else "runs")
@@ -110,9 +148,14 @@ def examples(then: str | None = None) -> None:
 
 
 def _open_example(example: Example) -> None:
-    with st.spinner("Computing…"):
+    space = workspace()
+    for loaded in space.runs.values():
+        if loaded.file.name == example.title:  # as after a double click
+            space.active = loaded.key
+            return
+    with reading(example.title):
         file = File(example.title, example.table(), every_model=True, trained=example.trained)
-        open_files(workspace(), [file])
+        open_files(space, [file])
 
 
 def layouts() -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from diagnostics.checks.loss import LABELS_ARE_PREDICTIONS, check_loss
 from diagnostics.errors import AmbiguousInputError
 from diagnostics.tables import names
 from diagnostics.ui.files import File
@@ -39,6 +40,10 @@ def reopen(space: Workspace, file: File) -> None:
     space.put(file.read())
     if file.error is not None and file.error.mentions("labels_file"):
         _join_labels(space, {file.serial})
+    if file.error is None:
+        for labels in list(space.waiting.values()):
+            if lacks_scores(labels) and labels.given is file.options.get("labels_file"):
+                space.close(labels)
 
 
 def _read_each(space: Workspace, files: Sequence[File]) -> list[File]:
@@ -101,46 +106,59 @@ def _join_labels(space: Workspace, new: set[int]) -> None:
     with_no_scores = list(filter(lacks_scores, space.waiting.values()))
     used = []
     for scores in space.all_files:
-        if "labels_file" in scores.options or scores in with_no_scores or not scores.columns:
+        if scores in with_no_scores or not _may_take_labels(scores):
             continue
         for labels in [*with_no_scores, *_earlier_labels(space, scores, new)]:
-            if _joins(space, scores, labels, new):
+            are_new = [scores.serial in new, labels.serial in new]
+            came_together = all(are_new)
+            joined = _joined(scores, labels, came_together) if any(are_new) else None
+            if joined is None:
+                continue
+            space.put(joined)
+            if came_together:
+                space.close(scores)  # even if the join failed: its own labels were not meant
+            if came_together or joined.error is None:
                 used.append(labels)
-                break
+            break
     for labels in used:
         space.close(labels)
 
 
+def _may_take_labels(file: File) -> bool:
+    if file.error is not None:
+        return bool(file.columns) and not file.error.mentions("trust_pickle")
+    return file.options.keys().isdisjoint({"labels_file", "model", "fit"})
+
+
 def _earlier_labels(space: Workspace, scores: File, new: set[int]) -> list[File]:
-    """The labels of other runs, for a new file of scores that has none, and has ids to join on."""
-    if scores.serial not in new or not lacks_labels(scores):
-        return []
+    """The labels of other runs with the same ids, for a new file that has no true ones."""
     given = [file.options.get("labels_file") for file in reversed(list(space.files.values()))]
     uploads = dict.fromkeys(upload for upload in given if isinstance(upload, Upload))
+    if not uploads or scores.serial not in new:
+        return []
+    if not (lacks_labels(scores) or _is_scored_against_itself(scores)):
+        return []
     candidates = [File(upload.name, upload).read() for upload in uploads]
     return [labels for labels in candidates if _share_ids(scores, labels)]
 
 
-def _joins(space: Workspace, scores: File, labels: File, new: set[int]) -> bool:
-    """Join them if they belong together, and say whether they were."""
-    are_new = [file.serial in new for file in (scores, labels)]
-    is_a_solution = len(labels.columns) <= len(scores.columns) + _COLUMNS_BESIDE_LABELS
-    seem_a_pair = lacks_labels(scores) or (is_a_solution and _share_ids(scores, labels))
-    came_together = all(are_new)
-    if not (came_together or (any(are_new) and seem_a_pair)):
+def _is_scored_against_itself(file: File) -> bool:
+    if file.error is not None:
         return False
-    if scores.error is None and scores.options.keys() & {"model", "fit"}:
-        return False
+    findings = check_loss(file.runs()[0], trained=False).findings
+    return any(finding.kind is LABELS_ARE_PREDICTIONS for finding in findings)
 
+
+def _joined(scores: File, labels: File, came_together: bool) -> File | None:
+    """The two as one file, if they belong together. It may have an error to show."""
+    is_a_solution = len(labels.columns) <= len(scores.columns) + _COLUMNS_BESIDE_LABELS
+    share_ids = is_a_solution and _share_ids(scores, labels)
+    if not (came_together or share_ids or lacks_labels(scores)):
+        return None
     joined = scores.changed(labels_file=labels.given).read()
     # Why a plain pair does not join says more than why each file cannot be read alone.
-    is_worth_showing = seem_a_pair and came_together
-    if joined.error is not None and not is_worth_showing:
-        return False
-    space.put(joined)
-    if came_together:
-        space.close(scores)  # even if the join failed: its own labels were not the ones meant
-    return True
+    is_a_plain_pair = share_ids or (came_together and lacks_labels(scores))
+    return joined if joined.error is None or is_a_plain_pair else None
 
 
 def _share_ids(one: File, other: File) -> bool:

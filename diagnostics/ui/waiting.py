@@ -5,7 +5,7 @@ import streamlit as st
 from diagnostics.errors import AmbiguousInputError, InputError
 from diagnostics.inputs.models.stock import STOCK_MODELS
 from diagnostics.text import quoted
-from diagnostics.ui import editing, owner, show
+from diagnostics.ui import editing, loading, owner, show
 from diagnostics.ui.fields import FIELDS
 from diagnostics.ui.files import File
 from diagnostics.ui.launch import command_to_run
@@ -16,17 +16,27 @@ from diagnostics.ui.workspace import workspace
 
 _MOST_BUTTONS = 8  # more candidates go in a list
 _MOST_CHOICES = 500  # in that list
+_SCROLL_TO_TOP = "document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
 
 
 def cards() -> None:
     """A card for each file and model that waits, the newest first."""
     space = workspace()
+    _scroll_to_a_new_one()
     for model in list(space.models):
         with st.container(border=True):
             _model_card(model)
     for file in reversed(list(space.waiting.values())):
         with st.container(border=True):
             _file_card(file)
+
+
+def _scroll_to_a_new_one() -> None:
+    """The page keeps its place, which is far below the cards after a form has been sent."""
+    newest = max((file.revision for file in workspace().waiting.values()), default=-1)
+    if newest > st.session_state.get("newest waiting", -1):
+        st.session_state["newest waiting"] = newest
+        st.html(f"<script>{_SCROLL_TO_TOP} // {newest}</script>", unsafe_allow_javascript=True)
 
 
 def _model_card(model: Upload) -> None:
@@ -36,7 +46,8 @@ def _model_card(model: Upload) -> None:
         for table in list(space.files.values()):
             label = f"Run it on {show.as_label(table.name)}"
             if "model" not in table.options and st.button(label, key=f"{id(model)} {table.serial}"):
-                apply_model(space, model, table)
+                with loading.reading(table.name):
+                    apply_model(space, model, table)
                 space.close(model)
                 editing.go_on()
         editing.close_button("Cancel", model)
@@ -77,8 +88,9 @@ def _in_short(file: File, error: InputError) -> tuple[InputError | str, str]:
     """The message and its level. One half of a pair of files is no failure."""
     if lacks_scores(file):
         return (
-            f"{file.name} has no column of probabilities or logits. If it holds the labels, drop "
-            "the scores too. If it holds features, drop the model.",
+            f"{file.name} has no column of probabilities or logits. If it holds the true labels, "
+            "drop the scores too. If it holds predicted classes, export probabilities instead: "
+            "classes alone have no loss. If it holds features, drop the model.",
             "note",
         )
     if lacks_labels(file) and file.options.keys().isdisjoint(FIELDS):
@@ -137,9 +149,8 @@ def _offer_labels(labels: File) -> None:
             label = f"Use it as the labels of {show.as_label(scores.name)}"
             if st.button(label, key=f"labels {labels.revision} {scores.revision}"):
                 joined = scores.changed(labels_file=labels.given, label=None)
-                reopen(space, joined)
-                if joined.error is None:
-                    space.close(labels)
+                with loading.reading(scores.name):
+                    reopen(space, joined)
                 editing.go_on()
 
 
@@ -158,7 +169,7 @@ def _ask_for_trust(file: File, model: Upload) -> None:
     if st.button("I trust this file", type="primary", key=f"trust {file.revision}"):
         model.is_trusted = True
         space = workspace()
-        with st.spinner("Running the model…"):
+        with loading.reading(model.name):
             for other in list(space.waiting.values()):
                 if other.options.get("model") is model:
                     reopen(space, other.changed())

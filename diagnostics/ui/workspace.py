@@ -65,6 +65,7 @@ class Workspace:
     files: dict[int, File] = field(default_factory=dict)
     waiting: dict[int, File] = field(default_factory=dict)  # these could not be read yet
     models: list[Upload] = field(default_factory=list)  # these were dropped before their table
+    being_read: list[str] = field(default_factory=list)  # names, while any tab reads them
     active: str | None = None  # the key of the run that the pages show
     unit: Unit = "nats"
     choices: dict[str, Any] = field(default_factory=dict)  # what each control was set to

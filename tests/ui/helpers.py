@@ -55,8 +55,8 @@ def find(elements, label):
 
 
 def text(app):
-    """What a visitor reads in the page's HTML: no stylesheet, and no tags."""
+    """What a visitor reads in the page's HTML: no stylesheet, no script and no tags."""
     assert not app.exception
     html = " ".join(element.proto.body for element in app.get("html"))
-    html = re.sub(r"<style>.*?</style>", "", html, flags=re.DOTALL)
+    html = re.sub(r"<(style|script)>.*?</\1>", "", html, flags=re.DOTALL)
     return unescape(re.sub(r"<[^>]*>", " ", html))

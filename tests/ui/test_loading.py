@@ -1,6 +1,7 @@
 """Files get in, ask their questions, and go again."""
 
 import io
+import threading
 
 import joblib
 import pandas as pd
@@ -9,6 +10,7 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.linear_model import LogisticRegression
 
 import diagnostics as dx
+from benchmarks import data
 from diagnostics.inputs.reader import Reader
 from diagnostics.text import told_apart
 from diagnostics.ui import editing, owner
@@ -144,6 +146,35 @@ def test_one_solution_serves_several_submissions():
     app = start(a_csv=SUBMISSION, b_csv=SUBMISSION, solution_csv=SOLUTION)
     assert RIGHT_LOSS in text(drop(app, c_csv=SUBMISSION))
     assert names(app) == ["a.csv", "b.csv", "c.csv"]
+
+
+def test_an_earlier_solution_replaces_only_labels_that_are_predictions(random):
+    labels, logits = data.binary(random, 300)
+    scores = pd.DataFrame({"id": range(300), "logit": logits})
+    solution = pd.DataFrame({"id": range(300), "target": labels})
+    app = start(a_csv=scores.to_csv(index=False), solution_csv=solution.to_csv(index=False))
+    assert "joined" in text(drop(app, b_csv=scores.assign(label=logits > 0).to_csv(index=False)))
+    assert "joined" not in text(drop(app, c_csv=scores.assign(label=labels).to_csv(index=False)))
+
+
+def test_a_later_submission_is_told_which_ids_it_lacks():
+    app = drop(start(a_csv=SUBMISSION, solution_csv=SOLUTION), b_csv="id,target\n1,.9\n7,.3")
+    assert "Ids are missing" in text(app)
+    assert "The loss is" in text(drop(app, other_csv="id,target\n1,1\n7,0"))
+
+
+def test_an_example_is_loaded_once():
+    app = click(go(click(start(), "A bad start"), "runs"), "A bad start")
+    assert names(app) == ["A bad start"]
+
+
+def test_no_verdict_is_shown_while_a_file_is_being_read():
+    app = start(a_csv=ONE_ROW)
+    being_read = space_of(app).being_read
+    being_read.append("slow.csv")
+    threading.Timer(0.5, being_read.clear).start()
+    assert "The loss is" in text(app.run())
+    assert not being_read
 
 
 def test_a_pair_that_does_not_join_says_why():

@@ -125,6 +125,30 @@ def test_an_error_is_in_view_and_no_old_verdict(chromium, server, pets_file, wri
     expect(page.get_by_role("status")).to_have_count(0)
 
 
+def test_a_failed_correction_is_in_view(chromium, server, pets_file):
+    page = browser.visit(chromium, server.url)
+    page.set_viewport_size({"width": 1280, "height": 600})
+    browser.upload(page, pets_file)
+    browser.go(page, "Runs")
+    page.get_by_text("Correct how it is read").click()
+    for typo in ("regoin", "rgeion"):
+        page.get_by_label("Only rows where").fill(f"{typo}=north")
+        browser.choose(page, "Read it this way")
+        expect(page.get_by_role("alert").filter(has_text=typo)).to_be_in_viewport()
+
+
+def test_leaving_the_page_loses_no_file_that_is_being_read(chromium, server, pets_file, write):
+    page = browser.visit(chromium, server.url)
+    browser.upload(page, pets_file)
+    browser.go(page, "Runs")
+    browser.upload(page, write(pets(rows=6000).filter(regex="^[^p]").to_csv(), "table.csv"))
+    page.get_by_text("Fit random forest").click()
+    body(page).to_contain_text("Fitting fold")
+    page.get_by_test_id("stSidebarNav").get_by_text("Loss", exact=True).click()
+    body(page).to_contain_text("Still reading table.csv")
+    body(page).to_contain_text("out-of-fold probabilities")
+
+
 def test_a_double_click_closes_one_run(chromium, server, pets_file):
     page = browser.visit(chromium, server.url)
     browser.upload(page, pets_file, pets_file)

@@ -13,11 +13,14 @@ from diagnostics.checks.slices.features import Feature
 from diagnostics.checks.slices.rates import Event, own_entropies, usual_event
 from diagnostics.checks.slices.search import Found, search
 from diagnostics.maths.arrays import Array, dot
+from diagnostics.maths.links import log_odds
+from diagnostics.maths.scores import CLIP
 from diagnostics.progress import report
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
 
 MOST_SLICES = 6
+_LEAST_SHIFT_SHOWN = 0.2  # in log odds: nobody could see a fault in two rates that are closer
 _TASK = "Searching for slices"
 _STEPS_OF_FIRST_COUNT = 3  # for the progress shown, in which each slice is one step
 
@@ -95,8 +98,7 @@ def search_outcome(run: Predictions) -> Outcome:
     has_more = False
     for found in search(run, candidates.features):
         measured = _measure(run, found, loss, candidates.features)
-        # It stood out among the remaining rows, but need not among all.
-        if not measured.is_biased and not measured.loss > measured.others_loss:
+        if not _stands_out_among_all(measured, found):
             continue
         if len(slices) == MOST_SLICES:
             has_more = True
@@ -115,6 +117,16 @@ def search_outcome(run: Predictions) -> Outcome:
         passed_over=candidates.passed_over,
         loss=loss,
     )
+
+
+def _stands_out_among_all(measured: Slice, found: Found) -> bool:
+    """It stood out among the remaining rows. But its rule and its figures take in all rows."""
+    if not measured.is_biased:
+        return measured.loss > measured.others_loss
+    if found.target.kind != "rate":
+        return True
+    rates = np.array([measured.observed, measured.predicted]).clip(CLIP, 1 - CLIP)
+    return bool(np.ptp(log_odds(rates)) > _LEAST_SHIFT_SHOWN)
 
 
 def _measure(

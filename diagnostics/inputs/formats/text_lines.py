@@ -88,7 +88,7 @@ def _require_text(line: str, number: int, encoding: str) -> None:
         )
     if not line.isascii() and _UNDECODED.search(line):
         raise InputError(
-            f"it is not {encoding} text. Name the file's encoding, as in ",
+            f"it is not {encoding} text. If it is text at all, name its encoding, as with ",
             Option("encoding", "cp1252"),
             ".",
             place=Place(line=number),

@@ -109,7 +109,7 @@ def _rows_panel(title: str, result: Comparison, *, gained: bool) -> Panel:
     changed = int((result.changes < 0 if gained else result.changes > 0).sum())
     caption = ""
     if changed > _ROWS_SHOWN:
-        caption = f"This is the top of a list of {changed:,}."
+        caption = f"These are the top {_ROWS_SHOWN} of {changed:,}."
     rows = partial(result.changed_rows, _ROWS_SHOWN, gained=gained)
     return Panel(title, caption, table=lambda: Table(rows()), wide=True)
 
