@@ -10,6 +10,9 @@ from diagnostics.maths.sums import Tally
 
 CHANCE_AUC = 0.5
 _DROPPED_BITS = 11  # of a float32's 23, which leaves steps of 0.02%
+_MOST_SORTED = (
+    2**18
+)  # more rows are pooled in those steps, as sorting them would take longest of all
 
 
 def centred_ranks(values: Array, weights: Array) -> Array:
@@ -32,12 +35,7 @@ class RankedOutcomes:
     weights: Array
 
     def __add__(self, other: "RankedOutcomes") -> "RankedOutcomes":
-        steps = self._by_step() + other._by_step()
-        weights, positives = steps.sums
-        logits = (steps.keys << _DROPPED_BITS).astype(np.uint32).view(np.float32)
-        is_filled = weights > 0
-        outcomes = positives[is_filled] / weights[is_filled]
-        return RankedOutcomes(logits[is_filled], outcomes, weights[is_filled])
+        return _pooled(self._by_step() + other._by_step())
 
     def _by_step(self) -> Tally:
         steps = self.logits.astype(np.float32).view(np.uint32) >> _DROPPED_BITS
@@ -50,11 +48,20 @@ class RankedOutcomes:
         >>> RankedOutcomes(np.array([1.0, 2, 2, 3]), np.array([0, 0, 1, 1]), np.ones(4)).auc
         0.875
         """
-        positives = self.weights * self.outcomes
+        ranked = self if len(self.logits) <= _MOST_SORTED else _pooled(self._by_step())
+        positives = ranked.weights * ranked.outcomes
         positive_weight = float(positives.sum())
-        negative_weight = float((self.weights - positives).sum())
+        negative_weight = float((ranked.weights - positives).sum())
         if not (positive_weight > 0 and negative_weight > 0):
             return math.nan
-        mean_rank = dot(positives, centred_ranks(self.logits, self.weights)) / positive_weight
+        mean_rank = dot(positives, centred_ranks(ranked.logits, ranked.weights)) / positive_weight
         negative_share = negative_weight / (positive_weight + negative_weight)
         return min(max(CHANCE_AUC + mean_rank / negative_share, 0.0), 1.0)
+
+
+def _pooled(steps: Tally) -> RankedOutcomes:
+    weights, positives = steps.sums
+    logits = (steps.keys << _DROPPED_BITS).astype(np.uint32).view(np.float32)
+    is_filled = weights > 0
+    outcomes = positives[is_filled] / weights[is_filled]
+    return RankedOutcomes(logits[is_filled], outcomes, weights[is_filled])

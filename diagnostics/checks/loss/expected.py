@@ -11,6 +11,9 @@ from diagnostics.runs.run import Run, remembered
 from diagnostics.runs.sample import sample_of
 
 _ROUND_LOSSES = np.array([1.0, 2, 3, 5, 10, 20])  # in the user's unit
+# Expected counts have no noise of their own, so a smaller sample gives them to a few percent.
+_ENOUGH_CELLS = 2**18
+_ENOUGH_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -30,13 +33,19 @@ def expected_grid(run: Run) -> LossGrid | None:
     sample = sample_of(run)
     if sample.is_weighted or sample.has_soft_labels:
         return None
-    rows_for_each = run.census.rows / len(sample)
+    scores = sample.scores
+    wanted = max(_ENOUGH_CELLS // len(run.classes), _ENOUGH_ROWS)
+    if len(scores) > wanted:
+        scores = scores.take(
+            np.sort(np.random.default_rng(0).choice(len(scores), wanted, replace=False))
+        )
+    rows_for_each = run.census.rows / len(scores)
 
     def add_up(rows: slice) -> LossGrid:
-        p = sample.scores.class_probabilities(rows).reshape(-1)
+        p = scores.class_probabilities(rows).reshape(-1)
         return LossGrid.of_possible(surprise(p), p * rows_for_each)
 
-    return sample.scores.total(add_up)
+    return scores.total(add_up)
 
 
 def tail(run: Run, unit: Unit) -> Tail | None:

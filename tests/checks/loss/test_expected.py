@@ -60,6 +60,13 @@ def test_auc_is_scikit_learns(random, decimals):
     assert weighted.auc == pytest.approx(roc_auc_score(labels, p, sample_weight=weights))
 
 
+def test_the_auc_of_many_rows_is_all_but_exact(random):
+    labels, logits = data.binary(random, 300_000, 1, -2)
+    assert check(labels, expit(logits)).auc == pytest.approx(
+        roc_auc_score(labels, logits), abs=1e-6
+    )
+
+
 def test_auc_needs_two_classes_that_both_occur():
     assert check([1, 1], [0.3, 0.6]).auc is None
     assert check([0, 1], [[0.2, 0.3, 0.5]] * 2).auc is None
