@@ -73,7 +73,7 @@ def in_the_dashboard(chromium: Browser, url: str, path: Path) -> Iterator[float]
     yield from (browser.go(page, title) for title in PAGES)
     browser.go(page, "Calibration")
     yield browser.choose(page, "What fixes it?")
-    browser.go(page, "Overview")
+    browser.go(page, "Runs")
     browser.upload(page, path)
     yield browser.go(page, "Compare")
     browser.go(page, "Loss at init")
