@@ -9,7 +9,7 @@ from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.sums import Tally
 
 CHANCE_AUC = 0.5
-_DROPPED_BITS = 11  # of a float32's 23, which leaves steps of 0.02%
+_DROPPED_BITS = 13  # of a float32's 23, which leaves steps of 0.1%
 _MOST_SORTED = (
     2**18
 )  # more rows are pooled in those steps, as sorting them would take longest of all
