@@ -10,8 +10,10 @@ import numpy as np
 
 from diagnostics.checks.slices.rates import own_entropies, usual_event
 from diagnostics.checks.slices.targets import loss_cap, some_positions, strata_of
-from diagnostics.maths.arrays import Array
+from diagnostics.maths.arrays import Array, column_sums
+from diagnostics.maths.inference import mix_error
 from diagnostics.maths.links import log_odds
+from diagnostics.maths.losses import class_mass
 from diagnostics.maths.scores import CLIP
 from diagnostics.maths.subsets import overlap
 from diagnostics.runs.predictions import Predictions
@@ -21,6 +23,7 @@ _MOST_OVERLAP = 0.4  # with more, the search has compared the slice, and that st
 _LEAST_FACTOR_IN_SLICE = 2.0
 _MOST_FACTOR_ELSEWHERE = 1.25  # up or down: beyond it, the whole model is at fault
 _LEAST_SHIFT = 0.35  # of a rate's log odds, as in the search
+_MIX_TOLERANCE = 0.03  # of the rows, by which the predicted mix of classes may be off elsewhere
 _STANDARD_ERRORS = 3
 _OTHER_CELLS = 2**22  # enough scores to tell what is expected elsewhere
 _LEAST_OTHER_ROWS = 500
@@ -57,4 +60,15 @@ def _is_as_expected(run: Predictions, losses: Array, among: Array) -> bool:
     positions = positions[some_positions(len(positions), wanted)]
     loss = np.average(losses[positions], weights=run.weights[positions])
     expected = np.average(own_entropies(run, positions), weights=run.weights[positions])
-    return bool(max(loss, expected) <= _MOST_FACTOR_ELSEWHERE * min(loss, expected))
+    has_its_loss = max(loss, expected) <= _MOST_FACTOR_ELSEWHERE * min(loss, expected)
+    return bool(has_its_loss) and (not run.head.is_multiclass or _has_its_mix(run, positions))
+
+
+def _has_its_mix(run: Predictions, positions: Array) -> bool:
+    """Under a shifted prior, the top label and the loss may be right on average by accident."""
+    weights = run.weights[positions] / run.weights[positions].sum()
+    scores = run.scores.take(positions)
+    predicted = scores.total(lambda rows: column_sums(weights[rows], scores.probabilities(rows)))
+    observed = class_mass(run.labels[positions], weights, len(run.classes))
+    allowed = _MIX_TOLERANCE + mix_error(predicted, len(positions))
+    return bool(abs(observed - predicted).sum() / 2 < allowed)

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 import diagnostics as dx
 from benchmarks import slice_runs
-from benchmarks.slice_runs import outcomes
+from benchmarks.slice_runs import faulty_everywhere, outcomes
 from tests.helpers import codes
 
 ROWS = 6000
@@ -206,3 +206,8 @@ def test_a_shifted_prior_is_not_blamed_on_the_rows_with_high_scores(random, tabl
     z = random.normal(-5, 0.5, ROWS) + gap * (table.site == "a") + 0.02 * table.age
     z = z.to_numpy()
     assert rules(from_logits(outcomes(random, z - 1), z + 2, extra=table)) == []
+
+
+def test_a_shifted_class_makes_no_slice_of_the_rows_where_it_leads(random):
+    runs = [faulty_everywhere(random, 2000, slope=1, shift=2) for _ in range(60)]
+    assert sum(bool(biased(run)) for run in runs) == 0
