@@ -24,7 +24,7 @@ _LEAST_SHARE = 0.25  # of the fault, that the biases must mend where more is wro
 _PLAIN_SHARE_OF_LOSS = 0.1  # a shift that costs this much counts beside any fault of the slope
 # The odds of a class's mean probability against those of its rate. A slope moves them a little.
 _CLEARLY_APART = 1.5  # so a shift beside another fault needs this factor
-_GROSSLY_APART = 2.0  # and this one where no slope makes sense
+_GROSSLY_APART = 2.0  # and this one where the slope is the larger fault, or makes no sense
 _WORTHWHILE = 0.995  # of the whole loss: a correction must leave less, unless a rate is far off
 _NEAR_ONE = 1.25  # a slope within this factor of 1 is not blamed
 _FARTHEST_SLOPE = 8.0  # beyond this factor of 1, the scores are hardly logits at all
@@ -185,7 +185,8 @@ def _is_shifted(gains: _Gains) -> bool:
     is_large = mended >= max(_LEAST_SHARE * fault, MATTERS.share_of_loss * gains.loss)
     plain_loss = _PLAIN_SHARE_OF_LOSS * (gains.loss - gains.by_both)
     is_its_own = beyond_slope - noise >= min(_LEAST_SHARE * fault, plain_loss)
-    return is_large and is_its_own and gains.odds_apart >= _CLEARLY_APART
+    least_apart = _GROSSLY_APART if gains.by_slope > gains.by_bias else _CLEARLY_APART
+    return is_large and is_its_own and gains.odds_apart >= least_apart
 
 
 def _slope_is_at_fault(gains: _Gains) -> bool:
