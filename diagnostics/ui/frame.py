@@ -45,6 +45,7 @@ _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { max-width: 72rem; padding: 3.8rem 2.5rem 4rem; }
 [data-testid="stElementContainer"]:has([data-testid="stVegaLiteChart"])
   [data-testid="stElementToolbar"] { display: none; }
+[data-testid="stVegaLiteChart"] svg.marks { max-width: 100%; }
 [data-testid="stFileUploaderDropzone"] { border: 1.5px dashed rgba(132, 138, 148, .6); }
 .st-key-drop [data-testid="stFileUploaderDropzone"] { padding: 1.6rem; }
 [data-testid="stColumn"]:has([data-testid="stVegaLiteChart"]) { min-width: min(21rem, 100%); }
