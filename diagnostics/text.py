@@ -52,13 +52,13 @@ def told_apart(names: Sequence[str], most: int = _LONGEST_LISTED_NAME) -> list[s
 
 
 def _where_it_differs(name: str, others: Sequence[str], most: int) -> str:
-    shared = max((_shared_start(name, other) for other in others), default=0)
+    shared = max((shared_start(name, other) for other in others), default=0)
     if len(name) > most and shared > most - _SHARED_SHOWN:
         name = "…" + name[shared - _SHARED_SHOWN :]
     return shorten(name, most)
 
 
-def _shared_start(one: str, other: str) -> int:
+def shared_start(one: str, other: str) -> int:
     """How many characters both begin with."""
     for place, (ours, theirs) in enumerate(zip(one, other, strict=False)):
         if ours != theirs:

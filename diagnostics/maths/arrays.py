@@ -113,6 +113,13 @@ def ratio(top: Array | float, bottom: Array) -> Array:
         return np.asarray(top / bottom)
 
 
+def some_positions(rows: int, most: int) -> Array:
+    """All positions, or `most` of them at random: ascending, and the same each time."""
+    if rows <= most:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
 def first(mask: Array) -> int:
     """The position of the first true value."""
     return int(np.argmax(mask))

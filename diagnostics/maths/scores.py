@@ -158,3 +158,9 @@ def _unmasked(logits: Array) -> Array:
     is_sane = abs(top) < _LARGEST_SANE_LOGIT
     masked = (logits == -np.inf) | (is_sane & (logits <= MASKED_BELOW))
     return np.where(masked, top - logits.dtype.type(CLIPPED_LOSS), logits)
+
+
+def log_odds_apart(one: Array | float, other: Array | float) -> Array:
+    """How far two rates are from each other in log odds. Rates of 0 and 1 are clipped."""
+    rates = np.stack([np.asarray(one), np.asarray(other)]).clip(CLIP, 1 - CLIP)
+    return np.asarray(np.ptp(log_odds(rates), axis=0))

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from diagnostics.maths.arrays import Array
+from diagnostics.maths.arrays import Array, some_positions
 from diagnostics.tables import cells, names
 from diagnostics.tables.ids import as_ids
 
@@ -76,10 +76,8 @@ def likely_groups(table: pa.Table, labels: cells.Column | None) -> list[str]:
 
 def _some_cells(column: cells.Column) -> cells.Column:
     """The same rows of any column of this length."""
-    if len(column) <= _SAMPLED_ROWS:
-        return column
-    positions = np.random.default_rng(0).choice(len(column), _SAMPLED_ROWS, replace=False)
-    return cells.take_rows(pa.table([column], ["cells"]), np.sort(positions))[0]
+    positions = some_positions(len(column), _SAMPLED_ROWS)
+    return cells.take_rows(pa.table([column], ["cells"]), positions)[0]
 
 
 def _names_the_class(ids: cells.Column, labels: cells.Column | None) -> bool:

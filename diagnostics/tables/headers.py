@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from diagnostics import text
 from diagnostics.tables import names
 
 # Beside punctuation, where letters turn into digits, and inside camelCase.
@@ -96,12 +97,7 @@ def _flaws(trim: _Trim, headers: Sequence[str]) -> tuple[bool, int, int, int]:
 
 def _shared_start(headers: Sequence[str]) -> int:
     """How many characters all start with. The first and last in order differ soonest."""
-    first = min(headers)
-    last = max(headers)
-    for place, (one, other) in enumerate(zip(first, last, strict=False)):
-        if one != other:
-            return place
-    return len(first)
+    return text.shared_start(min(headers), max(headers))
 
 
 def _cuts(name: str) -> list[int]:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from diagnostics.maths.arrays import Array
+from diagnostics.maths.arrays import Array, some_positions
 from diagnostics.tables import cells, lists
 from diagnostics.tables.numbers import parse_numbers
 from diagnostics.tables.selection import Names, resolve
@@ -27,8 +27,7 @@ def sampled(table: pa.Table) -> pa.Table:
     wanted = min(_MOST_ROWS, affordable)
     if table.num_rows <= wanted:
         return table
-    positions = np.random.default_rng(0).choice(table.num_rows, wanted, replace=False)
-    return cells.take_rows(table, np.sort(positions))
+    return cells.take_rows(table, some_positions(table.num_rows, wanted))
 
 
 class Sample:

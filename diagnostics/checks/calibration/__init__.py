@@ -9,7 +9,6 @@ for the `sharing` within groups. That is the `evidence`: `flags` says what is at
 """
 
 from diagnostics.checks.calibration.check import check_calibration, miscalibration_loss
-from diagnostics.checks.calibration.faults import PRIOR_SHIFTED
 from diagnostics.checks.calibration.measures import Split
 from diagnostics.checks.calibration.pools import DEFAULT_BINS
 from diagnostics.checks.calibration.recalibrated import recalibrated_tables
@@ -22,7 +21,6 @@ __all__ = [
     "DEFAULT_BINS",
     "METHODS",
     "NEEDS",
-    "PRIOR_SHIFTED",
     "WORTHWHILE_SHARE",
     "CalibrationResult",
     "Diagram",

@@ -13,9 +13,8 @@ from diagnostics.checks.calibration.assessment import Assessment
 from diagnostics.checks.calibration.flags import MATTERS, MOSTLY
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.inference import chance_gain, chi_squared_p
-from diagnostics.maths.links import log_odds
 from diagnostics.maths.losses import row_losses
-from diagnostics.maths.scores import CLIP, Scores
+from diagnostics.maths.scores import Scores, log_odds_apart
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
 
@@ -139,8 +138,7 @@ def _may_be_shifted(suspects: Assessment) -> bool:
 
 
 def _odds_apart(flagged: Assessment) -> float:
-    rates = np.stack([flagged.predicted, flagged.observed]).clip(CLIP, 1 - CLIP)
-    return float(np.exp(np.ptp(log_odds(rates), axis=0).max()))
+    return float(np.exp(log_odds_apart(flagged.predicted, flagged.observed).max()))
 
 
 def _covariance(left: Array, right: Array, weights: Array) -> float:

@@ -93,8 +93,7 @@ def _class_errors(part: Predictions, classes: Array, reference: Reference) -> _E
 
     def of_block(rows: slice) -> _Errors:
         p = part.scores.class_probabilities(rows)[:, classes]
-        labels = part.labels[rows]
-        outcomes = labels[:, None] == classes if labels.ndim == 1 else labels[:, classes]
+        outcomes = part.label_shares(rows, classes)
         errors = _row_errors(p, outcomes, part.weights[rows], reference)
         return _summed(errors, part.weights[rows], lots[rows])
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from diagnostics.maths.arrays import Array, column_sums, dot
+from diagnostics.maths.arrays import Array, column_sums, dot, some_positions
 from diagnostics.maths.inference import Mean
 from diagnostics.runs.predictions import Predictions
 
@@ -92,10 +92,8 @@ def _shares(indices: Array, classes: int) -> Array:
 
 def _some(run: Predictions, counted: Array) -> Array:
     wanted = max(_SAMPLED_CELLS // len(run.classes), _LEAST_SAMPLED_ROWS)
-    if len(counted) <= wanted:
-        return counted
     # At random, as even steps could fall in with labels that take turns.
-    return np.sort(np.random.default_rng(0).choice(counted, wanted, replace=False))
+    return np.asarray(counted[some_positions(len(counted), wanted)])
 
 
 def _on_blocks(run: Predictions, positions: Array, work: Callable[[Array], Array]) -> list[Array]:

@@ -80,10 +80,6 @@ class Confusions:
         """A value of each pair, summed for each true class: (pairs,) to (classes,)."""
         return np.bincount(self.labels, values, self.classes)
 
-    def by_predicted(self, values: Array) -> Array:
-        """A value of each pair, summed for each predicted class: (pairs,) to (classes,)."""
-        return np.bincount(self.predicted, values, self.classes)
-
     def share_of_rows(self, among: Array) -> float:
         """The unweighted share of all rows that lie in the pairs where `among` is true."""
         return float(self.rows[among].sum() / self.rows.sum())

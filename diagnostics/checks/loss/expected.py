@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostics.checks.loss.grid import LossGrid
+from diagnostics.maths.arrays import some_positions
 from diagnostics.maths.information import Unit, per_nat, surprise
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
@@ -33,12 +34,8 @@ def expected_grid(run: Run) -> LossGrid | None:
     sample = sample_of(run)
     if sample.is_weighted or sample.has_soft_labels:
         return None
-    scores = sample.scores
     wanted = max(_ENOUGH_CELLS // len(run.classes), _ENOUGH_ROWS)
-    if len(scores) > wanted:
-        scores = scores.take(
-            np.sort(np.random.default_rng(0).choice(len(scores), wanted, replace=False))
-        )
+    scores = sample.scores.take(some_positions(len(sample), wanted))
     rows_for_each = run.census.rows / len(scores)
 
     def add_up(rows: slice) -> LossGrid:

@@ -8,13 +8,13 @@ import math
 
 import numpy as np
 
-from diagnostics.checks.slices.rates import own_entropies, usual_event
-from diagnostics.checks.slices.targets import loss_cap, some_positions, strata_of
-from diagnostics.maths.arrays import Array, column_sums
+from diagnostics.checks.slices.rates import usual_event
+from diagnostics.checks.slices.targets import loss_cap, strata_of
+from diagnostics.maths.arrays import Array, column_sums, some_positions
 from diagnostics.maths.inference import mix_error
 from diagnostics.maths.links import log_odds
 from diagnostics.maths.losses import class_mass
-from diagnostics.maths.scores import CLIP
+from diagnostics.maths.scores import log_odds_apart
 from diagnostics.maths.subsets import overlap
 from diagnostics.runs.predictions import Predictions
 
@@ -50,8 +50,7 @@ def _shift(run: Predictions, observed: Array, predicted: Array, among: Array, er
     gap = run.mean_of(observed - predicted, among)
     sure_gap = max(abs(gap.value) - gap.margin(errors), 0) if errors else abs(gap.value)
     said = run.mean_of(predicted, among).value
-    rates = np.array([said, said + math.copysign(sure_gap, gap.value)])
-    return float(np.ptp(log_odds(rates.clip(CLIP, 1 - CLIP))))
+    return float(log_odds_apart(said, said + math.copysign(sure_gap, gap.value)))
 
 
 def _is_as_expected(run: Predictions, losses: Array, among: Array) -> bool:
@@ -59,7 +58,7 @@ def _is_as_expected(run: Predictions, losses: Array, among: Array) -> bool:
     wanted = max(_OTHER_CELLS // len(run.classes), _LEAST_OTHER_ROWS)
     positions = positions[some_positions(len(positions), wanted)]
     loss = np.average(losses[positions], weights=run.weights[positions])
-    expected = np.average(own_entropies(run, positions), weights=run.weights[positions])
+    expected = np.average(run.details.entropy[positions], weights=run.weights[positions])
     has_its_loss = max(loss, expected) <= _MOST_FACTOR_ELSEWHERE * min(loss, expected)
     return bool(has_its_loss) and (not run.head.is_multiclass or _has_its_mix(run, positions))
 

@@ -10,11 +10,10 @@ from diagnostics.checks.slices.apart import is_biased_apart
 from diagnostics.checks.slices.candidates import find_candidates
 from diagnostics.checks.slices.conditions import InRange, SliceCondition, all_hold
 from diagnostics.checks.slices.features import Feature
-from diagnostics.checks.slices.rates import Event, own_entropies, usual_event
+from diagnostics.checks.slices.rates import Event, usual_event
 from diagnostics.checks.slices.search import Found, search
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.links import log_odds
-from diagnostics.maths.scores import CLIP
+from diagnostics.maths.scores import log_odds_apart
 from diagnostics.progress import report
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
@@ -125,8 +124,7 @@ def _stands_out_among_all(measured: Slice, found: Found) -> bool:
         return measured.loss > measured.others_loss
     if found.target.kind != "rate":
         return True
-    rates = np.array([measured.observed, measured.predicted]).clip(CLIP, 1 - CLIP)
-    return bool(np.ptp(log_odds(rates)) > _LEAST_SHIFT_SHOWN)
+    return bool(log_odds_apart(measured.observed, measured.predicted) > _LEAST_SHIFT_SHOWN)
 
 
 def _measure(
@@ -140,7 +138,7 @@ def _measure(
     def mean(values: Array) -> float:
         return dot(weights, values) / weight
 
-    entropies = own_entropies(run, positions)
+    entropies = run.details.entropy[positions]
     event = found.target.event or usual_event(run)
     is_biased = found.target.kind != "loss"
     if not is_biased and is_biased_apart(run, in_slice, entropies):

@@ -12,8 +12,7 @@ import pandas as pd
 
 from diagnostics.checks.slices.features import Feature
 from diagnostics.checks.slices.rates import independent_rows
-from diagnostics.checks.slices.targets import some_positions
-from diagnostics.maths.arrays import Array, largest
+from diagnostics.maths.arrays import Array, largest, some_positions
 from diagnostics.runs.details import THRESHOLD
 from diagnostics.runs.predictions import Predictions
 

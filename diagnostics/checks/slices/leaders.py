@@ -10,8 +10,8 @@ from diagnostics.checks.slices.conditions import InRange, SliceCondition
 from diagnostics.checks.slices.features import Feature
 from diagnostics.checks.slices.menus import Menu, Menus, totals_by_code, totals_by_condition
 from diagnostics.checks.slices.remaining import Remaining
-from diagnostics.checks.slices.targets import Target, bias_targets, some_positions
-from diagnostics.maths.arrays import Array, largest
+from diagnostics.checks.slices.targets import Target, bias_targets
+from diagnostics.maths.arrays import Array, largest, some_positions
 from diagnostics.runs.predictions import Predictions
 
 _MOST_FEATURES_IN_PAIRS = 24  # the strongest ones, as the work grows with the square

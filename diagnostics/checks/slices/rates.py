@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagnostics.maths.arrays import Array, row_dots
-from diagnostics.maths.information import coin_entropy
-from diagnostics.maths.scores import CLIP
+from diagnostics.maths.arrays import Array
 from diagnostics.runs.details import THRESHOLD
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
@@ -76,16 +74,3 @@ def independent_rows(run: Predictions) -> float:
         return len(run)
     observed, predicted = usual_event(run).rates(run)
     return run.mean_of(observed - predicted).effective_rows
-
-
-def own_entropies(run: Predictions, positions: Array) -> Array:
-    """The loss in nats that the model expects on each of the rows at these ascending positions."""
-    scores = run.scores.take(positions)
-
-    def of_block(rows: slice) -> Array:
-        p = scores.probabilities(rows)
-        if scores.sigmoids:
-            return np.asarray(coin_entropy(p).mean(axis=1))
-        return -row_dots(p, np.log(np.maximum(p, CLIP)))
-
-    return np.concatenate(list(scores.map(of_block)))

@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from diagnostics.checks.slices.rates import TOP_LABEL, Event
-from diagnostics.maths.arrays import Array, dot, flat_positions, row_dots
+from diagnostics.maths.arrays import Array, dot, flat_positions, row_dots, some_positions
 from diagnostics.maths.links import log_odds, softmax
 from diagnostics.maths.scores import CLIP, CLIPPED_LOSS, Scores
 from diagnostics.maths.temperature import SlopeAndBias, SoftmaxFit
@@ -147,13 +147,6 @@ def _recalibration(run: Predictions) -> SlopeAndBias:
     if len(positions) < _ROWS_PER_BIAS * classes:
         return best
     return fit.best_slope_and_bias(best)
-
-
-def some_positions(rows: int, most: int) -> Array:
-    """All positions, or `most` of them at random: ascending, and the same each time."""
-    if rows <= most:
-        return np.arange(rows)
-    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def _least_probability(classes: int) -> float:

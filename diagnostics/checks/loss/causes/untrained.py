@@ -20,11 +20,8 @@ _NEAR_PRIOR = 0.4
 def looks_untrained(evidence: Evidence, is_bad: bool) -> Finding | None:
     """Scores with no sign of training, which are all but uniform or have a loss that `is_bad`."""
     run = evidence.run
-    if (
-        run.census.rows < ENOUGH_ROWS
-        or evidence.totals.rows.infinite_rows
-        or run.origin.has_margins
-    ):
+    is_no_network = evidence.totals.rows.infinite_rows or run.origin.has_margins
+    if run.census.rows < ENOUGH_ROWS or is_no_network:
         return None
     is_nearly_uniform = evidence.own_entropy > _NEARLY_UNIFORM * evidence.uniform_loss
     if not (is_nearly_uniform or is_bad):
