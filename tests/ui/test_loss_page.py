@@ -26,7 +26,15 @@ def loss_page(chromium, url, table, path):
     return page
 
 
+def let_charts_settle(page):
+    """The browser draws them after the server has answered, and a click meanwhile is lost."""
+    for chart in page.locator(CHART).all():
+        chart.locator(".role-mark path").first.wait_for(state="attached")
+    page.wait_for_timeout(500)
+
+
 def click_bar(page, chart):
+    let_charts_settle(page)
     browser.answered(page, page.locator(CHART).nth(chart).locator(".role-mark path").first.click)
 
 
@@ -46,11 +54,13 @@ def test_choices_combine_and_are_kept_and_downloaded(chromium, url, tmp_path):
     assert_shows(page, "taken for")
     click_bar(page, 1)
     assert_shows(page, "rows with class")
-    page.locator(CHART).first.click(position={"x": 700, "y": 120})
+    let_charts_settle(page)
+    browser.answered(page, lambda: page.locator(CHART).first.click(position={"x": 700, "y": 120}))
     assert_shows(page, "and a loss from")
     caption = page.get_by_text("and a loss from").inner_text()
     browser.answered(page, page.reload)
     assert_shows(page, caption)
+    let_charts_settle(page)
 
     with page.expect_download() as download:
         page.get_by_text("or as Parquet").first.click()
