@@ -28,6 +28,11 @@ class Result:
     unit: Unit
 
     @property
+    def source(self) -> str:
+        """The name of what was checked, if that is one run, model or log."""
+        return ""
+
+    @property
     def verdict(self) -> Verdict:
         """The severity of the gravest finding. Notes alone are a pass."""
         severities = {finding.severity for finding in self.findings}

@@ -1,11 +1,11 @@
-"""One check's results for several runs of a table."""
+"""One check's results for several runs of a table or a log."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from diagnostics.checks.findings import gravest_first
-from diagnostics.checks.result import Result, RunResult
+from diagnostics.checks.result import Result
 from diagnostics.errors import Spelling, as_keyword
 from diagnostics.text import counted, listing
 
@@ -14,7 +14,7 @@ from diagnostics.text import counted, listing
 class Several(Result):
     """Its verdict is the gravest of theirs, and its findings name their runs."""
 
-    results: tuple[RunResult, ...]
+    results: tuple[Result, ...]
 
     def to_dict(self, spelling: Spelling = as_keyword) -> dict[str, Any]:
         """With each run's own JSON under "runs"."""
@@ -22,7 +22,7 @@ class Several(Result):
         return super().to_dict(spelling) | {"runs": own}
 
 
-def several(results: Sequence[RunResult]) -> Several:
+def several(results: Sequence[Result]) -> Several:
     """These results as one."""
     problems = []
     for result in results:

@@ -1,6 +1,7 @@
 """The line that says how a run was read. Every front end shows it beside the verdict."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from diagnostics.checks.result import Result, RunResult
 from diagnostics.errors import Message
@@ -21,6 +22,11 @@ def reading_line(run: Run) -> Message:
 def readings(result: Result) -> list[Message]:
     """A line that starts with "Read" for each run behind a result."""
     return [Message("Read ", reading_line(run)) for run in _runs_behind(result)]
+
+
+def paths_behind(result: Result) -> list[Path]:
+    """The files and folders that were read for a result."""
+    return [path for run in _runs_behind(result) for path in run.origin.paths]
 
 
 def _runs_behind(result: Result) -> Sequence[Run]:

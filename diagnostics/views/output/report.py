@@ -1,9 +1,10 @@
-"""One self-contained HTML file with all that applies to a run."""
+"""One self-contained HTML file with all that applies to a run, or with one result."""
 
 import os
 
 from diagnostics import progress
 from diagnostics.checks.overview import Overview, diagnose
+from diagnostics.checks.result import Result
 from diagnostics.errors import Spelling, as_keyword, spelled
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
@@ -11,7 +12,7 @@ from diagnostics.views.output import html
 from diagnostics.views.output.display import section_of
 from diagnostics.views.output.files import replacing
 from diagnostics.views.output.html_section import panel_html, section_html
-from diagnostics.views.output.readings import reading_line
+from diagnostics.views.output.readings import paths_behind, reading_line
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -21,15 +22,26 @@ _PAGE = """<!doctype html>
 <meta http-equiv="Content-Security-Policy"
   content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 <link rel="icon" href="data:,">
-<title>Loss report: {name}</title>
+<title>{title}</title>
 {styles}
-<body style="padding: 1rem"><main class="dx-page"><h1>Loss report: {name}</h1>{body}</main></body>
+<body style="padding: 1rem"><main class="dx-page"><h1>{title}</h1>{body}</main></body>
 </html>
 """
 
 
-def report_html(summary: Overview, spelling: Spelling) -> str:
-    """The whole page: the overall verdict, and then a section for each check."""
+def report_html(result: Result, spelling: Spelling) -> str:
+    """The whole page. An overview has its verdict, and then a section for each check."""
+    if isinstance(result, Overview):
+        body = _overview_html(result, spelling)
+    else:
+        body = section_html(section_of(result), spelling)
+    title = "Loss report"
+    if result.source:
+        title += f": {result.source}"
+    return _PAGE.format(title=html.escaped(title), styles=html.styles(), body=body)
+
+
+def _overview_html(summary: Overview, spelling: Spelling) -> str:
     stage = "a trained model" if summary.trained else "an untrained network"
     reading = spelled(reading_line(summary.run), spelling)
     parts = [
@@ -42,24 +54,24 @@ def report_html(summary: Overview, spelling: Spelling) -> str:
     for done, result in enumerate(summary.results.values()):
         progress.report("Writing the report", done / len(summary.results))
         parts.append(section_html(section_of(result), spelling, with_reading=False))
-    name = html.escaped(summary.source)
-    return _PAGE.format(name=name, styles=html.styles(), body="".join(parts))
+    return "".join(parts)
 
 
 def write_report(
-    run: Run,
+    run: Run | Result,
     path: str | os.PathLike[str],
     *,
     trained: bool | None = True,
     unit: Unit = "nats",
     spelling: Spelling = as_keyword,
-) -> Overview:
+) -> Result:
     """Write the verdicts, charts and worst rows to an HTML file that opens offline.
 
-    Returns the overall verdict, with each check's result in `results`.
+    Returns the result that it shows. For a run, that is the overall verdict, with each check's
+    result in `results`.
 
     Arguments:
-        run: the predictions to check.
+        run: the predictions to check, or the result of any check, which is shown as it is.
         path: the file to write. An older one is replaced, unless the run was read from it.
 
     Keywords:
@@ -67,7 +79,10 @@ def write_report(
         unit: "nats" or "bits", for every loss.
         spelling: writes each option that the report mentions. By default, as a Python keyword.
     """
-    summary = diagnose(run, trained=trained is None or trained, unit=unit)
-    with replacing(path, run.origin.paths) as file:
-        file.write(report_html(summary, spelling).encode())
-    return summary
+    if isinstance(run, Result):
+        result = run
+    else:
+        result = diagnose(run, trained=trained is None or trained, unit=unit)
+    with replacing(path, paths_behind(result)) as file:
+        file.write(report_html(result, spelling).encode())
+    return result
