@@ -124,6 +124,8 @@ def _as_json(value: Any, spelling: Spelling) -> Any:
         return spelled(value, spelling)
     if is_dataclass(value):
         value = _json_fields(value)
+    if hasattr(value, "columns"):  # a DataFrame
+        value = value.to_dict("records")
     if isinstance(value, dict):
         return {key: _as_json(item, spelling) for key, item in value.items()}
     if isinstance(value, list | tuple):

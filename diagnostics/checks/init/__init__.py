@@ -4,19 +4,33 @@
 `first_loss` judges one typed number against the `expectation` for a `loss_setup`.
 """
 
-from diagnostics.checks.init.check import InitResult, assert_init_loss, check_init
+from diagnostics.checks.init.check import (
+    InitResult,
+    assert_init_loss,
+    check_init,
+    init_headline,
+    require_healthy,
+)
 from diagnostics.checks.init.first_loss import MOST_LOGIT_STD, Expectation, expected_init_loss
-from diagnostics.checks.init.fixes import Fix
+from diagnostics.checks.init.fixes import BiasFix, Fix, OutputsFix, ScaleFix
+from diagnostics.checks.init.lost_signal import VANISHING_SIGNAL, ZERO_LAST_LAYER
 from diagnostics.checks.init.task_of_run import Task, task_of
 
 __all__ = [
     "MOST_LOGIT_STD",
+    "VANISHING_SIGNAL",
+    "ZERO_LAST_LAYER",
+    "BiasFix",
     "Expectation",
     "Fix",
     "InitResult",
+    "OutputsFix",
+    "ScaleFix",
     "Task",
     "assert_init_loss",
     "check_init",
     "expected_init_loss",
+    "init_headline",
+    "require_healthy",
     "task_of",
 ]

@@ -137,7 +137,7 @@ def check_init(run: Run, *, unit: Unit = "nats") -> InitResult:
     if not any(finding.is_problem for finding in findings) and not band.holds(loss):
         findings = (outside_band(loss, band, unit, has_prior=prior is not None), *findings)
     return InitResult(
-        headline=_headline(findings, loss, unit),
+        headline=init_headline(findings, loss, unit),
         findings=findings,
         unit=unit,
         run=run,
@@ -166,15 +166,22 @@ def assert_init_loss(
     scores, kind = one_kind(logits, probabilities)
     build = Predictions.from_logits if kind == "logits" else Predictions.from_probabilities
     result = check_init(build(labels, scores, **options))
+    require_healthy(result)
+    return result
+
+
+def require_healthy(result: InitResult) -> None:
+    """Raise an AssertionError with the findings and their fixes, unless the verdict is a pass."""
+    __tracebackhide__ = True
     if result.verdict == "pass":
-        return result
+        return
     lines = [result.headline]
     for finding in result.findings:
         lines.append(f"[{finding.code}] {finding}")
     for fix in result.fixes or ():
         lines.append(f"{fix.action}, for a loss of {number(fix.predicted_loss)}.")
         if fix.is_short:
-            lines.append(fix.pytorch)
+            lines.append(next(iter(fix.snippets.values()), ""))
     raise AssertionError("\n".join(lines))
 
 
@@ -228,7 +235,8 @@ def _infinite_loss(cases: int) -> Finding | None:
     )
 
 
-def _headline(findings: Sequence[Finding], loss: float, unit: Unit) -> str:
+def init_headline(findings: Sequence[Finding], loss: float, unit: Unit) -> str:
+    """The verdict in a sentence, which names the first of the findings if that is a problem."""
     first_loss = f"the first loss is {number(loss)} {unit}"
     kinds = [finding.kind for finding in findings]
     if findings and findings[0].is_problem:

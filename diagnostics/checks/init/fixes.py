@@ -38,13 +38,19 @@ class Fix:
     code: str
     action: str
     predicted_loss: float
-    pytorch: str
-    keras: str
+    pytorch: str = ""
+    keras: str = ""
+
+    @property
+    def snippets(self) -> dict[str, str]:
+        """The code, by the name of each framework that it was written for."""
+        by_framework = {"PyTorch": self.pytorch, "Keras": self.keras}
+        return {framework: code for framework, code in by_framework.items() if code}
 
     @property
     def is_short(self) -> bool:
         """Whether the code is short enough to print. A bias for a whole vocabulary is not."""
-        return len(self.pytorch) <= _LONGEST_CODE
+        return all(len(code) <= _LONGEST_CODE for code in self.snippets.values())
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -35,6 +35,10 @@ def _builder_for(result: Result) -> Callable[[Any], Section] | None:
             from diagnostics.views.sections.init import expectation_section, init_section
 
             return expectation_section if isinstance(result, Expectation) else init_section
+        case "model":
+            from diagnostics.views.sections.model import model_section
+
+            return model_section
         case "calibration":
             from diagnostics.views.sections.calibration import calibration_section
 

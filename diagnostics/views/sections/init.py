@@ -67,7 +67,7 @@ def _fix_panels(result: InitResult, fix: Fix, frameworks: Sequence[str]) -> dict
     """Each framework has a panel of its own, so that its code can be pasted whole."""
     title = f"Fix: {fix.action[0].lower()}{fix.action[1:]}"
     promise = (
-        f"On these logits, the loss would go from {number(result.loss)} to "
+        f"On these rows, the loss would go from {number(result.loss)} to "
         f"{number(fix.predicted_loss)} {result.unit}."
     )
     if len(result.fixes) > 1:
@@ -76,8 +76,8 @@ def _fix_panels(result: InitResult, fix: Fix, frameworks: Sequence[str]) -> dict
     if not fix.is_short:
         where = "Its code is too long to show: it is under fixes, in the result and its JSON."
         return {key: Panel(title, f"{promise} {where}", wide=True)}
-    code = {"PyTorch": fix.pytorch, "Keras": fix.keras}
-    first, *others = frameworks
+    code = fix.snippets
+    first, *others = [name for name in frameworks if name in code] or code
     panels = {key: Panel(title, f"{promise} For a {first} model:", code=code[first], wide=True)}
     for other in others:
         panels[f"{key} {other}"] = Panel(f"The same fix in {other}", code=code[other], wide=True)

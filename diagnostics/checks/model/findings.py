@@ -1,0 +1,34 @@
+"""A finding about one layer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from diagnostics.checks.findings import Finding, FindingKind, Severity
+
+Advice = Mapping[FindingKind, str]  # what to do about each kind, in one framework's terms
+
+
+@dataclass(frozen=True)
+class LayerFinding(Finding):
+    """`layer` is the name of the layer to mend."""
+
+    layer: str = ""
+
+
+def found_at(
+    layer: str,
+    kind: FindingKind,
+    message: str,
+    advice: str = "",
+    *,
+    severity: Severity | None = None,
+) -> LayerFinding:
+    """One case of this kind, at the layer with this name."""
+    return LayerFinding(
+        kind.code, severity or kind.severity, kind.title, message, advice, layer, kind=kind
+    )
+
+
+def named(layer: str) -> str:
+    """A layer's name as it stands in a sentence. It is never shortened: its end tells it apart."""
+    return f"'{layer}'" if layer else "the model"
