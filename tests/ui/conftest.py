@@ -1,8 +1,15 @@
 import os
+import sys
 
 import pytest
 
 from benchmarks import browser
+
+
+@pytest.fixture(autouse=True)
+def _without_keras(monkeypatch):
+    """Where Keras is loaded, Streamlit collects all garbage after each page: five times slower."""
+    monkeypatch.delitem(sys.modules, "keras", raising=False)
 
 
 @pytest.fixture(scope="module")
