@@ -1,24 +1,24 @@
 """What may explain a first loss that is off. One number proves none of it, so each has a test."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from diagnostics.checks.findings import FindingKind
-from diagnostics.checks.init.expectation import Band, expected_loss, spread_for
+from diagnostics.checks.init.expectation import expected_loss, spread_for
 from diagnostics.checks.init.leaks import KNOWS_LABELS
 from diagnostics.checks.init.logit_cost import TOO_CONFIDENT
 from diagnostics.checks.init.loss_setup import Setup, is_within
+from diagnostics.checks.init.misfit import Candidate, TypedLoss
+from diagnostics.checks.init.rescaled import rescaled_candidates
+from diagnostics.checks.variants import (
+    BCE_NOT_CE,
+    COUNT_REAL_TARGETS,
+    PADDING_COUNTED,
+    PRINT_THE_LOSS_FUNCTION,
+)
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.text import number, percent
 
-LOSS_IN_BITS = FindingKind("loss-in-bits", "fail", "The loss is in bits")
-
-SUMMED_LOSS = FindingKind("summed-loss", "fail", "It is summed over the batch")
-_COMMON_BATCH_SIZES = (16, 32, 64, 100, 128, 256, 512, 1000, 1024, 2048, 4096)
-_GUESSED_BATCH_MISFIT = 0.4  # added, since one of so many sizes often fits by chance
-_HALVING = "Halve the batch: a summed loss halves too, and a mean stays as it is."
-
-BCE_NOT_CE = FindingKind("bce-not-ce", "fail", "The loss is binary cross entropy")
 # As a share of ln 2 for each output. Random logits raise it more often than they lower it.
 _LEAST_BCE_SHARE = 0.97
 _MOST_BCE_SHARE = 1.15
@@ -35,60 +35,21 @@ _MOST_ABOVE_COMMON = 0.1
 _COMMON_COUNT_MISFIT = 0.3
 _ODD_COUNT_MISFIT = 1.2  # last of all, since some count fits any loss
 
-PADDING_COUNTED = FindingKind("padding-counted", "fail", "Padding is counted in the mean")
 _LEAST_VOCABULARY = 1000  # this many classes suggest a language model, whose batches are padded
 _LEAST_REAL_SHARE = 0.1  # a batch is seldom more than nine tenths padding
 
 # These causes fit any loss on their side of a uniform guess, so their misfits only set an order.
 _LIKELY_PADDING_MISFIT = 0.6
 _TOO_CONFIDENT_MISFIT = 0.7
-_UNUSUAL_BATCH_MISFIT = 0.75
 _KNOWS_LABELS_MISFIT = 0.8
 _UNLIKELY_PADDING_MISFIT = 0.9
-
-
-@dataclass(frozen=True, kw_only=True)
-class Candidate:
-    """A possible cause, what speaks for it, and the experiment that decides it.
-
-    `misfit` ranks it: 0 if it explains the loss exactly, and 1 if it only just does.
-    """
-
-    kind: FindingKind
-    misfit: float
-    evidence: str
-    experiment: str
-    own_title: str | None = None
-
-    @property
-    def title(self) -> str:
-        """Its own title, or else its kind's."""
-        return self.own_title or self.kind.title
-
-
-@dataclass(frozen=True, kw_only=True)
-class TypedLoss:
-    """A first loss that someone saw, beside what a healthy network gives. All are in nats."""
-
-    loss: float
-    setup: Setup
-    expected: float
-    band: Band
-
-    def misfit(self, corrected: float) -> float:
-        """How far a loss is from the expected one: 1 at either end of the band."""
-        gap = corrected - self.expected
-        end = self.band.high if gap > 0 else self.band.low
-        return gap / (end - self.expected)
 
 
 def ranked_candidates(typed: TypedLoss, unit: Unit) -> list[Candidate]:
     """The causes that fit, likeliest first. There is always one."""
     # Under these, the network is healthy and the number means something else.
-    found = [_in_bits(typed), _summed_over_batch(typed)]
-    if typed.setup.sigmoids:
-        found.append(_summed_over_outputs(typed))
-    else:
+    found = rescaled_candidates(typed, unit)
+    if not typed.setup.sigmoids:
         found.append(_binary_cross_entropy(typed, outputs_summed=1))
         found.append(_binary_cross_entropy(typed, outputs_summed=typed.setup.n_classes))
         found.append(_wrong_class_count(typed))
@@ -102,70 +63,6 @@ def ranked_candidates(typed: TypedLoss, unit: Unit) -> list[Candidate]:
     return sorted(candidates, key=lambda each: (each.misfit, each.kind.code, each.title))
 
 
-def _in_bits(typed: TypedLoss) -> Candidate | None:
-    nats = typed.loss * math.log(2)
-    misfit = typed.misfit(nats)
-    if misfit > 1:
-        return None
-    return Candidate(
-        kind=LOSS_IN_BITS,
-        misfit=misfit,
-        evidence=f"Times ln 2 it is {number(nats)} nats, which is healthy.",
-        experiment="Look for log2 in the loss.",
-    )
-
-
-def _summed_over_batch(typed: TypedLoss) -> Candidate | None:
-    if typed.setup.reduction == "sum":
-        return None
-    size = typed.setup.batch_size
-    if size is None:
-        return _summed_over_unknown_batch(typed)
-    per_row = typed.loss / size
-    misfit = typed.misfit(per_row)
-    if misfit > 1:
-        return None
-    return Candidate(
-        kind=SUMMED_LOSS,
-        misfit=misfit,
-        evidence=f"Divided by a batch of {size:,} it is {number(per_row)}, which is healthy.",
-        experiment=_HALVING,
-    )
-
-
-def _summed_over_unknown_batch(typed: TypedLoss) -> Candidate | None:
-    """Some size fits any high loss, so only a close fit to a common one beats large logits."""
-    if typed.loss < 2 * typed.band.low:
-        return None
-    size = min(_COMMON_BATCH_SIZES, key=lambda rows: typed.misfit(typed.loss / rows))
-    misfit = typed.misfit(typed.loss / size)
-    if misfit > 1:
-        size = max(round(typed.loss / typed.expected), 2)
-    return Candidate(
-        kind=SUMMED_LOSS,
-        own_title="It may be summed over the batch",
-        misfit=min(misfit + _GUESSED_BATCH_MISFIT, _UNUSUAL_BATCH_MISFIT),
-        evidence=f"No batch size was given. A sum would fit if a batch has about {size:,} rows.",
-        experiment=_HALVING,
-    )
-
-
-def _summed_over_outputs(typed: TypedLoss) -> Candidate | None:
-    outputs = typed.setup.n_classes
-    per_output = typed.loss / outputs
-    per_output_and_row = per_output / (typed.setup.batch_size or 1)
-    misfit = min(typed.misfit(per_output), typed.misfit(per_output_and_row))
-    if outputs == 1 or misfit > 1:
-        return None
-    return Candidate(
-        kind=SUMMED_LOSS,
-        own_title="It is summed over the outputs",
-        misfit=misfit,
-        evidence=f"Divided by the {outputs:,} outputs, the loss of a row is healthy.",
-        experiment="Print the reduction.",
-    )
-
-
 def _binary_cross_entropy(typed: TypedLoss, outputs_summed: int) -> Candidate | None:
     as_sigmoids = replace(typed.setup, activation="sigmoid", shares=None, class_weights=None)
     share = typed.loss / (expected_loss(as_sigmoids) * outputs_summed)
@@ -175,7 +72,7 @@ def _binary_cross_entropy(typed: TypedLoss, outputs_summed: int) -> Candidate | 
         kind=BCE_NOT_CE,
         misfit=_BCE_MISFIT_PER_SHARE * abs(share - 1),
         evidence="It is close to ln 2 for each output, as binary cross entropy gives.",
-        experiment="Print the loss function: one class a row needs softmax cross entropy.",
+        experiment=PRINT_THE_LOSS_FUNCTION,
     )
 
 
@@ -229,7 +126,7 @@ def _padding_counted(typed: TypedLoss) -> Candidate:
         kind=PADDING_COUNTED,
         misfit=_LIKELY_PADDING_MISFIT if is_likely else _UNLIKELY_PADDING_MISFIT,
         evidence=f"It would fit if {percent(1 - real_share)} of the positions added 0 to the sum.",
-        experiment="Divide the summed loss by the number of real targets, not by all positions.",
+        experiment=COUNT_REAL_TARGETS,
     )
 
 

@@ -8,7 +8,6 @@ from typing import ClassVar
 import pandas as pd
 
 from diagnostics.checks.findings import Finding
-from diagnostics.checks.init.candidates import TypedLoss
 from diagnostics.checks.init.expectation import Band, expected_loss, healthy_band, spread_for
 from diagnostics.checks.init.loss_setup import (
     Activation,
@@ -19,6 +18,7 @@ from diagnostics.checks.init.loss_setup import (
     sigmoid_outputs,
     softmax_outputs,
 )
+from diagnostics.checks.init.misfit import TypedLoss
 from diagnostics.checks.init.prior_bias import bias_to_set, prior_bias
 from diagnostics.checks.init.typed_loss import PRIOR_BIAS, typed_loss_findings
 from diagnostics.checks.result import Result

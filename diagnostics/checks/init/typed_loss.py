@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from diagnostics.checks.findings import Finding, FindingKind, Severity
-from diagnostics.checks.init.candidates import Candidate, TypedLoss, ranked_candidates
+from diagnostics.checks.init.candidates import ranked_candidates
 from diagnostics.checks.init.loss_setup import Setup
+from diagnostics.checks.init.misfit import Candidate, TypedLoss
+from diagnostics.checks.variants import CHECK_THE_LOGS, NEGATIVE_LOSS, NOT_FINITE
 from diagnostics.maths.information import Unit, entropy, per_nat
 from diagnostics.text import number
-
-NEGATIVE_LOSS = FindingKind("negative-loss", "fail", "The loss is negative")
-NOT_FINITE = FindingKind("not-finite", "fail", "The loss is not finite")
 
 PRIOR_BIAS = FindingKind("prior-bias", "note", "It fits a prior bias", cannot_tell=True)
 _LIKELY_BATCH = 0.005  # the chance that the healthy band leaves out at either end
@@ -46,10 +45,7 @@ def _as_finding(candidate: Candidate, rank: str, severity: Severity) -> Finding:
 
 def _impossible(loss: float) -> Finding | None:
     if loss < 0:
-        return NEGATIVE_LOSS.found(
-            "Cross entropy is never negative.",
-            "Look for NLLLoss fed with logits or probabilities, or labels outside 0 to 1.",
-        )
+        return NEGATIVE_LOSS.found("Cross entropy is never negative.", CHECK_THE_LOGS)
     if not math.isfinite(loss):
         return NOT_FINITE.found(
             "That takes NaN in the inputs, log(0) or an overflow.",

@@ -67,6 +67,11 @@ def test_a_healthy_typed_loss_has_no_findings():
         (5, 32, 6.91, "wrong-class-count"),
         (10, 32, 14.0, "too-confident"),
         (50257, 32, 6.0, "padding-counted"),
+        (50257, 32, 2.72, "scaled-loss"),
+        (32000, 32, 84.3, "scaled-loss"),
+        (1000, 32, 0.00693, "scaled-loss"),
+        (1000, 32, 3.01, "other-unit"),
+        (2, 32, 0.35, "knows-labels"),
         (10, 32, 0.2, "knows-labels"),
         (10, 32, float("nan"), "not-finite"),
         (10, 32, -1, "negative-loss"),
@@ -77,6 +82,12 @@ def test_a_typed_loss_gets_ranked_causes(classes, batch_size, loss, likeliest):
     assert first.code == likeliest
     assert first.is_problem
     assert not any(other.is_problem for other in others)
+
+
+def test_a_first_loss_in_nats_is_named_where_bits_were_asked_for():
+    first, *_ = dx.expected_init_loss(100, loss=4.61, unit="bits").findings
+    assert first.code == "other-unit"
+    assert "in nats, then the loss is 6.651 bits" in first.message
 
 
 def test_a_typed_loss_between_the_prior_and_uniform_is_a_rough_bias():
