@@ -1,6 +1,7 @@
 from .checks.calibration import check_calibration as check_calibration
 from .checks.compare import compare as compare
 from .checks.compare import rank_runs as rank_runs
+from .checks.curve import check_curve as check_curve
 from .checks.gate import check_gates as check_gates
 from .checks.init import assert_init_loss as assert_init_loss
 from .checks.init import check_init as check_init

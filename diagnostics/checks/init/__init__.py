@@ -13,6 +13,7 @@ from diagnostics.checks.init.check import (
 )
 from diagnostics.checks.init.first_loss import MOST_LOGIT_STD, Expectation, expected_init_loss
 from diagnostics.checks.init.fixes import BiasFix, Fix, OutputsFix, ScaleFix
+from diagnostics.checks.init.loss_setup import Counts
 from diagnostics.checks.init.lost_signal import VANISHING_SIGNAL, ZERO_LAST_LAYER
 from diagnostics.checks.init.task_of_run import Task, task_of
 
@@ -21,6 +22,7 @@ __all__ = [
     "VANISHING_SIGNAL",
     "ZERO_LAST_LAYER",
     "BiasFix",
+    "Counts",
     "Expectation",
     "Fix",
     "InitResult",

@@ -1,0 +1,36 @@
+"""What went wrong in training. Each module holds one cause: its thresholds, rule and sentences."""
+
+from diagnostics.checks.curve.causes.diverged import diverged
+from diagnostics.checks.curve.causes.floors import floor
+from diagnostics.checks.curve.causes.high_start import high_start
+from diagnostics.checks.curve.causes.negative import negative_loss
+from diagnostics.checks.curve.causes.no_learning import no_learning
+from diagnostics.checks.curve.causes.not_finite import ends_not_finite, some_not_finite
+from diagnostics.checks.curve.causes.overfitting import overfitting
+from diagnostics.checks.curve.causes.spike import spikes
+from diagnostics.checks.curve.causes.too_easy import too_easy
+from diagnostics.checks.curve.causes.unshuffled import unshuffled
+from diagnostics.checks.curve.evidence import ENOUGH_POINTS, Evidence, Sighting
+
+
+def causes(evidence: Evidence) -> list[Sighting | None]:
+    """What the curve shows. A cause leaves out the findings that would be its symptoms."""
+    lost = ends_not_finite(evidence)
+    if not evidence.traces:
+        return [lost]
+    gaps = lost or some_not_finite(evidence)
+    negative = negative_loss(evidence)
+    if negative:
+        return [gaps, negative]
+
+    start = high_start(evidence)
+    if lost:
+        return [lost, start]
+    divergence = diverged(evidence)
+    if divergence or len(evidence.main) < ENOUGH_POINTS:
+        return [divergence, start, gaps]
+
+    plateau = floor(evidence) or no_learning(evidence)
+    order = unshuffled(evidence)
+    jumps = None if order else spikes(evidence)  # sorted rows jump at each change of class
+    return [plateau, start, too_easy(evidence), order, overfitting(evidence), jumps, gaps]

@@ -1,0 +1,96 @@
+"""A loss that rises and does not come back."""
+
+import numpy as np
+
+from diagnostics.checks.curve.evidence import CLEAR_ERRORS, Evidence, Sighting, sighted
+from diagnostics.checks.curve.trace import Trace
+from diagnostics.checks.findings import FindingKind
+
+DIVERGED = FindingKind("diverged", "fail", "Training diverged")
+_LAST_POINTS = 5  # their median shows a blow-up that ends a long log
+_POINTS_FOR_MEDIAN = 50  # in a shorter log, the last point is a mean and can speak for itself
+_BLOWN_UP = 3.0  # times both the first loss and a guess's: no batch is that unlucky
+_VALIDATION_BLOWN_UP = 10.0  # overfitting alone can take a validation loss to a few guesses
+_LEAST_RATIO = 1.3  # of the end to the lowest stretch
+_NOTHING_LEFT = 0.95  # of a guess's loss
+
+_ADVICE = (
+    "Go back to a checkpoint from before the rise. Lower the learning rate or warm it up, clip "
+    "the gradients, and check that they are zeroed at each step."
+)
+
+
+def diverged(evidence: Evidence) -> Sighting | None:
+    """The loss ends far above where it has been, or blows up and is left at a guess."""
+    trace = evidence.main
+    if trace.role == "validation":
+        return _blown_up(evidence, trace, _VALIDATION_BLOWN_UP)
+    return (
+        _blown_up(evidence, trace, _BLOWN_UP)
+        or _risen(evidence, trace)
+        or _left_at_a_guess(evidence, trace)
+    )
+
+
+def _blown_up(evidence: Evidence, trace: Trace, times: float) -> Sighting | None:
+    count = _LAST_POINTS if len(trace) >= _POINTS_FOR_MEDIAN else 1
+    last = float(np.median(trace.losses[-count:]))
+    start = _start(evidence, trace)
+    if last <= times * start:
+        return None
+    step = _last_step_below(trace, start)
+    message = (
+        f"The {trace.name} climbs after {evidence.at(step)} and ends at {evidence.amount(last)}, "
+        f"far above its first value of {evidence.figure(trace.first)}."
+    )
+    return sighted(DIVERGED.found(message, _ADVICE), trace.role, step, trace.steps[-1])
+
+
+def _risen(evidence: Evidence, trace: Trace) -> Sighting | None:
+    lowest = trace.lowest
+    # The median keeps one spike from passing for the level.
+    end = min(float(np.median(trace.end_points)), trace.stretches[-1].loss)
+    rise = end - lowest.loss
+    is_large = rise > evidence.setback and end > _LEAST_RATIO * lowest.loss
+    if not is_large or rise < CLEAR_ERRORS * lowest.error:
+        return None
+
+    step = trace.steps[trace.stretch_starts[trace.lowest_stretch]]
+    message = (
+        f"The {trace.name} was down to {evidence.amount(lowest.loss)} near {evidence.at(step)}, "
+        f"and ends near {evidence.figure(end)}."
+    )
+    if end >= _NOTHING_LEFT * evidence.guess:
+        finding = DIVERGED.found(f"{message} All that was learned is lost.", _ADVICE)
+    else:
+        finding = DIVERGED.found(
+            f"{message} That is expected only if the data, the loss or the schedule changed there.",
+            _ADVICE,
+            severity="warn",
+            title="The loss rose and has not come back",
+        )
+    return sighted(finding, trace.role, step, trace.steps[-1])
+
+
+def _left_at_a_guess(evidence: Evidence, trace: Trace) -> Sighting | None:
+    """A blow-up can kill every unit, and the loss then settles where it began."""
+    peak = int(trace.losses.argmax())
+    blew_up = trace.losses[peak] > _BLOWN_UP * _start(evidence, trace)
+    if not blew_up or trace.end.loss < _NOTHING_LEFT * evidence.guess:
+        return None
+    message = (
+        f"The {trace.name} shoots up to {evidence.amount(trace.losses[peak])} at "
+        f"{evidence.at(trace.steps[peak])}. It ends near {evidence.figure(trace.end.loss)}, which "
+        "is no better than an untrained network, so the jump has probably killed its units."
+    )
+    return sighted(DIVERGED.found(message, _ADVICE), trace.role, trace.steps[peak])
+
+
+def _start(evidence: Evidence, trace: Trace) -> float:
+    """The first loss, or that of an untrained network if it is higher."""
+    untrained = evidence.baselines.uniform if evidence.baselines else evidence.guess
+    return max(trace.first, untrained)
+
+
+def _last_step_below(trace: Trace, loss: float) -> float:
+    return float(trace.steps[np.flatnonzero(trace.losses <= loss)[-1]])

@@ -1,0 +1,37 @@
+"""A first loss above that of any healthy untrained network."""
+
+import math
+
+from diagnostics.checks.curve.evidence import Evidence, Sighting, sighted
+from diagnostics.checks.findings import FindingKind
+
+HIGH_START = FindingKind("high-start", "warn", "The loss starts too high")
+_ABOVE_ANY_START = math.log(1e6) + 1  # the largest vocabularies have under a million tokens
+
+_ADVICE = (
+    "Set the last layer's weights to zero and log the very first batch. If the loss is then ln K, "
+    "the logits were too large: scale that layer or the inputs down. If not, the loss is summed, "
+    "holds a penalty, or has more classes than you gave."
+)
+
+
+def high_start(evidence: Evidence) -> Sighting | None:
+    """A first point may be a mean over many steps. That can hide a high start, but not make one."""
+    trace = evidence.main
+    baselines = evidence.baselines
+    highest = baselines.highest_start if baselines else _ABOVE_ANY_START
+    if trace.first <= highest or evidence.begins_late:
+        return None
+
+    message = f"The first {trace.name} is {evidence.amount(trace.first)}. "
+    if baselines is None:
+        message += "That is too high for a mean cross entropy, even with a million classes."
+    else:
+        message += (
+            f"A healthy network with {baselines.n_classes:,} classes starts near "
+            f"ln K = {evidence.figure(baselines.uniform)}, and seldom above "
+            f"{evidence.figure(highest)}."
+        )
+    if trace.steps[0] > 1 or evidence.is_by_epoch:
+        message += " This point follows some training, so too high a learning rate fits as well."
+    return sighted(HIGH_START.found(message, _ADVICE), trace.role, trace.steps[0])
