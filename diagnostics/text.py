@@ -66,6 +66,11 @@ def shared_start(one: str, other: str) -> int:
     return min(len(one), len(other))
 
 
+def lower_first(sentence: str) -> str:
+    """A sentence or a title, to go on from other words."""
+    return sentence[:1].lower() + sentence[1:]
+
+
 def quoted(value: object) -> str:
     """A value in single quotes, shortened."""
     return f"'{shorten(str(value))}'"

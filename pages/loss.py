@@ -4,16 +4,17 @@ from functools import partial
 
 import streamlit as st
 
-from diagnostics.checks.loss import LossResult, check_loss
+from diagnostics.checks.loss import LossResult, check_loss, explain_logged
 from diagnostics.checks.row_tables import all_rows
 from diagnostics.checks.rows import chosen_rows
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
-from diagnostics.ui import chosen_losses, chosen_row, frame, show
+from diagnostics.ui import choices, chosen_losses, chosen_row, frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Section, Table
 from diagnostics.views.sections.loss import loss_section
 from diagnostics.views.sections.loss_choice import describe_filter
+from diagnostics.views.sections.loss_logged import logged_section, variants_table
 
 
 def page(run: Run) -> None:
@@ -25,6 +26,8 @@ def page(run: Run) -> None:
     if result.loss is None:
         show.panel(section.panel("class_table"))
         return
+    with show.working():
+        logged_loss(result)
     show.panel(section.panel("mapping"))
     chosen_losses.histogram(result)
     chosen_losses.classes_and_confusions(result)
@@ -42,6 +45,23 @@ def answer(section: Section, trained: bool) -> None:
         st.session_state.pages["init"],
         label="This run counts as untrained, so its verdict is under Loss at init",
     )
+
+
+def logged_loss(result: LossResult) -> None:
+    """A field for the visitor's own number, with a verdict of its own right below."""
+    typed = st.text_input(  # a number's field would drop the zeros at the end, which count
+        "The loss that your code printed",
+        placeholder="optional, with all its digits",
+        width=280,
+        **choices.kept(choices.of_run("logged"), ""),
+    )
+    if not typed.strip():
+        return
+    logged = explain_logged(result, typed)
+    show.answer(logged_section(logged))
+    if logged.tried:
+        with st.expander("What each usual variant gives, nearest first"):
+            show.table(variants_table(logged), "variants of the loss")
 
 
 def worst_rows(result: LossResult) -> None:

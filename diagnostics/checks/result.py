@@ -122,6 +122,8 @@ def _as_json(value: Any, spelling: Spelling) -> Any:
         return None if math.isnan(value) else str(value)
     if isinstance(value, str):
         return spelled(value, spelling)
+    if isinstance(value, Result):
+        return value.to_dict(spelling)
     if is_dataclass(value):
         value = _json_fields(value)
     if hasattr(value, "columns"):  # a DataFrame

@@ -26,7 +26,12 @@ WRITTEN = FindingKind("written", "note", "Wrote a file")
 
 def loss(args: Namespace) -> Result:
     """Check the loss, and perhaps write each row's."""
-    check = partial(dx.check_loss, unit=args.unit)
+    if args.logged is not None and _splits(args) and not args.rows:
+        from diagnostics.checks.loss import logged_among
+
+        results = [dx.check_loss(run, unit=args.unit) for run in _runs(args, args.file)]
+        return logged_among(several(results), args.logged)
+    check = partial(dx.check_loss, unit=args.unit, logged=args.logged)
     if not args.rows:
         return _on_each_run(args, check)
     run = _one_run(args)

@@ -33,7 +33,9 @@ def _serve_options(command: ArgumentParser) -> None:
 
 
 def _loss_options(command: ArgumentParser) -> None:
-    command.add_argument("--rows", metavar="FILE", help="write each row's loss (.csv or .parquet)")
+    add = command.add_argument
+    add("--logged", metavar="X", help="explain the loss that your code printed; give every digit")
+    add("--rows", metavar="FILE", help="write each row's loss (.csv or .parquet)")
 
 
 def _calibration_options(command: ArgumentParser) -> None:
@@ -97,6 +99,7 @@ USAGES = (
         about="is the loss what it should be?",
         examples=[
             "loss predictions.csv",
+            "loss predictions.csv --logged 0.5391",
             "loss logits.npy --labels-file labels.npy --rows losses.csv",
             "loss test.csv --model model.joblib --trust-pickle --label churn",
         ],

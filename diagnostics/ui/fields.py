@@ -33,6 +33,7 @@ _IN_WORDS = {
     "other_scores": "a second set of scores",
     "n_classes": "the number of classes",
     "trained": "the choice “An untrained network”",
+    "logged": "“The loss that your code printed”",
     "by": "the breakdown by a column",
 }
 

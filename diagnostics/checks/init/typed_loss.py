@@ -10,7 +10,7 @@ from diagnostics.checks.init.loss_setup import Setup
 from diagnostics.checks.init.misfit import Candidate, TypedLoss
 from diagnostics.checks.variants import CHECK_THE_LOGS, NEGATIVE_LOSS, NOT_FINITE
 from diagnostics.maths.information import Unit, entropy, per_nat
-from diagnostics.text import number
+from diagnostics.text import lower_first, number
 
 PRIOR_BIAS = FindingKind("prior-bias", "note", "It fits a prior bias", cannot_tell=True)
 _LIKELY_BATCH = 0.005  # the chance that the healthy band leaves out at either end
@@ -37,7 +37,7 @@ def typed_loss_findings(typed: TypedLoss, unit: Unit) -> tuple[Finding, ...]:
 
 
 def _as_finding(candidate: Candidate, rank: str, severity: Severity) -> Finding:
-    title = f"{rank}: {candidate.title[0].lower()}{candidate.title[1:]}"
+    title = f"{rank}: {lower_first(candidate.title)}"
     return candidate.kind.found(
         candidate.evidence, candidate.experiment, severity=severity, title=title
     )

@@ -9,9 +9,11 @@ from diagnostics.checks.loss.causes.infinite import infinite_loss
 from diagnostics.checks.loss.causes.permuted import CLASSES_PERMUTED, class_mapping
 from diagnostics.checks.loss.evidence import Evidence
 from diagnostics.checks.loss.headline import headline
+from diagnostics.checks.loss.logged_result import LoggedResult
 from diagnostics.checks.loss.result import LossResult
 from diagnostics.checks.loss.totals import loss_totals
 from diagnostics.checks.result import defined
+from diagnostics.checks.several import Several
 from diagnostics.checks.unscored import or_unscored
 from diagnostics.maths.inference import Interval
 from diagnostics.maths.information import Unit, per_nat
@@ -26,7 +28,9 @@ _LARGEST_EXPONENT = 700  # e to much more overflows
 
 
 @or_unscored
-def check_loss(run: Run, *, unit: Unit = "nats", trained: bool = True) -> LossResult:
+def check_loss(
+    run: Run, *, unit: Unit = "nats", trained: bool = True, logged: float | str | None = None
+) -> LossResult:
     """The mean cross entropy against its baselines, with the cause if it is bad.
 
     `run` holds the labels and scores, as `read` or a constructor of `Predictions` gives them.
@@ -34,11 +38,38 @@ def check_loss(run: Run, *, unit: Unit = "nats", trained: bool = True) -> LossRe
     Keywords:
         unit: "nats" or "bits", for every loss in the result.
         trained: if False, the model is not blamed for knowing nothing, and no cause is sought.
+        logged: the loss that your own code printed for these rows. The result's `logged` then
+            names the variant of the loss that gives it. Text keeps its digits: "0.50" says more
+            than 0.5.
 
     >>> import diagnostics as dx
     >>> round(check_loss(dx.Predictions.from_probabilities([1, 0], [0.9, 0.2])).loss, 4)
     0.1643
     """
+    if logged is None:
+        return _of_predictions(run, unit, trained)
+    from diagnostics.checks.loss.logged import explain, joined, read_printed
+
+    printed = read_printed(logged)
+    result = _of_predictions(run, unit, trained)
+    return joined(result, explain(result, printed))
+
+
+def explain_logged(result: LossResult, logged: float | str) -> LoggedResult:
+    """The answer about a logged loss alone, for a result that is at hand."""
+    from diagnostics.checks.loss.logged import explain, read_printed
+
+    return explain(result, read_printed(logged))
+
+
+def logged_among(runs: Several, logged: float | str) -> Several:
+    """The loss checks of several runs, with the one named that a logged loss came from."""
+    from diagnostics.checks.loss.logged import joined_to_best, read_printed
+
+    return joined_to_best(runs, read_printed(logged))
+
+
+def _of_predictions(run: Run, unit: Unit, trained: bool) -> LossResult:
     scale = per_nat(unit)
     totals = run.total(loss_totals)
     evidence = Evidence(run, totals, unit)

@@ -5,7 +5,7 @@ import math
 from diagnostics.checks.findings import TOO_FEW_ROWS, Finding
 from diagnostics.checks.loss.causes.prior import beats_prior
 from diagnostics.checks.loss.evidence import NO_ENTROPY, Evidence
-from diagnostics.text import number
+from diagnostics.text import lower_first, number
 
 # Gains beyond these are put in words, as a whole percentage could read 0% or 100%.
 _LEAST_GAIN_SHOWN = 0.01
@@ -21,8 +21,7 @@ def headline(evidence: Evidence, findings: tuple[Finding, ...]) -> str:
         return "The loss is infinite: the model ruled out a class that then occurred."
     stated = f"The loss is {evidence.amount(evidence.loss)}"
     if findings and _is_a_cause(findings[0]):
-        title = findings[0].title
-        return f"{stated}, and {title[0].lower()}{title[1:]}."
+        return f"{stated}, and {lower_first(findings[0].title)}."
     if evidence.prior_loss <= NO_ENTROPY:
         return f"{stated}. All labels are alike, so there is no baseline to beat."
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from diagnostics.checks.loss.expected import Tail, expected_grid, tail
 from diagnostics.checks.loss.grid import LossGrid
+from diagnostics.checks.loss.logged_result import LoggedResult
 from diagnostics.checks.loss.totals import LossTotals, loss_totals
 from diagnostics.checks.result import RunResult, defined
 from diagnostics.checks.rows import WORST, RowFilter, WorstRows, find_worst
@@ -52,6 +53,7 @@ class LossResult(RunResult):
         "kl",
         "class_mapping",
         "from_grid",
+        "logged",
     )
 
     totals: LossTotals  # in nats
@@ -71,6 +73,7 @@ class LossResult(RunResult):
     label_entropy: float | None = None  # with soft labels, the part that no model can remove
     kl: float | None = None  # and the rest of the loss
     class_mapping: dict[str, str] | None = None  # a misplaced class, to the output that predicts it
+    logged: LoggedResult | None = None  # about the number that the user's code printed, if given
 
     @property
     def grid(self) -> LossGrid:

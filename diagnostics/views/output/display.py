@@ -27,9 +27,11 @@ def _builder_for(result: Result) -> Callable[[Any], Section] | None:
 
             return overview_section
         case "loss":
+            from diagnostics.checks.loss import LoggedResult
             from diagnostics.views.sections.loss import loss_section
+            from diagnostics.views.sections.loss_logged import logged_section
 
-            return loss_section
+            return logged_section if isinstance(result, LoggedResult) else loss_section
         case "init":
             from diagnostics.checks.init import Expectation
             from diagnostics.views.sections.init import expectation_section, init_section

@@ -1,0 +1,123 @@
+"""Variants with another loss function. One that a head does not allow has the value NaN."""
+
+from collections.abc import Iterable
+
+from diagnostics.checks.activations import SIGMOID_ON_LOGITS, SOFTMAX_TWICE
+from diagnostics.checks.findings import FindingKind
+from diagnostics.checks.loss.causes.applied_twice import SIGMOID_TWICE
+from diagnostics.checks.loss.logged.figures import Figures
+from diagnostics.checks.loss.logged.formulas import CLIPS, FOCAL_ALPHA, FOCAL_GAMMA
+from diagnostics.checks.variants import BCE_NOT_CE, PRINT_THE_LOSS_FUNCTION, Variant
+
+LABEL_SMOOTHING = FindingKind("label-smoothing", "note", "The labels are smoothed")
+CLIPPED_PROBABILITIES = FindingKind("clipped-loss", "note", "The probabilities are clipped")
+FOCAL_LOSS = FindingKind("focal-loss", "note", "The loss is a focal loss")
+CE_NOT_BCE = FindingKind("ce-not-bce", "fail", "One softmax spans independent labels")
+MISSING_LOG = FindingKind("missing-log", "fail", "The loss takes no logarithm")
+
+_PASS_LOGITS = (
+    "Print what goes into the loss. It must be raw logits, which are often negative: remove the "
+    "activation after the last layer, or in Keras set from_logits to False."
+)
+
+
+def smoothed(figures: Figures, amounts: Iterable[float]) -> list[Variant]:
+    """The loss in nats under each of these amounts of label smoothing."""
+    plain = figures.mean("plain")
+    even = figures.mean("on even labels")
+    classes = figures.totals.scores.class_loss.shape[1]
+    on_others = (classes * even - plain) / (classes - 1)
+    # The loss on the true labels, and on those that smoothing mixes in.
+    ways = {
+        "": (plain, even),
+        ", on probabilities clipped as in Keras": (
+            figures.mean("Keras"),
+            figures.mean("Keras on even labels"),
+        ),
+        ", spread over the other classes alone": (plain, on_others),
+    }
+    experiment = "Set the smoothing to 0: it should then print the loss that is shown here."
+    variants = []
+    for way, (on_truth, mixed_in) in ways.items():
+        for amount in amounts:
+            name = f"the loss with label smoothing of {amount:g}{way}"
+            value = (1 - amount) * on_truth + amount * mixed_in
+            variants.append(Variant(LABEL_SMOOTHING, name, value, experiment))
+    return variants
+
+
+def clipped(figures: Figures) -> list[Variant]:
+    """The loss in nats under each usual least probability."""
+    experiment = "Work it out from logits: a clip hides how wrong the worst rows are."
+    names = {f"the loss with probabilities clipped at {clip}": clip for clip in CLIPS}
+    names["the loss with probabilities clipped at 1e-7 from both ends, as in Keras"] = "Keras"
+    return [
+        Variant(CLIPPED_PROBABILITIES, name, figures.mean(formula), experiment)
+        for name, formula in names.items()
+    ]
+
+
+def focal(figures: Figures) -> list[Variant]:
+    """The focal losses that libraries give by default, in nats."""
+    name = f"a focal loss with gamma {FOCAL_GAMMA}"
+    with_alpha = figures.mean("focal with alpha")
+    if figures.run.head.is_multiclass:
+        with_alpha = FOCAL_ALPHA * figures.mean("focal")
+    experiment = "Print plain cross entropy beside it: that should be the loss that is shown here."
+    return [
+        Variant(FOCAL_LOSS, name, figures.mean("focal"), experiment),
+        Variant(FOCAL_LOSS, f"{name} and alpha {FOCAL_ALPHA}", with_alpha, experiment),
+    ]
+
+
+def wrong_functions(figures: Figures) -> list[Variant]:
+    """The loss in nats after an activation too many, or with the other kind of cross entropy."""
+    extra_activations = [
+        (SOFTMAX_TWICE, "the loss after a second softmax", "softmax twice"),
+        (SIGMOID_TWICE, "the loss after a second sigmoid", "sigmoid twice"),
+        (SIGMOID_ON_LOGITS, "the loss with a sigmoid before the softmax", "sigmoid on logits"),
+    ]
+    variants = [
+        Variant(kind, name, figures.mean(formula), _PASS_LOGITS)
+        for kind, name, formula in extra_activations
+    ]
+    on_labels = Variant(
+        CE_NOT_BCE,
+        "softmax cross entropy over the labels",
+        figures.mean("softmax on labels"),
+        "Print the loss function: labels that can occur together need binary cross entropy.",
+    )
+    return [*variants, on_labels, *_binary_cross_entropies(figures)]
+
+
+def _binary_cross_entropies(figures: Figures) -> list[Variant]:
+    classes = len(figures.run.classes)
+    inputs = {
+        "BCE on logits": "the logits",
+        "BCE on probabilities": "the softmax",
+        "Keras BCE on probabilities": "the clipped softmax",
+    }
+    variants = []
+    for formula, words in inputs.items():
+        name = f"binary cross entropy of {words} against one-hot labels"
+        mean = figures.mean(formula)
+        summed = f"{name}, summed over the classes"
+        variants.append(Variant(BCE_NOT_CE, name, mean, PRINT_THE_LOSS_FUNCTION))
+        variants.append(Variant(BCE_NOT_CE, summed, mean * classes, PRINT_THE_LOSS_FUNCTION))
+    return variants
+
+
+def without_log(figures: Figures) -> list[Variant]:
+    """What NLLLoss gives when it is not fed log-probabilities."""
+    experiment = (
+        "NLLLoss takes log-probabilities: put log_softmax before it, or use CrossEntropyLoss."
+    )
+    return [
+        Variant(
+            MISSING_LOG,
+            "NLLLoss of the probabilities",
+            -figures.mean("own probability"),
+            experiment,
+        ),
+        Variant(MISSING_LOG, "NLLLoss of the raw logits", -figures.mean("own logit"), experiment),
+    ]

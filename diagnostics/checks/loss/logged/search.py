@@ -1,0 +1,131 @@
+"""Which variants give the printed number, and how easily that could be chance."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from diagnostics.checks.loss.logged.catalogue import figures_of, rare_variants
+from diagnostics.checks.loss.logged.printed import Printed
+from diagnostics.checks.loss.result import LossResult
+from diagnostics.checks.variants import Variant
+
+MOST_CHANCE = 0.05  # above this, a fit is only offered as a guess
+_MOST_LONG_SHOT_CHANCE = 0.005  # for a fit that is seldom the truth, such as a rare setting
+_MOST_COARSE_CHANCE = 0.25  # coarse scores fit much, and more digits would not help
+_FLOAT32_SHARE = 2e-6  # what float32 sums of many losses are off by
+_FLOAT32_STEP = 6e-8  # a float32 probability near 1 moves in such steps, and a tiny loss with it
+_WIDEST_NEIGHBOURHOOD = math.log(2)  # from half the number to twice it
+
+
+@dataclass(frozen=True)
+class Leeway:
+    """How far a value may be from the printed number: by `amount`, and by a `share` of itself.
+
+    `reason` names what allows more than the number's own digits and float32 do.
+    """
+
+    amount: float
+    share: float
+    reason: str = ""
+
+    def at(self, value: float) -> float:
+        """The leeway for a value of this size."""
+        return self.amount + self.share * abs(value)
+
+
+@dataclass(frozen=True)
+class Match:
+    """What gives the number. `chance` is how often a number like it would fit something by luck."""
+
+    is_plain: bool  # the loss itself gives it, and then `fits` only holds its rivals
+    fits: list[Variant]
+    chance: float
+    leeway: Leeway
+
+    def holds(self, most_chance: float) -> bool:
+        """Whether something fits, with no more than this chance of luck."""
+        return bool(self.fits) and self.chance <= most_chance
+
+
+def best_match(
+    result: LossResult, usual: list[Variant], printed: Printed, runs: int
+) -> Match | None:
+    """The plain loss wins, then `usual` variants, rare settings, and fits that need more leeway.
+
+    `runs` is the number of runs that the number is tried on, each with its own chance of a fit.
+    """
+    loss = result.loss
+    assert loss is not None
+
+    def match(variants: list[Variant], leeway: Leeway) -> Match:
+        fits = [each for each in variants if _gives(each.value, printed, leeway)]
+        chance = _chance(variants, printed, leeway, loss, runs)
+        return Match(is_plain=False, fits=fits, chance=chance, leeway=leeway)
+
+    exact = _exact_leeway(printed, loss)
+    found = match(usual, exact)
+    if _gives(loss, printed, exact):
+        return replace(found, is_plain=True)
+    if found.holds(_MOST_LONG_SHOT_CHANCE):  # scores that look rounded may be exact, as votes are
+        return found
+
+    coarse = _coarse_leeways(result, printed, exact)
+    for leeway in coarse:
+        if _gives(loss, printed, leeway):
+            return replace(found, is_plain=True, leeway=leeway)
+    if found.fits:
+        return found
+
+    long_shot = match(rare_variants(result), exact)
+    if long_shot.holds(_MOST_LONG_SHOT_CHANCE):
+        return long_shot
+    roughly = (match(usual, leeway) for leeway in coarse)
+    return next((each for each in roughly if each.holds(_MOST_COARSE_CHANCE)), None)
+
+
+def _gives(value: float, printed: Printed, leeway: Leeway) -> bool:
+    return abs(value - printed.value) <= leeway.at(printed.value)
+
+
+def _exact_leeway(printed: Printed, loss: float) -> Leeway:
+    step = _FLOAT32_STEP
+    if abs(printed.value) < loss and math.isfinite(loss):  # dividing a loss divides its error
+        step *= abs(printed.value) / loss
+    return Leeway(printed.rounding + step, _FLOAT32_SHARE)
+
+
+def _coarse_leeways(result: LossResult, printed: Printed, exact: Leeway) -> list[Leeway]:
+    """For scores that look rounded, and for a number that looks like a 16-bit float."""
+    figures = figures_of(result)
+    leeways = []
+    if figures.rounding_share:
+        reason = f"scores with {figures.totals.scores.rounding.decimals} decimals"
+        leeways.append(Leeway(exact.amount, exact.share + figures.rounding_share, reason))
+    if half_precision := printed.half_precision():
+        name, gap = half_precision
+        leeways.append(Leeway(exact.amount + gap, exact.share, f"{name} numbers"))
+    return leeways
+
+
+def _chance(
+    variants: list[Variant], printed: Printed, leeway: Leeway, loss: float, runs: int
+) -> float:
+    """The share of the numbers around the printed one that some variant gives, to its digits.
+
+    Variants crowd around the loss, and so do the numbers that dropout or other rows give. So the
+    neighbourhood reaches no further to either side than the loss is away.
+    """
+    if printed.value == 0:
+        return 1.0
+    width = leeway.at(printed.value) / abs(printed.value)
+    reach = _WIDEST_NEIGHBOURHOOD
+    if loss > 0 and printed.value > 0:
+        reach = min(abs(math.log(printed.value) - math.log(loss)), reach)
+    reach = max(reach, width)
+
+    with np.errstate(all="ignore"):  # a value of the other sign is no neighbour
+        distances = np.log(np.array([each.value for each in variants]) / printed.value)
+    neighbours = np.unique(distances[abs(distances) <= reach].round(8))
+    expected_fits = runs * max(len(neighbours), 1) * width / reach
+    return -math.expm1(-expected_fits)
