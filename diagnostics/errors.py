@@ -153,6 +153,10 @@ class RowError(InputError):
         return Message(f"row {self.row}, {self.column}: ", text)
 
 
+class UnfittedError(InputError):
+    """A saved model was asked for predictions, but has only a start."""
+
+
 class AmbiguousInputError(InputError):
     """Several readings are plausible. Setting `option` to one of `choices` settles it."""
 

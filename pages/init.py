@@ -8,7 +8,7 @@ from diagnostics import check_init, expected_init_loss
 from diagnostics.checks.init import MOST_LOGIT_STD, Task, task_of
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
-from diagnostics.ui import choices, frame, loading, show
+from diagnostics.ui import choices, frame, loading, model_start, show
 from diagnostics.ui.typed_numbers import typed_counts, typed_numbers
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.sections.init import FRAMEWORKS, expectation_section, init_section
@@ -151,12 +151,24 @@ def untrained_run(run: Run) -> None:
     show.side_by_side(section, "split", "logits")
 
 
+def run_of_a_model(run: Run) -> None:
+    """Where its model starts. A table with another stock model can have an MLP too."""
+    with show.working():
+        model_start.show_start(run)
+    loaded = workspace().loaded
+    if loaded is not None and loaded.file.options.get("fit", "mlp") != "mlp":
+        model_start.offer_stock_mlp(loaded.file)
+
+
 def loaded_run(run: Run | None) -> None:
     """What the run can say of a start. Any but an untrained one leaves room for more."""
     why = "The logits of one batch, before any training step, name the cause of a bad start."
     if run is None:
-        st.write(why)
+        st.write(f"{why} So does a scikit-learn model, fitted or not, with its table.")
         loading.invitation(trained=False)
+        return
+    if run.origin.has_model:
+        run_of_a_model(run)
         return
     frame.stage_control()
     if not workspace().trained:

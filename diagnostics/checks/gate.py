@@ -9,6 +9,7 @@ from diagnostics.checks.compare import compare
 from diagnostics.checks.findings import MISSING_SCORES, Finding, FindingKind, skipped_rows_findings
 from diagnostics.checks.init import check_init
 from diagnostics.checks.loss import LABELS_ARE_PREDICTIONS, check_loss
+from diagnostics.checks.model import UntestedStart
 from diagnostics.checks.result import Result, RunResult
 from diagnostics.checks.unscored import unscored
 from diagnostics.errors import InputError, Option
@@ -56,7 +57,7 @@ def check_gates(
     if max_loss is not None:
         gates.append(_max_loss(run, max_loss, unit))
     if init:
-        gates.append(_by_verdict("init", check_init(run, unit=unit)))
+        gates.append(_init(run, unit))
     if calibrated:
         gates.append(_by_verdict("calibrated", check_calibration(run, unit=unit)))
     if no_worse_than is not None:
@@ -93,6 +94,13 @@ def _max_loss(run: Run, limit: float, unit: Unit) -> Gate:
     return Gate(
         "max-loss", passed, f"The loss is {loss:.6g} {unit}, {side} the limit of {limit:g}."
     )
+
+
+def _init(run: Run, unit: Unit) -> Gate:
+    result = check_init(run, unit=unit)
+    if isinstance(result, UntestedStart) and result.loss is None:
+        raise InputError(f"{result.headline} So leave out the gate ", Option("init", True), ".")
+    return _by_verdict("init", result)
 
 
 def _no_worse(run: Run, baseline: Run, unit: Unit) -> Gate:

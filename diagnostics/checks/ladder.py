@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from diagnostics.checks.calibration import CalibrationResult, check_calibration
 from diagnostics.checks.init import InitResult
 from diagnostics.checks.loss import LossResult
+from diagnostics.checks.model import UntestedStart
 from diagnostics.checks.result import RunResult
 from diagnostics.maths.information import per_nat
 from diagnostics.runs.sample import sample_of
@@ -25,13 +26,15 @@ class Rung(NamedTuple):
 def ladder(results: Mapping[str, RunResult]) -> list[Rung]:
     """From a uniform guess down to the remedies, for the checks' results by name."""
     lead = next(iter(results.values()))
-    if not isinstance(lead, LossResult | InitResult) or lead.loss is None:
+    if not isinstance(lead, LossResult | InitResult | UntestedStart) or lead.loss is None:
         return []
     rungs = [Rung("A uniform guess", lead.uniform_loss, "baseline")]
-    has_prior = isinstance(lead, InitResult) or lead.shows_prior
+    has_prior = not isinstance(lead, LossResult) or lead.shows_prior
     if has_prior and lead.prior_loss is not None:
         rungs.append(Rung("The class prior", lead.prior_loss, "baseline"))
     rungs.append(Rung("This model", lead.loss, "model"))
+    if isinstance(lead, UntestedStart):
+        return rungs
 
     remedies = _fixes(lead) if isinstance(lead, InitResult) else _remedies(results)
     helpful = [rung for rung in remedies if rung.loss < _WORTH_SHOWING * lead.loss]

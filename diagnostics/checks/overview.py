@@ -66,6 +66,7 @@ def diagnose(run: Run, *, trained: bool = True, unit: Unit = "nats") -> Overview
     """
     results: dict[str, RunResult]
     trained = trained or not run.head.has_loss
+    trained = trained and run.origin.start is None
     results = _check_trained(run, unit) if trained else {"init": check_init(run, unit=unit)}
     found_by = _what_matters(results)
     if _slices_explain_calibration(results):

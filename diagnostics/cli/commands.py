@@ -43,14 +43,14 @@ def loss(args: Namespace) -> Result:
 
 
 def init(args: Namespace) -> Result:
-    """Check the outputs of step 0 or, without a file, work out what loss to expect."""
+    """Check a model's start or its outputs of step 0. Without a file, give the loss to expect."""
     described = CALCULATOR.given(args)
     has_file = args.file is not None
     if has_file and described:
         option = Option(next(iter(described)))
         raise InputError(option, " describes a run without a file. Pass one or the other.")
     if has_file:
-        return _on_each_run(args, partial(dx.check_init, unit=args.unit))
+        return _on_each_run(args, partial(dx.check_init, unit=args.unit), at_start=True)
     if described:
         return dx.expected_init_loss(unit=args.unit, **described)
     raise InputError(
@@ -133,8 +133,9 @@ def _runs_by_scores(args: Namespace) -> list[Run]:
 
 def report(args: Namespace) -> Result:
     """Write the HTML report."""
+    run = _one_run(args, at_start=not args.trained)
     summary = dx.write_report(
-        _one_run(args), args.output, trained=args.trained, unit=args.unit, spelling=as_flag
+        run, args.output, trained=args.trained, unit=args.unit, spelling=as_flag
     )
     return _with_written(summary, args.output)
 
@@ -149,7 +150,8 @@ def check(args: Namespace) -> Result:
         unit=args.unit,
     )
     if args.no_worse_than is None:
-        return _on_each_run(args, gates)
+        needs_predictions = args.max_loss is not None or args.calibrated or not args.init
+        return _on_each_run(args, gates, at_start=not needs_predictions)
     paths = [args.file, args.no_worse_than]
     baselines = _runs(args, args.no_worse_than, name=_run_name(args.no_worse_than, paths))
 
@@ -184,15 +186,13 @@ def _splits(args: Namespace) -> bool:
     return args.runs not in (None, "none")
 
 
-def _on_each_run(
-    args: Namespace, answer: Callable[[Run], RunResult], name: str | None = None
-) -> Result:
-    results = [answer(run) for run in _runs(args, args.file, name=name)]
+def _on_each_run(args: Namespace, answer: Callable[[Run], RunResult], **options: Any) -> Result:
+    results = [answer(run) for run in _runs(args, args.file, **options)]
     return several(results) if _splits(args) else results[0]
 
 
-def _one_run(args: Namespace) -> Run:
-    runs = _runs(args, args.file)
+def _one_run(args: Namespace, **options: Any) -> Run:
+    runs = _runs(args, args.file, **options)
     if len(runs) > 1:
         raise InputError(
             f"A file is written for one run, and there are {len(runs):,}. Keep one with ",

@@ -87,14 +87,14 @@ READING = OptionGroup(
         "--sheet": {"help": "of an Excel workbook"},
         "--model": {
             "metavar": "FILE",
-            "help": "a fitted scikit-learn model (joblib, pickle or skops)",
+            "help": "a scikit-learn model (joblib, pickle or skops)",
         },
         "--trust-pickle": {
             "action": "store_true",
             "help": "allow --model to load: any saved model can run code",
         },
         "--fit": {
-            "choices": ("logistic", "forest", "boosting"),
+            "choices": ("logistic", "forest", "boosting", "mlp"),
             "help": "score a stock model out of fold",
         },
         "--scheduler": {"metavar": "ADDRESS", "help": "score on this Dask cluster"},

@@ -108,7 +108,11 @@ USAGES = (
     Usage(
         name="init",
         about="is an untrained network's loss healthy?",
-        examples=["init step0.csv", "init --n-classes 10 --loss 73.7 --batch-size 32"],
+        examples=[
+            "init step0.csv",
+            "init table.csv --model mlp.joblib --trust-pickle",
+            "init --n-classes 10 --loss 73.7 --batch-size 32",
+        ],
         add_options=CALCULATOR.add_to,
         file_count="?",
     ),

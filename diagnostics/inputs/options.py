@@ -35,6 +35,7 @@ class Options:
     model: Any = None
     trust_pickle: bool = False
     fit: str | None = None
+    at_start: bool = False
     scheduler: str | None = None
     name: str | None = None
 

@@ -34,6 +34,7 @@ def read(
     model: Any = None,
     trust_pickle: bool = False,
     fit: str | None = None,
+    at_start: bool = False,
     scheduler: str | None = None,
     name: str | None = None,
 ) -> Run:
@@ -65,7 +66,9 @@ def read(
         sheet: of an Excel workbook.
         model: the path of a fitted classifier, for a table of features.
         trust_pickle: allows `model` to load. Any saved model can run code.
-        fit: "logistic", "forest" or "boosting": a stock model to score out of fold.
+        fit: "logistic", "forest", "boosting" or "mlp": a stock model to score out of fold.
+        at_start: with `model` or `fit`, read only what `check_init` needs: the start of a fresh
+            copy. The model need not be fitted then.
         scheduler: the address of a Dask cluster to score on.
         name: what results call the run. The default is the file's name.
 

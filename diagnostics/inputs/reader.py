@@ -3,7 +3,7 @@
 import os
 from collections.abc import Container, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -142,7 +142,18 @@ class Reader:
             if error.option != "scores" or "scores" not in taking_all:
                 raise
             return self._each_model(survey, error.choices, taking_all)
+        if plan.origin.start is not None and picks != [()]:  # each run has a start of its own
+            return [self._started(plan.labels, pick) for pick in picks]
         return [self._apply(self._for_one_run(plan, model, pick), scored) for pick in picks]
+
+    def _started(self, labels: Sequence[str], pick: Pick) -> Run:
+        """These rows, with the first scores of a fresh copy of the model."""
+        survey = self._survey
+        options = replace(survey.options, label=list(labels), at_start=True)
+        survey = replace(survey, options=options, where=(*survey.where, *pick))
+        with located(self.source, None):
+            scored, plan = self._plan(survey)
+        return self._apply(self._for_one_run(plan, "", pick), scored)
 
     def _each_model(
         self, survey: Survey, choices: Sequence[str], taking_all: Container[str]
@@ -170,7 +181,9 @@ class Reader:
         """The plan for these rows, with all that its origin says about the source."""
         inputs = (self.given, self.options.labels_file, self.options.model)
         paths = [Path(given) for given in inputs if isinstance(given, str | os.PathLike)]
-        picked = [f"only rows with {condition}" for condition in pick]
+        picked = [
+            f"only rows with {condition}" for condition in pick if condition not in plan.where
+        ]
         notes = [*self.source.notes, *self._unread.notes]
         origin = replace(
             plan.origin,
@@ -179,6 +192,8 @@ class Reader:
             paths=tuple(path.expanduser().resolve() for path in paths),
             shape=self.source.shape,
         )
+        if self.options.uses_a_model and origin.start is None:
+            origin = replace(origin, restart=partial(self._started, plan.labels, pick))
         plan = replace(plan, origin=origin, where=(*plan.where, *pick))
         with located(self.source, plan):
             plan = with_groups(plan, self._scan, self._survey)

@@ -43,7 +43,7 @@ class Estimated(NamedTuple):
 def fitted_scores(model: Any, features: Any) -> Estimated:
     """What a fitted classifier says of these rows. Features are picked by name if both have any."""
     require_usable(model)
-    features = _select_features(model, features)
+    features = select_features(model, features)
     try:
         if hasattr(model, "predict_proba"):
             return _probabilities(model, features)
@@ -51,8 +51,13 @@ def fitted_scores(model: Any, features: Any) -> Estimated:
     except InputError:
         raise
     except (ValueError, TypeError, KeyError) as error:
-        reason = next(iter(str(error).strip().splitlines()), repr(error))
+        reason = first_line(error)
         raise InputError(f"The model cannot predict from these features: {reason}") from error
+
+
+def first_line(error: Exception) -> str:
+    """What a library's error says, without the pages of advice that may follow."""
+    return next(iter(str(error).strip().splitlines()), repr(error))
 
 
 def parts_of(model: Any) -> Iterator[Any]:
@@ -78,22 +83,33 @@ def _is_estimator(part: Any) -> bool:
     return is_instance and any(hasattr(part, name) for name in ("fit", "predict_proba"))
 
 
-def require_usable(model: Any) -> None:
-    """Refuse anything but a fitted classifier that gives probabilities or margins."""
+def is_a(model: Any, *names: str) -> bool:
+    """Whether its class or a parent has one of these names. No library is imported to tell."""
+    return any(kind.__name__ in names for kind in type(model).__mro__)
+
+
+def is_fitted(model: Any) -> bool:
+    """A model that is not built on scikit-learn's base class is taken to be."""
     from sklearn.base import BaseEstimator
     from sklearn.exceptions import NotFittedError
     from sklearn.utils.validation import check_is_fitted
 
-    require_classifier(model)
-    if not isinstance(model, BaseEstimator):
-        return
     try:
-        check_is_fitted(model)
+        if isinstance(model, BaseEstimator):
+            check_is_fitted(model)
     except NotFittedError:
+        return False
+    return True
+
+
+def require_usable(model: Any) -> None:
+    """Refuse anything but a fitted classifier that gives probabilities or margins."""
+    require_classifier(model)
+    if not is_fitted(model):
         raise InputError(
-            f"The {type(model).__name__} is not fitted. Call its fit method before you save or "
-            "pass it, or pass cv=5 to from_estimator for out-of-fold predictions."
-        ) from None
+            f"The {type(model).__name__} is not fitted. Call its fit method first, pass cv=5 for "
+            "out-of-fold predictions, or see where it starts with check_model."
+        )
 
 
 def require_classifier(model: Any) -> None:
@@ -110,7 +126,8 @@ def require_classifier(model: Any) -> None:
         )
 
 
-def _select_features(model: Any, features: Any) -> Any:
+def select_features(model: Any, features: Any) -> Any:
+    """Those that the model was fitted on, in that order, if both have names."""
     wanted = getattr(model, "feature_names_in_", None)
     if wanted is None or not hasattr(features, "columns"):
         return features

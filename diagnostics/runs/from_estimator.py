@@ -1,6 +1,7 @@
 """Labels and features that come with a scikit-learn classifier."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from diagnostics.errors import InputError, Message
 from diagnostics.maths.arrays import Array, as_floats
 from diagnostics.runs.containers import require_one_order
-from diagnostics.runs.estimators import Estimated, fitted_scores
+from diagnostics.runs.estimators import Estimated, fitted_scores, select_features
 from diagnostics.runs.folds import Training, out_of_fold
 from diagnostics.runs.from_arrays import (
     DEFAULT_IGNORE_LABEL,
@@ -42,6 +43,28 @@ def interpret_out_of_fold(
     return found._replace(given=_only(found.given, np.flatnonzero(held_out)))
 
 
+def interpret_start(model: Any, features: Any, labels: Any, options: ArrayOptions) -> Interpreted:
+    """Some or all of the rows, as a fresh copy of the model scores them before any training."""
+    from sklearn.utils import _safe_indexing, indexable
+
+    from diagnostics.runs.fresh.starting import fresh_start
+
+    if hasattr(labels, "toarray"):  # as a MultiLabelBinarizer may give
+        labels = labels.toarray()
+    training = _training(select_features(model, features), labels, None, options)
+    features_of = partial(_safe_indexing, indexable(training.features)[0])
+    started = fresh_start(model, features_of, training.labels, training.labelled, training.weights)
+
+    estimated = started.estimated
+    rows = started.rows
+    options = {"name": type(model).__name__, **_of_model(estimated), **options, "extra": None}
+    options["weights"] = None if training.weights is None else training.weights[rows]
+    options["group"] = "none" if training.groups is None else training.groups[rows]
+    found = interpret(training.labels[rows], estimated.scores, estimated.kind, options)
+    reading = "; ".join([f"the start of {started.start.name}", *started.notes])
+    return found._replace(origin=replace(found.origin, reading=reading, start=started.start))
+
+
 def _defaults(model: Any, features: Any) -> ArrayOptions:
     extra = features if hasattr(features, "columns") else None
     return {"name": type(model).__name__, "extra": extra}
@@ -50,13 +73,16 @@ def _defaults(model: Any, features: Any) -> ArrayOptions:
 def _interpret(
     estimated: Estimated, reading: list[str], labels: Any, options: ArrayOptions
 ) -> Interpreted:
-    of_model: ArrayOptions = {"classes": estimated.classes}
-    if estimated.classes is None:
-        of_model["task"] = "multilabel"
-    found = interpret(labels, estimated.scores, estimated.kind, of_model | options)
+    found = interpret(labels, estimated.scores, estimated.kind, _of_model(estimated) | options)
     line = Message.joining("; ", [*reading, *estimated.notes, *found.notes])
     origin = replace(found.origin, reading=line, has_margins=estimated.are_margins)
     return found._replace(origin=origin)
+
+
+def _of_model(estimated: Estimated) -> ArrayOptions:
+    if estimated.classes is None:
+        return {"classes": None, "task": "multilabel"}
+    return {"classes": estimated.classes}
 
 
 def _training(features: Any, labels: Any, groups: Any, options: ArrayOptions) -> Training:

@@ -118,15 +118,16 @@ class Predictions(Run):
         if groups is not None:
             options.setdefault("group", groups)
         if cv is not None:
-            return cls._of(interpret_out_of_fold(model, X, y, options, cv=cv, groups=groups))
-        return cls._of(interpret_fitted(model, X, y, options))
+            return cls.of(interpret_out_of_fold(model, X, y, options, cv=cv, groups=groups))
+        return cls.of(interpret_fitted(model, X, y, options))
 
     @classmethod
     def _from_arrays(cls, labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> Self:
-        return cls._of(interpret(labels, scores, kind, options))
+        return cls.of(interpret(labels, scores, kind, options))
 
     @classmethod
-    def _of(cls, interpreted: Interpreted) -> Self:
+    def of(cls, interpreted: Interpreted) -> Self:
+        """A run from arrays whose meaning is settled."""
         head, origin, given, _ = interpreted
         run = cls.score(head, origin, detached(given))
         run.census.require_rows(origin.ignore_label)

@@ -18,6 +18,7 @@ from diagnostics.runs.score_layout import ScoreLayout
 from diagnostics.text import counted
 
 if TYPE_CHECKING:
+    from diagnostics.runs.fresh.start import Start
     from diagnostics.runs.predictions import Predictions
 
 T = TypeVar("T")
@@ -52,6 +53,13 @@ class Origin:
     why_no_loss: str = NO_LOSS  # if its head has none
     group: str | None = None  # the column whose values are the groups, if they came from one
     layout: ScoreLayout = field(default_factory=ScoreLayout)
+    start: "Start | None" = None  # if the scores are the first ones of a fresh copy of a model
+    restart: "Callable[[], Run] | None" = None  # if they are a fitted model's: gives such a run
+
+    @property
+    def has_model(self) -> bool:
+        """Whether the model behind the scores is at hand, so that its start can be checked."""
+        return self.start is not None or self.restart is not None
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,11 @@ def correct(file: File) -> NoReturn:
 
 def go_on() -> NoReturn:
     """To the answer, unless a file still waits for one."""
-    loading.go_to("runs" if workspace().waiting else "overview")
+    space = workspace()
+    if space.waiting:
+        loading.go_to("runs")
+    is_about_a_start = space.run is not None and space.run.origin.has_model and not space.trained
+    loading.go_to("init" if is_about_a_start else "overview")
 
 
 def close_button(label: str, closed: File | Upload) -> None:

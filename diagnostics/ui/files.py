@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from diagnostics.errors import InputError, Place
+from diagnostics.errors import InputError, Place, UnfittedError
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.preview import Preview
 from diagnostics.inputs.reader import Reader
@@ -92,6 +92,9 @@ class File:
         """Fill in `outlines` or `error`, and the `preview` if reading got that far."""
         try:
             self.outlines = list(map(_outline, self.runs()))
+        except UnfittedError:
+            self.options = self.options | {"at_start": True}
+            return self.read()
         except InputError as error:
             self.error = _without_frames(error)
         return self

@@ -9,7 +9,7 @@ import streamlit as st
 from diagnostics.checks.unscored import unscored
 from diagnostics.runs.run import Run
 from diagnostics.text import counted, told_apart
-from diagnostics.ui import loading, show
+from diagnostics.ui import loading, model_start, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.output import html
 from diagnostics.views.output.display import section_of
@@ -111,6 +111,8 @@ def page(title: str, question: str, show_run: Callable[[Run], None]) -> None:
         loading.invitation()
     elif run.census.has_no_scores:  # every page's answer is the same
         show.answer(section_of(unscored(run, workspace().unit)))
+    elif run.origin.start is not None and title != "Overview":
+        model_start.show_that_unfitted()
     else:
         show_run(run)
 
@@ -166,7 +168,7 @@ def _run_picker(active: str) -> None:
 def stage_control() -> None:
     """Lets the visitor say whether the active run is trained. One with no loss always is."""
     space = workspace()
-    if space.run is None or not space.run.head.has_loss:
+    if space.run is None or not space.run.head.has_loss or space.run.origin.start is not None:
         return
     st.session_state.stage = space.trained
     st.segmented_control(

@@ -89,7 +89,7 @@ def _apply_models(space: Workspace, tables: Sequence[File]) -> None:
 def apply_model(space: Workspace, model: Upload, table: File) -> None:
     """Open a new file: this table, as the model scores it."""
     name = space.free_name(f"{model.name} on {table.name}")
-    scored = table.changed(model=model, scores=None, fit=None).copy_named(name)
+    scored = table.changed(model=model, scores=None, fit=None, at_start=None).copy_named(name)
     reopen(space, scored)
 
 

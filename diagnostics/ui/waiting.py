@@ -5,7 +5,7 @@ import streamlit as st
 from diagnostics.errors import AmbiguousInputError, InputError
 from diagnostics.inputs.models.stock import STOCK_MODELS
 from diagnostics.text import quoted
-from diagnostics.ui import editing, loading, owner, show
+from diagnostics.ui import editing, loading, model_start, owner, show
 from diagnostics.ui.fields import FIELDS
 from diagnostics.ui.files import File
 from diagnostics.ui.launch import command_to_run
@@ -136,6 +136,7 @@ def _offer_stock_models(file: File) -> None:
         for choice, title in STOCK_MODELS.items():
             if st.button(f"Fit {title.lower()}", key=f"fit {file.revision} {choice}"):
                 editing.correct(file.changed(fit=choice, scores=None))
+        model_start.offer_stock_mlp(file)
 
 
 def _offer_labels(labels: File) -> None:

@@ -94,8 +94,10 @@ class Workspace:
 
     @property
     def trained(self) -> bool:
-        """Whether the active run counts as trained. One with no loss always does."""
+        """Whether the active run counts as trained. One with no loss always does, a start never."""
         loaded = self.loaded
+        if loaded is not None and loaded.run.origin.start is not None:
+            return False
         return loaded is None or loaded.file.trained or not loaded.run.head.has_loss
 
     @property

@@ -67,4 +67,4 @@ def test_help_offers_every_method_and_model(cli, capsys):
 
 def test_every_keyword_of_read_has_a_flag():
     flags = {as_flag(Option(field.name)) for field in fields(Options)}
-    assert set(READING.flags) == flags - {"--name"}
+    assert set(READING.flags) == flags - {"--name", "--at-start"}  # each command sets the second

@@ -112,12 +112,19 @@ def check_init(run: Run, *, unit: Unit = "nats") -> InitResult:
     `run` holds a network's scores on one batch or more, before any training. Logits show more than
     probabilities do. `unit` is that of every loss in the result: "nats" or "bits".
 
+    If the run was read with `model` or `fit`, a fresh copy of that model is judged in place of its
+    scores, as `check_model` does it.
+
     >>> import diagnostics as dx
     >>> labels = np.arange(200) % 10
     >>> logits = np.random.default_rng(0).normal(0, 5, (200, 10))
     >>> check_init(dx.Predictions.from_logits(labels, logits)).findings[0].code
     'too-confident'
     """
+    if run.origin.has_model:
+        from diagnostics.checks.model import check_start  # which builds on this check
+
+        return check_start(run, unit)
     run.require_losses("The loss at init")
     measured = _measure(run)
     softmaxes = measured.softmaxes

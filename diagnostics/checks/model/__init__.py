@@ -9,6 +9,8 @@ from diagnostics.checks.model.findings import Advice, LayerFinding
 from diagnostics.checks.model.input_scale import UNSCALED_INPUTS
 from diagnostics.checks.model.result import ModelResult, UnscoredModel, model_result
 from diagnostics.checks.model.rules import layer_findings
+from diagnostics.checks.model.sklearn_others import UntestedStart
+from diagnostics.checks.model.sklearn_start import check_estimator, check_start
 from diagnostics.checks.model.units import DEAD_UNITS, SATURATED
 
 __all__ = [
@@ -21,6 +23,9 @@ __all__ = [
     "LayerFinding",
     "ModelResult",
     "UnscoredModel",
+    "UntestedStart",
+    "check_estimator",
+    "check_start",
     "layer_findings",
     "model_result",
 ]

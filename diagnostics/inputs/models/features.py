@@ -1,7 +1,7 @@
 """A table as the DataFrame that a scikit-learn model expects, and what the model gives back."""
 
 from collections.abc import Container, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from diagnostics.errors import RowError
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.estimators import Estimated
+from diagnostics.runs.fresh.start import Start
+from diagnostics.runs.fresh.starting import Started
 from diagnostics.tables import cells
 from diagnostics.tables.numbers import Parsed, is_empty, numbers, parse_numbers
 
@@ -26,6 +28,14 @@ class ModelOutput(NamedTuple):
     estimated: Estimated
     features: list[str]
     notes: Sequence[str] = ()
+    start: Start | None = None  # if they are the first scores of a fresh copy
+    rows: Array | None = None  # the positions that were scored, unless all were
+
+    @classmethod
+    def at_start(cls, started: Started, features: list[str], notes: Sequence[str] = ()) -> Self:
+        """The output of a fresh copy that was fed these columns."""
+        all_notes = [*started.notes, *notes]
+        return cls(started.estimated, features, all_notes, started.start, started.rows)
 
     @property
     def classes(self) -> list[str] | None:

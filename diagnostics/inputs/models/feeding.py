@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -38,9 +38,9 @@ class _Feeder:
     form: Literal["frame", "array", "texts"]
 
     def predict(self, frame: pd.DataFrame) -> Estimated:
-        return fitted_scores(self.model, self._in_form(frame))
+        return fitted_scores(self.model, self.in_form(frame))
 
-    def _in_form(self, frame: pd.DataFrame) -> Any:
+    def in_form(self, frame: pd.DataFrame) -> Any:
         if self.form == "frame":
             return frame.set_axis(list(self.model.feature_names_in_), axis="columns")
         if self.form == "texts":
@@ -48,7 +48,14 @@ class _Feeder:
         return frame.to_numpy()
 
 
-def feed(model: Any, table: pa.Table, free: Sequence[str]) -> ModelOutput:
+class Fed(NamedTuple):
+    """What a model said, and the features as it took them."""
+
+    output: ModelOutput
+    features: Any
+
+
+def feed(model: Any, table: pa.Table, free: Sequence[str]) -> Fed:
     """What the model says of each row. One without feature names is fed the `free` columns."""
     if hasattr(model, "feature_names_in_"):
         feeder = _by_name(model, table)
@@ -75,7 +82,7 @@ def _vocabularies(feeder: _Feeder, table: pa.Table) -> dict[str, Vocabulary]:
 
 def _output(
     feeder: _Feeder, table: pa.Table, known: Mapping[str, Respelled], read: _Reading
-) -> ModelOutput:
+) -> Fed:
     features = {}
     notes = []
     for name in feeder.columns:
@@ -88,7 +95,8 @@ def _output(
             notes.append(f"{quoted(name)} fed as numbers, without its leading zeros")
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"and {len(notes) - _MOST_NOTES:,} more such notes on features"]
-    return ModelOutput(feeder.predict(pd.DataFrame(features)), feeder.columns, notes)
+    frame = pd.DataFrame(features)
+    return Fed(ModelOutput(feeder.predict(frame), feeder.columns, notes), feeder.in_form(frame))
 
 
 def _by_name(model: Any, table: pa.Table) -> _Feeder:

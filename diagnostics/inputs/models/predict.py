@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
+from diagnostics.errors import AmbiguousInputError, InputError, Message, Option, UnfittedError
 from diagnostics.inputs.formats.opening import source_name
 from diagnostics.inputs.models.features import ModelOutput
+from diagnostics.inputs.models.labels import Truth
 from diagnostics.inputs.models.saved import saved_scores
-from diagnostics.inputs.models.stock import stock_probabilities
+from diagnostics.inputs.models.stock import stock_probabilities, stock_start
 from diagnostics.inputs.roles.description import weights_and_rows
 from diagnostics.inputs.roles.find import find_id, find_weight
 from diagnostics.inputs.roles.plan import Plan
@@ -30,6 +31,7 @@ from diagnostics.text import listing
 
 _SCORES = "\0scores"  # no column of a user's has this name
 _FEATURES_LISTED = 4
+_PROBED_ROWS = 1_000  # enough for each column to be read as it would be whole
 
 
 class _Scored(NamedTuple):
@@ -51,29 +53,37 @@ def predict(table: pa.Table, survey: Survey) -> tuple[pa.Table, Plan]:
     with renumbering(chosen.positions):
         if options.fit is not None:
             scored = _by_stock_model(options.fit, chosen.table, free, labels, survey)
+        elif options.at_start:
+            scored = _by_fresh_copy(chosen.table, free, labels, survey)
         else:
             scored = _by_saved_model(chosen.table, free, labels, survey)
 
     estimated = scored.output.estimated
+    start = scored.output.start
+    has_margins = estimated.are_margins and start is None
     reading = [f"labels from {listing(scored.labels)}", scored.description]
-    reading += [*estimated.notes, *scored.output.notes]
+    reading += [*(estimated.notes if has_margins else ()), *scored.output.notes]
     origin = Origin(
         reading=Message.joining("; ", reading + weights_and_rows(weight, survey)),
         id=options.id,
-        has_margins=estimated.are_margins,
+        has_margins=has_margins,
+        start=start,
         ignore_label=survey.sample.ignore_label,
     )
+    rows = scored.output.rows
+    positions = chosen.positions if rows is None else chosen.positions[rows]
     plan = Plan(
         encoder=_encoder(chosen.table, scored, survey),
         labels=scored.labels,
         scores=(_SCORES,),
         weight=weight,
         where=survey.where,
+        sampled=None if rows is None else positions,
         origin=origin,
     )
     width = plan.head.width
     scores = np.full((table.num_rows, width), np.nan)
-    scores[chosen.positions] = estimated.scores
+    scores[positions] = estimated.scores
     column = pa.FixedSizeListArray.from_arrays(scores.reshape(-1), width)
     return table.append_column(_SCORES, column), plan
 
@@ -84,11 +94,39 @@ def _by_stock_model(
     labels = labels or _label_column(survey, _unused_columns(survey, ()), ())
     group = group_column(survey.options.group, table.drop_columns(labels), table[labels[0]]).name
     features = [name for name in free if name not in (*labels, group) and not names.is_id(name)]
-    weight = find_weight(survey)
-    ignore_label = survey.sample.ignore_label
-    output = stock_probabilities(choice, table, features, labels, weight, group, ignore_label)
+    truth = _truth(labels, survey)
+    if survey.options.at_start:
+        output = stock_start(choice, table, features, truth)
+        what = "the start"
+    else:
+        output = stock_probabilities(choice, table, features, truth, group)
+        what = "out-of-fold probabilities"
     model = f"a stock {choice} model on {listing(output.features)}"
-    return _Scored(output, labels, f"out-of-fold probabilities of {model}")
+    return _Scored(output, labels, f"{what} of {model}")
+
+
+def _truth(labels: Columns, survey: Survey) -> Truth:
+    return Truth(labels, find_weight(survey), survey.sample.ignore_label)
+
+
+def _by_fresh_copy(
+    table: pa.Table, free: Sequence[str], labels: Columns, survey: Survey
+) -> _Scored:
+    labels = labels or _labels_of_saved_model(table, free, survey)
+    free = [name for name in free if name not in (*labels, survey.options.group)]
+    output = saved_scores(table, free, survey.options, start_on=_truth(labels, survey))
+    description = f"the start of {source_name(survey.options.model)}"
+    if output.features:
+        description += f", fed {listing(output.features, _FEATURES_LISTED)}"
+    return _Scored(output, labels, description)
+
+
+def _labels_of_saved_model(table: pa.Table, free: Sequence[str], survey: Survey) -> Columns:
+    """A fitted model tells which columns are its features, and which classes it knows."""
+    try:
+        return _by_saved_model(table.slice(0, _PROBED_ROWS), free, (), survey).labels
+    except UnfittedError:
+        return _label_column(survey, _unused_columns(survey, ()), ())
 
 
 def _by_saved_model(

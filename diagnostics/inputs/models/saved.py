@@ -12,8 +12,9 @@ import pyarrow.ipc
 
 import diagnostics
 from diagnostics import limits
-from diagnostics.errors import InputError, Option, RowError
+from diagnostics.errors import InputError, Option, RowError, UnfittedError
 from diagnostics.inputs.models.features import ModelOutput
+from diagnostics.inputs.models.labels import Truth
 from diagnostics.inputs.models.worker import ANSWER_FILE, JOB_FILE, TABLE_FILE, Job
 from diagnostics.inputs.options import Options
 from diagnostics.progress import report
@@ -28,8 +29,13 @@ main(sys.argv[2])
 """
 
 
-def saved_scores(table: pa.Table, features: Sequence[str], options: Options) -> ModelOutput:
-    """What `options.model` says of each row. A model without feature names is fed `features`."""
+def saved_scores(
+    table: pa.Table, features: Sequence[str], options: Options, start_on: Truth | None = None
+) -> ModelOutput:
+    """What `options.model` says of each row or, given `start_on`, what a fresh copy of it says.
+
+    A model without feature names is fed `features`.
+    """
     path = Path(options.model).expanduser()
     model = f"The model {quoted(path.name)}"
     if not path.is_file():
@@ -47,10 +53,11 @@ def saved_scores(table: pa.Table, features: Sequence[str], options: Options) -> 
     with tempfile.TemporaryDirectory(prefix="diagnostics-") as folder:
         with pyarrow.ipc.new_file(Path(folder, TABLE_FILE), table.schema) as writer:
             writer.write_table(table.unify_dictionaries())
-        Path(folder, JOB_FILE).write_bytes(pickle.dumps(Job(path.resolve(), list(features))))
+        job = Job(path.resolve(), list(features), start_on)
+        Path(folder, JOB_FILE).write_bytes(pickle.dumps(job))
         _run_child(folder, model)
         answer: ModelOutput | InputError = pickle.loads(Path(folder, ANSWER_FILE).read_bytes())
-    if isinstance(answer, RowError):
+    if isinstance(answer, RowError | UnfittedError):
         raise answer
     if isinstance(answer, InputError):
         raise InputError(f"{model} cannot be used. ", answer.message)

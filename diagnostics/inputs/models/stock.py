@@ -1,5 +1,6 @@
 """Stock scikit-learn models, for a labelled table that comes without one."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -8,64 +9,39 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from diagnostics.errors import InputError, Option, RowError
+from diagnostics.errors import InputError, Option
 from diagnostics.inputs.models.features import ModelOutput, feature_frame
+from diagnostics.inputs.models.labels import Truth, class_indices, classes_in, relative_weights
 from diagnostics.maths.arrays import Array
-from diagnostics.runs import meaning
-from diagnostics.runs.classes import distinct_classes
 from diagnostics.runs.estimators import Estimated
 from diagnostics.runs.folds import Training, out_of_fold
+from diagnostics.runs.fresh.starting import fresh_start
 from diagnostics.runs.labels import LABELLED
-from diagnostics.runs.meaning import Choices, ScoreColumns
-from diagnostics.runs.scoring import checked_weights
-from diagnostics.tables import cells
 from diagnostics.tables.groups import group_numbers
 from diagnostics.tables.names import is_unnamed
-from diagnostics.tables.numbers import numbers
-from diagnostics.tables.spelling import real_labels, with_class_none
 from diagnostics.text import listing, quoted
 
 STOCK_MODELS = {
     "logistic": "Logistic regression",
     "forest": "Random forest",
     "boosting": "Gradient boosting",
+    "mlp": "Neural network",
 }
 _FOLDS = 5
 _MOST_CATEGORIES = 30  # the rarer ones are pooled
+_MOST_EPOCHS = 300
+_MOST_ROWS_SEEN = 1_000_000  # in all of an MLP's epochs: a large table needs only a few
 _ALWAYS_CATEGORIES = 20  # so few distinct texts are no free text, even in a tiny table
 
 
 def stock_probabilities(
-    choice: str,
-    table: pa.Table,
-    features: Sequence[str],
-    labels: Sequence[str],
-    weight: str | None,
-    group: str | None,
-    ignore_label: str | None,
+    choice: str, table: pa.Table, features: Sequence[str], truth: Truth, group: str | None
 ) -> ModelOutput:
     """Out-of-fold probabilities, with NaN for a row that has no label. No fold parts a group."""
-    if choice not in STOCK_MODELS:
-        raise InputError(Option("fit"), f" takes {listing(STOCK_MODELS)}, not {quoted(choice)}.")
-    if len(labels) > 1:
-        raise InputError(Option("fit"), " takes one label column.")
-    column = labels[0]
-    distinct = cells.factorize(table[column])
-    real = real_labels(distinct.values, ignore_label)
-    kept = [value for value in distinct.values if value != ignore_label]
-    classes = distinct_classes(with_class_none(real, kept))
-    if len(classes) < 2:
-        raise _too_few_rows(column, len(classes), table.num_rows)
-    scores = ScoreColumns("probabilities", len(classes))
-    choices = Choices(classes, ignore_label=ignore_label)
-    encoder = meaning.of_label_column(column, distinct.values, scores, choices).encoder
-    indices, status = encoder.from_classes(distinct, column)
-    labelled = status == LABELLED
-    if np.median(np.bincount(indices[labelled])) < _FOLDS:
-        raise _too_few_rows(column, len(classes), int(labelled.sum()))
-
+    classes, indices, labelled = _labels(choice, table, truth)
     frame = _usable_features(table, features)[labelled]
-    weights = None if weight is None else _relative_weights(table, weight, labelled)
+    weights = relative_weights(table, truth.weight, labelled)
+    weights = None if weights is None else weights[labelled]
     groups = None if group is None else group_numbers(table[group])[labelled]
     training = Training(frame, indices[labelled], np.ones(len(frame), bool), weights, groups)
     probabilities = np.full((table.num_rows, len(classes)), np.nan)
@@ -75,16 +51,31 @@ def stock_probabilities(
     return ModelOutput(Estimated(probabilities, classes), list(frame.columns), found.notes)
 
 
-def _relative_weights(table: pa.Table, column: str, labelled: Array) -> Array:
-    """With a mean of 1, or else their unit would set how strongly the model is regularised."""
-    try:
-        weights = checked_weights(numbers(table[column], column), np.flatnonzero(labelled))
-    except RowError as error:
-        error.column = column
-        raise
-    if not weights.any():
-        raise InputError("Every row has a weight of 0. Check the weights.")
-    return np.asarray(weights / weights.mean())
+def stock_start(choice: str, table: pa.Table, features: Sequence[str], truth: Truth) -> ModelOutput:
+    """The scores of the same model before any training."""
+    classes, indices, labelled = _labels(choice, table, truth)
+    frame = _usable_features(table, features)
+    weights = relative_weights(table, truth.weight, labelled)
+    started = fresh_start(_pipeline(choice, frame), frame.take, indices, labelled, weights)
+    started = started._replace(estimated=started.estimated._replace(classes=classes))
+    return ModelOutput.at_start(started, list(frame.columns))
+
+
+def _labels(choice: str, table: pa.Table, truth: Truth) -> tuple[list[str], Array, Array]:
+    """The classes, each row's place among them, and a mask of the rows that have a label."""
+    if choice not in STOCK_MODELS:
+        raise InputError(Option("fit"), f" takes {listing(STOCK_MODELS)}, not {quoted(choice)}.")
+    if len(truth.labels) > 1:
+        raise InputError(Option("fit"), " takes one label column.")
+    column = truth.labels[0]
+    classes = classes_in(table, truth)
+    if len(classes) < 2:
+        raise _too_few_rows(column, len(classes), table.num_rows)
+    indices, status = class_indices(table, truth, classes)
+    labelled = status == LABELLED
+    if np.median(np.bincount(indices[labelled])) < _FOLDS:
+        raise _too_few_rows(column, len(classes), int(labelled.sum()))
+    return classes, indices, labelled
 
 
 def _too_few_rows(column: str, classes: int, rows: int) -> InputError:
@@ -129,6 +120,7 @@ def _pipeline(choice: str, frame: pd.DataFrame) -> Any:
     from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
     from sklearn.impute import SimpleImputer
     from sklearn.linear_model import LogisticRegression
+    from sklearn.neural_network import MLPClassifier
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -139,9 +131,11 @@ def _pipeline(choice: str, frame: pd.DataFrame) -> Any:
         handle_unknown="ignore", max_categories=_MOST_CATEGORIES, sparse_output=False
     )
     columns = make_column_transformer((scaler, numeric), (encoder, categorical))
+    epochs = min(_MOST_EPOCHS, math.ceil(_MOST_ROWS_SEEN / len(frame)))
     models = {
         "logistic": LogisticRegression(max_iter=1000),
         "forest": RandomForestClassifier(200, min_samples_leaf=2, n_jobs=-1, random_state=0),
         "boosting": HistGradientBoostingClassifier(random_state=0),
+        "mlp": MLPClassifier(alpha=1.0, max_iter=epochs, random_state=0),
     }
     return make_pipeline(columns, models[choice])

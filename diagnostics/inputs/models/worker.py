@@ -13,12 +13,14 @@ import pyarrow as pa
 import pyarrow.ipc
 
 from diagnostics import limits
-from diagnostics.errors import InputError, RowError
+from diagnostics.errors import InputError, RowError, UnfittedError
 from diagnostics.inputs.formats.archives import checked_members
 from diagnostics.inputs.models.features import ModelOutput
 from diagnostics.inputs.models.feeding import feed
-from diagnostics.runs.estimators import require_usable
-from diagnostics.text import shorten
+from diagnostics.inputs.models.labels import Truth
+from diagnostics.inputs.models.restarting import restart
+from diagnostics.runs.estimators import is_fitted, require_classifier
+from diagnostics.text import quoted, shorten
 
 # In the folder that the two processes share.
 JOB_FILE = "job"
@@ -31,10 +33,14 @@ _SKOPS_VERSION = re.compile(r'"_sklearn_version":.{0,400}?"content": "\\"([^\\"]
 
 
 class Job(NamedTuple):
-    """The model's file, and the columns to feed it if it has no feature names."""
+    """The model's file, and the columns to feed it if it has no feature names.
+
+    With a `truth` to fit on, a fresh copy of the model is started in its place.
+    """
 
     model: Path
     features: list[str]
+    truth: Truth | None
 
 
 def main(folder: str) -> None:
@@ -45,8 +51,8 @@ def main(folder: str) -> None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            answer = _predict(_load(job.model), table, job.features)
-        except RowError as error:
+            answer = _run(_load(job.model), table, job)
+        except (RowError, UnfittedError) as error:
             answer = error
         except InputError as error:
             answer = _with_version_clash(error, caught, job.model)
@@ -82,10 +88,18 @@ def _load(path: Path) -> Any:
         return joblib.load(path)
 
 
-def _predict(model: Any, table: pa.Table, features: list[str]) -> ModelOutput:
+def _run(model: Any, table: pa.Table, job: Job) -> ModelOutput:
+    if job.truth is not None:
+        with _models_code("It failed to start", "Check that it can be fitted in Python."):
+            return restart(model, table, job.features, job.truth)
     with _models_code("It failed to predict", "Check that it does so in Python."):
-        require_usable(model)
-        return feed(model, table, features)
+        require_classifier(model)
+        if not is_fitted(model):
+            raise UnfittedError(
+                f"The model {quoted(job.model.name)} is not fitted, so it has a start but no "
+                "predictions. Call its fit method before you save it, or check its loss at init."
+            )
+        return feed(model, table, job.features).output
 
 
 def _with_version_clash(

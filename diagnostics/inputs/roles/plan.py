@@ -20,7 +20,7 @@ from diagnostics.runs.scoring import GivenRows
 from diagnostics.tables import cells, lists
 from diagnostics.tables.groups import group_hashes, group_numbers
 from diagnostics.tables.numbers import numbers
-from diagnostics.tables.where import Condition, select_rows
+from diagnostics.tables.where import Condition, Selected, select_rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +34,7 @@ class Plan:
     weight: str | None = None
     sequence_length: int | None = None  # if each sequence of an array is a group
     where: Sequence[Condition] = ()
+    sampled: Array | None = None  # the only rows that have scores, all of which meet `where`
     scale: Scale = "plain"
     normalize: bool = False
     origin: Origin = field(default_factory=Origin)
@@ -49,7 +50,10 @@ class Plan:
 
     def apply(self, table: pa.Table, start: int | None = None) -> Predictions:
         """The run of a whole table, or of the piece of one that starts at this row number."""
-        chosen = select_rows(table, self.where)
+        if self.sampled is None:
+            chosen = select_rows(table, self.where)
+        else:
+            chosen = Selected(table.take(self.sampled), self.sampled)
         row_numbers = chosen.positions + (start or 0)
         with renumbering(row_numbers):
             given = self._given(chosen.table)

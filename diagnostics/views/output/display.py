@@ -38,9 +38,11 @@ def _builder_for(result: Result) -> Callable[[Any], Section] | None:
 
             return expectation_section if isinstance(result, Expectation) else init_section
         case "model":
+            from diagnostics.checks.model import UntestedStart
             from diagnostics.views.sections.model import model_section
+            from diagnostics.views.sections.untested_start import untested_start_section
 
-            return model_section
+            return untested_start_section if isinstance(result, UntestedStart) else model_section
         case "calibration":
             from diagnostics.views.sections.calibration import calibration_section
 

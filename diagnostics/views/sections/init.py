@@ -37,13 +37,7 @@ def init_section(result: InitResult, frameworks: Sequence[str] = FRAMEWORKS) -> 
 def _init_key_numbers(result: InitResult) -> list[KeyNumber]:
     return [
         KeyNumber(f"Loss ({result.unit})", number(result.loss), f"healthy: {span(result.band)}"),
-        KeyNumber(
-            label="Uniform guess",
-            value=number(result.uniform_loss),
-            detail="log K",
-            meaning="The loss when all logits are equal.",
-        ),
-        _prior_key_number(result),
+        *baseline_key_numbers(result.uniform_loss, result.prior_loss),
         KeyNumber(
             label="Logit spread",
             value=number(result.logit_std, 3),
@@ -56,11 +50,15 @@ def _init_key_numbers(result: InitResult) -> list[KeyNumber]:
     ]
 
 
-def _prior_key_number(result: InitResult) -> KeyNumber:
+def baseline_key_numbers(uniform_loss: float, prior_loss: float | None) -> list[KeyNumber]:
+    """A uniform guess, and the class prior if the rows show it."""
+    uniform = KeyNumber(
+        "Uniform guess", number(uniform_loss), "log K", "The loss when all logits are equal."
+    )
     meaning = "The loss when the output bias holds the class frequencies."
-    if result.prior_loss is None:
-        return KeyNumber("Class prior", "unknown", "too few rows of each class", meaning)
-    return KeyNumber("Class prior", number(result.prior_loss), "entropy of the labels", meaning)
+    if prior_loss is None:
+        return [uniform, KeyNumber("Class prior", "unknown", "too few rows of each class", meaning)]
+    return [uniform, KeyNumber("Class prior", number(prior_loss), "entropy of the labels", meaning)]
 
 
 def _fix_panels(result: InitResult, fix: Fix, frameworks: Sequence[str]) -> dict[str, Panel]:

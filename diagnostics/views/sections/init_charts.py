@@ -45,22 +45,48 @@ class _Axis:
     high: float
     is_log: bool
 
+    def is_past_middle(self, place: float) -> bool:
+        return place > (self.low + self.high) / 2
+
 
 def band_chart(result: InitResult) -> Chart:
     """The run's loss on one axis with the healthy band, a uniform guess and the class prior."""
     place = result.loss
     if not math.isfinite(place):
         place = _INFINITE_DRAWN_AT * result.band.high
-    lines = {"uniform guess": result.uniform_loss}
-    if result.prior_loss is not None:
-        lines["class prior"] = result.prior_loss
+    lines = _baselines(result.uniform_loss, result.prior_loss)
     axis = _axis_around([place, *result.band, *lines.values()], result.band.high)
     x = loss_axis("at", result.unit, axis.low, axis.high, log=axis.is_log)
+    colour = BLUE if result.band.holds(result.loss) else ORANGE
+    is_far_out = axis.is_log and place > result.band.high
+    label = f"this run {number(result.loss)}"
     return alt.layer(
         *_healthy_band(result, x),
         *reference_lines(lines, "at", axis.low, axis.high, axis.is_log),
-        *_run_marker(result, place, axis, x),
+        *_marker(label, place, colour, x, text_on_left=axis.is_past_middle(place) or is_far_out),
     ).properties(height=_BAND_HEIGHT)
+
+
+def baselines_chart(
+    loss: float | None, uniform_loss: float, prior_loss: float | None, unit: str
+) -> Chart:
+    """The same scale from 0 and without a band, for a start that is fixed or does not exist."""
+    lines = _baselines(uniform_loss, prior_loss)
+    place = _drawable(loss)
+    axis = _Axis(0, (1 + _MARGIN_SHARE) * max(uniform_loss, place or 0), is_log=False)
+    x = loss_axis("at", unit, axis.low, axis.high, log=False)
+    layers = reference_lines(lines, "at", axis.low, axis.high, log=False)
+    layers[0] = layers[0].encode(x=x)  # which gives the chart its axis
+    if place is not None:
+        label = f"its start {number(place)}"
+        layers += _marker(label, place, BLUE, x, text_on_left=axis.is_past_middle(place))
+    return alt.layer(*layers).properties(height=_BAND_HEIGHT)
+
+
+def _baselines(uniform_loss: float, prior_loss: float | None) -> dict[str, float]:
+    if prior_loss is None:
+        return {"uniform guess": uniform_loss}
+    return {"uniform guess": uniform_loss, "class prior": prior_loss}
 
 
 def _axis_around(losses: Sequence[float], healthy_end: float) -> _Axis:
@@ -83,15 +109,12 @@ def _healthy_band(result: InitResult, x: Chart) -> list[Chart]:
     ]
 
 
-def _run_marker(result: InitResult, place: float, axis: _Axis, x: Chart) -> list[Chart]:
-    colour = BLUE if result.band.holds(result.loss) else ORANGE
-    is_past_middle = place > (axis.low + axis.high) / 2
-    is_far_out = axis.is_log and place > result.band.high
+def _marker(label: str, place: float, colour: str, x: Chart, *, text_on_left: bool) -> list[Chart]:
     side = {"align": "left", "dx": _MARKER_GAP}
-    if is_past_middle or is_far_out:
+    if text_on_left:
         side = {"align": "right", "dx": -_MARKER_GAP}
 
-    frame = pd.DataFrame({"at": [place], "text": [f"this run {number(result.loss)}"]})
+    frame = pd.DataFrame({"at": [place], "text": [label]})
     base = alt.Chart(frame).encode(x=x, y=alt.value(_MARKER_Y))
     point = base.mark_point(color=colour, filled=True, size=180, opacity=1)
     text = base.mark_text(color=colour, fontWeight="bold", fontSize=13, **side)

@@ -118,7 +118,7 @@ def through_csv(tmp_path):
     def through_csv(model, frame):
         frame.assign(label=LABELS[: len(frame)]).to_csv(tmp_path / "t.csv", index=False)
         table = Reader(tmp_path / "t.csv", Options()).source.table
-        return feed(model, table, list(frame))
+        return feed(model, table, list(frame)).output
 
     return through_csv
 
