@@ -8,6 +8,8 @@ from .checks.init import check_init as check_init
 from .checks.init import expected_init_loss as expected_init_loss
 from .checks.labels import find_suspect_labels as find_suspect_labels
 from .checks.loss import check_loss as check_loss
+from .checks.model import assert_model as assert_model
+from .checks.model import check_model as check_model
 from .checks.overview import diagnose as diagnose
 from .checks.slices import find_slices as find_slices
 from .errors import InputError as InputError

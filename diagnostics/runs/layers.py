@@ -13,6 +13,7 @@ import numpy as np
 from diagnostics.maths.arrays import Array
 
 _FLAT_TANH = 0.99  # beyond this output, its slope is under 2% of that at 0
+_GELU_TAIL = -0.03  # a GELU or SiLU that stays between this and 0 is as good as off
 _USUAL_SIZE_QUANTILE = 0.9  # ignores an outlier, and sees the ink of a mostly blank image
 
 
@@ -31,6 +32,11 @@ class Layer:
     dead: float = math.nan  # the share of a ReLU's units that fire for no row
     always_on: float = math.nan  # the share that fire for every row
     fed_by: str = ""  # for an activation that is a layer of its own: the last layer with weights
+
+    @property
+    def source(self) -> str:
+        """The name of the layer whose weights set this one's values."""
+        return self.fed_by or self.name
 
     @classmethod
     def of(cls, name: str, type: str, outputs: Array, activation: str = "") -> Self:
@@ -52,16 +58,16 @@ class Layer:
         return layer.with_activation(activation, values)
 
     def with_activation(self, activation: str, outputs: Array) -> Self:
-        """With the shares that the outputs of a "relu", a "tanh" or a "sigmoid" show."""
+        """With the shares that the outputs of a "relu", a "gelu", a "tanh" or a "sigmoid" show."""
         values = _by_position(outputs)
         if activation == "tanh":
             return replace(self, saturated=float(np.mean(abs(values) > _FLAT_TANH)))
         if activation == "sigmoid":
             return self.with_activation("tanh", 2 * values - 1)
-        if activation == "relu":
-            is_off = values <= 0
+        if activation in ("relu", "gelu"):
+            is_off = (values <= 0) & (values > _GELU_TAIL)
             dead = is_off.all(axis=(0, 1))
-            always_on = ~is_off.any(axis=(0, 1))
+            always_on = (values > 0).all(axis=(0, 1))
             return replace(self, dead=float(dead.mean()), always_on=float(always_on.mean()))
         return self
 

@@ -12,13 +12,23 @@ from diagnostics.checks.init.check import (
     require_healthy,
 )
 from diagnostics.checks.init.first_loss import MOST_LOGIT_STD, Expectation, expected_init_loss
-from diagnostics.checks.init.fixes import BiasFix, Fix, OutputsFix, ScaleFix
+from diagnostics.checks.init.fixes import (
+    BiasFix,
+    Fix,
+    OutputsFix,
+    ScaleFix,
+    listed_in_code,
+    with_named_head,
+)
+from diagnostics.checks.init.logit_cost import BIAS_MISMATCH, TOO_CONFIDENT
 from diagnostics.checks.init.loss_setup import Counts
 from diagnostics.checks.init.lost_signal import VANISHING_SIGNAL, ZERO_LAST_LAYER
 from diagnostics.checks.init.task_of_run import Task, task_of
 
 __all__ = [
+    "BIAS_MISMATCH",
     "MOST_LOGIT_STD",
+    "TOO_CONFIDENT",
     "VANISHING_SIGNAL",
     "ZERO_LAST_LAYER",
     "BiasFix",
@@ -33,6 +43,8 @@ __all__ = [
     "check_init",
     "expected_init_loss",
     "init_headline",
+    "listed_in_code",
     "require_healthy",
     "task_of",
+    "with_named_head",
 ]

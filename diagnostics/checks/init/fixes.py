@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -92,6 +92,30 @@ def fix_for(
     return None
 
 
+def with_named_head(fix: Fix, name: str) -> Fix:
+    """The fix for a PyTorch model whose last layer is known to have this name."""
+    head = pytorch_code.named_head(name)
+    code = fix.pytorch
+    if isinstance(fix, ScaleFix):
+        code = pytorch_code.scale_down(head, fix.scale)
+    if isinstance(fix, BiasFix):
+        code = pytorch_code.move_bias(head, listed_in_code(fix.bias_shift))
+    if isinstance(fix, OutputsFix):
+        code = pytorch_code.drop_outputs(head, fix.outputs)
+    return replace(fix, pytorch=code, keras="")
+
+
+def listed_in_code(values: Sequence[float | str]) -> str:
+    """A list as Python code, over several lines if it is long."""
+    return textwrap.fill(
+        repr(list(values)),
+        _LIST_WIDTH,
+        subsequent_indent="    ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
 def _scale_down(run: Run, softmaxes: Sequence[SoftmaxStatistics], unit: Unit) -> ScaleFix:
     spread = max(softmax.logit_std for softmax in softmaxes)
     if run.head.sigmoids:  # a neuron z was measured as (0, z), which has half its spread
@@ -101,7 +125,7 @@ def _scale_down(run: Run, softmaxes: Sequence[SoftmaxStatistics], unit: Unit) ->
         code=TOO_CONFIDENT.code,
         action=f"Multiply the last layer by {scale:g}",
         predicted_loss=_loss_after(Change(scale=scale), run, unit),
-        pytorch=pytorch_code.scale_down(run.head.width, scale),
+        pytorch=pytorch_code.scale_down(pytorch_code.guessed_head(run.head.width), scale),
         keras=keras_code.scale_down(run.head.width, scale),
         scale=scale,
     )
@@ -118,12 +142,12 @@ def _move_bias(
     if any(softmax.calls_for_prior_bias for softmax in softmaxes):
         action = "Move the output bias to the class frequencies"
     shift = list(change.shift)
-    listed = textwrap.fill(str(shift), _LIST_WIDTH, subsequent_indent="    ")
+    listed = listed_in_code(shift)
     return BiasFix(
         code=kind.code,
         action=action,
         predicted_loss=_loss_after(change, run, unit),
-        pytorch=pytorch_code.move_bias(run.head.width, listed),
+        pytorch=pytorch_code.move_bias(pytorch_code.guessed_head(run.head.width), listed),
         keras=keras_code.move_bias(run.head.width, listed),
         bias_shift=shift,
     )
@@ -133,11 +157,12 @@ def _drop_outputs(run: Run, softmax: SoftmaxStatistics, unit: Unit) -> OutputsFi
     used = used_outputs(softmax)
     mask = np.zeros(run.head.width)
     mask[used:] = -np.inf
+    head = pytorch_code.guessed_head(run.head.width, may_be_norm=False)
     return OutputsFix(
         code=UNUSED_OUTPUTS.code,
         action=f"Give the last layer {used:,} outputs",
         predicted_loss=_loss_after(Change(shift=tuple(mask.tolist())), run, unit),
-        pytorch=pytorch_code.drop_outputs(run.head.width, used),
+        pytorch=pytorch_code.drop_outputs(head, used),
         keras=keras_code.drop_outputs(run.head.width, used),
         outputs=used,
     )

@@ -8,8 +8,14 @@ _NORMS = ", nn.BatchNorm1d, nn.BatchNorm2d, nn.LayerNorm"
 _INVERSES = {"softmax": "log", "sigmoid": "logit"}
 
 
-def _find_head(outputs: int, also: str = "") -> str:
-    """A module's layers come in the order of their definition, so the size must pick the head."""
+def named_head(name: str) -> str:
+    """Sets `head` to the layer with this name."""
+    return f"from torch import nn\nhead = model.get_submodule({name!r})\n"
+
+
+def guessed_head(outputs: int, *, may_be_norm: bool = True) -> str:
+    """Sets `head` by its size, as a module's layers come in the order of their definition."""
+    also = _NORMS if may_be_norm else ""
     return f"""\
 from torch import nn
 # The head is taken to be the last layer whose output has size {outputs}.
@@ -19,25 +25,25 @@ head = [m for m in layers if len(m.weight) == {outputs}][-1]
 """
 
 
-def scale_down(outputs: int, scale: float) -> str:
-    """Multiplies the weights and bias of the layer that has so many outputs."""
-    return f"""{_find_head(outputs, _NORMS)}\
+def scale_down(head: str, scale: float) -> str:
+    """Multiplies the weights and bias of the layer that the code `head` finds."""
+    return f"""{head}\
 for p in head.parameters():
     p.data *= {scale:g}"""
 
 
-def move_bias(outputs: int, shift: str) -> str:
+def move_bias(head: str, shift: str) -> str:
     """Adds a list of numbers, given as code, to that layer's bias."""
-    return f"""{_find_head(outputs, _NORMS)}\
+    return f"""{head}\
 shift = {shift}
 if head.bias is None:  # then build the optimiser after this
-    head.bias = nn.Parameter(head.weight.new_zeros({outputs}))
+    head.bias = nn.Parameter(head.weight.new_zeros(len(shift)))
 head.bias.data += head.bias.new_tensor(shift)"""
 
 
-def drop_outputs(outputs: int, used: int) -> str:
+def drop_outputs(head: str, used: int) -> str:
     """Cuts that layer down to its first outputs, which keep their weights."""
-    return f"""{_find_head(outputs)}\
+    return f"""{head}\
 for name, p in list(head.named_parameters()):  # build the optimiser after this
     setattr(head, name, nn.Parameter(p.data[:{used}].clone()))
 head.out_features = {used}"""

@@ -44,7 +44,8 @@ def vanishing_depth(
         f"The differences between samples {_course('shrink', path, place, is_sudden)}. "
         f"{number(signals[-1] / start, 2)} of their size reaches the head."
     )
-    return found_at(path[place].fed_by or path[place].name, VANISHING, message, advice)
+    others = [] if is_sudden else [layer.source for layer in path]
+    return found_at(path[place].source, VANISHING, message, advice, others=others)
 
 
 def exploding_depth(
@@ -66,7 +67,8 @@ def exploding_depth(
         f"The values {_course('grow', path, place, is_sudden)}. They reach the head with a "
         f"spread of {number(spreads[-1], 3)}."
     )
-    return found_at(path[place].fed_by or path[place].name, EXPLODING, message, advice)
+    others = [] if is_sudden else [layer.source for layer in path]
+    return found_at(path[place].source, EXPLODING, message, advice, others=others)
 
 
 def _where_it_passes(factors: Array, limit: float) -> tuple[int, bool]:
@@ -80,8 +82,7 @@ def _where_it_passes(factors: Array, limit: float) -> tuple[int, bool]:
 
 
 def _course(verb: str, path: Sequence[Layer], place: int, is_sudden: bool) -> str:
-    layer = path[place]
-    name = named(layer.fed_by or layer.name)
+    name = named(path[place].source)
     if is_sudden:
         return f"{verb} all at once in {name}"
     return f"{verb} from layer to layer, and leave the healthy range at {name}"

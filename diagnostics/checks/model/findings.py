@@ -1,7 +1,7 @@
 """A finding about one layer."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from diagnostics.checks.findings import Finding, FindingKind, Severity
 
@@ -10,9 +10,10 @@ Advice = Mapping[FindingKind, str]  # what to do about each kind, in one framewo
 
 @dataclass(frozen=True)
 class LayerFinding(Finding):
-    """`layer` is the name of the layer to mend."""
+    """`layer` is the name of the layer to mend, and `others` are those with the same fault."""
 
     layer: str = ""
+    others: Sequence[str] = field(default=(), repr=False)
 
 
 def found_at(
@@ -22,10 +23,11 @@ def found_at(
     advice: str = "",
     *,
     severity: Severity | None = None,
+    others: Sequence[str] = (),
 ) -> LayerFinding:
     """One case of this kind, at the layer with this name."""
     return LayerFinding(
-        kind.code, severity or kind.severity, kind.title, message, advice, layer, kind=kind
+        kind.code, severity or kind.severity, kind.title, message, advice, layer, others, kind=kind
     )
 
 

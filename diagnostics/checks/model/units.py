@@ -33,9 +33,7 @@ def saturated_units(layers: Sequence[Layer], advice: str) -> LayerFinding | None
         f"activation, where almost no gradient passes.{_others(saturated)}"
     )
     fails = first.saturated > _FAILING_SHARE
-    return found_at(
-        first.fed_by or first.name, SATURATED, message, advice, severity="fail" if fails else None
-    )
+    return _found(SATURATED, saturated, message, advice, fails)
 
 
 def dead_units(layers: Sequence[Layer], advice: str) -> LayerFinding | None:
@@ -49,9 +47,14 @@ def dead_units(layers: Sequence[Layer], advice: str) -> LayerFinding | None:
         f"sample of the batch, so they get no gradient.{_others(dead)}"
     )
     fails = first.dead > _NEARLY_ALL
-    return found_at(
-        first.fed_by or first.name, DEAD_UNITS, message, advice, severity="fail" if fails else None
-    )
+    return _found(DEAD_UNITS, dead, message, advice, fails)
+
+
+def _found(
+    kind: FindingKind, layers: Sequence[Layer], message: str, advice: str, fails: bool
+) -> LayerFinding:
+    first, *others = (layer.source for layer in layers)
+    return found_at(first, kind, message, advice, severity="fail" if fails else None, others=others)
 
 
 def _has_dead_units(layer: Layer) -> bool:

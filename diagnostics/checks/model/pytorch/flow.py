@@ -1,0 +1,170 @@
+"""Follows each tensor of a forward pass back to the weights and inputs that it was made from.
+
+Operations are followed, not modules, so that `F.relu(x)` counts as much as `nn.ReLU()`.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from torch import Tensor, nn
+from torch.utils.weak import WeakIdKeyDictionary
+
+from diagnostics.checks.model.pytorch.values import signal_of
+
+_WEIGHING = re.compile(
+    r"linear|bilinear|conv.*|.*matmul|.*mm|einsum|r?mul|embedding.*|(lstm|gru|rnn).*|multi_head.*"
+)
+_NORM = re.compile(r"(batch|layer|group|instance|rms)_norm")
+_POOLING = re.compile(r"mean|sum|a?max|.*pool.*")
+# After these, a change to a layer's scale or bias still has its plain effect on the loss.
+_HARMLESS = re.compile(
+    r"view.*|reshape|flatten|(un)?squeeze|transpose|permute|contiguous|getitem|clone|to|float|"
+    r"type_as|mean|.*avg_pool.*|interpolate|log_softmax|dropout"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One use of a layer's weights, or a normalisation, on values that come from the inputs."""
+
+    layer: str
+    operation: str
+    order: int
+    weights: int  # the parameters that its matrix is made from, as in an `Origin`
+    channels: int | None  # where its output has the units second, as a convolution's has
+    incoming: Tensor
+    incoming_gain: float  # see `Origin.gain`
+    norm_before: str | None  # the normalisation that hands it its values unchanged
+
+    @property
+    def is_norm(self) -> bool:
+        """Whether it ends a normalisation. One that is written by hand ends with a product."""
+        return bool(_NORM.fullmatch(self.operation)) or self.operation.endswith("mul")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a tensor was made from."""
+
+    parameters: int = 0  # a bit for each, in the order of `Flow.parameters`
+    from_inputs: bool = False
+    step: Step | None = None  # the last
+    since: frozenset[str] = frozenset()  # the operations after it, but for harmless ones
+    gain: float = 1.0  # makes up for the signal that pooling has averaged away, which is no fault
+    raw: tuple[Tensor, ...] = ()  # inputs that were joined to it, and have met no weights yet
+
+
+class Flow:
+    """The origins of the tensors of one pass. `picks_pool` makes indexing count as pooling."""
+
+    def __init__(self, model: nn.Module, inputs: Sequence[Tensor], samples: int, picks_pool: bool):
+        self.parameters = dict(model.named_parameters())
+        self.owners = [owner_of(model, name) for name in self.parameters]
+        self.orders: dict[str, int] = {}  # of each layer's last step
+        self._steps = 0
+        self._samples = samples
+        self._picks_pool = picks_pool
+        self._origins = WeakIdKeyDictionary()
+        for place, parameter in enumerate(self.parameters.values()):
+            self._origins[parameter] = Origin(parameters=1 << place)
+        for tensor in inputs:
+            self._origins[tensor] = Origin(from_inputs=True)
+
+    def origin(self, tensor: Tensor) -> Origin:
+        """Where the tensor comes from. A constant comes from nothing."""
+        origin: Origin = self._origins.get(tensor, Origin())
+        return origin
+
+    def feeds(self, origin: Origin) -> set[str]:
+        """The names of the parameters that went into a tensor."""
+        places = enumerate(self.parameters)
+        return {name for place, name in places if origin.parameters >> place & 1}
+
+    def follow(
+        self, operation: str, given: Sequence[Tensor], made: Sequence[Tensor], layer: str | None
+    ) -> Step | None:
+        """Note an operation, and return it if it is a step. `layer` is the leaf that runs it."""
+        parameters = 0
+        for tensor in given:
+            parameters |= self.origin(tensor).parameters
+        data = [tensor for tensor in given if self.origin(tensor).from_inputs]
+        step = self._step(operation, given, data[0], made[0], layer) if data else None
+        origin = Origin()
+        if step is not None:
+            origin = Origin(from_inputs=True, step=step, gain=step.incoming_gain)
+        elif data:
+            origin = self._passed_on(operation, data, made[0])
+        for tensor in made:
+            self._origins[tensor] = replace(origin, parameters=parameters)
+        return step
+
+    def raw_inputs(self, tensor: Tensor) -> tuple[Tensor, ...]:
+        """The inputs in this tensor that have met no weights yet."""
+        origin = self.origin(tensor)
+        is_raw = origin.from_inputs and origin.step is None and tensor.is_floating_point()
+        return (tensor.detach(),) if is_raw else origin.raw
+
+    def _step(
+        self, operation: str, given: Sequence[Tensor], data: Tensor, made: Tensor, layer: str | None
+    ) -> Step | None:
+        weights = [tensor for tensor in given if self._is_weight(tensor)]
+        is_weighing = bool(weights) and _WEIGHING.fullmatch(operation)
+        if not (is_weighing or _NORM.fullmatch(operation)):
+            return None
+        if layer is None and weights:
+            layer = self.owners[self.origin(weights[0]).parameters.bit_length() - 1]
+        before = self.origin(data)
+        previous = before.step
+        follows_norm = previous is not None and previous.is_norm and not before.since
+        has_channels = operation.startswith(("conv", "batch", "group", "instance"))
+        layer = layer or f"{operation}()"
+        self._steps += 1
+        self.orders[layer] = self._steps
+        return Step(
+            layer=layer,
+            operation=operation,
+            order=self._steps,
+            weights=self.origin(max(weights, key=Tensor.dim)).parameters if weights else 0,
+            channels=made.shape[1] if has_channels else None,
+            incoming=data.detach(),
+            incoming_gain=before.gain,
+            norm_before=previous.layer if previous and follows_norm else None,
+        )
+
+    def _is_weight(self, tensor: Tensor) -> bool:
+        origin = self.origin(tensor)
+        return origin.parameters != 0 and not origin.from_inputs
+
+    def _passed_on(self, operation: str, data: Sequence[Tensor], made: Tensor) -> Origin:
+        origins = [self.origin(tensor) for tensor in data]
+        latest = max(origins, key=lambda origin: origin.step.order if origin.step else 0)
+        since = latest.since if _HARMLESS.fullmatch(operation) else latest.since | {operation}
+        gain = min((origin.gain for origin in origins if origin.step), default=1.0)
+        pools = _POOLING.fullmatch(operation) or (self._picks_pool and operation == "getitem")
+        if pools and latest.step and made.numel() < data[0].numel():
+            gain *= self._signal_lost(data[0], made)
+        raw = latest.raw
+        if operation in ("cat", "concat", "hstack") and latest.step:
+            raw = tuple(part for tensor in data for part in self.raw_inputs(tensor))
+        return Origin(from_inputs=True, step=latest.step, since=since, gain=gain, raw=raw)
+
+    def _signal_lost(self, before: Tensor, after: Tensor) -> float:
+        had = signal_of(before, self._samples)
+        has = signal_of(after, self._samples)
+        if not had > has:
+            return 1.0
+        return had / has if has else math.inf
+
+
+def owner_of(model: nn.Module, parameter: str) -> str:
+    """The name of the layer that holds a parameter, or its own name if that is no leaf."""
+    path = parameter.rpartition(".")[0].partition(".parametrizations.")[0]
+    return path if path and is_leaf(model.get_submodule(path)) else parameter
+
+
+def is_leaf(module: nn.Module) -> bool:
+    """Whether the module calls no others that are layers in their own right."""
+    children = module._modules.keys() - {"parametrizations"}
+    return not children or isinstance(module, nn.MultiheadAttention)

@@ -1,0 +1,169 @@
+"""The gradient of each parameter, and the rule for those that get none."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+import torch
+from torch import Tensor, nn
+
+from diagnostics.checks.findings import FindingKind
+from diagnostics.checks.model.findings import LayerFinding, found_at, named
+from diagnostics.checks.model.pytorch.flow import Flow
+from diagnostics.runs.layers import Layer
+from diagnostics.text import counted
+
+NO_GRADIENT = FindingKind("no-gradient", "warn", "Trainable parameters get no gradient")
+# Parts that a model may well leave unused in one pass.
+_SPARE_NAME = re.compile(r"pooler|aux|expert|mask_token", re.IGNORECASE)
+_LIBRARIES = ("transformers.", "timm.", "torchvision.")
+_LAYERS_NAMED = 4
+
+Gradients = Mapping[str, float | None]  # each one's norm, for the trainable parameters by name
+
+
+def gradients_of(loss: Tensor, parameters: Mapping[str, nn.Parameter]) -> Gradients:
+    """Take the backward pass. No tensor keeps a gradient from it, and no optimiser's hook runs.
+
+    `torch.autograd.grad` would be simpler, but refuses a model with checkpointed blocks.
+    """
+    trainable = {name: p for name, p in parameters.items() if p.requires_grad}
+    leaves = {id(leaf): leaf for leaf in [*trainable.values(), *_leaves_under(loss)]}
+    with ExitStack() as undo:
+        for leaf in leaves.values():
+            undo.callback(setattr, leaf, "grad", leaf.grad)
+            leaf.grad = None
+            if hooks := getattr(leaf, "_post_accumulate_grad_hooks", None):
+                undo.callback(hooks.update, dict(hooks))
+                hooks.clear()
+        if loss.requires_grad:
+            loss.backward()
+        return {name: _norm(parameter.grad) for name, parameter in trainable.items()}
+
+
+def _leaves_under(loss: Tensor) -> Iterator[Tensor]:
+    """A model may use tensors that it does not list as its parameters."""
+    waiting = [loss.grad_fn]
+    visited = {None, loss.grad_fn}
+    while waiting:
+        node = waiting.pop()
+        if hasattr(node, "variable"):
+            yield node.variable
+        earlier = {before for before, _ in getattr(node, "next_functions", ())} - visited
+        visited |= earlier
+        waiting += earlier
+
+
+def _norm(gradient: Tensor | None) -> float | None:
+    if gradient is None:
+        return None
+    values = gradient.coalesce().values() if gradient.is_sparse else gradient
+    peak = float(values.abs().max()) if values.numel() else 0.0
+    if peak == 0 or not math.isfinite(peak):
+        return peak
+    return peak * float(torch.linalg.vector_norm(values.float() / peak))  # squares may underflow
+
+
+def with_gradients(layers: Sequence[Layer], gradients: Gradients, model: nn.Module) -> list[Layer]:
+    """The layers, each with the root mean square of its trainable parameters' gradients."""
+    norms = {}
+    for name, norm in gradients.items():
+        norms[id(model.get_parameter(name))] = norm or 0.0
+    held = {name: [parameter] for name, parameter in model.named_parameters()}
+    held |= {name: list(module.parameters()) for name, module in model.named_modules()}
+
+    measured = []
+    for layer in layers:
+        own = [parameter for parameter in held.get(layer.name, []) if id(parameter) in norms]
+        size = sum(parameter.numel() for parameter in own)
+        if size:
+            norm = math.hypot(*(norms[id(parameter)] for parameter in own))
+            layer = replace(layer, gradient=norm / math.sqrt(size))
+        measured.append(layer)
+    return measured
+
+
+def no_gradient(
+    model: nn.Module, flow: Flow, gradients: Gradients, outputs: Sequence[Tensor], may_be_0: bool
+) -> list[LayerFinding]:
+    """Layers that are cut off from the loss, and those that are not used.
+
+    The scores come first in `outputs`. `may_be_0` says that something else explains a zero.
+    """
+    if not gradients:
+        message = "Every parameter of the model is frozen, so training would change nothing."
+        advice = "Call requires_grad_(True) on the layers that should learn."
+        kind = replace(NO_GRADIENT, title="No parameter is trainable")
+        return [found_at("", kind, message, advice)]
+
+    owners = dict(zip(flow.parameters, flow.owners, strict=True))
+    feeding, *feeding_others = (flow.feeds(flow.origin(output)) for output in outputs)
+    learning = {owners[name] for name, norm in gradients.items() if norm}
+    cut, unused, spare = [], [], []
+    for name, norm in gradients.items():
+        layer = owners[name]
+        if norm is not None:
+            # A layer's bias, or a lone parameter, may cancel out with no harm done.
+            if norm == 0 and not (may_be_0 or layer in learning or layer == name):
+                cut.append(layer)
+        elif name in feeding:
+            cut.append(layer)
+        elif any(name in names for names in feeding_others) or _is_spare(model, name):
+            spare.append(layer)
+        else:
+            unused.append(layer if layer not in learning else name)
+    found = [_cut_off(cut, flow), _unused(unused), _spare(spare)]
+    return [finding for finding in found if finding is not None]
+
+
+def _is_spare(model: nn.Module, parameter: str) -> bool:
+    """A library's model holds parts for other tasks, such as the head that it was trained with."""
+    parent = model.get_submodule(parameter.rpartition(".")[0].rpartition(".")[0])
+    is_of_library = type(parent).__module__.startswith(_LIBRARIES)
+    return is_of_library or bool(_SPARE_NAME.search(parameter))
+
+
+def _cut_off(layers: Sequence[str], flow: Flow) -> LayerFinding | None:
+    if not layers:
+        return None
+    latest_first = sorted(set(layers), key=lambda layer: (-flow.orders.get(layer, 0), layer))
+    return found_at(
+        latest_first[0],
+        NO_GRADIENT,
+        f"The output depends on {_listed(latest_first)}, but no gradient comes back.",
+        f"After {named(latest_first[0])}, look for detach(), .data, no_grad() or a step such as "
+        "round() or argmax(). If it is meant to stay as it is, call requires_grad_(False) on it.",
+    )
+
+
+def _unused(layers: Sequence[str]) -> LayerFinding | None:
+    if not layers:
+        return None
+    return found_at(
+        layers[0],
+        NO_GRADIENT,
+        f"Nothing from {_listed(layers)} reaches the output as a tensor.",
+        "Check that forward() calls it, keeps its result, and takes no detour through NumPy. If it "
+        "is spare, delete it or call requires_grad_(False) on it.",
+    )
+
+
+def _spare(layers: Sequence[str]) -> LayerFinding | None:
+    if not layers:
+        return None
+    return found_at(
+        layers[0],
+        FindingKind("unused-layers", "note", "Some layers are not used"),
+        f"The logits do not depend on {_listed(layers)}.",
+        "That is usual for a pooler, or for a head that has a loss of its own.",
+    )
+
+
+def _listed(layers: Sequence[str]) -> str:
+    names = list(dict.fromkeys(layers))
+    shown = ", ".join(map(named, names[:_LAYERS_NAMED]))
+    if len(names) <= _LAYERS_NAMED:
+        return shown
+    return f"{shown} and {counted(len(names) - _LAYERS_NAMED, 'more layer')}"
