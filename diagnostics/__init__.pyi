@@ -1,5 +1,7 @@
 from .checks.calibration import check_calibration as check_calibration
 from .checks.compare import compare as compare
+from .checks.compare import compare_checkpoints as compare_checkpoints
+from .checks.compare import compare_runs as compare_runs
 from .checks.compare import rank_runs as rank_runs
 from .checks.curve import check_curve as check_curve
 from .checks.gate import check_gates as check_gates

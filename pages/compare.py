@@ -1,26 +1,51 @@
 """Which run is better?"""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
 
+import pyarrow as pa
 import streamlit as st
 
-from diagnostics import compare, rank_runs
+from diagnostics.checks.compare import (
+    Checkpoints,
+    Fate,
+    Unpaired,
+    are_checkpoints,
+    are_stages,
+    compare,
+    compare_checkpoints,
+    compare_paired,
+    compare_runs,
+)
+from diagnostics.checks.result import Result
+from diagnostics.maths.information import Unit
+from diagnostics.progress import report
 from diagnostics.runs.run import Run
+from diagnostics.tables.stages import stage_of
 from diagnostics.text import listing, told_apart
 from diagnostics.ui import choices, frame, loading, show
-from diagnostics.ui.workspace import workspace
-from diagnostics.views.sections.compare import comparison_section, direction, leaderboard_section
+from diagnostics.ui.workspace import LoadedRun, workspace
+from diagnostics.views.output.display import section_of
+from diagnostics.views.output.readings import reading_lines
+from diagnostics.views.section import Panel, Section
+from diagnostics.views.sections.compare import direction
+from diagnostics.views.sections.compare_checkpoints import checkpoint_table
 
-VIEWS = ("All runs", "Two in detail")
+VIEWS = ("All runs", "Checkpoints", "Two in detail")
+PAIRING = {"Where they match": None, "Always": True, "Never": False}
+MOST_CHOICES_IN_VIEW = 8  # more chosen runs would push the answer off the screen
 
 
-def show_page(active: Run) -> None:
-    """Two runs in detail and, if more than two look comparable, a leaderboard."""
+def ask_for_a_second_run(active: Run) -> None:
+    """What the page shows of a single run."""
+    st.write("Add a second run, and it is compared with this one here.")
+    loading.invitation()
+
+
+def show_page() -> None:
+    """Two runs in detail and, if more than two look comparable, all of them."""
     runs = workspace().runs
-    if len(runs) < 2:
-        st.write("Add a second run on the same rows, and it is compared with this one here.")
-        loading.invitation()
-        return
     names = told_apart([loaded.name for loaded in runs.values()])
     labels = dict(zip(runs, names, strict=True))
     alike = keys_of_alike_runs()
@@ -28,81 +53,175 @@ def show_page(active: Run) -> None:
         show_two_runs(labels, alike)
         return
 
-    all_runs, two_runs = st.tabs(VIEWS, **choices.kept("compare view", VIEWS[0]))
-    if all_runs.open:
-        with all_runs, show.working():
-            show_leaderboard(labels, alike)
-    else:
-        with two_runs, show.working():
-            show_two_runs(labels, alike)
+    look_like_checkpoints = are_checkpoints([runs[key].outline.name for key in alike])
+    default = "Checkpoints" if look_like_checkpoints else "All runs"
+    tabs = st.tabs(VIEWS, **choices.kept(f"compare view, at first {default}", default))
+    views = (show_all_runs, show_checkpoints, show_two_runs)
+    for tab, show_view in zip(tabs, views, strict=True):
+        if tab.open:
+            with tab, show.working():
+                show_view(labels, alike)
 
 
 def keys_of_alike_runs() -> list[str]:
-    """The runs to start with, oldest first: those of the active run's task, rows and classes.
+    """The runs to start with, oldest first. Train, validation and test go together, in that order.
 
-    If it has no such partner, they are those of the commonest shape, or else the oldest and itself.
+    Others go with the runs of their task, rows and classes: first those of the active run, and
+    else those of the commonest shape. Failing that, the number of rows may differ.
     """
     space = workspace()
     assert space.loaded is not None
-    shapes = {key: loaded.outline.shape for key, loaded in space.runs.items()}
+    runs = space.runs
+    shapes = {key: loaded.outline.shape for key, loaded in runs.items()}
+    task, _, classes = space.loaded.outline.shape
+    of_task = [key for key, shape in shapes.items() if (shape[0], shape[2]) == (task, classes)]
+    if len(of_task) > 1 and are_stages([runs[key].outline.name for key in of_task]):
+        return sorted(of_task, key=lambda key: stage_of(runs[key].outline.name) or 0)
+
     counts = Counter(shapes.values())
     for shape in (space.loaded.outline.shape, max(counts, key=counts.__getitem__)):
         if counts[shape] > 1:
             return [key for key in shapes if shapes[key] == shape]
+    if len(of_task) > 1:
+        return of_task
     oldest, second_oldest, *_ = shapes
     return [oldest, second_oldest if space.loaded.key == oldest else space.loaded.key]
 
 
-def show_leaderboard(labels: dict[str, str], alike: list[str]) -> None:
-    """The ranking of the chosen runs: at first, of those that are `alike`."""
+def choose_runs(labels: dict[str, str], alike: list[str]) -> list[LoadedRun]:
+    """The runs that the visitor wants: at first, those that are `alike`."""
     choice = f"ranked of {' '.join(labels)}"  # it starts afresh when a run is added or closed
-    chosen = st.multiselect(
-        "Runs", list(labels), format_func=labels.__getitem__, **choices.kept(choice, alike)
-    )
+    is_long = len(labels) > MOST_CHOICES_IN_VIEW
+    with st.expander("Choose the runs") if is_long else st.container():
+        chosen = st.multiselect(
+            "Runs", list(labels), format_func=labels.__getitem__, **choices.kept(choice, alike)
+        )
     say_which_are_left_out(labels, [*alike, *chosen])
     runs = workspace().runs
-    result = rank_runs([runs[key].run for key in chosen], unit=workspace().unit)
-    section = leaderboard_section(result)
-    show.answer(section, "note" if result.verdict == "pass" else None)
-    show.panel(section.panel("board"))
-    show.side_by_side(section, "losses", "reliability")
+    return [runs[key] for key in chosen]
+
+
+def read(chosen: Sequence[LoadedRun]) -> list[Run]:
+    """Their runs. Files that have rested are read again, and then stay in memory."""
+    runs = []
+    for done, loaded in enumerate(chosen):
+        if not loaded.file.is_in_memory:
+            report("Reading the runs", done / len(chosen))
+        runs.append(loaded.run)
+    return runs
 
 
 def say_which_are_left_out(labels: dict[str, str], offered: list[str]) -> None:
-    """Name the runs that cannot be compared with these."""
+    """Name the runs that are not among these."""
     if unlike := [labels[key] for key in labels if key not in offered]:
         words = f"Left out for another task, or number of rows or classes: {listing(unlike)}."
         show.problem(words, "note")
 
 
-def choose_run(label: str, labels: dict[str, str], alike: list[str]) -> str:
-    """The key of one of these runs: at first, of the oldest that is `alike`."""
-    default = next(key for key in alike if key in labels)
+def show_answer(result: Result) -> Section:
+    """That no run is worse is no reason for a green pass."""
+    section = section_of(result)
+    show.answer(section, "note" if result.verdict == "pass" else None)
+    return section
+
+
+def show_readings(runs: Sequence[Run]) -> None:
+    """How each run was read."""
+    for line in reading_lines(runs):
+        show.quiet(line)
+
+
+def show_all_runs(labels: dict[str, str], alike: list[str]) -> None:
+    """The ranking of the chosen runs or, if their rows differ, their gaps."""
+    runs = read(choose_runs(labels, alike))
+    paired = choose_pairing()
+    result = compare_runs(runs, paired=paired, checkpoints=False, unit=workspace().unit)
+    section = show_answer(result)
+    for panel in section.some_panels(["board", "gaps"]):
+        show.panel(panel)
+    show.side_by_side(section, "losses", "reliability")
+    show_readings(result.runs)
+
+
+def show_checkpoints(labels: dict[str, str], alike: list[str]) -> None:
+    """The chosen runs as one model in training."""
+    chosen = choose_runs(labels, alike)
+    unit = workspace().unit
+    runs = read(chosen)
+    are_named_so = are_checkpoints([run.origin.name for run in runs])
+    result = compare_runs(runs, checkpoints=None if are_named_so else True, unit=unit)
+    section = show_answer(result)
+    if isinstance(result, Checkpoints):
+        show.side_by_side(section, "loss", "spread")
+        counts: dict[Fate, int] = {
+            "never learned": result.never_learned,
+            "forgotten": result.forgotten,
+        }
+        for fate, count in counts.items():
+            show_rows(section.panel(fate), count, partial(rows_with_fate, chosen, fate, unit))
+        with st.expander("Each checkpoint's figures"):
+            show.table(checkpoint_table(result), "checkpoints")
+    show.panel(section.panel("gaps"))  # of checkpoints that were scored on different rows
+    show_readings(result.runs)
+
+
+def rows_with_fate(chosen: Sequence[LoadedRun], fate: Fate, unit: Unit) -> pa.Table:
+    """For a download, which must hold no run until it is clicked."""
+    return compare_checkpoints(read(chosen), unit=unit).table(fate)
+
+
+def changed_rows(chosen: Sequence[LoadedRun], gained: bool, unit: Unit) -> pa.Table:
+    """For a download, as `rows_with_fate`."""
+    first, second = read(chosen)
+    return compare_paired(first, second, unit=unit).table(gained=gained)
+
+
+def show_rows(panel: Panel | None, count: int, all_rows: Callable[[], pa.Table]) -> None:
+    """A panel of the first few rows, and a download of all."""
+    if panel is not None:
+        show.panel(panel, downloadable=False)
+        show.download(f"Download all {count:,}", lambda _: [all_rows()], panel.title)
+
+
+def choose_run(label: str, labels: dict[str, str], default: str) -> str:
+    """The key of one of these runs."""
     kept = choices.kept(label, default, among=labels)
     return str(st.selectbox(label, list(labels), format_func=labels.__getitem__, **kept))
 
 
+def choose_pairing() -> bool | None:
+    """The option `paired`."""
+    kept = choices.kept("pairing", next(iter(PAIRING)))
+    return PAIRING[st.selectbox("Pair the rows", list(PAIRING), width=200, **kept)]
+
+
 def show_two_runs(labels: dict[str, str], alike: list[str]) -> None:
     """The comparison of two chosen runs."""
-    left, right = st.columns(2)
-    with left:
-        first = choose_run("First run", labels, alike)
-    with right:
+    with st.container(horizontal=True):
+        first = choose_run("First run", labels, alike[0])
         others = {key: label for key, label in labels.items() if key != first}
-        second = choose_run("Second run", others, alike)
+        second = choose_run("Second run", others, next(key for key in alike if key != first))
+        paired = choose_pairing()
 
     say_which_are_left_out(labels, [*alike, first, second])
-    runs = workspace().runs
-    result = compare(runs[first].run, runs[second].run, unit=workspace().unit)
-    section = comparison_section(result)
-    # That the second run is no worse is no reason for a green pass.
-    show.answer(section, "note" if result.verdict == "pass" else None)
-    show.quiet(direction(result))
+    space = workspace()
+    chosen = [space.runs[first], space.runs[second]]
+    result = compare(chosen[0].run, chosen[1].run, paired=paired, unit=space.unit)
+    section = show_answer(result)
+    if not isinstance(result, Unpaired):
+        show.quiet(direction(result))
     show.side_by_side(section, "losses", "reliability")
-    for panel in section.some_panels(["classes", "gained", "lost"]):
-        show.panel(panel)
-    for run in result.runs:
-        frame.reading(run)
+    if not isinstance(result, Unpaired):
+        show.panel(section.panel("classes"))
+        for key, gained in (("gained", True), ("lost", False)):
+            count = result.count_changed(gained=gained)
+            show_rows(section.panel(key), count, partial(changed_rows, chosen, gained, space.unit))
+    show_readings(result.runs)
 
 
-frame.page("Compare", "Is one run really better than another? Load two or more.", show_page)
+if len(workspace().runs) < 2:
+    QUESTION = "Is one run really better than another? Load two or more."
+    frame.page("Compare", QUESTION, ask_for_a_second_run)
+else:
+    frame.title_line("Compare", with_picker=False)
+    show_page()

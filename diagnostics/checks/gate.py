@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from diagnostics.checks.calibration import check_calibration
-from diagnostics.checks.compare import compare
+from diagnostics.checks.compare import compare_paired
 from diagnostics.checks.findings import MISSING_SCORES, Finding, FindingKind, skipped_rows_findings
 from diagnostics.checks.init import check_init
 from diagnostics.checks.loss import LABELS_ARE_PREDICTIONS, check_loss
@@ -106,7 +106,7 @@ def _init(run: Run, unit: Unit) -> Gate:
 def _no_worse(run: Run, baseline: Run, unit: Unit) -> Gate:
     if run.census.has_no_scores:
         return Gate("no-worse-than", False, unscored(run, unit).headline)
-    comparison = compare(baseline, run, unit=unit)
+    comparison = compare_paired(baseline, run, unit=unit)
     return Gate("no-worse-than", not comparison.is_worse, comparison.headline)
 
 

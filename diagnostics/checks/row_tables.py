@@ -24,7 +24,7 @@ _WHY_SKIPPED = {IGNORED: "ignored label", UNLABELLED: "no label", LABELLED: "mis
 _FIGURES = (
     *("loss", "confidence", "p_label", "label_share", "p_suggested"),
     *("its_loss", "its_truth", "its_probability"),
-    *("change", "first_loss", "second_loss"),
+    *("change", "first_loss", "second_loss", "mean_loss"),
 )
 
 
@@ -71,13 +71,20 @@ def _places_among(is_member: Array) -> pa.Array:
 
 
 def row_table(
-    part: Predictions, ascending: Array, unit: Unit, label: int | None = None
+    part: Predictions,
+    ascending: Array,
+    unit: Unit,
+    label: int | None = None,
+    *,
+    leading: dict[str, Array] | None = None,
 ) -> pa.Table:
     """The table of the rows at these positions, with their loss in `unit`.
 
-    A multilabel row also shows one of its labels: this one, or else its worst.
+    A multilabel row also shows one of its labels: this one, or else its worst. A check's own
+    `leading` columns follow the row's number.
     """
-    columns = {"row": part.rows[ascending]} | _figures(part, ascending, unit, label)
+    columns = {"row": part.rows[ascending]} | (leading or {})
+    columns |= _figures(part, ascending, unit, label)
     return with_users_columns(part, ascending, columns)
 
 

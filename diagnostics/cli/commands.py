@@ -102,11 +102,13 @@ def labels(args: Namespace) -> Result:
 
 
 def compare(args: Namespace) -> Result:
-    """Compare two runs, or rank more."""
+    """Compare two runs or more, and perhaps write their rows."""
+    from diagnostics.checks.compare import Checkpoints, Comparison, training_first
+
     if args.other_scores is not None:
         runs = _runs_by_scores(args)
     elif len(args.file) == 1:
-        runs = _runs(args, args.file[0], taking_all=("scores", "runs"))
+        runs = training_first(_runs(args, args.file[0], taking_all=("scores", "runs")))
     else:  # each file's train and test rows are not what is to be compared
         runs = []
         for path in args.file:
@@ -115,9 +117,16 @@ def compare(args: Namespace) -> Result:
         raise InputError(
             "A comparison needs two runs: pass another file, or ", Option("other_scores"), "."
         )
-    if len(runs) == 2:
-        return dx.compare(runs[0], runs[1], unit=args.unit)
-    return dx.rank_runs(runs, unit=args.unit)
+    result = dx.compare_runs(runs, paired=args.paired, checkpoints=args.checkpoints, unit=args.unit)
+    if not args.rows:
+        return result
+    if not isinstance(result, Comparison | Checkpoints):
+        raise InputError(
+            Option("rows"), " needs two runs of the same rows, or ", Option("checkpoints"), "."
+        )
+    inputs = [path for run in runs for path in run.origin.paths]
+    write_tables([result.table()], args.rows, inputs)
+    return _with_written(result, args.rows)
 
 
 def _runs_by_scores(args: Namespace) -> list[Run]:

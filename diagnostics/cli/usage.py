@@ -70,6 +70,21 @@ def _labels_options(command: ArgumentParser) -> None:
 def _compare_options(command: ArgumentParser) -> None:
     add = command.add_argument
     add("--other-scores", metavar="COL[,COL]", help="the second run's score columns")
+    add(
+        "--paired",
+        action=BooleanOptionalAction,
+        help="refuse runs of different rows, or never pair (default: pair where they match)",
+    )
+    add(
+        "--checkpoints",
+        action=BooleanOptionalAction,
+        help="the runs are one model in training (default: if named for epochs or steps)",
+    )
+    add(
+        "--rows",
+        metavar="FILE",
+        help="write each row's change, or the rows that checkpoints never learn or forget",
+    )
 
 
 def _report_options(command: ArgumentParser) -> None:
@@ -142,6 +157,8 @@ USAGES = (
         about="which run is better?",
         examples=[
             "compare old.csv new.csv",
+            "compare train.csv test.csv",
+            "compare epochs.csv --runs epoch --rows forgotten.csv",
             "compare forecasts.csv",
             "compare forecasts.csv --scores old --other-scores new",
         ],

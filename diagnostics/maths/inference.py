@@ -134,15 +134,7 @@ class Mean:
     @property
     def p_value(self) -> float | None:
         """Of the two-sided t-test against a mean of 0, if there are rows enough."""
-        from scipy.special import stdtr
-
-        if math.isnan(self.error):
-            return None
-        if abs(self.value) < _NO_DIFFERENCE:
-            return 1.0
-        if self.error == 0:
-            return 0.0
-        return 2 * float(stdtr(self.degrees, -abs(self.value) / self.error))
+        return _t_test(self.value, self.error, self.degrees)
 
     def is_clearly_above(self, bar: float, errors: float) -> bool:
         """Whether the mean is above the bar, as surely as by so many known standard errors."""
@@ -151,6 +143,67 @@ class Mean:
     def is_clearly_below(self, bar: float, errors: float) -> bool:
         """As `is_clearly_above`, on the other side."""
         return self.value + self.margin(errors) < bar
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The `second` mean minus the `first`, where they are of separate samples."""
+
+    first: Mean
+    second: Mean
+
+    @property
+    def value(self) -> float:
+        """The difference itself."""
+        return self.second.value - self.first.value
+
+    @cached_property
+    def _noise(self) -> tuple[float, float]:
+        """Welch's standard error and degrees of freedom. The error may be NaN.
+
+        A small sample often misses the long tail of its losses, and so looks both low and steady.
+        So the error is at least what it would be if both had their pooled variance.
+        """
+        means = (self.first, self.second)
+        variances = np.array([mean.error**2 for mean in means])
+        if not variances.sum() > 0:
+            return float(variances.sum()), 1.0
+        degrees = np.array([mean.degrees for mean in means])
+        rows = np.array([mean.effective_rows for mean in means])
+        pooled = np.average(variances * rows, weights=degrees) * (1 / rows).sum()
+        shares = variances / variances.sum()
+        return math.sqrt(max(variances.sum(), pooled)), float(1 / (shares**2 / degrees).sum())
+
+    @property
+    def interval(self) -> Interval | None:
+        """The 95% interval, if both samples have rows enough."""
+        error, degrees = self._noise
+        if math.isnan(error):
+            return None
+        half_width = _student(_Z_95, degrees) * error
+        return Interval(self.value - half_width, self.value + half_width)
+
+    @property
+    def p_value(self) -> float | None:
+        """Of the two-sided test against equal means, if both samples have rows enough."""
+        return _t_test(self.value, *self._noise)
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the means differ beyond noise."""
+        return self.p_value is not None and self.p_value < LEVEL
+
+
+def _t_test(value: float, error: float, degrees: float) -> float | None:
+    from scipy.special import stdtr
+
+    if math.isnan(error):
+        return None
+    if abs(value) < _NO_DIFFERENCE:
+        return 1.0
+    if error == 0:
+        return 0.0
+    return 2 * float(stdtr(degrees, -abs(value) / error))
 
 
 def _student(z: float, degrees: float) -> float:
@@ -280,6 +333,13 @@ def absence_surprise(expected: float, rows: float) -> float:
 def errors_for_best_of(log_choices: float) -> float:
     """The standard errors that the best of e^`log_choices` noises seldom passes (Chernoff)."""
     return math.sqrt(2 * (log_choices - math.log(LEVEL)))
+
+
+def errors_for_tests(tests: int) -> float:
+    """The standard errors that keep the usual level over so many two-sided tests (Bonferroni)."""
+    from scipy.special import ndtri
+
+    return -float(ndtri(LEVEL / 2 / tests))
 
 
 def corrected(p_value: float, tests: float) -> float:

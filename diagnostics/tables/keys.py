@@ -72,7 +72,7 @@ def _require_no_other_order(
 ) -> None:
     """Each file may have numbered its own rows. Then a real id shows that the orders differ."""
     for other in map(Keys._make, product(our_ids, their_ids)):
-        if other == keys or _is_position(other, ours, theirs) or _counts_rows(ours[other.ours]):
+        if other == keys or _is_position(other, ours, theirs) or counts_rows(ours[other.ours]):
             continue
         if overlap(ours[other.ours], theirs[other.theirs]) > _NEARLY_ALL_SHARED:
             question = (
@@ -127,7 +127,7 @@ def _are_named_alike(keys: Keys) -> bool:
 def _are_named_ids(keys: Keys, ours: pa.Table, theirs: pa.Table) -> bool:
     if not all(names.is_id(name) and not names.is_unnamed(name) for name in keys):
         return False
-    if _counts_rows(ours[keys.ours]) and not _is_position(keys, ours, theirs):
+    if counts_rows(ours[keys.ours]) and not _is_position(keys, ours, theirs):
         return False  # `index` may be left over from reset_index()
     return overlap(ours[keys.ours], theirs[keys.theirs]) > _MOSTLY_SHARED
 
@@ -140,7 +140,7 @@ def _by_values(
     for keys in map(Keys._make, product(our_ids, their_ids)):
         if overlap(ours[keys.ours], theirs[keys.theirs]) <= _NEARLY_ALL_SHARED:
             continue
-        if not _counts_rows(ours[keys.ours]):
+        if not counts_rows(ours[keys.ours]):
             return keys
         if not _is_position(keys, ours, theirs):
             counters.append(keys)
@@ -154,7 +154,7 @@ def _by_values(
     return None
 
 
-def _counts_rows(column: cells.Column) -> bool:
+def counts_rows(column: cells.Column) -> bool:
     """Whether it holds 0 or 1 up to the number of rows, as a rank or a file's own index does."""
     values = parse_numbers(column).values
     return bool(((values >= 0) & (values <= len(column))).all())

@@ -119,19 +119,25 @@ def page(title: str, question: str, show_run: Callable[[Run], None]) -> None:
 
 def header(title: str) -> Run | None:
     """The title, the choice of run, and all that was assumed in reading it. Returns the run."""
+    title_line(title)
+    run = workspace().run
+    if run is not None:
+        reading(run)
+    return run
+
+
+def title_line(title: str, *, with_picker: bool = True) -> None:
+    """The title and the way to the files. A page that chooses its own runs needs no picker."""
     space = workspace()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title, anchor=False, width="stretch")
         if space.loaded is not None:
-            _run_picker(space.loaded.key)
+            if with_picker:
+                _run_picker(space.loaded.key)
             st.page_link(
                 st.session_state.pages["runs"], label="Add or correct", icon=":material/edit:"
             )
     waiting_notice()
-    run = space.run
-    if run is not None:
-        reading(run)
-    return run
 
 
 def waiting_notice() -> None:

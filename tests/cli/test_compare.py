@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import diagnostics as dx
+from tests.helpers import pets
 
 # Each column gives every row's truth the same probability.
 FORECASTS = "y,old,new,newest\n" + "1,.6,.8,.9\n0,.4,.2,.1\n" * 20
@@ -58,3 +60,32 @@ def test_three_models_in_one_file_make_a_leaderboard(cli, write):
     _, text = cli("compare", path)
     assert "'newest' has the lowest loss" in text
     assert "against the best" in text
+
+
+def test_checkpoints_of_one_file(cli):
+    scales = {10: 4, 2: 1, 1: 0.2, 9: 2}
+    epochs = [pets(rows=300, scale=scale).assign(epoch=n) for n, scale in scales.items()]
+    pd.concat(epochs).to_csv("epochs.csv", index=False)
+    _, result = cli("compare", "epochs.csv", "--runs", "epoch", "--rows", "rows.csv", "--json")
+    assert [entry["number"] for entry in result["checkpoints"]] == [1, 2, 9, 10]
+    assert len(pd.read_csv("rows.csv")) == result["never_learned"] > 50
+    assert "--no-checkpoints" in cli("compare", "epochs.csv")[1]
+    assert "has the lowest loss" in cli("compare", "epochs.csv", "--no-checkpoints")[1]
+
+
+@pytest.mark.parametrize("splits", [["test", "train"], ["test", "train", "val"]])
+def test_splits_are_set_against_the_training_rows(cli, splits):
+    parts = [pets(seed, 200 + seed).assign(split=split) for seed, split in enumerate(splits)]
+    pd.concat(parts).to_csv("splits.csv", index=False)
+    _, result = cli("compare", "splits.csv", "--runs", "split", "--json")
+    assert (result["sources"][0], result["sources"][-1]) == ("split = train", "split = test")
+    assert cli("compare", "splits.csv")[1].startswith("NOTE  Unpaired, as the rows differ")
+    assert cli("compare", "splits.csv", "--paired")[0] == 2
+    assert cli("compare", "splits.csv", "--rows", "rows.csv")[0] == 2
+
+
+def test_every_rows_change_is_written(cli):
+    cli("compare", "sure.csv", "good.csv", "--rows", "rows.csv")
+    changes = pd.read_csv("rows.csv").change
+    assert len(changes) == 3000
+    assert changes.is_monotonic_decreasing

@@ -9,10 +9,11 @@ for the `sharing` within groups. That is the `evidence`: `flags` says what is at
 """
 
 from diagnostics.checks.calibration.check import check_calibration, miscalibration_loss
+from diagnostics.checks.calibration.floor import has_cut_zeros
 from diagnostics.checks.calibration.measures import Split
 from diagnostics.checks.calibration.pools import DEFAULT_BINS
 from diagnostics.checks.calibration.recalibrated import recalibrated_tables
-from diagnostics.checks.calibration.recalibration import METHODS, NEEDS
+from diagnostics.checks.calibration.recalibration import METHODS, NEEDS, held_out_losses
 from diagnostics.checks.calibration.recommendation import WORTHWHILE_SHARE
 from diagnostics.checks.calibration.reliability import Diagram, Method
 from diagnostics.checks.calibration.result import CalibrationResult
@@ -27,6 +28,8 @@ __all__ = [
     "Method",
     "Split",
     "check_calibration",
+    "has_cut_zeros",
+    "held_out_losses",
     "miscalibration_loss",
     "recalibrated_tables",
 ]

@@ -40,6 +40,7 @@ class SigmoidFitter:
     """Calibrators for a binary, multilabel or top-label run. The rows are read only once."""
 
     run: Predictions
+    with_floor: bool | None = None  # by default, if the run has wrong zeros
 
     @property
     def methods(self) -> list[str]:
@@ -68,7 +69,7 @@ class SigmoidFitter:
         if method == "isotonic":  # it needs only the order of the scores, so no floor
             return replace(start, curves=tuple(_isotonic_curve(pools) for pools in sigmoids))
 
-        if wrong_zeros(self.run).size:
+        if self.with_floor or (self.with_floor is None and wrong_zeros(self.run).size):
             start = replace(start, floor=_shared_floor(sigmoids, intercept=method == "platt"))
             sigmoids = [_floored(pools, start.floor) for pools in sigmoids]
         if method == "temperature":

@@ -45,6 +45,17 @@ def wrong_zeros(run: Predictions) -> Array:
     return np.asarray(pile[:0])
 
 
+def has_cut_zeros(run: Predictions) -> bool:
+    """Whether its wrong zeros were rounded or clipped, and are not merely tiny probabilities."""
+    positions = wrong_zeros(run)
+    if not positions.size:
+        return False
+    losses = _worst_losses(run, positions)
+    if np.isinf(losses).any():
+        return True
+    return bool(np.count_nonzero(losses >= losses.max() - _SAME_LOSS) >= _LEAST_PILE)
+
+
 def _worst_losses(run: Predictions, positions: Array) -> Array:
     """The loss of each of these rows or, for multilabel, that of its dearest label."""
     if not run.head.is_multilabel:

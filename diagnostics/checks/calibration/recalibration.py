@@ -13,10 +13,11 @@ from diagnostics.checks.calibration.folds import FOLDS, filled_folds, rows_in_fo
 from diagnostics.checks.calibration.forecasts import Target, pool_on_grid
 from diagnostics.checks.calibration.out_of_fold import OutOfFold
 from diagnostics.checks.calibration.pools import DEFAULT_BINS, Pools
-from diagnostics.checks.calibration.recommendation import Contest, Standing, Trial
+from diagnostics.checks.calibration.recommendation import WITH_A_BIAS, Contest, Standing, Trial
 from diagnostics.checks.findings import skipped_rows_findings
 from diagnostics.errors import InputError
-from diagnostics.maths.arrays import Array
+from diagnostics.maths.arrays import Array, dot
+from diagnostics.maths.scores import CLIP, CLIPPED_LOSS
 from diagnostics.maths.temperature import LEAST_SLOPE, MOST_SLOPE
 from diagnostics.progress import report
 from diagnostics.runs.predictions import Predictions
@@ -152,6 +153,25 @@ def _out_of_fold_losses(run: Predictions, held_out: Mapping[int, Calibrator]) ->
         positions = rows_in_fold(run, fold)
         losses[positions] = fitter.losses(calibrator, positions)
     return losses
+
+
+@remembered
+def held_out_losses(run: Predictions, with_bias: bool, with_floor: bool) -> Array:
+    """Each row's loss in nats at a temperature that was fitted without it.
+
+    The caller decides on a bias and a floor, so that several runs can be treated alike. Where the
+    fit does not lower the mean, nobody would apply it, and the losses stay as they are.
+    """
+    before = run.bounded_losses()
+    if not _can_recalibrate(run):
+        return before
+    fitter = _fitter(run) if run.head.is_multiclass else SigmoidFitter(run, with_floor)
+    has_bias = [method for method in fitter.methods if method in WITH_A_BIAS]
+    start = fitter.fit(has_bias[0] if with_bias and has_bias else "temperature")
+    start = replace(start, floor=CLIP if with_floor else 0.0)  # each fold fits its own, if any
+    held_out = {fold: fitter.refit(start, fold) for fold in filled_folds(run)}
+    after = np.nan_to_num(_out_of_fold_losses(run, held_out), posinf=CLIPPED_LOSS)
+    return after if dot(run.weights, after - before) < 0 else before
 
 
 def best_temperature(run: Predictions) -> float | None:

@@ -18,7 +18,7 @@ _CLEAR_ERRORS = 2.0  # standard errors: less may be noise
 WORTHWHILE_SHARE = 0.005  # of the loss: less does not pay for one more step in a pipeline
 
 _GRAVITY = {"pass": 0, "warn": 1, "fail": 2}
-_WITH_A_BIAS = ("temperature_bias", "platt")
+WITH_A_BIAS = ("temperature_bias", "platt")
 _SLOPE_LEFT = 0.5  # if a bias leaves less than this of a temperature's work, the fault is a shift
 _LEAST_WORK = 0.02  # a temperature this close to 1 mimics nothing: its floor is what helps
 
@@ -109,7 +109,7 @@ class Contest:
 
     def _mimics_a_shift(self, method: str) -> bool:
         """Where most scores lean one way, a temperature can pass for a change of the prior."""
-        biased = next((name for name in _WITH_A_BIAS if name in self.trials), None)
+        biased = next((name for name in WITH_A_BIAS if name in self.trials), None)
         if method != "temperature" or biased is None:
             return False
         work = _work_of_slope(self.trials[method].calibrator)

@@ -21,6 +21,10 @@ _NO_SUCH_CLASS = -1
 _LONGEST_NAME = 48  # characters: a cell in a terminal has room for 50
 
 
+class UnequalWeightsError(InputError):
+    """Two runs have the same rows, but weigh them differently."""
+
+
 @dataclass(frozen=True)
 class Alignment:
     """`order` has the other run's position for each row of the first. `by` says how it is known."""
@@ -50,6 +54,27 @@ def align(run: Predictions, other: Predictions) -> Alignment:
     _require_same_labels(run, other, alignment)
     _require_same_weights(run, other, alignment)
     return alignment
+
+
+def require_one_task(run: Run, other: Run) -> Array:
+    """The first run's index of each of the other's classes. Both must have the same ones."""
+    our_class = _our_classes(run, other)
+    has_same_classes = np.array_equal(np.sort(our_class), np.arange(len(run.classes)))
+    if not has_same_classes or run.head.is_multilabel != other.head.is_multilabel:
+        raise _other_task(run, other)
+    return our_class
+
+
+def _our_classes(run: Run, other: Run) -> Array:
+    matched = match_names(other.classes, run.classes)
+    return np.array([matched.get(name, _NO_SUCH_CLASS) for name in other.classes])
+
+
+def _other_task(run: Run, other: Run) -> InputError:
+    return InputError(
+        f"{_both(run, other)} have different labels: {listing(run.classes)} ({run.head.task}) "
+        f"against {listing(other.classes)} ({other.head.task}). Compare runs of one task."
+    )
 
 
 def _both(run: Run, other: Run) -> str:
@@ -100,17 +125,13 @@ def _require_same_labels(run: Predictions, other: Predictions, alignment: Alignm
 
 def _label_differs(run: Predictions, other: Predictions, order: Array) -> Array:
     """For each row of the first run. Classes are matched by name, so their order may differ."""
-    matched = match_names(other.classes, run.classes)
-    our_class = np.array([matched.get(name, _NO_SUCH_CLASS) for name in other.classes])
+    our_class = _our_classes(run, other)
     their_labels = other.labels[order]
     if run.labels.ndim == 1 and other.labels.ndim == 1:
         return np.asarray(run.labels != our_class[their_labels])
 
     if run.labels.shape != other.labels.shape or _NO_SUCH_CLASS in our_class:
-        raise InputError(
-            f"{_both(run, other)} have different labels: {listing(run.classes)} against "
-            f"{listing(other.classes)}. Compare runs of one task."
-        )
+        raise _other_task(run, other)
     gaps = abs(run.labels[:, our_class] - their_labels)
     return np.asarray(gaps.max(axis=1) > _LABEL_TOLERANCE)
 
@@ -120,4 +141,4 @@ def _require_same_weights(run: Predictions, other: Predictions, alignment: Align
     ours = run.weights / run.census.weight
     theirs = other.weights[alignment.order] / other.census.weight
     if not np.allclose(ours, theirs, rtol=_RELATIVE_WEIGHT_TOLERANCE, atol=0):
-        raise InputError(f"The weights of {_both(run, other)} differ. Give both the same.")
+        raise UnequalWeightsError(f"The weights of {_both(run, other)} differ. Give both the same.")

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from diagnostics.checks.calibration import miscalibration_loss
 from diagnostics.checks.compare.alignment import Alignment, align, distinct_names, short_names
@@ -81,12 +82,22 @@ class Comparison(Result):
             table = _changes_by_class(first, self.changes * per_nat(self.unit))
         return table.sort_values("part", ignore_index=True)
 
+    def count_changed(self, *, gained: bool) -> int:
+        """The number of rows whose loss fell in the second run, or else rose."""
+        return int(np.count_nonzero(self.changes < 0 if gained else self.changes > 0))
+
     def changed_rows(self, count: int = 50, *, gained: bool) -> pd.DataFrame:
         """At most `count` rows whose loss fell most in the second run, or else rose most."""
+        return table_as_frame(self.table(count, gained=gained))
+
+    def table(self, count: int | None = None, *, gained: bool | None = None) -> pa.Table:
+        """Every row's change, the greatest rise first. `gained` keeps those that fell, or rose."""
         first, second = self.runs
         amounts = -self.changes if gained else self.changes
-        most_changed = largest(amounts, count)
-        positions = np.sort(most_changed[amounts[most_changed] > 0])
+        chosen = largest(amounts, self.rows if count is None else count)
+        if gained is not None:
+            chosen = chosen[amounts[chosen] > 0]
+        positions = np.sort(chosen)
 
         scale = per_nat(self.unit)
         columns = {
@@ -97,33 +108,19 @@ class Comparison(Result):
         }
         if not first.head.is_multilabel:
             columns["label"] = class_names(first, first.label_class[positions])
-        table = table_as_frame(with_users_columns(first, positions, columns))
-        return table.sort_values("change", ascending=gained, ignore_index=True, kind="stable")
+        table = with_users_columns(first, positions, columns)
+        return table.take(np.searchsorted(positions, chosen))
 
 
-def compare(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
-    """The loss of `other` minus that of `run`, with a paired t-test on the rows' differences.
-
-    Both must score the same rows, with the same labels and weights, and fit in memory. The rows
-    are aligned by id if both runs have one, and else by position. If either run has groups, the
-    test is on the groups' differences.
-
-    Keywords:
-        unit: "nats" or "bits".
-
-    >>> import diagnostics as dx
-    >>> before = dx.Predictions.from_probabilities([1, 0, 1], [0.9, 0.2, 0.6])
-    >>> after = dx.Predictions.from_probabilities([1, 0, 1], [0.8, 0.4, 0.5])
-    >>> round(compare(before, after).difference, 4)
-    0.1959
-    """
+def compare_paired(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
+    """As `compare`, for runs that must have the same rows, labels and weights."""
     run.require_losses("A comparison of losses")
     other.require_losses("A comparison of losses")
     first = run.whole("A comparison")
     second = other.whole("A comparison")
     scale = per_nat(unit)
 
-    changes = _changes(first, second)
+    changes = row_changes(first, second)
     first_name, second_name = distinct_names([first, second])
     first_label, second_label = short_names([first_name, second_name])
     contest = Contest(
@@ -155,22 +152,28 @@ def compare(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
 
 
 @dataclass(frozen=True)
-class _Changes:
-    """In nats. The first run remembers this, so it must not refer to the second."""
+class Changes:
+    """In nats. The second run remembers this, so it must not refer to the first."""
 
     alignment: Alignment
     by_row: Array
     mean: Mean
 
 
+def row_changes(first: Predictions, second: Predictions) -> Changes:
+    """How each row's loss changes from the first run to the second, which must pair with it."""
+    # A run remembers only its last few results, and many runs are set against one first.
+    return _changes(second, first)
+
+
 @remembered
-def _changes(first: Predictions, second: Predictions) -> _Changes:
+def _changes(second: Predictions, first: Predictions) -> Changes:
     alignment = align(first, second)
     by_row = second.bounded_losses()[alignment.order] - first.bounded_losses()
     if first.groups is not None or second.groups is None:
-        return _Changes(alignment, by_row, first.mean_of(by_row))
+        return Changes(alignment, by_row, first.mean_of(by_row))
     # Rows belong together in both runs, even if just the second one's file says so.
-    return _Changes(
+    return Changes(
         alignment, by_row, Mean.of(by_row, first.weights, second.groups[alignment.order])
     )
 

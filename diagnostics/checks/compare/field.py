@@ -1,12 +1,22 @@
 """Which of several runs can be ranked together, and why the others cannot."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from diagnostics.checks.compare.check import compare
+import numpy as np
+
+from diagnostics.checks.compare.check import compare_paired
 from diagnostics.checks.loss import check_loss
 from diagnostics.errors import InputError
 from diagnostics.runs.run import Run
+
+
+class NoPairError(InputError):
+    """No two runs have the same rows. It reads as its `reason`, which is that of one pair."""
+
+    def __init__(self, reason: InputError) -> None:
+        super().__init__(reason.message, place=reason.place)
+        self.reason = reason
 
 
 class Field(NamedTuple):
@@ -14,6 +24,12 @@ class Field(NamedTuple):
 
     ranked: list[int]  # best first
     left_out: dict[int, InputError]
+
+
+def require_several(runs: Sequence[Run]) -> None:
+    """Refuse fewer than two runs."""
+    if len(runs) < 2:
+        raise InputError("A comparison needs two runs or more.")
 
 
 def largest_field(runs: Sequence[Run]) -> Field:
@@ -25,19 +41,15 @@ def largest_field(runs: Sequence[Run]) -> Field:
     places = [place for place in range(len(runs)) if place not in unscored]
     places.sort(key=lambda place: _losses(runs[place]))
 
-    best = Field([], {})
-    for leader in places:
-        field = _field_of(leader, places, runs)
-        if field.ranked[0] != leader:  # every run is tested against the best, so must pair with it
-            continue
-        if not best.ranked or _standing(field) > _standing(best):
-            best = field
-        if 2 * len(best.ranked) > len(places):
-            break
-    left_out = dict(sorted((best.left_out | unscored).items()))
-    if len(best.ranked) < 2:
-        raise next(iter(left_out.values()))
-    return Field(best.ranked, left_out)
+    best = max(_sets_that_pair(runs, places), key=_standing, default=[])
+    left_out = dict(unscored)
+    for place in places:
+        if place not in best and (refusal := _refusal(runs[best[0]], runs[place])):
+            left_out[place] = refusal
+    left_out = dict(sorted(left_out.items()))
+    if len(best) < 2:
+        raise NoPairError(next(iter(left_out.values())))
+    return Field(best, left_out)
 
 
 def _without_a_loss(runs: Sequence[Run]) -> dict[int, InputError]:
@@ -45,7 +57,7 @@ def _without_a_loss(runs: Sequence[Run]) -> dict[int, InputError]:
     for place, run in enumerate(runs):
         try:
             run.require_losses("A comparison of losses")
-            run.require_scores()
+            run.whole("A comparison")
         except InputError as error:
             refusals[place] = error
     return refusals
@@ -53,23 +65,42 @@ def _without_a_loss(runs: Sequence[Run]) -> dict[int, InputError]:
 
 def _losses(run: Run) -> tuple[float, float]:
     """Infinite losses tie, so the clipped ones decide between them."""
-    result = check_loss(run, trained=False)
+    result = check_loss(run.whole("A comparison"), trained=False)
     return result.loss or 0.0, result.clipped_loss or 0.0
 
 
-def _field_of(leader: int, places: Sequence[int], runs: Sequence[Run]) -> Field:
-    """The runs that pair with the leader, in the order of `places`."""
-    field = Field([], {})
+def _sets_that_pair(runs: Sequence[Run], places: Sequence[int]) -> list[list[int]]:
+    """Each run joins every set whose first run it pairs with, or else starts one.
+
+    The first is the best of its set, and every run is tested against that.
+    """
+    by_sizes: dict[Hashable, list[list[int]]] = {}
     for place in places:
-        try:
-            if place != leader:
-                compare(runs[leader], runs[place])
-        except InputError as error:
-            field.left_out[place] = error
-        else:
-            field.ranked.append(place)
-    return field
+        alike = by_sizes.setdefault(_class_sizes(runs[place]), [])
+        joined = [own for own in alike if _refusal(runs[own[0]], runs[place]) is None]
+        for own in joined:
+            own.append(place)
+        if not joined:
+            alike.append([place])
+    return [own for alike in by_sizes.values() for own in alike]
 
 
-def _standing(field: Field) -> tuple[int, int]:
-    return len(field.ranked), -min(field.ranked)
+def _class_sizes(run: Run) -> Hashable:
+    """Runs that differ in this cannot pair, which spares trying every two of them."""
+    rows = run.whole("A comparison")
+    if rows.labels.ndim > 1:
+        return len(rows)
+    sizes = np.bincount(rows.labels)
+    return tuple(np.sort(sizes[sizes > 0]).tolist())
+
+
+def _refusal(leader: Run, run: Run) -> InputError | None:
+    try:
+        compare_paired(leader, run)
+    except InputError as error:
+        return error
+    return None
+
+
+def _standing(places: list[int]) -> tuple[int, int]:
+    return len(places), -min(places)

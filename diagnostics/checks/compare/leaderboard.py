@@ -7,20 +7,21 @@ from typing import ClassVar
 
 from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.compare.alignment import distinct_names, short_names
-from diagnostics.checks.compare.check import compare
-from diagnostics.checks.compare.field import largest_field
+from diagnostics.checks.compare.check import compare_paired
+from diagnostics.checks.compare.field import largest_field, require_several
 from diagnostics.checks.findings import INFINITE_LOSS, Finding, FindingKind, gravest_first
 from diagnostics.checks.loss import LossResult, check_loss
 from diagnostics.checks.result import Result
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, Message
 from diagnostics.maths.inference import LEVEL, corrected
 from diagnostics.maths.information import Unit
-from diagnostics.runs.run import Run
+from diagnostics.runs.run import Run, remembered
 from diagnostics.text import counted, listing, quoted
 
 LEFT_OUT = FindingKind("left-out", "warn", "A run was left out")
 
 _RIVALS_NAMED = 3
+_REASONS_GIVEN = 5  # more would bury the answer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,44 +61,50 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
     Keywords:
         unit: "nats" or "bits".
     """
-    if len(runs) < 2:
-        raise InputError("A comparison needs two runs or more.")
-
+    require_several(runs)
     names = distinct_names(runs)
     labels = short_names(names)
     order, left_out = largest_field(runs)
-    best = runs[order[0]]
+    ranked = [runs[place].whole("A comparison") for place in order]
+    best = ranked[0]
     tests = math.comb(len(order), 2)
     ranking = []
     as_written = []
-    for place in order:
-        result = check_loss(runs[place], unit=unit, trained=False)
-        entry = _entry(names[place], result, _p_value(best, runs[place], tests))
+    for place, run in zip(order, ranked, strict=True):
+        result = check_loss(run, unit=unit, trained=False)
+        entry = _entry(names[place], result, _p_value(best, run, tests))
         ranking.append(entry)
         as_written.append(replace(entry, run=labels[place]))
-    findings = [_left_out(labels[place], error) for place, error in left_out.items()]
+    findings = _left_out({labels[place]: error for place, error in left_out.items()})
 
     return Leaderboard(
         headline=_headline(as_written, len(runs)),
         findings=gravest_first([*findings, _infinite_losses(as_written)]),
         unit=unit,
-        runs=tuple(runs[place] for place in order),
+        runs=tuple(ranked),
         rows=best.census.rows,
-        groups=next(filter(None, (runs[place].census.groups for place in order)), None),
+        groups=next(filter(None, (run.census.groups for run in ranked)), None),
         ranking=ranking,
         left_out=[names[place] for place in left_out],
     )
 
 
-def _left_out(name: str, error: InputError) -> Finding:
-    reason = error.placed(error.message)
-    return LEFT_OUT.found(reason, title=f"{quoted(name)} was left out")
+def _left_out(refusals: dict[str, InputError]) -> list[Finding]:
+    """A finding for each run by name or, for many, one that gives the first reason."""
+    findings = []
+    for name, error in refusals.items():
+        reason = error.placed(error.message)
+        findings.append(LEFT_OUT.found(reason, title=f"{quoted(name)} was left out"))
+    if len(findings) <= _REASONS_GIVEN:
+        return findings
+    message = Message(f"They are {listing(refusals)}. As for the first: ", findings[0].message)
+    return [LEFT_OUT.found(message, title=f"{len(findings)} runs were left out")]
 
 
 def _p_value(best: Run, run: Run, tests: int) -> float | None:
     if run is best:
         return None
-    p_value = compare(best, run).p_value
+    p_value = compare_paired(best, run).p_value
     if p_value is None:
         return None
     return corrected(p_value, tests)
@@ -110,10 +117,15 @@ def _entry(name: str, result: LossResult, p_value: float | None) -> Entry:
         clipped_loss=result.clipped_loss or 0.0,
         infinite_rows=result.infinite_rows,
         accuracy=result.accuracy,
-        ece=check_calibration(result.run).ece,
+        ece=_ece(result.run),
         p_value=p_value,
         reading=result.reading,
     )
+
+
+@remembered
+def _ece(run: Run) -> float:
+    return check_calibration(run).ece
 
 
 def _headline(ranking: Sequence[Entry], runs_given: int) -> str:

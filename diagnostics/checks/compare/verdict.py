@@ -1,13 +1,17 @@
 """Which of two runs wins, given the test of their difference and their infinite losses."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
 from diagnostics.checks.findings import INFINITE_LOSS, Finding, FindingKind, gravest_first
-from diagnostics.maths.inference import LEVEL, Mean
+from diagnostics.maths.inference import LEVEL, Interval, Mean
 from diagnostics.maths.information import Unit, per_nat
-from diagnostics.text import counted, number, p_text, quoted
+from diagnostics.text import counted, number, p_text, quoted, span
 
 WORSE = FindingKind("worse", "warn", "The second run is worse")
+
+_RUNS_NAMED = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +69,8 @@ class Contest:
 
     def findings(self) -> tuple[Finding, ...]:
         """Whether the second run is worse in either way, and which losses are infinite."""
-        return gravest_first([self._worse(), self._infinite_losses()])
+        infinite_rows = {side.label: side.infinite_rows for side in (self.first, self.second)}
+        return gravest_first([self._worse(), clipping_finding(infinite_rows)])
 
     def _gap(self) -> str:
         gap = f"{number(abs(self.change.value) * per_nat(self.unit), 3)} {self.unit}"
@@ -81,16 +86,40 @@ class Contest:
             "same rows."
         )
 
-    def _infinite_losses(self) -> Finding | None:
-        cases = []
-        for side in (self.first, self.second):
-            if side.infinite_rows:
-                cases.append(f"{counted(side.infinite_rows, 'row')} of {quoted(side.label)}")
-        if not cases:
-            return None
-        return INFINITE_LOSS.found(
-            f"The true class has probability 0 in {' and '.join(cases)}. The interval and the "
-            "p-value count those as if it were 2.2e-16.",
-            severity="warn",
-            title="Some losses are infinite",
-        )
+
+def clipping_finding(infinite_rows: Mapping[str, int]) -> Finding | None:
+    """Which runs have infinite losses, from the number of such rows by each run's name."""
+    cases = []
+    for name, rows in infinite_rows.items():
+        if rows:
+            cases.append(f"{counted(rows, 'row')} of {quoted(name)}")
+    if not cases:
+        return None
+    where = " and ".join(cases[:_RUNS_NAMED])
+    if len(cases) > _RUNS_NAMED:
+        where += f", and in {counted(len(cases) - _RUNS_NAMED, 'more run')}"
+    return INFINITE_LOSS.found(
+        f"The true class has probability 0 in {where}. Intervals and tests count those as if it "
+        "were 2.2e-16.",
+        severity="warn",
+        title="Some losses are infinite",
+    )
+
+
+class Estimate(Protocol):
+    """A figure in nats, with its interval if there are rows enough."""
+
+    @property
+    def value(self) -> float: ...
+
+    @property
+    def interval(self) -> Interval | None: ...
+
+
+def with_interval(estimate: Estimate, unit: Unit) -> str:
+    """Such as "0.120 nats (95%: 0.100 to 0.140)"."""
+    scale = per_nat(unit)
+    figure = f"{number(estimate.value * scale, 3)} {unit}"
+    if estimate.interval is None:
+        return figure
+    return f"{figure} (95%: {span(estimate.interval.scaled(scale))})"

@@ -13,13 +13,9 @@ from diagnostics.maths.inference import corrected, normal_p, share_error
 from diagnostics.tables import cells, names
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import truth_value
+from diagnostics.tables.stages import STAGES, TRAINING, is_irregular
 
-_STAGES = (
-    frozenset({"train", "training"}),
-    frozenset({"val", "valid", "validation", "dev", "eval", "evaluation", "oof"}),
-    frozenset({"test", "testing", "holdout", "heldout", "oot"}),
-)
-_STAGE_WORDS = frozenset().union(*_STAGES)
+_STAGE_WORDS = frozenset().union(*STAGES)
 _FLAG_WORDS = frozenset({"is", "in", "set", "flag", "split"})  # as in is_train
 _FLAGS_BY_THEMSELVES = frozenset(
     {"train", "test", "holdout", "heldout"}
@@ -59,7 +55,6 @@ _SIZES_AGREE = 0.98  # a last, short batch may be dropped
 _SAME_IDS = 0.8  # of a run's rows; random splits of one data set share far fewer
 _UNEVEN_LEVEL = 1e-4
 _LEAST_ROWS_WITHOUT_NAME = 10  # in each run: with fewer, labels repeat by chance
-_LONGEST_PATTERN = 64  # labels that cycle, as 0, 1, 0, 1, repeat in any part of one run
 
 
 def stage_columns(sample: Sample, free: Sequence[str]) -> list[str]:
@@ -69,7 +64,7 @@ def stage_columns(sample: Sample, free: Sequence[str]) -> list[str]:
 
 def is_training(value: str) -> bool:
     """Whether a stage's name says that its rows were trained on."""
-    return names.has_word(value, _STAGES[0])
+    return names.has_word(value, STAGES[TRAINING])
 
 
 def named_like_runs(sample: Sample, free: Sequence[str]) -> list[str]:
@@ -114,14 +109,14 @@ def _tells_stages(sample: Sample, name: str) -> bool:
     if words and words <= _SPLIT_WORDS and _is_an_uneven_split(sample, name):
         return True
     staged = [value for value in values if names.has_word(value, _STAGE_WORDS)]
-    stages = [stage for stage in _STAGES if any(names.has_word(v, stage) for v in staged)]
+    stages = [stage for stage in STAGES if any(names.has_word(v, stage) for v in staged)]
     return len(stages) > 1 and 2 * len(staged) > len(values)
 
 
 def _is_an_uneven_split(sample: Sample, name: str) -> bool:
     """However they are spelled, a few parts of unequal sizes are no folds."""
     sizes = Counter(sample.texts(name)).values()
-    return len(sizes) <= len(_STAGES) and min(sizes) < _FOLDS_AGREE * max(sizes)
+    return len(sizes) <= len(STAGES) and min(sizes) < _FOLDS_AGREE * max(sizes)
 
 
 def _could_be_even(sample: Sample, name: str, column: cells.Column) -> bool:
@@ -173,23 +168,13 @@ def _repeats_rows(
     one = np.flatnonzero(runs.slots == largest[0])
     other = np.flatnonzero(runs.slots == largest[1])
     labels = cells.factorize(table[label]).slots
-    if np.array_equal(labels[one], labels[other]) and _is_irregular(labels[one]):
+    if np.array_equal(labels[one], labels[other]) and is_irregular(labels[one]):
         return True
     for key in ids:
         if _same_samples(cells.factorize(table[key]).slots, labels, one, other):
             return True
     ids_could_tell = any(map(names.is_id, ids))
     return is_named and not ids_could_tell and are_equal_sizes(sizes.tolist())
-
-
-def _is_irregular(labels: Array) -> bool:
-    """Whether the labels are neither sorted nor cycling, so that no two folds could share them."""
-    changes = np.count_nonzero(labels[1:] != labels[:-1])
-    if changes < _LEAST_ROWS_WITHOUT_NAME + len(np.unique(labels)):
-        return False
-    start = labels[: 16 * _LONGEST_PATTERN]
-    periods = range(1, min(_LONGEST_PATTERN, len(start) // 2) + 1)
-    return not any(np.array_equal(start[period:], start[:-period]) for period in periods)
 
 
 def _same_samples(ids: Array, labels: Array, one: Array, other: Array) -> bool:

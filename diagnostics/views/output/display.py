@@ -56,11 +56,21 @@ def _builder_for(result: Result) -> Callable[[Any], Section] | None:
 
             return label_section
         case "compare":
-            from diagnostics.checks.compare import Leaderboard
-            from diagnostics.views.sections.compare import comparison_section, leaderboard_section
-
-            return leaderboard_section if isinstance(result, Leaderboard) else comparison_section
+            return _comparison_builder(result)
     return None
+
+
+def _comparison_builder(result: Result) -> Callable[[Any], Section]:
+    from diagnostics.checks.compare import Checkpoints, Leaderboard, Unpaired
+    from diagnostics.views.sections.compare import comparison_section, leaderboard_section
+    from diagnostics.views.sections.compare_checkpoints import checkpoints_section
+    from diagnostics.views.sections.compare_unpaired import unpaired_section
+
+    if isinstance(result, Checkpoints):
+        return checkpoints_section
+    if isinstance(result, Unpaired):
+        return unpaired_section
+    return leaderboard_section if isinstance(result, Leaderboard) else comparison_section
 
 
 def _question_of(result: Result) -> str:

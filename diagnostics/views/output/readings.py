@@ -1,5 +1,6 @@
 """The line that says how a run was read. Every front end shows it beside the verdict."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from diagnostics.checks.result import Result, RunResult
 from diagnostics.errors import Message
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
+
+_MOST_LINES = 8  # more would bury the answer
 
 
 def reading_line(run: Run) -> Message:
@@ -19,9 +22,29 @@ def reading_line(run: Run) -> Message:
     return Message(f"{run.origin.name}: {rows}; ", run.origin.reading)
 
 
+def reading_lines(runs: Sequence[Run]) -> list[Message]:
+    """A line for each run. Among many, those that differ only in which rows they take share one."""
+    if len(runs) <= _MOST_LINES:
+        return [reading_line(run) for run in runs]
+    alike: dict[tuple[str, int, int], list[Run]] = {}
+    for run in runs:
+        alike.setdefault(_but_for_its_rows(run), []).append(run)
+    lines = []
+    for first, *others in alike.values():
+        likewise = f"; {counted(len(others), 'more run')} likewise" if others else ""
+        lines.append(Message(reading_line(first), likewise))
+    return lines
+
+
+def _but_for_its_rows(run: Run) -> tuple[str, int, int]:
+    """The reading without the conditions that pick the run, and its numbers of rows and groups."""
+    reading = re.sub(r"only rows with [^;]*", "", run.origin.reading)
+    return reading, run.census.rows, run.census.groups or 0
+
+
 def readings(result: Result) -> list[Message]:
     """A line that starts with "Read" for each run behind a result."""
-    return [Message("Read ", reading_line(run)) for run in _runs_behind(result)]
+    return [Message("Read ", line) for line in reading_lines(_runs_behind(result))]
 
 
 def paths_behind(result: Result) -> list[Path]:

@@ -7,6 +7,7 @@ from functools import partial
 import pandas as pd
 
 from diagnostics.checks.compare import Comparison, Leaderboard, short_names
+from diagnostics.maths.inference import Interval
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
 from diagnostics.text import number, p_text, quoted, span, told_apart
@@ -15,7 +16,7 @@ from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import compare_charts
 
 _CLASSES_AT_EACH_END = 5
-_ROWS_SHOWN = 50
+ROWS_SHOWN = 50
 _DECIMALS_OF_THE_REST = 7  # so that a rounding error shows as 0
 
 
@@ -29,11 +30,11 @@ def comparison_section(result: Comparison) -> Section:
         _calibration_part(result),
     ]
     panels = {"classes": _classes_panel(result)}
-    if (result.changes < 0).any():
+    if result.count_changed(gained=True):
         panels["gained"] = _rows_panel("Rows that gained most", result, gained=True)
-    if (result.changes > 0).any():
+    if result.count_changed(gained=False):
         panels["lost"] = _rows_panel("Rows that lost most", result, gained=False)
-    panels |= _overlays(result.sources, result.runs, result.unit)
+    panels |= overlays(result.sources, result.runs, result.unit)
     return Section(
         "Comparison",
         result,
@@ -57,15 +58,22 @@ def direction(result: Comparison) -> str:
     )
 
 
+def interval_text(interval: Interval | None) -> str:
+    """An interval as it stands below its figure."""
+    return "" if interval is None else f"95%: {span(interval)}"
+
+
+def top_of(rows: int) -> str:
+    """A sentence on how many of these rows a table shows, unless it shows them all."""
+    return f"These are the top {ROWS_SHOWN} of {rows:,}." if rows > ROWS_SHOWN else ""
+
+
 def _difference(result: Comparison) -> KeyNumber:
     label = "Difference, clipped" if math.inf in result.losses else "Difference"
-    interval = ""
-    if result.interval is not None:
-        interval = f"95%: {span(result.interval)}"
     return KeyNumber(
         label=f"{label} ({result.unit})",
         value=number(result.clipped_difference, 3),
-        detail=interval,
+        detail=interval_text(result.interval),
         meaning=f"Second minus first, over {result.rows:,} rows paired by {result.paired_by}; "
         f"{p_text(result.p_value)}.",
     )
@@ -106,11 +114,8 @@ def _extreme_classes(result: Comparison) -> pd.DataFrame:
 
 
 def _rows_panel(title: str, result: Comparison, *, gained: bool) -> Panel:
-    changed = int((result.changes < 0 if gained else result.changes > 0).sum())
-    caption = ""
-    if changed > _ROWS_SHOWN:
-        caption = f"These are the top {_ROWS_SHOWN} of {changed:,}."
-    rows = partial(result.changed_rows, _ROWS_SHOWN, gained=gained)
+    caption = top_of(result.count_changed(gained=gained))
+    rows = partial(result.changed_rows, ROWS_SHOWN, gained=gained)
     return Panel(title, caption, table=lambda: Table(rows()), wide=True)
 
 
@@ -123,7 +128,7 @@ def leaderboard_section(result: Leaderboard) -> Section:
         wide=True,
     )
     names = [entry.run for entry in result.ranking]
-    panels = {"board": board, **_overlays(names, result.runs, result.unit)}
+    panels = {"board": board, **overlays(names, result.runs, result.unit)}
     return Section("Comparison", result, panels=panels, in_text=["board"])
 
 
@@ -138,11 +143,16 @@ def _ranking_table(result: Leaderboard) -> Table:
     return Table(frame, shares=["accuracy"])
 
 
-def _overlays(names: Sequence[str], runs: Sequence[Run], unit: Unit) -> dict[str, Panel]:
-    """Charts with a curve for each of the first runs, as many as there are colours."""
+def overlays(
+    names: Sequence[str], runs: Sequence[Run], unit: Unit, kept: str = "best"
+) -> dict[str, Panel]:
+    """Charts with a curve for each of the first runs, as many as there are colours.
+
+    `kept` says what sets those runs apart, if there are more.
+    """
     most = len(SERIES)
     shown = dict(zip(told_apart(names[:most]), runs[:most], strict=True))
-    which = f" The best {most} of the {len(runs):,} runs are drawn." if len(runs) > most else ""
+    which = f" The {kept} {most} of the {len(runs):,} runs are drawn." if len(runs) > most else ""
     losses = Panel(
         "Loss distributions",
         f"Lower is better. A curve that ends above 0 has infinite losses.{which}",

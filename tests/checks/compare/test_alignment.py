@@ -45,16 +45,16 @@ def test_classes_in_another_order(table):
         (multilabel(rows=50), "Compare runs of one task"),
     ],
 )
-def test_runs_on_other_rows_are_refused(other, words):
+def test_runs_on_other_rows_do_not_pair(other, words):
     with pytest.raises(dx.InputError, match=words):
-        dx.compare(dx.read(pets(rows=50)), dx.read(other))
+        dx.compare(dx.read(pets(rows=50)), dx.read(other), paired=True)
 
 
 def test_runs_that_skip_other_rows_are_refused():
     run = dx.Predictions.from_probabilities([1, 1, 1], [np.nan, 0.6, 0.7])
     other = dx.Predictions.from_probabilities([1, 1, 1], [0.5, 0.6, np.nan])
     with pytest.raises(dx.InputError, match=r"2 \(1 skipped\) against 2 \(1 skipped\)"):
-        dx.compare(run, other)
+        dx.compare(run, other, paired=True)
 
 
 def test_weights_may_be_on_another_scale():
