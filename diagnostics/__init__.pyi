@@ -15,6 +15,8 @@ from .checks.model import check_model as check_model
 from .checks.overview import diagnose as diagnose
 from .checks.slices import find_slices as find_slices
 from .errors import InputError as InputError
+from .inputs.logs.read import read_curve as read_curve
+from .inputs.logs.read import read_curves as read_curves
 from .inputs.read import read as read
 from .inputs.read import read_all as read_all
 from .maths.information import cross_entropy as cross_entropy

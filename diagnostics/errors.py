@@ -21,11 +21,20 @@ class Option:
     value: str | bool | None = None
 
 
+@dataclass(frozen=True)
+class Command(Option):
+    """Another way in, by its name on the command line: "curve" or "loss"."""
+
+
+_FUNCTIONS = {"curve": "dx.read_curve", "loss": "dx.read"}  # that read what each command does
+
 Spelling = Callable[[Option], str]
 
 
 def as_keyword(option: Option) -> str:
     """An option as Python users write it."""
+    if isinstance(option, Command):
+        return _FUNCTIONS[option.name]
     if option.value is None:
         return f"{option.name}="
     keyword = f"{option.name}={option.value!r}"
@@ -168,6 +177,14 @@ class AmbiguousInputError(InputError):
         self.question = question
         self.option = option
         self.choices = tuple(choices)
+
+
+class NotPredictionsError(InputError):
+    """What was given as predictions is a training log."""
+
+    def __init__(self, place: Place | None = None) -> None:
+        problem = "It is a training log, and holds no predictions. Open it with "
+        super().__init__(problem, Command("curve"), ".", place=place)
 
 
 @contextmanager

@@ -15,6 +15,9 @@ MAX_BYTES_AT_ONCE = 4 * GB
 STREAM_ABOVE_BYTES = GB // 2
 BYTES_KEPT_PER_ROW = 96  # label, weight, loss, confidence and the like
 MAX_COPIED_BYTES = 16 * MB  # a larger array of scores is used where it is
+MAX_LOG_BYTES = GB  # a training log is read whole
+MAX_LOG_CELLS = 200_000_000  # its rows times its names
+MAX_LOG_FILES = 2_000  # in one folder
 MODEL_SECONDS = 300
 
 

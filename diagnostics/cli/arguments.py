@@ -12,13 +12,15 @@ from diagnostics import __version__
 from diagnostics.cli.option_groups import READING
 from diagnostics.cli.streams import print_output
 from diagnostics.cli.usage import USAGES, Usage
-from diagnostics.errors import InputError, Option
+from diagnostics.errors import Command, InputError, Option
 
 _COMMANDS_IN_EXAMPLES = 4  # of the help that lists all commands
 
 
 def as_flag(option: Option) -> str:
     """An option as it is typed on the command line."""
+    if isinstance(option, Command):
+        return f"diagnostics {option.name}"
     prefix = "--no-" if option.value is False else "--"
     flag = prefix + option.name.replace("_", "-")
     if isinstance(option.value, str):

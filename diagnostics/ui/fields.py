@@ -1,6 +1,6 @@
 """What the dashboard calls each option. A visitor has neither flags nor keywords, but fields."""
 
-from diagnostics.errors import InputError, Option, spelled
+from diagnostics.errors import Command, InputError, Option, spelled
 
 # The label of each option's field in the form that says how to read a file.
 FIELDS = {
@@ -46,6 +46,8 @@ def as_field(option: Option) -> str:
     >>> as_field(Option("kind", "logits"))
     '“Kind of score” as logits'
     """
+    if isinstance(option, Command):
+        return "the Training page" if option.name == "curve" else "the drop zone for predictions"
     if option.name in FIELDS:
         name = f"“{FIELDS[option.name]}”"
     else:

@@ -40,6 +40,7 @@ class ArrowCsv:
     header: list[str]
     numbers: NumberStyle
     data_offset: int
+    keeps_nan: bool = False  # apart from an empty cell
 
     def table(self) -> pa.Table:
         """All rows at once."""
@@ -88,7 +89,10 @@ class ArrowCsv:
                 newlines_in_values=self._has_quotes,
             ),
             "convert_options": pyarrow.csv.ConvertOptions(
-                column_types=types, decimal_point=self.numbers.point, include_columns=columns or []
+                column_types=types,
+                decimal_point=self.numbers.point,
+                include_columns=columns or [],
+                null_values=["", "NA"] if self.keeps_nan else None,
             ),
         }
 

@@ -43,7 +43,7 @@ _CAREFUL_CELLS = 2**19  # held as Python strings at one time
 class TextSource(Source):
     """A delimited file. Its dialect, header and style of numbers are told from its first lines."""
 
-    def __init__(self, path: Path, name: str, encoding: str) -> None:
+    def __init__(self, path: Path, name: str, encoding: str, *, keeps_nan: bool = False) -> None:
         self.name = name
         self._path = path
         self._encoding = encoding
@@ -68,6 +68,7 @@ class TextSource(Source):
             header=self._header.names,
             numbers=self._numbers,
             data_offset=_bytes_taken(above_data, lines),
+            keeps_nan=keeps_nan,
         )
         file_bytes = file_size(path)
         self._estimated_rows = file_bytes * len(lines) // sum(map(len, lines))

@@ -7,7 +7,7 @@ import os
 import re
 import stat
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,8 @@ _NPY_START = b"\x93NUMPY"
 _JSON_START = re.compile(r'\ufeff?\s*(\{\s*["}]|\[\s*[\[{\]])')
 _JSON_ENDINGS = (".json", ".jsonl")
 
+PlainOpener = Callable[[Path, bytes], Source]  # is given a file and its first bytes
+
 
 @dataclass(frozen=True)
 class _Request:
@@ -43,6 +45,7 @@ class _Request:
     options: Options
     scored_rows: int | None
     copies_made: int = 0
+    open_plain: PlainOpener | None = None
 
 
 def source_name(given: Any) -> str:
@@ -66,6 +69,11 @@ def open_source(given: Any, name: str, options: Options, scored_rows: int | None
             " is for scores in a .npy or .npz file. Leave that option out.",
         )
     return source
+
+
+def open_file(path: Path, name: str, options: Options, open_plain: PlainOpener) -> Source:
+    """As `open_source`, with another way to open what is neither packed nor a binary table."""
+    return _open_file(path, _Request(name, options, None, open_plain=open_plain))
 
 
 def _open(given: Any, request: _Request) -> Source:
@@ -124,6 +132,8 @@ def _open_file(path: Path, request: _Request) -> Source:
         from diagnostics.inputs.formats.feather import feather_source
 
         return feather_source(path, request.name)
+    if request.open_plain is not None:
+        return request.open_plain(path, start)
     signatures.refuse_by_start(start)
     return _open_text(path, start, request)
 

@@ -1,0 +1,120 @@
+"""Tell a training log from predictions, so that each can be pointed to its own command."""
+
+import numpy as np
+import pyarrow as pa
+
+from diagnostics.errors import Command, InputError
+from diagnostics.inputs.logs import naming
+from diagnostics.inputs.logs.entries import Logged, logged_numbers
+from diagnostics.inputs.logs.runs import RUN_MARK, is_value
+from diagnostics.tables import cells, names
+
+_ROWS_JUDGED = 2_000
+_OF_A_SAMPLE = {"token", "text", "sentence", "prompt", "word", "image", "sample", "example"}
+_OF_A_RUN = {"run", "model", "experiment", "trial", "job", "checkpoint", "ckpt"}
+_SCORES = names.PROBABILITY | names.LOGIT | names.PREDICTED
+_LEAST_FALL = 0.8  # the last tenth of bare losses is below this share of the first, in a log
+_LEAST_BARE_POINTS = 5
+
+
+def refuse_predictions(table: pa.Table) -> None:
+    """Refuse a table whose rows are samples, and not moments of a training run."""
+    header = table.column_names
+    if _holds_predictions(table):
+        problem = "It holds predictions, and is no training log. Open it with "
+        raise InputError(problem, Command("loss"), ".")
+    has_steps = any(map(naming.is_counter, header))
+    has_one_loss = any(map(naming.is_loss, header)) and not _has_validation(header)
+    if has_one_loss and _names_samples(table) and not has_steps:
+        problem = "It has a loss for each sample and no steps, so it is no curve. Open it with "
+        raise InputError(problem, Command("loss"), ".")
+
+
+def speaks_of_samples(table: pa.Table) -> bool:
+    """Whether its header names labels, scores or ids."""
+    return _holds_predictions(table) or _names_samples(table)
+
+
+def is_log(table: pa.Table) -> bool:
+    """Whether the table is plainly a training log. In doubt, it is not."""
+    table = table.slice(0, _ROWS_JUDGED)
+    header = table.column_names
+    if _holds_predictions(table) or any(map(_is_truth, header)):
+        return False
+    if _has_validation(header):
+        return True
+    if _names_samples(table):
+        return False
+    numbers = logged_numbers(table)
+    counters = [name for name in numbers if naming.is_counter(name)]
+    measures = [name for name in header if name not in counters and not names.is_unnamed(name)]
+    is_known = [_is_logged(name, table) for name in measures]
+    has_loss = any(naming.is_loss(name) or is_value(name) for name in measures)
+    if counters:
+        moments = table.group_by(counters, use_threads=False).aggregate([]).num_rows
+        rows_are_moments = moments > table.num_rows / 2
+        return (has_loss and rows_are_moments) or (bool(measures) and all(is_known))
+    if has_loss and len(measures) > 1:
+        return all(is_known) and any(map(naming.is_metric, measures))
+    is_bare = len(header) <= 2 and len(numbers) == len(header) and all(is_known)
+    return is_bare and _falls_like_a_loss(numbers[header[-1]], is_named=has_loss)
+
+
+def _metric(name: str) -> str:
+    return name.rpartition(RUN_MARK)[2]
+
+
+def _is_truth(name: str) -> bool:
+    return names.truth_rank(name) >= names.TruthRank.EVERYDAY
+
+
+def _holds_predictions(table: pa.Table) -> bool:
+    header = [_metric(name) for name in table.column_names]
+    plain = [name for name in header if not naming.is_loss(name) and not naming.is_metric(name)]
+    has_truth = any(map(_is_truth, plain))
+    has_scores = any(names.has_word(name, _SCORES) and "/" not in name for name in plain)
+    has_counter = any(map(naming.is_counter, header))
+    if not any(map(naming.is_loss, header)):
+        is_tagged = has_counter and any(map(is_value, header))
+        return (has_truth or has_scores) and not is_tagged
+    if has_truth:
+        return has_scores or any(names.has_word(name, names.CONFIDENCE) for name in plain)
+    has_rate = any(naming.has_word(name, {"lr", "learning"}) for name in header)
+    return has_scores and not has_rate and not _has_validation(header)
+
+
+def _has_validation(header: list[str]) -> bool:
+    """Whether it has losses of two sets of data, which no one sample has."""
+    splits = {naming.split_of(_metric(name)) or "train" for name in header if naming.is_loss(name)}
+    return len(splits) > 1
+
+
+def _names_samples(table: pa.Table) -> bool:
+    for name in table.column_names:
+        is_id = names.is_id(name) and not naming.has_word(name, _OF_A_RUN) and name != "index"
+        is_content = set(naming.words(name)) <= _OF_A_SAMPLE and bool(naming.words(name))
+        if (is_id or is_content or _is_truth(name)) and not naming.is_counter(name):
+            return True
+    return False
+
+
+def _is_logged(name: str, table: pa.Table) -> bool:
+    """Whether a log would have this column."""
+    is_measure = naming.is_loss(name) or naming.is_metric(name) or is_value(name)
+    if is_measure or naming.is_only_a_split(name) or naming.has_word(name, _OF_A_RUN):
+        return True
+    if not cells.is_text(table[name]):
+        return False
+    values = cells.factorize(table[name]).values
+    return any(map(naming.is_loss, values)) or all(map(naming.is_only_a_split, values))
+
+
+def _falls_like_a_loss(logged: Logged, is_named: bool) -> bool:
+    """Without a name, numbers from 0 to 1 may as well be sorted probabilities."""
+    values = logged.values[np.isfinite(logged.values)]
+    if len(values) < _LEAST_BARE_POINTS or values.min() < 0:
+        return False
+    if np.array_equal(values, np.round(values)) or not (is_named or values.max() > 1):
+        return False
+    tenth = max(len(values) // 10, 2)
+    return bool(values[:tenth].min() * _LEAST_FALL > np.quantile(values[-tenth:], 0.9))
