@@ -20,6 +20,7 @@ from diagnostics.inputs.formats.reshaped import (
 )
 from diagnostics.inputs.formats.source import Source
 from diagnostics.inputs.grouping import with_groups
+from diagnostics.inputs.log_guard import LogGuard
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.preview import Preview
 from diagnostics.inputs.roles.find import find_roles
@@ -46,6 +47,7 @@ class Reader:
         self.options = options
         self.name = options.name or source_name(given)
         self.preview = Preview()  # known once the source could be read, even if no run could
+        self._log_guard = LogGuard(given, options, self.name)
 
     def run(self) -> Run:
         """The source's one run."""
@@ -61,7 +63,8 @@ class Reader:
 
     def runs(self, taking_all: Container[str] = ("scores", "runs")) -> list[Run]:
         """The source's runs. A question about one of these options is answered with "all"."""
-        return self._runs(self._survey, taking_all)
+        with self._log_guard.explaining():
+            return self._runs(self._survey, taking_all)
 
     @cached_property
     def source(self) -> Source:
@@ -69,6 +72,7 @@ class Reader:
         with in_file(self.name):
             opened = open_source(self.given, self.name, self.options)
         with located(opened, None):
+            self._log_guard.look_at(opened)
             source = with_a_column_a_class(opened, self.options)
             if self.options.labels_file is not None:
                 source = self._with_labels(source, opened)
