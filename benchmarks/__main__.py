@@ -18,6 +18,8 @@ NAMES = {
     "logged_rates": "variants of a logged loss named, and numbers explained by chance",
     "calibration_rates": "false alarms and power of the calibration verdict",
     "explain_rates": "error rates of slices, comparisons and suspect labels",
+    "compare_rates": "causes named across checkpoints, and how often a gap's interval holds",
+    "checkpoints": "time, memory and traffic of comparing up to 100 checkpoints",
 }
 
 parser = argparse.ArgumentParser(

@@ -33,7 +33,6 @@ from diagnostics.views.sections.compare import direction
 from diagnostics.views.sections.compare_checkpoints import checkpoint_table
 
 VIEWS = ("All runs", "Checkpoints", "Two in detail")
-PAIRING = {"Where they match": None, "Always": True, "Never": False}
 MOST_CHOICES_IN_VIEW = 8  # more chosen runs would push the answer off the screen
 
 
@@ -191,13 +190,14 @@ def choose_run(label: str, labels: dict[str, str], default: str) -> str:
 
 def choose_pairing() -> bool | None:
     """The option `paired`."""
-    kept = choices.kept("pairing", next(iter(PAIRING)))
-    return PAIRING[st.selectbox("Pair the rows", list(PAIRING), width=200, **kept)]
+    meaning = "Compare the mean losses without pairing the rows, even if they seem to be the same."
+    are_separate = st.checkbox("Separate samples", help=meaning, **choices.kept("separate", False))
+    return False if are_separate else None
 
 
 def show_two_runs(labels: dict[str, str], alike: list[str]) -> None:
     """The comparison of two chosen runs."""
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         first = choose_run("First run", labels, alike[0])
         others = {key: label for key, label in labels.items() if key != first}
         second = choose_run("Second run", others, next(key for key in alike if key != first))

@@ -73,7 +73,7 @@ def _compare_options(command: ArgumentParser) -> None:
     add(
         "--paired",
         action=BooleanOptionalAction,
-        help="refuse runs of different rows, or never pair (default: pair where they match)",
+        help="insist on the same rows, or take the runs as separate samples",
     )
     add(
         "--checkpoints",

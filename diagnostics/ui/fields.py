@@ -31,7 +31,7 @@ _IN_WORDS = {
     "trust_pickle": "the command “diagnostics serve --trust-pickle”",
     "scheduler": "the address of a Dask cluster",
     "other_scores": "a second set of scores",
-    "paired": "the choice “Pair the rows”",
+    "paired": "the box “Separate samples”",
     "checkpoints": "the tab “All runs”",
     "n_classes": "the number of classes",
     "trained": "the choice “An untrained network”",

@@ -93,9 +93,7 @@ def test_runs_are_paired_as_files_are_joined(random):
     result = dx.compare(dx.read(named), dx.read(named.sort_values(by_class)))
     assert (result.paired_by, abs(result.changes).max()) == ("image", 0)
     measured = table.assign(width=random.random(40) + 5)
-    reordered = [dx.read(measured), dx.read(measured.sort_values(by_class))]
     with pytest.raises(dx.InputError, match="another order"):
-        dx.compare(*reordered, paired=True)
-    assert "40 match by 'width'" in dx.compare(*reordered).findings[0].message
+        dx.compare(dx.read(measured), dx.read(measured.sort_values(by_class)))
     patients = dx.read(table.assign(patient_id=np.arange(40) // 4))
     assert dx.compare(patients, patients).paired_by == "position"

@@ -7,6 +7,7 @@ import numpy as np
 
 from diagnostics.checks.compare.alignment import require_one_task
 from diagnostics.maths.arrays import Array, dot
+from diagnostics.maths.inference import LEVEL
 from diagnostics.runs.predictions import Predictions
 
 _CLOSE_SHARE = 0.5  # of the labels that would differ by chance
@@ -77,7 +78,19 @@ def could_be_thinned(ours: Array, theirs: Array) -> bool:
     """Whether one could be the other in any order, with few rows lost or none."""
     shorter, longer = sorted([ours, theirs], key=len)
     fewer, more = _counts(shorter, longer)
-    return len(shorter) >= _NEARLY_AS_LONG * len(longer) and bool((fewer <= more).all())
+    if len(shorter) < _NEARLY_AS_LONG * len(longer) or (fewer > more).any():
+        return False
+    return len(shorter) == len(longer) or _are_closer_than_chance(fewer, more)
+
+
+def _are_closer_than_chance(fewer: Array, more: Array) -> bool:
+    """Whether separate samples would seldom have so nearly the same share of each class."""
+    from scipy.special import chdtr
+
+    counts = np.stack([fewer, more])[:, more > 0]
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    chi_squared = ((counts - expected) ** 2 / expected).sum()
+    return bool(chdtr(counts.shape[1] - 1, chi_squared) < LEVEL)
 
 
 def is_thinned_in_order(ours: Array, theirs: Array) -> bool:

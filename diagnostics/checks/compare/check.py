@@ -10,7 +10,9 @@ import pyarrow as pa
 
 from diagnostics.checks.calibration import miscalibration_loss
 from diagnostics.checks.compare.alignment import Alignment, align, distinct_names, short_names
+from diagnostics.checks.compare.coincidence import coincidence
 from diagnostics.checks.compare.verdict import WORSE, Contest, Side
+from diagnostics.checks.findings import Finding, gravest_first
 from diagnostics.checks.loss import check_loss
 from diagnostics.checks.result import Result, defined
 from diagnostics.checks.row_tables import class_names, with_users_columns
@@ -132,7 +134,7 @@ def compare_paired(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
     interval = changes.mean.interval
     return Comparison(
         headline=contest.headline(),
-        findings=contest.findings(),
+        findings=gravest_first([changes.doubt, *contest.findings()]),
         unit=unit,
         runs=(first, second),
         order=changes.alignment.order,
@@ -158,6 +160,7 @@ class Changes:
     alignment: Alignment
     by_row: Array
     mean: Mean
+    doubt: Finding | None  # about whether these are the same rows
 
 
 def row_changes(first: Predictions, second: Predictions) -> Changes:
@@ -171,11 +174,10 @@ def _changes(second: Predictions, first: Predictions) -> Changes:
     alignment = align(first, second)
     by_row = second.bounded_losses()[alignment.order] - first.bounded_losses()
     if first.groups is not None or second.groups is None:
-        return Changes(alignment, by_row, first.mean_of(by_row))
-    # Rows belong together in both runs, even if just the second one's file says so.
-    return Changes(
-        alignment, by_row, Mean.of(by_row, first.weights, second.groups[alignment.order])
-    )
+        mean = first.mean_of(by_row)
+    else:  # rows belong together in both runs, even if just the second one's file says so
+        mean = Mean.of(by_row, first.weights, second.groups[alignment.order])
+    return Changes(alignment, by_row, mean, coincidence(first, second, alignment))
 
 
 def _side(run: Predictions, name: str, label: str, unit: Unit) -> Side:

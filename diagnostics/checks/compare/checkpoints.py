@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from diagnostics.checks.compare.alignment import distinct_names, short_names
-from diagnostics.checks.compare.leaderboard import LEFT_OUT, Leaderboard, rank_runs
+from diagnostics.checks.compare.leaderboard import Leaderboard, rank_runs
 from diagnostics.checks.compare.learning import Fate, Learning
 from diagnostics.checks.compare.order import Order, training_order
 from diagnostics.checks.compare.rise import Course, Part, follow
 from diagnostics.checks.compare.rise_verdict import Judgement
 from diagnostics.checks.compare.verdict import clipping_finding
-from diagnostics.checks.findings import Finding, FindingKind, gravest_first
+from diagnostics.checks.findings import INFINITE_LOSS, Finding, FindingKind, gravest_first
 from diagnostics.errors import InputError, Message, Option
 from diagnostics.maths.inference import Interval
 from diagnostics.maths.information import Unit, per_nat
@@ -150,7 +150,7 @@ def follow_checkpoints(
     )
     findings = [
         judgement.finding(),
-        *(finding for finding in board.findings if finding.kind is LEFT_OUT),
+        *(finding for finding in board.findings if finding.kind is not INFINITE_LOSS),
         clipping_finding(dict(zip(labels, infinite_rows, strict=True))),
         _order_finding(order, labels, is_assumed),
     ]

@@ -8,9 +8,9 @@ from diagnostics.checks.compare.checkpoints import Checkpoints, follow_checkpoin
 from diagnostics.checks.compare.field import NoPairError, require_several
 from diagnostics.checks.compare.leaderboard import Leaderboard, rank_runs
 from diagnostics.checks.compare.order import are_checkpoints, training_order
-from diagnostics.checks.compare.overlap import are_stages, pairs_by_accident
+from diagnostics.checks.compare.overlap import are_stages, overlap, pairs_by_accident
 from diagnostics.checks.compare.unpaired import Unpaired, compare_unpaired
-from diagnostics.errors import AmbiguousInputError, InputError
+from diagnostics.errors import AmbiguousInputError, InputError, Option
 from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
@@ -24,10 +24,11 @@ def compare(
 
     Runs of the same rows get a paired t-test on the rows' differences, or on the groups'. They are
     aligned by id if both have one, and else by position, and their labels must then agree. Runs of
-    different rows, such as train and test, are compared unpaired, and `paired_by` is None.
+    different rows, such as train and test, are compared unpaired, and `paired_by` is None. Runs
+    that seem to have the same rows, but do not pair, are refused.
 
     Keywords:
-        paired: True refuses runs of different rows, and False never pairs.
+        paired: True refuses runs of different rows, and False takes any runs as separate samples.
         unit: "nats" or "bits".
 
     >>> import diagnostics as dx
@@ -39,7 +40,7 @@ def compare(
     first, second = _in_memory([run, other])
     if paired or (paired is None and _do_pair(first, second)):
         return compare_paired(first, second, unit=unit)
-    return compare_unpaired([first, second], was_asked_for=paired is False, unit=unit)
+    return _unpaired([first, second], paired is False, unit)
 
 
 def compare_runs(
@@ -69,8 +70,7 @@ def compare_runs(
 
     board = None if paired is False else _leaderboard(runs, bool(paired), unit)
     if board is None:
-        in_memory = _in_memory(_in_their_order(runs))
-        return compare_unpaired(in_memory, was_asked_for=paired is False, unit=unit)
+        return _unpaired(_in_memory(_in_their_order(runs)), paired is False, unit)
     if checkpoints is None and are_checkpoints([run.origin.name for run in board.runs]):
         return follow_checkpoints(board, runs, is_assumed=True)
     return board
@@ -102,6 +102,31 @@ def _leaderboard(runs: Sequence[Run], must_pair: bool, unit: Unit) -> Leaderboar
     if not must_pair and pairs_by_accident(best, runner_up):
         return None
     return board
+
+
+def _unpaired(runs: Sequence[Predictions], was_asked_for: bool, unit: Unit) -> Unpaired:
+    if not was_asked_for:
+        for other in runs[1:]:
+            _require_separate(runs[0], other)
+    return compare_unpaired(runs, was_asked_for=was_asked_for, unit=unit)
+
+
+def _require_separate(first: Predictions, second: Predictions) -> None:
+    """Refuse runs that seem meant to pair. Between train and test, shared rows are a finding."""
+    found = overlap(second, first)
+    if found.extent != "most" or are_stages([first.origin.name, second.origin.name]):
+        return
+    try:
+        compare_paired(first, second)
+    except InputError as refusal:
+        raise InputError(
+            refusal.message,
+            f" They seem to hold the same rows. {found.seen} If they are separate samples, say so "
+            "with ",
+            Option("paired", False),
+            ".",
+            place=refusal.place,
+        ) from None
 
 
 def _in_memory(runs: Sequence[Run]) -> list[Predictions]:

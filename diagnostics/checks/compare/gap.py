@@ -9,7 +9,6 @@ from diagnostics.checks.compare.class_mix import ClassMix, at_one_mix
 from diagnostics.checks.compare.overlap import Overlap, are_stages, overlap
 from diagnostics.checks.compare.verdict import with_interval
 from diagnostics.checks.findings import Finding, FindingKind
-from diagnostics.errors import Message, Option
 from diagnostics.maths.inference import Difference, Mean
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.predictions import Predictions
@@ -47,6 +46,10 @@ class Gap:
         """The gap at one mix of classes, if they have classes enough in common."""
         return at_one_mix(self.second, self.first)
 
+    @property
+    def _are_stages(self) -> bool:
+        return are_stages([self.first.origin.name, self.second.origin.name])
+
     def in_words(self) -> str:
         """The gap with its interval, as a clause."""
         first, second = map(quoted, self.labels)
@@ -74,16 +77,9 @@ class Gap:
         if found.positions is not None:
             change = with_interval(self._paired_change(found), self.unit)
             message += f" On those rows, second minus first is {change}."
-        if found.extent == "some":
-            advice = "Rows that were trained on flatter a test loss. Take them out of one run."
-        else:
-            advice = Message(
-                "If they are the same rows, score both on all of them, with the same labels and "
-                "an id column: a paired test sees far smaller differences. If they are not, say "
-                "so with ",
-                Option("paired", False),
-                ".",
-            )
+        advice = "Rows that were trained on flatter a test loss. Take them out of one run."
+        if found.extent == "most" and not self._are_stages:
+            advice = "If they are the same rows, a paired test sees far smaller differences."
         first, second = map(quoted, self.labels)
         return SHARED_ROWS.found(
             message,
@@ -126,9 +122,8 @@ class Gap:
 
     def held_out_finding(self) -> Finding | None:
         """What a gap means, if the runs are named as train and test and it is no matter of mix."""
-        names = [self.first.origin.name, self.second.origin.name]
-        stages = [stage_of(name) for name in names]
-        if not are_stages(names) or TRAINING not in stages:
+        stages = [stage_of(run.origin.name) for run in (self.first, self.second)]
+        if not self._are_stages or TRAINING not in stages:
             return None
         sign = 1 if stages[0] == TRAINING else -1
         gaps = [self.difference]

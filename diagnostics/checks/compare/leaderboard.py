@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.compare.alignment import distinct_names, short_names
-from diagnostics.checks.compare.check import compare_paired
+from diagnostics.checks.compare.check import compare_paired, row_changes
 from diagnostics.checks.compare.field import largest_field, require_several
 from diagnostics.checks.findings import INFINITE_LOSS, Finding, FindingKind, gravest_first
 from diagnostics.checks.loss import LossResult, check_loss
@@ -76,10 +76,11 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
         ranking.append(entry)
         as_written.append(replace(entry, run=labels[place]))
     findings = _left_out({labels[place]: error for place, error in left_out.items()})
+    doubt = row_changes(best, ranked[1]).doubt
 
     return Leaderboard(
         headline=_headline(as_written, len(runs)),
-        findings=gravest_first([*findings, _infinite_losses(as_written)]),
+        findings=gravest_first([doubt, *findings, _infinite_losses(as_written)]),
         unit=unit,
         runs=tuple(ranked),
         rows=best.census.rows,

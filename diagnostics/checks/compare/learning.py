@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from diagnostics.checks.compare.check import row_changes
-from diagnostics.checks.loss import check_loss
+from diagnostics.checks.compare.coincidence import has_learned
 from diagnostics.checks.row_tables import row_table
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.information import Unit, per_nat
@@ -17,7 +17,6 @@ from diagnostics.runs.predictions import Predictions
 Fate = Literal["never learned", "forgotten"]
 
 _REPEATEDLY = 2  # times: one slip that is made good is no forgetting
-_HAS_LEARNED = 0.95  # of the prior's loss: an untrained network can come a little below it
 _LEAST_COUNTED = 2  # checkpoints: it takes two to forget
 
 
@@ -101,8 +100,7 @@ class Learning:
 def _first_trained(runs: Sequence[Predictions]) -> int:
     """The first checkpoint that beats the class prior. Before it, a row is right only by luck."""
     for place, run in enumerate(runs[: len(runs) - _LEAST_COUNTED + 1]):
-        result = check_loss(run, trained=False)
-        if (result.clipped_loss or 0.0) < _HAS_LEARNED * result.prior_loss:
+        if has_learned(run):
             return place
     return 0
 

@@ -30,7 +30,7 @@ class Overlap:
     """
 
     seen: str
-    extent: Literal["none", "some", "perhaps all", "most"] = "none"
+    extent: Literal["none", "some", "most"] = "none"
     positions: tuple[Array, Array] | None = None
 
 
@@ -103,7 +103,7 @@ class _Evidence:
             return self._shared(self.ids.by, self.ids.positions)
         if self.ids.are_names and self.ids.count == len(self.first) == len(self.second):
             seen = f"All rows match by {self.ids.by}, but {agreement.differing:,} labels differ."
-            return Overlap(seen, "none" if self._are_stages else "perhaps all")
+            return Overlap(seen, "none" if self._are_stages else "most")
         return None
 
     def of_order(self) -> Overlap | None:
@@ -127,8 +127,8 @@ class _Evidence:
         if self._are_stages or have_other_ids or not could_be_thinned(self.ours, self.theirs):
             return None
         how_close = "the same" if len(self.first) == len(self.second) else "nearly the same"
-        seen = f"They have {self._sizes} with {how_close} number in each class, and do not line up."
-        return Overlap(seen, "perhaps all")
+        seen = f"They have {self._sizes} with {how_close} number in each class."
+        return Overlap(seen, "most")
 
     def why_separate(self) -> str:
         seen = f"They have {self._sizes}"

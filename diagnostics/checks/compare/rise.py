@@ -52,7 +52,12 @@ class Course:
     @property
     def rises(self) -> bool:
         """Whether the last loss is above the best, beyond noise and by enough to matter."""
-        return self.total.is_clear and self.total.value > _MATTERS * self.losses[self.best]
+        return self.total.is_clear and self.would_matter
+
+    @property
+    def would_matter(self) -> bool:
+        """Whether the last loss is well above the best, be that noise or not."""
+        return self.total.value > _MATTERS * self.losses[self.best]
 
     @property
     def declines(self) -> bool:

@@ -56,8 +56,14 @@ class Judgement:
         course = self.course
         if course.total.interval is None:
             return TOO_FEW_ROWS.found("It takes two rows or groups to tell a rise from noise.")
-        if not course.rises:
+        if not course.would_matter:
             return None
+        if not course.rises:
+            return TOO_FEW_ROWS.found(
+                f"The loss rises by {self._part(course.total)}. That would matter, but these rows "
+                "cannot tell it from noise.",
+                f"Keep {self._best}, or score more rows to tell.",
+            )
         last = quoted(self.labels[-1])
         message = (
             f"With both recalibrated, the loss changes by {self._part(course.decline)} from "

@@ -10,7 +10,6 @@ from diagnostics.checks.compare.verdict import clipping_finding
 from diagnostics.checks.findings import Finding, gravest_first, skipped_rows_findings
 from diagnostics.checks.loss import check_loss
 from diagnostics.checks.result import Result, defined
-from diagnostics.errors import Message, Option
 from diagnostics.maths.inference import LEVEL, Interval, corrected
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.predictions import Predictions
@@ -90,7 +89,7 @@ def compare_unpaired(runs: Sequence[Predictions], *, was_asked_for: bool, unit: 
     findings = [
         *_first_few(gap.shared_rows_finding(was_asked_for) for gap in gaps),
         *_first_few(map(_missing_scores, runs, labels)),
-        _unpaired(gaps, was_asked_for),
+        _unpaired(gaps),
         *_first_few(gap.class_mix_finding() for gap in gaps),
         gaps[-1].held_out_finding(),
     ]
@@ -162,8 +161,6 @@ def _headline(gaps: Sequence[Gap], was_asked_for: bool) -> str:
         lead = "Unpaired, as asked"
     elif "most" in extents:
         lead = "Unpaired, though they share most rows"
-    elif "perhaps all" in extents:
-        lead = "Unpaired, though the rows may be the same"
     else:
         lead = "Unpaired, as the rows differ"
     if len(gaps) == 1:
@@ -183,13 +180,10 @@ def _is_clear_among(gap: Gap, tests: int) -> bool:
     return p_value is not None and corrected(p_value, tests) < LEVEL
 
 
-def _unpaired(gaps: Sequence[Gap], was_asked_for: bool) -> Finding:
+def _unpaired(gaps: Sequence[Gap]) -> Finding:
     message = "A gap may come from the rows as well as from the model, so no run wins."
     if len(gaps) > 1:
         message = f"Each run is set against {quoted(gaps[0].labels[0])}. {message}"
     elif gaps[0].overlap.extent == "none":
         message = f"{gaps[0].overlap.seen} {message}"
-    if was_asked_for:
-        return UNPAIRED.found(message)
-    advice = Message("If they should be the same rows, ", Option("paired", True), " insists on it.")
-    return UNPAIRED.found(message, advice)
+    return UNPAIRED.found(message)

@@ -120,6 +120,13 @@ def test_the_luckiest_of_equal_checkpoints_makes_no_rise():
     assert warned <= 1
 
 
+def test_a_wide_rise_from_one_row_is_no_green_pass():
+    labels = np.arange(40) % 2
+    z = 3.0 * (2 * labels - 1)
+    result = dx.compare_checkpoints(runs_of(labels, [z, np.append(z[:-1], -20)]))
+    assert (codes(result)[0], result.tone) == ("too-few-rows", "note")
+
+
 def test_a_network_that_learns_wrong_labels_really_declines(random):
     pixels, labels = load_digits(return_X_y=True)
     noisy = data.flipped(random, labels[:300], 10, 0.4)
@@ -211,8 +218,9 @@ def test_the_work_is_linear_and_done_once(random, monkeypatch, have_same_rows):
     labels, z = data.binary(random, 60)
     runs = []
     for epoch in range(12):
-        rows = 60 if have_same_rows else 60 - epoch
-        runs.append(dx.Predictions.from_logits(labels[:rows], z[:rows] * epoch, name=f"ep{epoch}"))
+        if not have_same_rows:
+            labels, z = data.binary(random, 60 + 10 * epoch)
+        runs.append(dx.Predictions.from_logits(labels, z * epoch, name=f"ep{epoch}"))
     dx.compare_runs(runs)
     dx.compare_runs(runs, unit="bits")
     assert len(aligned) <= (12 if have_same_rows else 24)

@@ -78,6 +78,21 @@ def test_train_and_test_that_are_both_sorted_do_not_pair(random, ids):
     assert dx.compare_runs(runs).sources == ("train", "val", "test")
 
 
+@pytest.mark.parametrize("ids", [{}, {"id": range(300)}])
+def test_sorted_samples_that_only_look_paired_are_doubted(random, ids):
+    labels = np.repeat([0, 1], 150)
+
+    def scored(evidence, signal=2):
+        p = expit(signal * (labels - 0.5) + evidence)
+        return dx.read(pd.DataFrame({"label": labels, "p": p, **ids}))
+
+    one, other, third = random.normal(size=(3, 300))
+    assert codes(dx.compare(scored(one), scored(other)))[0] == "maybe-other-rows"
+    assert codes(dx.rank_runs([scored(one), scored(other), scored(third)])) == ["maybe-other-rows"]
+    for same_rows in (scored(one + other / 2), scored(other / 9, signal=0), scored(0)):
+        assert "maybe-other-rows" not in codes(dx.compare(scored(one), same_rows))
+
+
 DAMAGE = {
     "shuffled": lambda table: table.sample(frac=1, random_state=0),
     "cut short": lambda table: table[:250],
@@ -95,14 +110,13 @@ DAMAGE = {
 def test_the_same_rows_never_pass_as_separate_samples(damage, ids):
     columns = {} if ids is None else {"id": ids}
     tables = (plain().assign(**columns), DAMAGE[damage](plain(scale=2).assign(**columns)))
-    result = compare(*tables)
-    if result.paired_by == "id":
-        assert damage == "shuffled"
+    if damage == "shuffled" and ids is not None:
+        assert compare(*tables).paired_by == "id"
         return
-    assert result.verdict == "warn"
-    assert codes(result)[0] == "shared-rows"
-    assert result.headline.startswith("Unpaired, though")
-    assert compare(*tables, paired=False).verdict == "pass"
+    with pytest.raises(dx.InputError, match=r"seem to hold the same rows.*paired=False"):
+        compare(*tables)
+    asked = compare(*tables, paired=False)
+    assert (asked.verdict, codes(asked)[0]) == ("pass", "shared-rows")
     with pytest.raises(dx.InputError):
         dx.check_gates(dx.read(tables[1]), no_worse_than=dx.read(tables[0]))
 
@@ -112,7 +126,7 @@ def test_a_feature_shows_the_same_rows_and_they_are_compared_on_those(random):
     first = plain().assign(x=feature)
     second = plain(scale=2).assign(x=feature).sample(frac=0.5, random_state=0)
     change = dx.read(second).losses.mean() - dx.read(first.loc[second.index]).losses.mean()
-    message = compare(first, second).findings[0].message
+    message = compare(first, second, paired=False).findings[0].message
     assert "200 match by 'x'" in message
     assert f"second minus first is {change:.3g}" in message
 
@@ -122,6 +136,18 @@ def test_test_rows_that_were_trained_on_are_a_warning():
     leaky = compare(table[:400], table[390:], names=("train", "test"))
     assert "10 match by 'id'" in leaky.findings[0].message
     assert compare(table[:300], table[300:]).verdict == "pass"
+    within = compare(table, table[:100], names=("train", "test"))
+    assert (within.verdict, codes(within)[0]) == ("warn", "shared-rows")
+
+
+def test_separate_samples_of_nearly_one_size_are_seldom_refused():
+    refused = 0
+    for seed in range(20):
+        try:
+            dx.compare(sample(seed, 400), sample(100 + seed, 370))
+        except dx.InputError:
+            refused += 1
+    assert refused <= 2
 
 
 @pytest.mark.parametrize(("scale", "is_all_mix"), [(1, True), (-1, False)])
