@@ -1,8 +1,8 @@
-"""How often a scikit-learn MLP gets a false alarm, and how often unscaled inputs are named."""
+"""How often a scikit-learn MLP gets a false alarm, and how often a planted fault is named."""
 
-from collections import defaultdict
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 
 import diagnostics as dx
 from benchmarks.measure import print_table
+from diagnostics.checks.model import LayerFinding, ModelResult
 
 _DRAWS = 300  # of each case
 _REAL = (datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer, datasets.load_digits)
@@ -97,40 +98,86 @@ def _all_tiny(random: Generator) -> Case:
     return [], (features / 10 ** random.uniform(3, 5), labels)
 
 
-HEALTHY: dict[str, Callable[[Generator], Case]] = {
-    "real data, scaled": lambda random: _scaled(random, _real(random)),
-    "generated, scaled": lambda random: _scaled(random, _generated(random)),
-    "tf-idf of generated text": _texts,
-}
-UNSCALED: dict[str, Callable[[Generator], Case]] = {
-    "real data as it comes": _raw_real,
-    "generated, in units of 1 to 1,000": _in_own_units,
-    "one feature times 30 to 100,000": _one_large,
-    "all features over 1,000 to 100,000": _all_tiny,
-}
+def _any_scaled(random: Generator) -> Case:
+    return _scaled(random, _one_of(random, (_real, _generated))(random))
 
 
-def problems(random: Generator, case: Case) -> set[str]:
-    """The codes of the warnings and failures of an MLP with random settings."""
-    steps, (features, labels) = case
+def _usual_mlp(random: Generator) -> Any:
     hidden = _one_of(random, _HIDDEN)
     activations = ["relu", "relu", "tanh", "identity"]
-    if len(hidden) < 3:  # three logistic layers can lose the signal, which is a real fault
+    if len(hidden) < 3:  # three logistic layers are on the edge of losing the signal
         activations.append("logistic")
-    mlp = MLPClassifier(hidden, _one_of(random, activations), random_state=_seed(random))
-    result = dx.check_model(make_pipeline(*steps, mlp), features, labels)
-    return {finding.code for finding in result.findings if finding.is_problem}
+    return MLPClassifier(hidden, _one_of(random, activations), random_state=_seed(random))
+
+
+def _squashing_mlp(random: Generator) -> Any:
+    activation = _one_of(random, ("tanh", "logistic"))
+    return MLPClassifier(_one_of(random, _HIDDEN), activation, random_state=_seed(random))
+
+
+def _deep_mlp(random: Generator) -> Any:
+    hidden = [_one_of(random, (16, 50, 100))] * int(random.integers(5, 11))
+    return MLPClassifier(hidden, "logistic", random_state=_seed(random))
+
+
+class Scenario(NamedTuple):
+    """`fault` is the code that has to be found, at `layer` if that is given."""
+
+    case: Callable[[Generator], Case]
+    fault: str | None = None
+    layer: str | None = None
+    mlp: Callable[[Generator], Any] = _usual_mlp
+
+
+_UNSCALED = ("unscaled-inputs", "hidden 1")
+SCENARIOS = {
+    "healthy: real data, scaled": Scenario(lambda random: _scaled(random, _real(random))),
+    "healthy: generated, scaled": Scenario(lambda random: _scaled(random, _generated(random))),
+    "healthy: tf-idf of generated text": Scenario(_texts),
+    "real data as it comes": Scenario(_raw_real, *_UNSCALED),
+    "features in units of 1 to 1,000": Scenario(_in_own_units, *_UNSCALED),
+    "one feature times 30 to 100,000": Scenario(_one_large, *_UNSCALED),
+    "all features over 1,000 to 100,000": Scenario(_all_tiny, *_UNSCALED),
+    "tanh or logistic, on such units": Scenario(
+        _in_own_units, "saturated", "hidden 1", _squashing_mlp
+    ),
+    "5 to 10 logistic layers": Scenario(_any_scaled, "vanishing-signal", mlp=_deep_mlp),
+}
+
+
+class Outcome(NamedTuple):
+    is_right: bool  # no warning of a healthy model, or the planted fault named
+    is_mended: bool  # by the first fix as pasted, with the loss that it promised
+
+
+def outcome(random: Generator, scenario: Scenario) -> Outcome:
+    steps, (features, labels) = scenario.case(random)
+    scope = {"model": make_pipeline(*steps, scenario.mlp(random))}
+    result = dx.check_model(scope["model"], features, labels)
+    is_right = _is_right(result, scenario)
+    if not result.fixes:
+        return Outcome(is_right, False)
+    fix = result.fixes[0]
+    exec(fix.snippets["scikit-learn"], scope)
+    after = dx.check_model(scope["model"], features, labels)
+    keeps_promise = math.isclose(after.loss, fix.predicted_loss, rel_tol=1e-6)
+    return Outcome(is_right, keeps_promise and after.verdict == "pass")
+
+
+def _is_right(result: ModelResult, scenario: Scenario) -> bool:
+    if scenario.fault is None:
+        return result.verdict == "pass"
+    return any(
+        finding.code == scenario.fault and scenario.layer in (None, finding.layer)
+        for finding in result.findings
+        if isinstance(finding, LayerFinding)
+    )
 
 
 def main(seed: int) -> None:
     random = np.random.default_rng(seed)
-    hits: dict[str, int] = defaultdict(int)
-    for _ in range(_DRAWS):
-        for name, draw in HEALTHY.items():
-            hits[f"healthy: {name}"] += bool(problems(random, draw(random)))
-        for name, draw in UNSCALED.items():
-            hits[f"unscaled: {name}"] += "unscaled-inputs" in problems(random, draw(random))
-    print_table(
-        ("inputs", "MLPs", "flagged, or if unscaled named"),
-        ((name, _DRAWS, f"{count / _DRAWS:.1%}") for name, count in hits.items()),
-    )
+    rows = []
+    for name, scenario in SCENARIOS.items():
+        right, mended = np.mean([outcome(random, scenario) for _ in range(_DRAWS)], axis=0)
+        rows.append((name, _DRAWS, f"{right:.1%}", f"{mended:.1%}" if scenario.fault else ""))
+    print_table(("case", "MLPs", "right verdict", "mended by the fix, as promised"), rows)

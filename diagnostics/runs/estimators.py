@@ -116,6 +116,8 @@ def require_classifier(model: Any) -> None:
     """Refuse anything but a classifier, fitted or not, that gives probabilities or margins."""
     from sklearn.base import BaseEstimator, is_regressor
 
+    if isinstance(model, type):
+        raise InputError(f"{model.__name__} is a class. Pass a model: {model.__name__}().")
     name = type(model).__name__
     if isinstance(model, BaseEstimator) and is_regressor(model):
         raise InputError(f"The {name} is a regressor. Cross entropy needs a classifier.")

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from diagnostics.checks.init import require_healthy
 from diagnostics.checks.model.result import ModelResult
+from diagnostics.checks.model.sklearn_others import UntestedStart
 from diagnostics.checks.model.sklearn_start import check_estimator
 from diagnostics.errors import InputError
 from diagnostics.maths.information import Unit
@@ -67,5 +68,7 @@ def assert_model(
     """
     __tracebackhide__ = True  # pytest then points at the caller
     result = check_model(model, inputs, labels, causal, **options)
+    if isinstance(result, UntestedStart) and result.loss is None:
+        raise InputError(f"{result.headline} So there is nothing to assert.")
     require_healthy(result)
     return result

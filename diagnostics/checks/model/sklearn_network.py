@@ -25,12 +25,16 @@ from diagnostics.text import number, span
 OWN_WEIGHTS = FindingKind("own-weights", "note", "That is how scikit-learn draws the first weights")
 _COSTLY_LOGITS = ("too-confident", "bias-mismatch")
 _LEAST_SHRINKING = 2.0  # a scaler changes the logits of inputs that are scaled already by less
+_LEAST_SIGNAL = 1e-6  # logits that differ less between rows count as constant
 
 _ADVICE = {
     UNSCALED_INPUTS: "An MLP does not scale its inputs, so put a scaler before it.",
     SATURATED: "Scale the inputs.",
     DEAD_UNITS: "Scale the inputs, and use wider layers or another activation.",
-    VANISHING: "Use fewer or wider hidden layers, or another activation.",
+    VANISHING: (
+        "The fit may stop early, with only the class frequencies learned. Use fewer or wider "
+        "hidden layers, or another activation."
+    ),
 }
 
 
@@ -53,7 +57,7 @@ def network_result(outputs: InitResult, network: NetworkStart) -> ModelResult:
         return model_result(outputs, network.forward.layers, found)
     found = _with_cost_of_inputs(found, outputs, network)
     if found and outputs.band.holds(outputs.loss):
-        advice = f"{found[0].advice} This slows learning, though the first loss does not show it."
+        advice = f"{found[0].advice} The first loss alone does not show this fault."
         found[0] = replace(found[0], advice=advice)
     kept = [finding for finding in outputs.findings if finding.kind is MISSING_SCORES]
     if not found:
@@ -68,7 +72,11 @@ def network_result(outputs: InitResult, network: NetworkStart) -> ModelResult:
 
 
 def _findings(forward: ForwardPass) -> list[LayerFinding]:
-    return layer_findings([forward.inputs], forward.layers[:-1], _ADVICE)
+    found = layer_findings([forward.inputs], forward.layers[:-1], _ADVICE)
+    if forward.layers[-1].signal < _LEAST_SIGNAL:
+        return found
+    # Adam, the default solver, often recovers from a signal that is only faint.
+    return [replace(one, severity="warn") if one.kind is VANISHING else one for one in found]
 
 
 def _with_cost_of_inputs(
@@ -146,7 +154,7 @@ def _off_by_own_weights(result: ModelResult) -> ModelResult:
     note = OWN_WEIGHTS.found(
         f"Most networks start at {span(result.band)} {result.unit}. An MLPClassifier has a random "
         "output bias, and larger logits the more features it has.",
-        "No setting changes that, and the first steps of training undo it.",
+        "That is no fault, and training soon undoes it.",
     )
     headline = (
         f"No fault in the inputs or layers: the first loss is {number(result.loss)} {result.unit}, "

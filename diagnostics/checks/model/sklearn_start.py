@@ -21,8 +21,10 @@ def check_estimator(
     """Start a fresh copy of a classifier, fitted or not, and judge it."""
     from diagnostics.runs.from_estimator import interpret_start
 
-    if labels is None:
-        raise InputError("A scikit-learn model needs its labels too: check_model(model, X, y).")
+    if labels is None or isinstance(labels, str):
+        raise InputError(
+            "Pass the features and the labels as to its fit: check_model(model, X, y)."
+        )
     return check_start(Predictions.of(interpret_start(model, features, labels, options)), unit)
 
 

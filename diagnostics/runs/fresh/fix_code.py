@@ -1,6 +1,6 @@
 """Code that changes the scikit-learn model named `model`, and needs no other name."""
 
-from diagnostics.runs.fresh.unwrapping import Unwrapped
+from diagnostics.runs.fresh.unwrapping import Unwrapped, can_be_cloned
 
 
 def add_scaler(model: Unwrapped, scaler: str) -> str:
@@ -26,7 +26,9 @@ def set_activation(model: Unwrapped, activation: str) -> str:
 
 def _snippet(model: Unwrapped, imports: list[str], change: list[str]) -> str:
     """The change is made to a clone, which has no stale weights. A search would forget its best."""
-    if not model.searched:
+    if model.is_frozen:  # its trained weights would get the change, and never be fitted to it
+        return ""
+    if not model.searched and all(map(can_be_cloned, model.steps)):
         imports = ["from sklearn.base import clone", *imports]
         change = ["model = clone(model)", *change]
     return "\n".join([*sorted(imports), "", *change, "# Then fit the model again."]).lstrip()

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, some_positions
 from diagnostics.maths.links import sigmoid
 from diagnostics.runs.fresh import fix_code
 from diagnostics.runs.fresh.start import ForwardPass, NetworkStart, Trial
 from diagnostics.runs.fresh.unwrapping import Unwrapped, fresh_copy
 from diagnostics.runs.layers import InputScale, Layer
+from diagnostics.text import number
 
 # The weights are drawn before any of these settings is read, and this step cannot move them.
 _ONE_STILL_STEP = {
@@ -30,6 +32,7 @@ _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "relu": lambda values: np.maximum(values, 0),
 }
 _ROWS_AT_ONCE = 2_000  # and so many are measured: enough to see a rarely firing unit
+_LARGEST_VALUE = 1e100  # squares overflow soon after, in a scaler too
 _FILLED_SHARE = 0.05  # a sparse feature with fewer values has a usual size of 0
 
 
@@ -40,6 +43,7 @@ def network_start(model: Unwrapped, features: Any, labels: Array, classes: Array
 
     names = [str(name) for name in getattr(features, "columns", ())]
     inputs = check_array(features, accept_sparse="csr", dtype=(np.float64, np.float32))
+    _refuse_markers(inputs)
     network = at_first_weights(model.classifier, inputs, labels, classes)
 
     # Centring would fill in a sparse matrix.
@@ -59,6 +63,15 @@ def network_start(model: Unwrapped, features: Any, labels: Array, classes: Array
             forward=_forward(at_first_weights(changed, inputs, labels, classes), inputs, names),
         )
     return NetworkStart(_forward(network, inputs, names), scaled, with_tanh)
+
+
+def _refuse_markers(inputs: Any) -> None:
+    farthest = max(float(inputs.min()), float(inputs.max()), key=abs)
+    if abs(farthest) > _LARGEST_VALUE:
+        raise InputError(
+            f"A feature holds {number(farthest, 3)}, which is too large to scale. If that marks a "
+            "missing value, replace it with NaN and add an imputer."
+        )
 
 
 def at_first_weights(mlp: Any, inputs: Any, labels: Array, classes: Array) -> Any:

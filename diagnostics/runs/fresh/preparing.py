@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostics.maths.arrays import Array
-from diagnostics.runs.fresh.unwrapping import SEED, fresh_copy
+from diagnostics.runs.fresh.unwrapping import SEED, copy_of_step
 
 _MOST_ROWS = 20_000  # enough for a first loss to 1%, and for a prior of one in a thousand
 _MOST_SCORES = 2**22  # with many classes, this allows fewer rows
@@ -46,7 +46,7 @@ def rows_to_start_on(labels: Array, labelled: Array) -> Array:
 def prepare(steps: Sequence[Any], features: Any, labels: Array, weights: Array | None) -> Prepared:
     """Fit a copy of each step in turn, as a pipeline does."""
     rows = Prepared(features, features, labels, weights)
-    for step in map(fresh_copy, steps):
+    for step in map(copy_of_step, steps):
         if hasattr(step, "fit_resample"):  # of imbalanced-learn
             resampled, labels = step.fit_resample(rows.training_features, labels)
             rows = Prepared(rows.features, resampled, labels, None)

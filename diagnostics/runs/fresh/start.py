@@ -28,7 +28,7 @@ class ForwardPass:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """The same network after one change. `code` makes it, or is empty if a search would undo it."""
+    """The same network after one change. `code` makes it, or is empty if no fit would keep it."""
 
     action: str
     code: str

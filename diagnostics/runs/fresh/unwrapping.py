@@ -1,5 +1,6 @@
 """The classifier inside pipelines, searches and calibrators, and the steps that lead to it."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,6 +30,7 @@ class Unwrapped:
     pipeline: Any = None  # the innermost one that has an address
     pipeline_address: str | None = None
     searched: frozenset[str] = frozenset()  # the last word of each setting that a search chooses
+    is_frozen: bool = False  # fitting the whole model leaves the classifier as it is
     notes: tuple[str, ...] = ()
 
 
@@ -54,6 +56,22 @@ def fresh_copy(part: Any) -> Any:
     return copy
 
 
+def copy_of_step(step: Any) -> Any:
+    """A pipeline also takes home-made steps that break the rules of `clone`."""
+    return fresh_copy(step) if can_be_cloned(step) else deepcopy(step)
+
+
+def can_be_cloned(part: Any) -> bool:
+    """Whether it keeps its settings as scikit-learn's own estimators do."""
+    from sklearn.base import clone
+
+    try:
+        clone(part)
+    except (TypeError, AttributeError, RuntimeError):
+        return False
+    return True
+
+
 def _one_level_in(found: Unwrapped) -> Unwrapped | None:
     model = found.classifier
     if is_a(model, "Pipeline"):
@@ -61,6 +79,8 @@ def _one_level_in(found: Unwrapped) -> Unwrapped | None:
     if is_a(model, "BaseSearchCV"):
         return _into_search(found)
     if is_a(model, *_WRAPPERS) and model.estimator is not None:
+        if is_a(model, "FrozenEstimator") or str(getattr(model, "cv", "")) == "prefit":
+            found = replace(found, is_frozen=True)
         return replace(found, classifier=model.estimator, address=_at(found, ".estimator"))
     return None
 

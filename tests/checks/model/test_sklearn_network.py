@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_iris, load_wine
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPClassifier
@@ -26,6 +28,20 @@ def imputing(last):
     return Pipeline([("scaler", SimpleImputer()), ("net", last)])
 
 
+class Shift(TransformerMixin, BaseEstimator):
+    """It cannot be cloned, as it renames its setting. A pipeline fits it all the same."""
+
+    def __init__(self, by):
+        self.amount = by
+
+    def fit(self, features, labels):
+        self.fitted_ = True
+        return self
+
+    def transform(self, features):
+        return features + self.amount
+
+
 def deep():
     return mlp((20,) * 6, "logistic")
 
@@ -41,6 +57,7 @@ CASES = {
         X,
         "unscaled-inputs",
     ),
+    "home-made step": (lambda: make_pipeline(Shift(1), mlp()), X, "unscaled-inputs"),
     "search": (lambda: GridSearchCV(mlp(), {"alpha": [1]}, cv=2).fit(X, Y), X, "unscaled-inputs"),
     "deep": (lambda: make_pipeline(StandardScaler(), imputing(deep())), X, "vanishing-signal"),
 }
@@ -92,9 +109,27 @@ def test_constant_features_fail():
     assert dx.check_model(mlp(), np.ones((178, 3)), Y).findings[0].code == "constant-output"
 
 
-def test_random_models_get_the_right_verdict():
-    random = np.random.default_rng(5)
-    for draw in 2 * list(sklearn_rates.HEALTHY.values()):
-        assert not sklearn_rates.problems(random, draw(random))
-    for draw in 2 * list(sklearn_rates.UNSCALED.values()):
-        assert "unscaled-inputs" in sklearn_rates.problems(random, draw(random))
+@pytest.mark.parametrize("name", sklearn_rates.SCENARIOS)
+def test_random_models_get_the_right_verdict(name):
+    scenario = sklearn_rates.SCENARIOS[name]
+    is_right, is_mended = sklearn_rates.outcome(np.random.default_rng(5), scenario)
+    assert is_right
+    assert is_mended == (scenario.fault is not None)
+
+
+def test_a_faint_signal_warns_and_none_at_all_fails():
+    faint, lost = (dx.check_model(mlp([20] * depth, "logistic"), scale(X), Y) for depth in (4, 9))
+    assert faint.findings[0].code == lost.findings[0].code == "vanishing-signal"
+    assert (faint.verdict, lost.verdict) == ("warn", "fail")
+
+
+def test_no_code_would_scale_the_inputs_of_weights_that_are_frozen():
+    result = dx.check_model(CalibratedClassifierCV(FrozenEstimator(mlp().fit(X, Y))), X, Y)
+    assert result.findings[0].code == "unscaled-inputs"
+    assert result.fixes == []
+
+
+def test_a_home_made_step_is_not_fitted_in_place():
+    step = Shift(1)
+    dx.check_model(make_pipeline(step, mlp()), X, Y)
+    assert vars(step) == {"amount": 1}

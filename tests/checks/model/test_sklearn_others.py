@@ -128,6 +128,14 @@ def test_no_loss_is_made_up_and_the_baseline_is_named(model, code):
     assert f"class prior, {loss_of(COUNTS):.4f}" in result.findings[0].advice
 
 
-def test_a_regressor_is_refused():
-    with pytest.raises(dx.InputError, match="regressor"):
-        dx.check_model(make_pipeline(StandardScaler(), LinearRegression()), X, Y)
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        (make_pipeline(StandardScaler(), LinearRegression()), "regressor"),
+        (MLPClassifier, "is a class"),
+        (RandomForestClassifier(), "nothing to assert"),
+    ],
+)
+def test_no_assertion_passes_without_a_first_loss(model, words):
+    with pytest.raises(dx.InputError, match=words):
+        dx.assert_model(model, X, Y)

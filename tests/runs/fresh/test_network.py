@@ -26,7 +26,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 RAW, Y = load_wine(return_X_y=True, as_frame=True)
 X = scale(RAW)
 Y = Y.to_numpy()
-LABELS = {"multiclass": Y, "binary": np.where(Y == 0, "b", "a"), "multilabel": 1 * (X[:, :3] > 0)}
+LABELS = {"multiclass": Y, "binary": np.where(Y == 0, 5, -1), "multilabel": 1 * (X[:, :3] > 0)}
 
 
 class Spy(MLPClassifier):
@@ -145,6 +145,8 @@ def test_a_large_table_is_sampled_with_every_class_in_its_share():
     [
         (np.where(X > 2, np.nan, X), Y, "NaN"),
         (RAW.assign(ash="high"), Y, "'high'"),
+        (np.where(X > 2, -1.7e308, X), Y, "marks a missing value"),
+        ("wine.csv", "label", "as to its fit"),
         (X, Y[1:], "each of the 177"),
         (X, Y * 0, "one class"),
         (X, X[:, 0], "fractions"),
