@@ -9,13 +9,12 @@ from diagnostics.checks.init import MOST_LOGIT_STD, Task, task_of
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
 from diagnostics.ui import choices, frame, loading, model_start, show
-from diagnostics.ui.typed_numbers import typed_counts, typed_numbers
+from diagnostics.ui.typed_numbers import counts_as_read, typed_counts, typed_numbers
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.sections.init import FRAMEWORKS, expectation_section, init_section
 
 OF_THE_RUN = "For the loaded run"
 OF_ANY_TASK = "For any task"
-COUNTS_SHOWN = 6
 
 
 def ask_loss(owner: str) -> float | None:
@@ -110,14 +109,6 @@ def calculator() -> None:
         if is_softmax:
             outputs = len(counts)
     show_expectation(Task(outputs, activation, counts), loss, options)
-
-
-def counts_as_read(counts: list[float]) -> str:
-    """A line by which a misreading would show."""
-    shown = [f"{count:,.10g}" for count in counts[:COUNTS_SHOWN]]
-    if len(counts) > COUNTS_SHOWN:
-        shown.append("…")
-    return f"Read as {counted(len(counts), 'class', 'classes')}, in the ratio {' : '.join(shown)}."
 
 
 def trained_run(run: Run) -> None:

@@ -24,10 +24,11 @@ def welcome() -> None:
     """What a visitor with no run sees."""
     st.title("Is my classifier's loss what it should be?", anchor=False)
     st.write(
-        "Drop in its predictions. You get a verdict, the cause, and the rows behind it. "
-        "Nothing leaves this server."
+        "Drop in its predictions or its training log. You get a verdict, the cause, and the rows "
+        "behind it. Nothing leaves this server."
     )
     frame.waiting_notice()
+    frame.logs_notice()
     loading.invitation()
 
 
@@ -44,6 +45,7 @@ def show_page(summary: Overview) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         frame.stage_control()
         st.space("stretch")
+        frame.logs_notice()
         report_button(summary)
     with picture:  # last, as trying the remedies takes longest
         show.panel(overview_section(summary).panel("ladder"))

@@ -53,5 +53,6 @@ if loaded := workspace().loaded:
     for each in reversed(list(workspace().files.values())):
         with st.container(border=True):
             file_card(each, loaded)
+frame.logs_notice()
 loading.examples(then="overview")
 loading.layouts()

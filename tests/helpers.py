@@ -56,3 +56,18 @@ def visits(seed=0, patients=120):
     table = table.loc[table.index.repeat(random.integers(1, 40, patients))]
     table["logit"] += random.normal(0, 0.05, len(table))
     return table.reset_index(drop=True)
+
+
+def training_log(seed=0, steps=400, overfits=False):
+    """Ten classes, learned from ln 10 down to 0.3, with a validation loss every 20 steps."""
+    random = np.random.default_rng(seed)
+    step = np.arange(1, steps + 1)
+    trend = 0.3 + 2 * np.exp(-10 * step / steps)
+    held_out = trend + 0.05 + overfits * (step / steps) ** 2
+    return pd.DataFrame(
+        {
+            "step": step,
+            "loss": trend * random.lognormal(0, 0.04, steps),
+            "val_loss": np.where(step % (steps // 20) == 0, held_out, np.nan),
+        }
+    )

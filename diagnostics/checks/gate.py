@@ -2,18 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.compare import compare_paired
+from diagnostics.checks.curve import CurveResult, check_curve
 from diagnostics.checks.findings import MISSING_SCORES, Finding, FindingKind, skipped_rows_findings
-from diagnostics.checks.init import check_init
 from diagnostics.checks.loss import LABELS_ARE_PREDICTIONS, check_loss
+from diagnostics.checks.init import check_init
 from diagnostics.checks.model import UntestedStart
 from diagnostics.checks.result import Result, RunResult
 from diagnostics.checks.unscored import unscored
 from diagnostics.errors import InputError, Option
-from diagnostics.maths.information import Unit
+from diagnostics.maths.information import Unit, per_nat
+from diagnostics.runs.curve import Curve
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
 
@@ -28,24 +30,39 @@ class Gate:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class GateResult(RunResult):
+class Gates(Result):
     """The verdict is "fail" if any gate fails, and else "pass"."""
-
-    KEYS: ClassVar[tuple[str, ...]] = (*RunResult.KEYS, "gates")
 
     gates: list[Gate]
 
 
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class GateResult(Gates, RunResult):
+    """The gates of a run."""
+
+    KEYS: ClassVar[tuple[str, ...]] = (*RunResult.KEYS, "gates")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class CurveGateResult(Gates, CurveResult):
+    """The gates of a training curve, with the figures of its check."""
+
+    KEYS: ClassVar[tuple[str, ...]] = (*CurveResult.KEYS, "gates")
+
+
 def check_gates(
-    run: Run,
+    run: Run | Curve | CurveResult,
     *,
     max_loss: float | None = None,
     init: bool = False,
     calibrated: bool = False,
     no_worse_than: Run | None = None,
     unit: Unit = "nats",
-) -> GateResult:
+) -> Gates:
     """Decide whether a run may ship. With no gate given, the loss check is the gate.
+
+    A training log is given as its curve, or as the result of `check_curve`, which can know the
+    classes. Its gate is that check, or else `max_loss` on the last validation loss.
 
     Keywords:
         max_loss: the mean loss, in `unit`, must be finite and at most this.
@@ -53,6 +70,12 @@ def check_gates(
         calibrated: the calibration check must neither warn nor fail.
         no_worse_than: the loss must not be significantly above this run's, on the same rows.
     """
+    if max_loss is not None and math.isnan(max_loss):
+        raise InputError(Option("max_loss"), " must be a number.")
+    if isinstance(run, Curve | CurveResult):
+        _refuse_for_a_log(init=init, calibrated=calibrated, no_worse_than=no_worse_than is not None)
+        return _curve_gates(run, max_loss, unit)
+
     gates = []
     if max_loss is not None:
         gates.append(_max_loss(run, max_loss, unit))
@@ -69,31 +92,57 @@ def check_gates(
     for finding in skipped_rows_findings(run):
         if finding.is_problem:
             gates.append(Gate(finding.code, False, finding.message))
+    return GateResult(**_outcome(gates), unit=unit, run=run)
 
+
+def _outcome(gates: list[Gate]) -> dict[str, Any]:
     failed = [gate for gate in gates if not gate.passed]
-    return GateResult(
-        headline=f"{len(gates) - len(failed)} of {counted(len(gates), 'gate')} passed.",
-        findings=tuple(map(_failure, failed)),
-        unit=unit,
-        run=run,
-        gates=gates,
-    )
+    return {
+        "headline": f"{len(gates) - len(failed)} of {counted(len(gates), 'gate')} passed.",
+        "findings": tuple(map(_failure, failed)),
+        "gates": gates,
+    }
+
+
+def _refuse_for_a_log(**is_asked: bool) -> None:
+    for gate in is_asked:
+        if is_asked[gate]:
+            raise InputError(Option(gate), " needs predictions, and this is a training log.")
+
+
+def _curve_gates(given: Curve | CurveResult, max_loss: float | None, unit: Unit) -> Gates:
+    result = check_curve(given, unit=unit) if isinstance(given, Curve) else given
+    if max_loss is None:
+        gate = _by_verdict("curve", result)
+    else:
+        gate = _max_last_loss(result.curve, max_loss, unit)
+    return CurveGateResult(**vars(result) | _outcome([gate]))
+
+
+def _max_last_loss(curve: Curve, limit: float, unit: Unit) -> Gate:
+    """An earlier validation loss says nothing of a model whose training then ended in NaN."""
+    ends_well = all(math.isfinite(series.losses[-1]) for series in curve.series.values())
+    if not ends_well:
+        return Gate("max-loss", False, "The log ends with a loss that is NaN or infinite.")
+    what = "training" if curve.validation is None else "validation"
+    *_, series = curve.series.values()
+    return _within(f"last {what} loss", float(series.losses[-1]) * per_nat(unit), limit, unit)
 
 
 def _max_loss(run: Run, limit: float, unit: Unit) -> Gate:
-    if math.isnan(limit):
-        raise InputError(Option("max_loss"), " must be a number.")
     run.require_losses("The loss")
     result = check_loss(run, unit=unit, trained=False)
     is_meaningless = any(finding.kind is LABELS_ARE_PREDICTIONS for finding in result.findings)
     if result.loss is None or is_meaningless:
         return Gate("max-loss", False, result.headline)
-    loss = result.loss
+    return _within("loss", result.loss, limit, unit)
+
+
+def _within(what: str, loss: float, limit: float, unit: Unit) -> Gate:
     passed = math.isfinite(loss) and loss <= limit
     side = "within" if passed else "over"
-    return Gate(
-        "max-loss", passed, f"The loss is {loss:.6g} {unit}, {side} the limit of {limit:g}."
-    )
+    message = f"The {what} is {loss:.6g} {unit}, {side} the limit of {limit:g}."
+    return Gate("max-loss", passed, message)
 
 
 def _init(run: Run, unit: Unit) -> Gate:

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from diagnostics import __version__
-from diagnostics.cli.option_groups import READING
 from diagnostics.cli.streams import print_output
 from diagnostics.cli.usage import USAGES, Usage
 from diagnostics.errors import Command, InputError, Option
@@ -64,17 +63,13 @@ def parser() -> ArgumentParser:
 
 def _add_arguments(command: ArgumentParser, usage: Usage) -> None:
     add = command.add_argument
-    add(
-        "file",
-        metavar="FILE",
-        nargs=usage.file_count,
-        help="predictions, or features with --model or --fit",
-    )
+    add("file", metavar="FILE", nargs=usage.file_count, help=usage.file_help)
     usage.add_options(command)
     add("--unit", choices=("nats", "bits"), default="nats", help="of every loss (default: nats)")
     if usage.name != "serve":
         add("--json", action="store_true", help="print strict JSON")
-    READING.add_to(command)
+    for group in usage.groups:
+        group.add_to(command)
 
 
 def _epilog(examples: Sequence[str]) -> str:

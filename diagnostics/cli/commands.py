@@ -2,24 +2,34 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import diagnostics as dx
 from diagnostics.checks.findings import FindingKind
-from diagnostics.checks.result import Result, RunResult
+from diagnostics.checks.result import Result
 from diagnostics.checks.row_tables import all_rows
 from diagnostics.checks.several import several
 from diagnostics.cli.arguments import as_flag
-from diagnostics.cli.option_groups import CALCULATOR, READING
-from diagnostics.errors import InputError, Option
+from diagnostics.cli.option_groups import (
+    CALCULATOR,
+    LOG_CLASSES,
+    LOG_READING,
+    READING,
+    READING_OF_BOTH,
+)
+from diagnostics.errors import Command, InputError, NotPredictionsError, Option
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.reader import Reader
 from diagnostics.runs.run import Run
 from diagnostics.text import quoted
 from diagnostics.views.output.files import write_tables
+
+if TYPE_CHECKING:
+    from diagnostics.checks.curve import CurveResult
 
 WRITTEN = FindingKind("written", "note", "Wrote a file")
 
@@ -56,6 +66,11 @@ def init(args: Namespace) -> Result:
     raise InputError(
         "Pass a FILE of step-0 outputs, or describe the task with ", Option("n_classes"), "."
     )
+
+
+def curve(args: Namespace) -> Result:
+    """Judge each run of these training logs."""
+    return _as_one(_judged_curves(args, args.file))
 
 
 def calibration(args: Namespace) -> Result:
@@ -141,7 +156,7 @@ def _runs_by_scores(args: Namespace) -> list[Run]:
 
 
 def report(args: Namespace) -> Result:
-    """Write the HTML report."""
+    """Write the HTML report of predictions."""
     run = _one_run(args, at_start=not args.trained)
     summary = dx.write_report(
         run, args.output, trained=args.trained, unit=args.unit, spelling=as_flag
@@ -149,8 +164,27 @@ def report(args: Namespace) -> Result:
     return _with_written(summary, args.output)
 
 
+def report_of_a_log(args: Namespace) -> Result:
+    """Write the HTML report of a training log."""
+    result = _as_one(_judged_curves(args, [args.file]))
+    return _with_written(dx.write_report(result, args.output, spelling=as_flag), args.output)
+
+
+def check_of_a_log(args: Namespace) -> Result:
+    """Apply the gates to each run of a training log."""
+    gates = partial(
+        dx.check_gates,
+        max_loss=args.max_loss,
+        init=args.init,
+        calibrated=args.calibrated,
+        no_worse_than=args.no_worse_than,
+        unit=args.unit,
+    )
+    return _as_one([gates(result) for result in _judged_curves(args, [args.file])])
+
+
 def check(args: Namespace) -> Result:
-    """Apply the gates."""
+    """Apply the gates to predictions."""
     gates = partial(
         dx.check_gates,
         max_loss=args.max_loss,
@@ -164,7 +198,7 @@ def check(args: Namespace) -> Result:
     paths = [args.file, args.no_worse_than]
     baselines = _runs(args, args.no_worse_than, name=_run_name(args.no_worse_than, paths))
 
-    def against_baseline(run: Run) -> RunResult:
+    def against_baseline(run: Run) -> Result:
         if not _splits(args):
             return gates(run, no_worse_than=baselines[0])
         for baseline in baselines:
@@ -175,15 +209,37 @@ def check(args: Namespace) -> Result:
     return _on_each_run(args, against_baseline, name=_run_name(args.file, paths))
 
 
-COMMANDS: dict[str, Callable[[Namespace], Result]] = {
+_Command = Callable[[Namespace], Result]
+
+
+def _by_content(of_predictions: _Command, of_a_log: _Command, args: Namespace) -> Result:
+    """Run the command that suits the file. An option that only a log has says that it is one."""
+    for_a_log = [*LOG_READING.given(args), *LOG_CLASSES.given(args)]
+    if not for_a_log:
+        with suppress(NotPredictionsError):
+            return of_predictions(args)
+    for name in READING.given(args):
+        if name not in READING_OF_BOTH.given(args):
+            raise InputError(Option(name), " applies to predictions, and not to a training log.")
+    try:
+        return of_a_log(args)
+    except InputError as error:
+        if not for_a_log or Command("loss") not in error.options:
+            raise
+        problem = f" applies to a training log, and {args.file} holds predictions."
+        raise InputError(Option(for_a_log[0]), problem) from None
+
+
+COMMANDS: dict[str, _Command] = {
     "loss": loss,
     "init": init,
+    "curve": curve,
     "calibration": calibration,
     "slices": slices,
     "labels": labels,
     "compare": compare,
-    "report": report,
-    "check": check,
+    "report": partial(_by_content, report, report_of_a_log),
+    "check": partial(_by_content, check, check_of_a_log),
 }
 
 
@@ -191,11 +247,30 @@ def _runs(args: Namespace, path: str, taking_all: Container[str] = (), **options
     return Reader(path, Options(**READING.given(args) | options)).runs(taking_all)
 
 
+def _judged_curves(args: Namespace, paths: Sequence[str]) -> list["CurveResult"]:
+    from diagnostics.runs.curve_halves import halves_joined
+
+    options = READING_OF_BOTH.given(args) | LOG_READING.given(args)
+    curves = []
+    for path in paths:
+        own = dx.read_curves(path, **options, name=_run_name(path, paths))
+        if len(paths) > 1 and len(own) > 1:
+            own = [replace(each, name=f"{each.name} in {path}") for each in own]
+        curves += own
+    if len(paths) > 1:
+        curves = halves_joined(curves)
+    return [dx.check_curve(each, **LOG_CLASSES.given(args), unit=args.unit) for each in curves]
+
+
+def _as_one(results: Sequence[Result]) -> Result:
+    return results[0] if len(results) == 1 else several(results)
+
+
 def _splits(args: Namespace) -> bool:
     return args.runs not in (None, "none")
 
 
-def _on_each_run(args: Namespace, answer: Callable[[Run], RunResult], **options: Any) -> Result:
+def _on_each_run(args: Namespace, answer: Callable[[Run], Result], **options: Any) -> Result:
     results = [answer(run) for run in _runs(args, args.file, **options)]
     return several(results) if _splits(args) else results[0]
 

@@ -19,6 +19,10 @@ class OptionGroup:
         for flag, settings in self.flags.items():
             group.add_argument(flag, default=None, **settings)
 
+    def only(self, *flags: str) -> "OptionGroup":
+        """Just these of its options."""
+        return OptionGroup(self.title, {flag: self.flags[flag] for flag in flags})
+
     def given(self, args: Namespace) -> dict[str, Any]:
         """The options that were typed, by keyword. The others keep the function's defaults."""
         keywords = {}
@@ -41,7 +45,7 @@ def _numbers(text: str) -> list[float]:
     return values
 
 
-# The keywords of `read`. Every command takes them.
+# The keywords of `read`. Every command that reads predictions takes them.
 READING = OptionGroup(
     "reading, where the file leaves it open",
     {
@@ -91,13 +95,34 @@ READING = OptionGroup(
         },
         "--trust-pickle": {
             "action": "store_true",
-            "help": "allow --model to load: any saved model can run code",
+            "help": "allow a saved model to load: any such file can run code",
         },
         "--fit": {
             "choices": ("logistic", "forest", "boosting", "mlp"),
             "help": "score a stock model out of fold",
         },
         "--scheduler": {"metavar": "ADDRESS", "help": "score on this Dask cluster"},
+    },
+)
+
+# The keywords of `read_curve`: those that it shares with `read`, and its own.
+READING_OF_BOTH = READING.only("--runs", "--encoding", "--sheet", "--trust-pickle")
+LOG_READING = OptionGroup(
+    "reading a training log, where it leaves it open",
+    {
+        "--train": {"metavar": "NAME", "help": "the training loss, or 'none'"},
+        "--validation": {"metavar": "NAME", "help": "the validation loss, or 'none'"},
+        "--step": {"metavar": "NAME", "help": "the steps or epochs, or 'none' to count the points"},
+        "--run": {"metavar": "NAME", "help": "the one run to take, if it has several"},
+    },
+)
+
+# The keywords of `check_curve`.
+LOG_CLASSES = OptionGroup(
+    "the classes behind a training log",
+    {
+        "--n-classes": {"type": int, "metavar": "K", "help": "or the size of the vocabulary"},
+        "--class-counts": {"type": _numbers, "metavar": "N,N", "help": "they give the prior"},
     },
 )
 

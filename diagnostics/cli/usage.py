@@ -4,7 +4,16 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from diagnostics.cli.option_groups import CALCULATOR
+from diagnostics.cli.option_groups import (
+    CALCULATOR,
+    LOG_CLASSES,
+    LOG_READING,
+    READING,
+    READING_OF_BOTH,
+    OptionGroup,
+)
+
+_PREDICTIONS_OR_A_LOG = "predictions, a training log, or features with --model or --fit"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +25,8 @@ class Usage:
     examples: Sequence[str]
     add_options: Callable[[ArgumentParser], None]
     file_count: str | None = None  # as argparse's nargs: None is exactly one
+    file_help: str = "predictions, or features with --model or --fit"
+    groups: Sequence[OptionGroup] = (READING,)
 
 
 def _serve_options(command: ArgumentParser) -> None:
@@ -107,6 +118,7 @@ USAGES = (
         about="open the dashboard",
         examples=["serve", "serve predictions.csv other.csv"],
         add_options=_serve_options,
+        file_help=_PREDICTIONS_OR_A_LOG,
         file_count="*",
     ),
     Usage(
@@ -130,6 +142,19 @@ USAGES = (
         ],
         add_options=CALCULATOR.add_to,
         file_count="?",
+    ),
+    Usage(
+        name="curve",
+        about="did training go as it should?",
+        examples=[
+            "curve metrics.csv --n-classes 10",
+            "curve trainer_state.json --class-counts 9000,1000",
+            "curve runs/ --train Loss/train --validation Loss/test",
+        ],
+        add_options=LOG_CLASSES.add_to,
+        file_count="+",
+        file_help="a training log: a table, JSON, printed lines, TensorBoard or a fitted model",
+        groups=(LOG_READING, READING_OF_BOTH),
     ),
     Usage(
         name="calibration",
@@ -168,13 +193,20 @@ USAGES = (
     Usage(
         name="report",
         about="write an HTML report",
-        examples=["report predictions.csv -o report.html"],
+        examples=["report predictions.csv -o report.html", "report metrics.csv --n-classes 10"],
         add_options=_report_options,
+        file_help=_PREDICTIONS_OR_A_LOG,
+        groups=(READING, LOG_CLASSES, LOG_READING),
     ),
     Usage(
         name="check",
         about="gate a CI job: exit 1 if a gate fails",
-        examples=["check new.csv --max-loss 0.3 --calibrated --no-worse-than old.csv"],
+        examples=[
+            "check new.csv --max-loss 0.3 --calibrated --no-worse-than old.csv",
+            "check metrics.csv --n-classes 10",
+        ],
         add_options=_check_options,
+        file_help=_PREDICTIONS_OR_A_LOG,
+        groups=(READING, LOG_CLASSES, LOG_READING),
     ),
 )

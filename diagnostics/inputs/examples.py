@@ -21,6 +21,7 @@ a3,bird,0.50,0.10,0.40
 
 _FOLDS = 5
 _HIDDEN_UNITS = 128
+_BATCH = 64
 _CUSTOMERS = 12_000
 
 
@@ -32,6 +33,7 @@ class Example:
     about: str
     table: Callable[[], pd.DataFrame]
     trained: bool = True
+    n_classes: int | None = None  # set for a training log, which does not show them
 
 
 def _digits(scores: Callable[[Array, Array], pd.DataFrame]) -> pd.DataFrame:
@@ -126,6 +128,30 @@ def _class_weights() -> pd.DataFrame:
     return _churn(model=model)
 
 
+def _training_log(*, training_rows: int, noise: float, epochs: int) -> pd.DataFrame:
+    """The losses of a network that learns the digits. `noise` is the share of random labels."""
+    from sklearn.datasets import load_digits
+    from sklearn.metrics import log_loss
+    from sklearn.neural_network import MLPClassifier
+
+    pixels, digits = load_digits(return_X_y=True)
+    classes = np.unique(digits)
+    random = np.random.default_rng(0)
+    is_noise = random.random(len(digits)) < noise
+    labels = np.where(is_noise, random.choice(classes, len(digits)), digits)
+    inputs = (pixels - pixels.mean()) / pixels.std()
+    training, held_out = np.split(random.permutation(len(labels)), [training_rows])
+
+    network = MLPClassifier([_HIDDEN_UNITS], learning_rate_init=0.002, random_state=0)
+    log: list[dict[str, float]] = []
+    for epoch in range(1, epochs + 1):
+        for batch in np.array_split(random.permutation(training), training_rows // _BATCH):
+            network.partial_fit(inputs[batch], labels[batch], classes=classes)
+            log.append({"step": len(log) + 1, "epoch": epoch, "loss": network.loss_})
+        log[-1]["val_loss"] = log_loss(labels[held_out], network.predict_proba(inputs[held_out]))
+    return pd.DataFrame(log)
+
+
 EXAMPLES = (
     Example(
         title="Two models of churn",
@@ -159,5 +185,17 @@ EXAMPLES = (
         about="The same network with too large a last layer, and the code that fixes it.",
         table=partial(_digits, partial(_untrained_network, last_layer_gain=20)),
         trained=False,
+    ),
+    Example(
+        title="Training that overfits",
+        about="The log of a network that trains too long on a few noisy labels. See where to stop.",
+        table=partial(_training_log, training_rows=512, noise=0.15, epochs=70),
+        n_classes=10,
+    ),
+    Example(
+        title="Healthy training",
+        about="The log of the same network with more digits, and their true labels.",
+        table=partial(_training_log, training_rows=1280, noise=0, epochs=20),
+        n_classes=10,
     ),
 )

@@ -7,7 +7,8 @@ import streamlit as st
 
 from diagnostics.ui import loading, show
 from diagnostics.ui.files import File
-from diagnostics.ui.opening import reopen
+from diagnostics.ui.logs import LogFile
+from diagnostics.ui.opening import open_log, reopen
 from diagnostics.ui.uploads import Upload
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.output import html
@@ -33,6 +34,13 @@ def correct(file: File) -> NoReturn:
     go_on()
 
 
+def open_as_log(log: LogFile) -> NoReturn:
+    """Read a file or a saved model as a training log, and show what came of it."""
+    with loading.reading(log.name):
+        open_log(workspace(), log)
+    loading.go_to("training")
+
+
 def go_on() -> NoReturn:
     """To the answer, unless a file still waits for one."""
     space = workspace()
@@ -42,9 +50,9 @@ def go_on() -> NoReturn:
     loading.go_to("init" if is_about_a_start else "overview")
 
 
-def close_button(label: str, closed: File | Upload) -> None:
+def close_button(label: str, closed: File | LogFile | Upload) -> None:
     """The second click of a double one would land on the next file's button, so it is ignored."""
-    key = f"close {closed.revision if isinstance(closed, File) else id(closed)}"
+    key = f"close {id(closed) if isinstance(closed, Upload) else closed.revision}"
     if not st.button(label, key=key, type="tertiary", icon=":material/close:"):
         return
     now = time.monotonic()

@@ -25,6 +25,16 @@ FIELDS = {
     "fit": "Stock model to fit",
 }
 
+# The same for the form of a training log.
+LOG_FIELDS = {
+    "train": "Training loss",
+    "validation": "Validation loss",
+    "step": "Steps or epochs",
+    "runs": FIELDS["runs"],
+    "encoding": FIELDS["encoding"],
+    "sheet": FIELDS["sheet"],
+}
+
 # The options that the form has no field for.
 _IN_WORDS = {
     "model": "a saved model's file",
@@ -33,7 +43,8 @@ _IN_WORDS = {
     "other_scores": "a second set of scores",
     "paired": "the box “Separate samples”",
     "checkpoints": "the tab “All runs”",
-    "n_classes": "the number of classes",
+    "n_classes": "the field “Classes”",
+    "class_counts": "“Class counts”",
     "trained": "the choice “An untrained network”",
     "logged": "“The loss that your code printed”",
     "by": "the breakdown by a column",
@@ -48,8 +59,8 @@ def as_field(option: Option) -> str:
     """
     if isinstance(option, Command):
         return "the Training page" if option.name == "curve" else "the drop zone for predictions"
-    if option.name in FIELDS:
-        name = f"“{FIELDS[option.name]}”"
+    if label := FIELDS.get(option.name) or LOG_FIELDS.get(option.name):
+        name = f"“{label}”"
     else:
         name = _IN_WORDS.get(option.name, option.name.replace("_", " "))
     if isinstance(option.value, str):

@@ -16,7 +16,7 @@ from diagnostics.ui.uploads import Upload
 
 OUT_OF_MEMORY = "This server's memory ran out. Close another file, or load a part of the rows."
 
-_serials = itertools.count()
+serials = itertools.count()  # for files and logs, and for each of their revisions
 
 
 class Outline(NamedTuple):
@@ -39,13 +39,13 @@ class File:
     options: dict[str, Any] = field(default_factory=dict)  # keywords of `read`
     every_model: bool = False  # a run for each model whose scores it holds, and no question
     trained: bool = True  # until the visitor says otherwise
-    serial: int = field(default_factory=lambda: next(_serials))
+    serial: int = field(default_factory=lambda: next(serials))
 
     outlines: list[Outline] = field(default_factory=list, init=False)
     error: InputError | None = field(default=None, init=False)
     preview: Preview = field(default_factory=Preview, init=False)
     size: int = field(default=0, init=False)  # bytes in memory; 0 if it is streamed or at rest
-    revision: int = field(default_factory=lambda: next(_serials), init=False)  # for widgets' keys
+    revision: int = field(default_factory=lambda: next(serials), init=False)  # for widgets' keys
     _runs: list[Run] = field(default_factory=list, init=False)
     _reading: threading.Lock = field(default_factory=threading.Lock, init=False)
 
@@ -53,7 +53,7 @@ class File:
     def refused(cls, error: InputError) -> Self:
         """Stands for a file that was not even kept."""
         file = cls(error.place.file or "", given=None)
-        file.error = _without_frames(error)
+        file.error = without_frames(error)
         return file
 
     @property
@@ -86,7 +86,7 @@ class File:
 
     def copy_named(self, name: str) -> Self:
         """An unread copy, which replaces no file."""
-        return replace(self, name=name, serial=next(_serials))
+        return replace(self, name=name, serial=next(serials))
 
     def read(self) -> Self:
         """Fill in `outlines` or `error`, and the `preview` if reading got that far."""
@@ -96,7 +96,7 @@ class File:
             self.options = self.options | {"at_start": True}
             return self.read()
         except InputError as error:
-            self.error = _without_frames(error)
+            self.error = without_frames(error)
         return self
 
     def runs(self) -> list[Run]:
@@ -119,9 +119,8 @@ class File:
             self._runs = [replace(run, origin=replace(run.origin, name=name)) for run in self._runs]
 
     def _read_runs(self) -> list[Run]:
-        options = replace(
-            Options(**self.options), name=self.name, trust_pickle=self._may_run_model()
-        )
+        is_trusted = may_run(self.options.get("model"))
+        options = replace(Options(**self.options), name=self.name, trust_pickle=is_trusted)
         reader = Reader(self.given, options)
         try:
             runs = reader.runs(("scores", "runs") if self.every_model else ("runs",))
@@ -138,10 +137,10 @@ class File:
         self.size = 0 if reader.source.is_large else reader.source.size
         return runs
 
-    def _may_run_model(self) -> bool:
-        """That is never among the visitor's options: the server's owner alone can allow it."""
-        model = self.options.get("model")
-        return Launch.current().trust_pickle or (isinstance(model, Upload) and model.is_trusted)
+
+def may_run(model: object) -> bool:
+    """That is never among the visitor's options: the server's owner alone can allow it."""
+    return Launch.current().trust_pickle or (isinstance(model, Upload) and model.is_trusted)
 
 
 def _outline(run: Run) -> Outline:
@@ -149,7 +148,7 @@ def _outline(run: Run) -> Outline:
     return Outline(run.origin.name, run.origin.reading, shape)
 
 
-def _without_frames(error: InputError) -> InputError:
+def without_frames(error: InputError) -> InputError:
     """The frames of an error and of its causes would keep the whole table in memory."""
     error.__cause__ = None
     error.__context__ = None

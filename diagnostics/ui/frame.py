@@ -31,6 +31,7 @@ _MENU = {
     "Check": (
         _Link("loss", "Loss", "bar_chart"),
         _Link("init", "Loss at init", "flag"),
+        _Link("training", "Training", "trending_down"),
         _Link("calibration", "Calibration", "balance"),
     ),
     "Dig deeper": (
@@ -148,6 +149,13 @@ def waiting_notice() -> None:
         st.page_link(st.session_state.pages["runs"], label=label, icon=":material/pending:")
 
 
+def logs_notice() -> None:
+    """A way back to the training logs, from a page of runs."""
+    if count := len({log.serial for log in workspace().all_logs}):
+        label = f"{counted(count, 'log is', 'logs are')} open under Training"
+        st.page_link(st.session_state.pages["training"], label=label)
+
+
 def reading(run: Run) -> None:
     """A line that names a run, and says how it was read."""
     show.quiet(reading_line(run))
@@ -157,15 +165,22 @@ def _run_picker(active: str) -> None:
     def take_run() -> None:
         workspace().active = st.session_state.run
 
-    runs = workspace().runs
-    labels = dict(zip(runs, told_apart([loaded.name for loaded in runs.values()]), strict=True))
-    st.session_state.run = active  # opening a file changes it too
+    names = {key: loaded.name for key, loaded in workspace().runs.items()}
+    picker("Run", "run", names, active, take_run)
+
+
+def picker(
+    label: str, key: str, names: dict[str, str], active: str, on_change: Callable[[], None]
+) -> None:
+    """The choice of what a page shows, from `names` by their keys."""
+    labels = dict(zip(names, told_apart(list(names.values())), strict=True))
+    st.session_state[key] = active  # opening a file changes it too
     st.selectbox(
-        "Run",
+        label,
         labels,
         format_func=labels.__getitem__,
-        key="run",
-        on_change=take_run,
+        key=key,
+        on_change=on_change,
         label_visibility="collapsed",
         width=_PICKER_WIDTH,
     )

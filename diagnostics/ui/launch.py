@@ -82,6 +82,11 @@ def command_to_run(model: str, table: str) -> str:
     return shlex.join(words)
 
 
+def command_for_record(model: str) -> str:
+    """The command that judges a saved model's own record of its training."""
+    return shlex.join(["diagnostics", "curve", _as_path(model), "--trust-pickle"])
+
+
 def _as_path(name: str) -> str:
     """So that no name is taken for an option."""
     return f"./{name}" if name.startswith("-") else name

@@ -1,11 +1,14 @@
-"""Files as they arrive: which belong to each other, and which become runs."""
+"""Files as they arrive: which belong to each other, and which become runs or curves."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from diagnostics.checks.loss import LABELS_ARE_PREDICTIONS, check_loss
-from diagnostics.errors import AmbiguousInputError
+from diagnostics.errors import AmbiguousInputError, Command, NotPredictionsError
+from diagnostics.runs.curve_halves import are_halves
 from diagnostics.tables import names
 from diagnostics.ui.files import File
+from diagnostics.ui.logs import LogFile
 from diagnostics.ui.uploads import Upload
 from diagnostics.ui.workspace import Workspace
 
@@ -47,10 +50,55 @@ def reopen(space: Workspace, file: File) -> None:
 
 
 def _read_each(space: Workspace, files: Sequence[File]) -> list[File]:
+    """Returns those that did not turn out to be training logs."""
+    tables = []
+    logs = []
     for file in files:
         file.name = space.free_name(file.name)  # first, so that verdicts call it what controls do
-        space.put(file.read())
-    return list(files)
+        if isinstance(file.read().error, NotPredictionsError):
+            logs.append(open_log(space, LogFile.in_place_of(file)))
+        else:
+            space.put(file)
+            tables.append(file)
+    _join_halves(space, logs)
+    return tables
+
+
+# Logs
+
+
+def open_log(space: Workspace, log: LogFile) -> LogFile:
+    """Read a new log, under a name that is free."""
+    for earlier in list(space.waiting_logs.values()):
+        if earlier.name == log.name:
+            space.close(earlier)  # it was broken, and this is the next try
+    log.name = space.free_name(log.name)
+    space.put_log(log.read())
+    return log
+
+
+def open_log_uploads(space: Workspace, uploads: Sequence[Upload]) -> None:
+    """Open what was dropped as logs. Any that turn out to be predictions are opened as those."""
+    logs = []
+    predictions = []
+    for upload in uploads:
+        log = open_log(space, LogFile(upload.name, upload))
+        if log.error is not None and Command("loss") in log.error.options:
+            del space.waiting_logs[log.serial]  # closing it would delete the upload
+            predictions.append(upload)
+        else:
+            logs.append(log)
+    _join_halves(space, logs)
+    open_uploads(space, predictions, trained=True)
+
+
+def _join_halves(space: Workspace, logs: Sequence[LogFile]) -> None:
+    """Two logs that came together are one run if each has just one of its two losses."""
+    if len(logs) != 2 or any(len(log.runs) != 1 for log in logs):
+        return
+    for training, validation in (logs, logs[::-1]):
+        if are_halves(training.curves()[0], validation.curves()[0]):
+            space.put_log(replace(training, validation_log=validation).read())
 
 
 # Models

@@ -224,9 +224,11 @@ def _download(
         )
 
 
-def file_name(what: str, ending: str) -> str:
-    """A download's name: its run, what it holds, and the unit of its losses."""
+def file_name(what: str, ending: str, of: str | None = None) -> str:
+    """A download's name: what it is `of` (the active run), what it holds, and its unit."""
     space = workspace()
-    run = "" if space.loaded is None else _FILE_ENDING.sub("", space.loaded.name)
+    if of is None:
+        of = "" if space.loaded is None else space.loaded.name
+    run = _FILE_ENDING.sub("", of)
     words = re.findall(r"[^\W_]+", f"{run[-_LONGEST_RUN_NAME:]} {what.lower()} {space.unit}")
     return f"{'-'.join(words)}.{ending}"

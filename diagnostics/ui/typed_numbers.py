@@ -4,11 +4,12 @@ import math
 import re
 
 from diagnostics.errors import InputError
-from diagnostics.text import quoted
+from diagnostics.text import counted, quoted
 
 _WITH_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _MAY_HOLD_THOUSANDS = re.compile(r"\b[1-9]\d{0,2},\d{3}\b")
 _OTHER_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.\s]\d{3})+")  # as in 9.900 or 9 900
+_COUNTS_SHOWN = 6
 _PERCENT_ROUNDING = 0.5  # each typed percentage may be off by this much
 
 
@@ -41,6 +42,14 @@ def typed_counts(text: str) -> list[float] | None:
             "of the positives."
         )
     return counts
+
+
+def counts_as_read(counts: list[float]) -> str:
+    """A line by which a misreading would show."""
+    shown = [f"{count:,.10g}" for count in counts[:_COUNTS_SHOWN]]
+    if len(counts) > _COUNTS_SHOWN:
+        shown.append("…")
+    return f"Read as {counted(len(counts), 'class', 'classes')}, in the ratio {' : '.join(shown)}."
 
 
 def _parts(text: str) -> list[str]:

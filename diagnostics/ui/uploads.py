@@ -50,14 +50,18 @@ class Upload:
 
 
 def store(sent: UploadedFile, own: Collection[Upload]) -> Upload:
-    """Keep a file, if there is room for it beside this visitor's `own` and everyone else's."""
-    name = _safe_name(sent.name)
+    """Keep a file that a browser sent."""
     _drop_streamlits_copy(sent)
+    return keep(_safe_name(sent.name), sent.getvalue(), own)
+
+
+def keep(name: str, content: bytes, own: Collection[Upload]) -> Upload:
+    """Keep a file, if there is room for it beside this visitor's `own` and everyone else's."""
     with _storing:
-        _require_room(name, sent.size, own, MOST_BYTES_A_VISITOR, "Your uploads")
-        _require_room(name, sent.size, _stored, MOST_BYTES_IN_ALL, "All visitors' uploads")
+        _require_room(name, len(content), own, MOST_BYTES_A_VISITOR, "Your uploads")
+        _require_room(name, len(content), _stored, MOST_BYTES_IN_ALL, "All visitors' uploads")
         try:
-            upload = Upload(name, sent.getvalue())
+            upload = Upload(name, content)
         except OSError as error:
             problem = f"The server could not keep it: {error.strerror}. Close another file."
             raise InputError(problem, place=Place(name)) from None

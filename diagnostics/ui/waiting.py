@@ -9,6 +9,7 @@ from diagnostics.ui import editing, loading, model_start, owner, show
 from diagnostics.ui.fields import FIELDS
 from diagnostics.ui.files import File
 from diagnostics.ui.launch import command_to_run
+from diagnostics.ui.logs import LogFile
 from diagnostics.ui.opening import apply_model, lacks_labels, lacks_scores, reopen
 from diagnostics.ui.roles_form import roles_form
 from diagnostics.ui.uploads import Upload
@@ -50,6 +51,9 @@ def _model_card(model: Upload) -> None:
                     apply_model(space, model, table)
                 space.close(model)
                 editing.go_on()
+        if st.button("Show how its training went", key=f"{id(model)} record"):
+            space.models.remove(model)  # closing it would delete the upload
+            editing.open_as_log(LogFile(model.name, model))
         editing.close_button("Cancel", model)
 
 
@@ -74,7 +78,10 @@ def _file_card(file: File) -> None:
         is_needed = has_no_answer or _only_the_form_helps(file, error)
         with st.expander("Say how to read it", expanded=is_needed):
             roles_form(file)
-    editing.close_button("Discard", file)
+    with st.container(horizontal=True):
+        editing.close_button("Discard", file)
+        if file.given is not None and model is None:
+            _offer_reading_as_a_log(file)
 
 
 def _only_the_form_helps(file: File, error: InputError) -> bool:
@@ -107,7 +114,7 @@ def _ask(file: File, error: AmbiguousInputError) -> bool:
     show.problem(error.placed(error.question), "warn")
     key = f"answer {file.revision}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        answer = _choose(error, key)
+        answer = choose(error, key)
         if error.option == "scores" and len(error.choices) > 1:
             takes_all = st.button("All of them, to compare", key=f"{key} all")
             if takes_all:
@@ -119,7 +126,8 @@ def _ask(file: File, error: AmbiguousInputError) -> bool:
     return key in st.session_state
 
 
-def _choose(error: AmbiguousInputError, key: str) -> str | None:
+def choose(error: AmbiguousInputError, key: str) -> str | None:
+    """Draws a question's candidates. Returns the one that was chosen."""
     if len(error.choices) > _MOST_BUTTONS:
         choices = error.choices[:_MOST_CHOICES]
         return st.selectbox("Your answer", choices, index=None, key=f"{key} list", width=340)
@@ -155,7 +163,25 @@ def _offer_labels(labels: File) -> None:
                 editing.go_on()
 
 
+def _offer_reading_as_a_log(file: File) -> None:
+    if st.button("It is a training log", key=f"log {file.revision}", type="tertiary"):
+        del workspace().waiting[file.serial]  # closing it would delete the upload
+        editing.open_as_log(LogFile.in_place_of(file))
+
+
 def _ask_for_trust(file: File, model: Upload) -> None:
+    table = file.given.name if isinstance(file.given, Upload) else "table.csv"
+    if is_now_trusted(model, command_to_run(model.name, table), file.revision):
+        space = workspace()
+        with loading.reading(model.name):
+            for other in list(space.waiting.values()):
+                if other.options.get("model") is model:
+                    reopen(space, other.changed())
+        editing.go_on()
+
+
+def is_now_trusted(model: Upload, command: str, key: int) -> bool:
+    """Asks the server's owner whether a model may run. Any other visitor is shown `command`."""
     warning = f"{quoted(model.name)} is a program, as every saved model is. It can do all that"
     if not owner.is_owner():
         show.problem(f"{warning} this server can, so only the server's owner may run it.", "warn")
@@ -163,15 +189,10 @@ def _ask_for_trust(file: File, model: Upload) -> None:
             "If you started the server, open the link that it printed in its terminal. Otherwise, "
             "run this on your own machine:"
         )
-        table = file.given.name if isinstance(file.given, Upload) else "table.csv"
-        st.code(command_to_run(model.name, table), "bash", wrap_lines=True)
-        return
+        st.code(command, "bash", wrap_lines=True)
+        return False
     show.problem(f"{warning} you can. Run it only if you know where it came from.", "warn")
-    if st.button("I trust this file", type="primary", key=f"trust {file.revision}"):
-        model.is_trusted = True
-        space = workspace()
-        with loading.reading(model.name):
-            for other in list(space.waiting.values()):
-                if other.options.get("model") is model:
-                    reopen(space, other.changed())
-        editing.go_on()
+    if not st.button("I trust this file", type="primary", key=f"trust {key}"):
+        return False
+    model.is_trusted = True
+    return True

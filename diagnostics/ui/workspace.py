@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -15,7 +15,10 @@ from diagnostics.runs.run import Run
 from diagnostics.ui import cookies
 from diagnostics.ui.files import File, Outline
 from diagnostics.ui.launch import Launch
+from diagnostics.ui.logs import LoadedCurve, LogFile
 from diagnostics.ui.uploads import Upload
+
+T = TypeVar("T")
 
 VISITOR = "visitor"  # the cookie's name
 WORKSPACES: dict[str, "Workspace"] = {}  # by that cookie's value
@@ -65,8 +68,11 @@ class Workspace:
     files: dict[int, File] = field(default_factory=dict)
     waiting: dict[int, File] = field(default_factory=dict)  # these could not be read yet
     models: list[Upload] = field(default_factory=list)  # these were dropped before their table
+    logs: dict[int, LogFile] = field(default_factory=dict)
+    waiting_logs: dict[int, LogFile] = field(default_factory=dict)
     being_read: list[str] = field(default_factory=list)  # names, while any tab reads them
     active: str | None = None  # the key of the run that the pages show
+    active_curve: str | None = None  # the key of the curve that the Training page shows
     unit: Unit = "nats"
     choices: dict[str, Any] = field(default_factory=dict)  # what each control was set to
     has_launch_files: bool = False
@@ -101,6 +107,34 @@ class Workspace:
         return loaded is None or loaded.file.trained or not loaded.run.head.has_loss
 
     @property
+    def curves(self) -> dict[str, LoadedCurve]:
+        """Every curve, by its key."""
+        curves = []
+        for log in list(self.logs.values()):
+            curves += [LoadedCurve(log, place) for place in range(len(log.runs))]
+        return {loaded.key: loaded for loaded in curves}
+
+    @property
+    def curve_names(self) -> dict[str, str]:
+        """What the controls call each curve: by its run, and by its log too if there are more."""
+        names = {}
+        for key, loaded in self.curves.items():
+            needs_its_log = len(self.logs) > 1 and loaded.name != loaded.log.name
+            names[key] = f"{loaded.name} in {loaded.log.name}" if needs_its_log else loaded.name
+        return names
+
+    @property
+    def loaded_curve(self) -> LoadedCurve | None:
+        """The active curve with its log or, if that was closed, the newest."""
+        curves = self.curves
+        return curves.get(self.active_curve or "") or next(reversed(curves.values()), None)
+
+    @property
+    def all_logs(self) -> list[LogFile]:
+        """The loaded logs, and then the waiting ones."""
+        return [*list(self.logs.values()), *list(self.waiting_logs.values())]
+
+    @property
     def all_files(self) -> list[File]:
         """The loaded files, and then the waiting ones."""
         return [*list(self.files.values()), *list(self.waiting.values())]
@@ -109,7 +143,8 @@ class Workspace:
     def uploads(self) -> set[Upload]:
         """All that is kept on the disk for this visitor."""
         of_files = [upload for file in self.all_files for upload in file.uploads]
-        return {*self.models, *of_files}
+        of_logs = [upload for log in self.all_logs for upload in log.uploads]
+        return {*self.models, *of_files, *of_logs}
 
     def put(self, file: File) -> None:
         """Take in a file that has been read. With an error it waits, and all else stays."""
@@ -125,13 +160,27 @@ class Workspace:
             self.waiting[file.serial] = file
         self.delete_unused(before)
 
-    def close(self, closed: File | Upload) -> None:
-        """Forget a file or a waiting model, and delete what only it needed."""
+    def put_log(self, log: LogFile) -> None:
+        """As `put`, for a log. One that gives it its validation loss is no longer a run."""
         before = self.uploads
-        if isinstance(closed, File):
+        self.waiting_logs.pop(log.serial, None)
+        if log.error is None:
+            self.logs[log.serial] = log
+            self.logs = _without(self.logs, log.validation_log)
+            self.active_curve = LoadedCurve(log, 0).key
+        else:
+            self.waiting_logs[log.serial] = log
+        self.delete_unused(before)
+
+    def close(self, closed: File | LogFile | Upload) -> None:
+        """Forget a file, a log or a waiting model, and delete what only it needed."""
+        before = self.uploads
+        if not isinstance(closed, Upload):
             closed.rest()  # a download button may still refer to it
-        self.files = {serial: file for serial, file in self.files.items() if file is not closed}
-        self.waiting = {serial: file for serial, file in self.waiting.items() if file is not closed}
+        self.files = _without(self.files, closed)
+        self.waiting = _without(self.waiting, closed)
+        self.logs = _without(self.logs, closed)
+        self.waiting_logs = _without(self.waiting_logs, closed)
         self.models = [model for model in self.models if model is not closed]
         self.delete_unused(before)
 
@@ -142,7 +191,7 @@ class Workspace:
 
     def free_name(self, name: str) -> str:
         """The name, numbered if it is taken: two exports are often both predictions.csv."""
-        taken = {file.name for file in self.all_files}
+        taken = {file.name for file in self._everything}
         path = Path(name)
         count = 1
         while name in taken:
@@ -152,15 +201,19 @@ class Workspace:
 
     def rest(self) -> None:
         """Free the memory of every file."""
-        for file in self.all_files:
+        for file in self._everything:
             file.rest()
 
     def clear(self) -> None:
         """Close everything."""
-        for file in self.all_files:
+        for file in self._everything:
             self.close(file)
         for model in list(self.models):
             self.close(model)
+
+    @property
+    def _everything(self) -> list[File | LogFile]:
+        return [*self.all_files, *self.all_logs]
 
     def _save_memory(self) -> None:
         in_memory = [file for file in self.all_files if file.is_in_memory]
@@ -170,6 +223,10 @@ class Workspace:
             if len(in_memory) <= MOST_IN_MEMORY and size <= MOST_BYTES:
                 return
             in_memory.pop(0).rest()
+
+
+def _without(by_serial: dict[int, T], gone: object) -> dict[int, T]:
+    return {serial: kept for serial, kept in by_serial.items() if kept is not gone}
 
 
 def workspace() -> Workspace:

@@ -64,6 +64,10 @@ def test_faults_planted_in_fitted_models_are_named(random, name, model):
 def test_the_examples_show_what_they_promise():
     found = {}
     for example in EXAMPLES:
+        if example.n_classes:
+            result = dx.check_curve(dx.read_curve(example.table()), n_classes=example.n_classes)
+            found[example.title] = [finding.code for finding in result.findings if finding.is_problem]
+            continue
         runs = dx.read_all(example.table())
         found[example.title] = [
             codes(dx.diagnose(run, trained=example.trained))[:1] for run in runs
@@ -75,6 +79,8 @@ def test_the_examples_show_what_they_promise():
         "A good model": [[]],
         "A healthy start": [[]],
         "A bad start": [["too-confident"]],
+        "Training that overfits": ["overfitting"],
+        "Healthy training": [],
     }
 
 

@@ -10,6 +10,7 @@ from diagnostics.ui.workspace import VISITOR, WORKSPACES
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
+ZONES = ("Predictions", "A training log")
 ONE_ROW = "label,probability\n1,0.7"
 
 
@@ -35,7 +36,7 @@ def drop(app, **files):
 
 
 def _drop_zones(app):
-    return [zone for zone in app.file_uploader if zone.label.startswith("Predictions")]
+    return [zone for zone in app.file_uploader if zone.label.startswith(ZONES)]
 
 
 def space_of(app):

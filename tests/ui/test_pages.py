@@ -44,6 +44,8 @@ def answer(page, space):
             return dx.check_calibration(run, unit=space.unit).headline
         case "calibration":
             return "This run counts as untrained"
+        case "training":
+            return "Did training go as it should?"
         case "slices":
             return dx.find_slices(run, unit=space.unit).headline
         case "labels":

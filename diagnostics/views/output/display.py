@@ -57,6 +57,14 @@ def _builder_for(result: Result) -> Callable[[Any], Section] | None:
             return label_section
         case "compare":
             return _comparison_builder(result)
+        case "curve":
+            from diagnostics.views.sections.curve import curve_section
+
+            return curve_section
+        case "several" if _are_curves(result):
+            from diagnostics.views.sections.curve import curves_section
+
+            return curves_section
     return None
 
 
@@ -73,6 +81,10 @@ def _comparison_builder(result: Result) -> Callable[[Any], Section]:
     return leaderboard_section if isinstance(result, Leaderboard) else comparison_section
 
 
+def _are_curves(result: Result) -> bool:
+    return isinstance(result, Several) and _question_of(result.results[0]) == "curve"
+
+
 def _question_of(result: Result) -> str:
     """The name of the package in `diagnostics.checks` that the result comes from."""
     module = type(result).__module__.removeprefix("diagnostics.checks.")
@@ -85,9 +97,9 @@ def as_text(result: Result, spelling: Spelling = as_keyword) -> str:
         each = [f"{printable(own.source)}\n{as_text(own, spelling)}" for own in result.results]
         return "\n\n\n".join([*each, f"{result.tone.upper()}  {printable(result.headline)}"])
     if _question_of(result) == "gate":
-        from diagnostics.checks.gate import GateResult
+        from diagnostics.checks.gate import Gates
 
-        assert isinstance(result, GateResult)
+        assert isinstance(result, Gates)
         return gates_text(result, spelling)
     return section_text(section_of(result), spelling)
 

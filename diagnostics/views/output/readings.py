@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from diagnostics.checks.result import Result, RunResult
+from diagnostics.checks.several import Several
 from diagnostics.errors import Message
+from diagnostics.runs.curve import Curve
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
 
@@ -42,14 +44,30 @@ def _but_for_its_rows(run: Run) -> tuple[str, int, int]:
     return reading, run.census.rows, run.census.groups or 0
 
 
+def curve_line(curve: Curve) -> Message:
+    """The curve's name, how many points it has, and what its columns were taken for."""
+    points = counted(sum(map(len, curve.series.values())), "point")
+    return Message(f"{curve.name}: {points}; ", curve.reading)
+
+
 def readings(result: Result) -> list[Message]:
-    """A line that starts with "Read" for each run behind a result."""
-    return [Message("Read ", line) for line in reading_lines(_runs_behind(result))]
+    """A line that starts with "Read" for each run or curve behind a result."""
+    lines = [*reading_lines(_runs_behind(result)), *map(curve_line, _curves_behind(result))]
+    return [Message("Read ", line) for line in lines]
 
 
 def paths_behind(result: Result) -> list[Path]:
     """The files and folders that were read for a result."""
-    return [path for run in _runs_behind(result) for path in run.origin.paths]
+    if isinstance(result, Several):
+        return [path for own in result.results for path in paths_behind(own)]
+    of_runs = [path for run in _runs_behind(result) for path in run.origin.paths]
+    of_curves = [path for curve in _curves_behind(result) for path in curve.paths]
+    return [*of_runs, *of_curves]
+
+
+def _curves_behind(result: Result) -> list[Curve]:
+    curve = getattr(result, "curve", None)
+    return [curve] if isinstance(curve, Curve) else []
 
 
 def _runs_behind(result: Result) -> Sequence[Run]:

@@ -1,12 +1,16 @@
 """One self-contained HTML file with all that applies to a run, or with one result."""
 
 import os
+from dataclasses import replace
 
 from diagnostics import progress
+from diagnostics.checks.curve import check_curve
 from diagnostics.checks.overview import Overview, diagnose
 from diagnostics.checks.result import Result
+from diagnostics.checks.several import Several
 from diagnostics.errors import Spelling, as_keyword, spelled
 from diagnostics.maths.information import Unit
+from diagnostics.runs.curve import Curve
 from diagnostics.runs.run import Run
 from diagnostics.views.output import html
 from diagnostics.views.output.display import section_of
@@ -35,10 +39,17 @@ def report_html(result: Result, spelling: Spelling) -> str:
         body = _overview_html(result, spelling)
     else:
         body = section_html(section_of(result), spelling)
+    if isinstance(result, Several):
+        body += "".join(_own_html(own, spelling) for own in result.results)
     title = "Loss report"
     if result.source:
         title += f": {result.source}"
     return _PAGE.format(title=html.escaped(title), styles=html.styles(), body=body)
+
+
+def _own_html(result: Result, spelling: Spelling) -> str:
+    """One run among several, under its name."""
+    return section_html(replace(section_of(result), title=result.source), spelling)
 
 
 def _overview_html(summary: Overview, spelling: Spelling) -> str:
@@ -58,7 +69,7 @@ def _overview_html(summary: Overview, spelling: Spelling) -> str:
 
 
 def write_report(
-    run: Run | Result,
+    run: Run | Curve | Result,
     path: str | os.PathLike[str],
     *,
     trained: bool | None = True,
@@ -71,7 +82,7 @@ def write_report(
     result in `results`.
 
     Arguments:
-        run: the predictions to check, or the result of any check, which is shown as it is.
+        run: the predictions or the curve to check, or any check's result, which is shown as it is.
         path: the file to write. An older one is replaced, unless the run was read from it.
 
     Keywords:
@@ -81,6 +92,8 @@ def write_report(
     """
     if isinstance(run, Result):
         result = run
+    elif isinstance(run, Curve):
+        result = check_curve(run, unit=unit)
     else:
         result = diagnose(run, trained=trained is None or trained, unit=unit)
     with replacing(path, paths_behind(result)) as file:

@@ -12,7 +12,7 @@ from diagnostics.views.output.readings import readings
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 
 if TYPE_CHECKING:
-    from diagnostics.checks.gate import GateResult
+    from diagnostics.checks.gate import Gates
 
 _WIDTH = 100  # characters
 _LONGEST_CELL = 50
@@ -34,7 +34,7 @@ def section_text(section: Section, spelling: Spelling) -> str:
     return "\n\n".join(blocks)
 
 
-def gates_text(result: "GateResult", spelling: Spelling) -> str:
+def gates_text(result: "Gates", spelling: Spelling) -> str:
     """One line for each gate, and one for the reading. None is wrapped, so a log keeps it whole."""
     lines = []
     for gate in result.gates:

@@ -24,7 +24,7 @@ from diagnostics.views.sections.curve_points import (
 
 _HEIGHT = 340  # pixels, of the plot alone
 _STRETCHES = 400  # about one for every two pixels
-_POINTS_IN_AN_OVERLAY = 6000  # of all runs together: about 400 kB
+_POINTS_IN_AN_OVERLAY = 4000  # of all runs together, so that a page stays under 1 MB
 _MOST_DOTS = 60  # a shorter series shows each point
 _MOST_ABANDONED = 20  # the last ones
 _FAINT = 0.3
@@ -52,7 +52,7 @@ def curve_chart(result: CurveResult, view: View) -> Chart:
     plot = _Plot([series for _, series in lines], result, result.levels, view)
     names = [name for name, _ in lines]
     colour = colours("run", {name: tone for name, tone in _COLOURS.items() if name in names})
-    colour["legend"].symbolOpacity = 1
+    _show_as_lines(colour)
     stretches = _STRETCHES // max(1, len(abandoned) // 2)
     return plot.chart(
         [
@@ -71,22 +71,29 @@ def overlay_chart(results: Sequence[CurveResult], role: str, view: View) -> Char
     shared = [level for level in results[0].levels if all(level in r.levels for r in results)]
     plot = _Plot([series for _, series in lines], results[0], shared, view)
     colour = series_colours(names)
-    colour["legend"].symbolOpacity = 1
+    _show_as_lines(colour)
     stretches = min(_STRETCHES, _POINTS_IN_AN_OVERLAY // (3 * len(results)))
     return plot.chart(plot.lines(lines, colour, stretches))
+
+
+def _show_as_lines(colour: Chart) -> None:
+    """The legend would take after the first layer, which may be faint or dots."""
+    colour["legend"].symbolOpacity = 1
+    colour["legend"].symbolType = "stroke"
+    colour["legend"].symbolStrokeWidth = 3
 
 
 def _shown(
     named: Iterable[tuple[str, Series]], result: CurveResult, view: View
 ) -> list[tuple[str, Series]]:
-    """The points within the view's steps, in the result's unit."""
+    """The points within the view's steps and next to them, in the result's unit."""
     first, last = view.steps or (-np.inf, np.inf)
     shown = []
     for name, series in named:
-        is_inside = (series.steps >= first) & (series.steps <= last)
-        if is_inside.any():
-            losses = series.losses[is_inside] * per_nat(result.unit)
-            shown.append((name, Series(series.name, series.steps[is_inside], losses)))
+        start = max(np.searchsorted(series.steps, first, side="right") - 1, 0)
+        stop = np.searchsorted(series.steps, last) + 1
+        losses = series.losses[start:stop] * per_nat(result.unit)
+        shown.append((name, Series(series.name, series.steps[start:stop], losses)))
     return shown
 
 
@@ -141,11 +148,11 @@ class _Plot:
 
         layers = []
         if faint:
-            layers.append(layer(faint).mark_line(strokeWidth=1, opacity=_FAINT))
+            layers.append(layer(faint).mark_line(strokeWidth=1, opacity=_FAINT, clip=True))
         if strong:
-            layers.append(layer(strong).mark_line(strokeWidth=2))
+            layers.append(layer(strong).mark_line(strokeWidth=2, clip=True))
         if dots:
-            layers.append(layer(dots).mark_circle(size=22, opacity=1))
+            layers.append(layer(dots).mark_circle(size=22, opacity=1, clip=True))
         return [*layers, *self._off_the_chart(named, stretches)]
 
     def _cut(self, series: Series) -> Series:
@@ -161,10 +168,11 @@ class _Plot:
         """At the top edge: a cross for NaN or infinity, and an arrow for a loss beyond the axis."""
         frames = []
         for name, series in named:
+            is_inside = (series.steps >= self.ends[0]) & (series.steps <= self.ends[1])
             is_finite = np.isfinite(series.losses)
             is_beyond = is_finite & (series.losses > self.losses.high)
             for what, is_so in (("NaN or infinite", ~is_finite), ("above the chart", is_beyond)):
-                steps = spaced_steps(series.steps[is_so], most // 4)
+                steps = spaced_steps(series.steps[is_so & is_inside], most // 4)
                 frames.append(pd.DataFrame({"run": name, "what": what, "step": steps}))
         frames = [frame for frame in frames if len(frame)]
         if not frames:
