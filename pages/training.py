@@ -1,10 +1,8 @@
 """Did training go as it should?"""
 
 import math
-from dataclasses import replace
 from collections.abc import Sequence
-from diagnostics.ui.uploads import Upload
-from diagnostics.inputs.formats.opening import source_name
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -12,12 +10,14 @@ import streamlit as st
 from diagnostics.checks.curve import CurveResult, check_curve
 from diagnostics.checks.init import task_of
 from diagnostics.checks.several import several
+from diagnostics.inputs.formats.opening import source_name
 from diagnostics.runs.curve import Curve
 from diagnostics.text import told_apart
 from diagnostics.ui import choices, editing, frame, loading, log_cards, show
 from diagnostics.ui.fields import as_field
 from diagnostics.ui.logs import LoadedCurve, LogFile
 from diagnostics.ui.typed_numbers import counts_as_read, typed_counts
+from diagnostics.ui.uploads import Upload
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.output.readings import curve_line
 from diagnostics.views.output.report import report_html

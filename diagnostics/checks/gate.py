@@ -8,8 +8,8 @@ from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.compare import compare_paired
 from diagnostics.checks.curve import CurveResult, check_curve
 from diagnostics.checks.findings import MISSING_SCORES, Finding, FindingKind, skipped_rows_findings
-from diagnostics.checks.loss import LABELS_ARE_PREDICTIONS, check_loss
 from diagnostics.checks.init import check_init
+from diagnostics.checks.loss import LABELS_ARE_PREDICTIONS, check_loss
 from diagnostics.checks.model import UntestedStart
 from diagnostics.checks.result import Result, RunResult
 from diagnostics.checks.unscored import unscored

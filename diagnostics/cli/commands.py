@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Container, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -215,19 +214,23 @@ _Command = Callable[[Namespace], Result]
 def _by_content(of_predictions: _Command, of_a_log: _Command, args: Namespace) -> Result:
     """Run the command that suits the file. An option that only a log has says that it is one."""
     for_a_log = [*LOG_READING.given(args), *LOG_CLASSES.given(args)]
-    if not for_a_log:
-        with suppress(NotPredictionsError):
+    if for_a_log:
+        problem = f" applies to a training log, and {args.file} holds predictions."
+        if_no_log = InputError(Option(for_a_log[0]), problem)
+    else:
+        try:
             return of_predictions(args)
+        except NotPredictionsError as error:
+            if_no_log = error  # it may be about a second file
     for name in READING.given(args):
         if name not in READING_OF_BOTH.given(args):
             raise InputError(Option(name), " applies to predictions, and not to a training log.")
     try:
         return of_a_log(args)
     except InputError as error:
-        if not for_a_log or Command("loss") not in error.options:
-            raise
-        problem = f" applies to a training log, and {args.file} holds predictions."
-        raise InputError(Option(for_a_log[0]), problem) from None
+        if Command("loss") in error.options:
+            raise if_no_log from None
+        raise
 
 
 COMMANDS: dict[str, _Command] = {

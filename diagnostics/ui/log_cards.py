@@ -1,6 +1,5 @@
 """A training log's question or error, and the form in which a visitor says how to read it."""
 
-from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import streamlit as st

@@ -66,7 +66,9 @@ def test_the_examples_show_what_they_promise():
     for example in EXAMPLES:
         if example.n_classes:
             result = dx.check_curve(dx.read_curve(example.table()), n_classes=example.n_classes)
-            found[example.title] = [finding.code for finding in result.findings if finding.is_problem]
+            found[example.title] = [
+                finding.code for finding in result.findings if finding.is_problem
+            ]
             continue
         runs = dx.read_all(example.table())
         found[example.title] = [
