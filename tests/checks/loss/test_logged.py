@@ -154,6 +154,11 @@ def test_odd_numbers_and_odd_losses(p, logged, code):
     assert code in codes(dx.check_loss(run, logged=logged).logged)
 
 
+def test_a_run_without_a_loss_cannot_be_compared(write):
+    run = dx.read(write("label,predicted,confidence\na,a,0.9\nb,c,0.6\nc,b,0.5"))
+    assert "cannot be compared" in dx.check_loss(run, logged=0.5391).headline
+
+
 def test_a_stream_gives_the_same_in_one_pass(tmp_path, monkeypatch):
     path = tmp_path / "in.parquet"
     table().to_parquet(path, row_group_size=100)

@@ -163,6 +163,7 @@ def test_scikit_learn_on_exact_zeros(digits):
     model = KNeighborsClassifier(3).fit(features[:300], labels[:300])
     rows, y = features[900:], labels[900:]
     p = model.predict_proba(rows)
+    p[np.flatnonzero(p[:, 5] == 0)[::2], 5] = 1e-40  # naive Bayes gives such values beside zeros
     run = dx.Predictions.from_probabilities(y, p)
     assert dx.check_loss(run).loss == np.inf
     balanced = compute_sample_weight("balanced", y)

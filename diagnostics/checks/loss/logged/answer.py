@@ -145,7 +145,8 @@ def _finding(
     named = [f"{each.name} ({printed.shown_beside(each.value)})" for each in fits[:_MOST_NAMED]]
     if len(fits) > _MOST_NAMED:
         named.append(f"{len(fits) - _MOST_NAMED:,} more of this kind")
-    sentences = [f"Your number is {', or '.join(named)}, {_how_closely(printed, match)}."]
+    verb = "is" if is_sure else "may be"
+    sentences = [f"Your number {verb} {', or '.join(named)}, {_how_closely(printed, match)}."]
     if is_sure:
         sentences.append(_by_chance(match))
     doubt = "" if is_sure else "perhaps "

@@ -49,7 +49,8 @@ _SAME_VALUE = 1e-9  # relative: closer values are one formula under two names
 
 def figures_of(result: LossResult) -> Figures:
     """The figures of a result's run. They take one pass, which the run remembers."""
-    return Figures(result.run, result.run.total(variant_totals))
+    totals = result.run.total(variant_totals, result.infinite_rows > 0)
+    return Figures(result.run, totals)
 
 
 def usual_variants(result: LossResult) -> list[Variant]:

@@ -51,7 +51,7 @@ class PaddingTotals(NamedTuple):
 
 @dataclass(frozen=True)
 class VariantTotals:
-    """Where a loss is infinite, all sums but the formulas' have it clipped as scikit-learn does."""
+    """If the loss is infinite, all sums but the formulas' are clipped as scikit-learn does it."""
 
     scores: ScoreTotals
     summed: float  # with the rows' weights
@@ -61,14 +61,15 @@ class VariantTotals:
     padding: PaddingTotals | None
 
 
-def variant_totals(part: Predictions) -> VariantTotals:
-    """The totals of one part of a run."""
-    losses = part.bounded_losses()
+def variant_totals(part: Predictions, is_infinite: bool) -> VariantTotals:
+    """The totals of one part of a run. `is_infinite` says whether the whole run's loss is."""
+    losses = part.clipped_losses() if is_infinite else part.bounded_losses()
+    cap = CLIPPED_LOSS if is_infinite else np.inf
     by_group = None
     if part.groups is not None:
         by_group = Tally.of(part.groups, part.weights * losses, part.weights)
     return VariantTotals(
-        scores=part.scores.total(lambda rows: _score_totals(part, rows), _BLOCK_CELLS),
+        scores=part.scores.total(lambda rows: _score_totals(part, rows, cap), _BLOCK_CELLS),
         summed=dot(part.weights, losses),
         unweighted=float(losses.sum()),
         last=LastLosses(losses[-max(USUAL_BATCH_SIZES) :].copy()),
@@ -77,12 +78,12 @@ def variant_totals(part: Predictions) -> VariantTotals:
     )
 
 
-def _score_totals(part: Predictions, rows: slice) -> ScoreTotals:
+def _score_totals(part: Predictions, rows: slice, cap: float) -> ScoreTotals:
     head = part.head
     outcomes = outcomes_of(part, rows)
     given = part.scores.given(rows).astype(np.float64)
     softmaxes = head.width if head.is_multilabel else 1
-    own = np.nan_to_num(outcomes.at_labels(outcomes.surprises), posinf=CLIPPED_LOSS)
+    own = np.minimum(outcomes.at_labels(outcomes.surprises), cap)
     return ScoreTotals(
         formulas=pd.Series(formula_sums(outcomes, head, given)),
         class_loss=_by_class(outcomes, weigh(outcomes.shares, own), softmaxes),
@@ -96,7 +97,7 @@ def _by_class(outcomes: Outcomes, values: Array, softmaxes: int) -> Array:
     rows, classes = outcomes.p.shape
     softmax_of_row = np.arange(rows) % softmaxes
     slots = softmax_of_row[:, None] * classes + outcomes.classes
-    weighted = outcomes.weights[:, None] * values
+    weighted = weigh(outcomes.weights[:, None], values)
     sums = np.bincount(slots.ravel(), weighted.ravel(), softmaxes * classes)
     return sums.reshape(softmaxes, classes)
 
