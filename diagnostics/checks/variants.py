@@ -22,7 +22,7 @@ NEGATIVE_LOSS = FindingKind("negative-loss", "fail", "The loss is negative")
 NOT_FINITE = FindingKind("not-finite", "fail", "The loss is not finite")
 
 USUAL_BATCH_SIZES = (16, 32, 64, 100, 128, 256, 512, 1000, 1024, 2048, 4096)
-USUAL_FACTORS = (2, 3, 4, 8, 16, 32)  # of accumulation steps or devices
+USUAL_FACTORS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 64, 128)  # of accumulation steps or devices
 
 # The experiments that decide.
 HALVE_THE_BATCH = "Halve the batch: a summed loss halves too, and a mean stays as it is."
@@ -45,6 +45,11 @@ class Variant:
     name: str
     value: float
     experiment: str
+
+    @property
+    def cause(self) -> tuple[str, str]:
+        """The same for variants that differ only in a setting, such as a batch size."""
+        return self.kind.code, self.experiment
 
 
 def in_other_unit(nats: float, unit: Unit) -> Variant:

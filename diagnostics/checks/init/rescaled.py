@@ -4,6 +4,7 @@ A factor is held as the variant of a loss of 1.
 """
 
 import math
+from dataclasses import replace
 
 from diagnostics.checks.init.misfit import Candidate, TypedLoss
 from diagnostics.checks.variants import (
@@ -24,9 +25,10 @@ from diagnostics.text import number
 _GUESSED_BATCH_MISFIT = 0.4  # added, since one of so many sizes often fits by chance
 _UNUSUAL_BATCH_MISFIT = 0.75  # just behind large logits
 # A guessed factor ranks by the chance that one fits any loss, times one of these.
-_USUAL_FACTOR_DOUBT = 2  # accumulation steps divide the loss in most training loops
+_USUAL_FACTOR_DOUBT = 2  # most training loops divide the loss by a power of two
 _RARE_FACTOR_DOUBT = 4
 _MOST_FACTOR_MISFIT = 0.85  # behind a leak, and ahead of padding where there are few classes
+_MOST_LARGE_START = 1.1  # times ln K: wide language models start up to a nat above it
 
 
 def rescaled_candidates(typed: TypedLoss, unit: Unit) -> list[Candidate | None]:
@@ -52,18 +54,21 @@ def _in_other_unit(typed: TypedLoss, unit: Unit) -> Candidate | None:
 
 def _by_guessed_factor(typed: TypedLoss, unit: Unit) -> Candidate | None:
     """The wider the band, the likelier it is that some factor fits, and the lower this ranks."""
-    usual = [divided(1, steps) for steps in USUAL_FACTORS]
-    rare = [multiplied(1, steps) for steps in USUAL_FACTORS]
+    usual = [divided(1, steps) for steps in USUAL_FACTORS if steps.bit_count() == 1]
+    rare = [divided(1, steps) for steps in USUAL_FACTORS if steps.bit_count() > 1]
+    rare += [multiplied(1, steps) for steps in USUAL_FACTORS]
     rare.append(to_base_ten(1 / per_nat(unit)))
     if not typed.setup.sigmoids:
         rare.append(mean_over_classes(1, typed.setup.n_classes))
-    factor = _closest(typed, usual + rare)
+    highest = max(typed.band.high, _MOST_LARGE_START * typed.expected)
+    lenient = replace(typed, band=typed.band._replace(high=highest))
+    factor = _closest(lenient, usual + rare)
     if factor is None:
         return None
     chance = math.log2(typed.band.high / typed.band.low)  # that a power of two fits any loss
     doubt = _USUAL_FACTOR_DOUBT if factor in usual else _RARE_FACTOR_DOUBT
     # Random logits move a healthy loss about in the band, so its place there counts only half.
-    misfit = doubt * chance + typed.misfit(typed.loss / factor.value) / 2
+    misfit = doubt * chance + lenient.misfit(typed.loss / factor.value) / 2
     return _undone(typed, factor, min(misfit, _MOST_FACTOR_MISFIT), unit)
 
 
@@ -74,11 +79,13 @@ def _closest(typed: TypedLoss, factors: list[Variant]) -> Variant | None:
 
 
 def _undone(typed: TypedLoss, factor: Variant, misfit: float, unit: Unit) -> Candidate:
-    loss = number(typed.loss / factor.value * per_nat(unit))
+    nats = typed.loss / factor.value
+    loss = number(nats * per_nat(unit))
+    judged = "healthy" if typed.band.holds(nats) else "a little high"
     return Candidate(
         kind=factor.kind,
         misfit=misfit,
-        evidence=f"If it is {factor.name}, then the loss is {loss} {unit}, which is healthy.",
+        evidence=f"If it is {factor.name}, then the loss is {loss} {unit}, which is {judged}.",
         experiment=factor.experiment,
     )
 

@@ -15,7 +15,6 @@ from diagnostics.text import counted, number, percent, span
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import loss_charts as charts
 from diagnostics.views.sections.loss_histogram import histogram
-from diagnostics.views.sections.loss_logged import nearest_variants
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 
@@ -25,8 +24,6 @@ def loss_section(result: LossResult) -> Section:
     if result.loss is None:
         return _accuracy_section(result)
     panels: dict[str, Callable[[], Panel | None]] = {}
-    if result.logged and result.logged.outcome == "unexplained":
-        panels["nearest"] = partial(nearest_variants, result.logged)
     if result.class_mapping:
         panels["mapping"] = partial(_mapping, result.class_mapping)
     panels["distribution"] = partial(distribution_panel, result)
@@ -37,7 +34,7 @@ def loss_section(result: LossResult) -> Section:
         panels["concentration"] = partial(_concentration, result)
     panels["class_table"] = partial(_class_table, result)
     panels["rows"] = partial(_rows, result)
-    in_text = ["nearest", "mapping", "distribution", "class_table", "rows"]
+    in_text = ["mapping", "distribution", "class_table", "rows"]
     return Section("Loss", result, _key_numbers(result), panels, in_text)
 
 

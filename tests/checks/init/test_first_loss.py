@@ -84,6 +84,16 @@ def test_a_typed_loss_gets_ranked_causes(classes, batch_size, loss, likeliest):
     assert not any(other.is_problem for other in others)
 
 
+@pytest.mark.parametrize(
+    ("classes", "start", "steps"),
+    [(50257, 10.97, steps) for steps in (2, 3, 5, 6, 10, 12, 64)] + [(32000, 11.2, 4)],
+)
+def test_accumulation_steps_are_not_taken_for_padding(classes, start, steps):
+    first, *_ = dx.expected_init_loss(classes, loss=start / steps).findings
+    assert first.code == "scaled-loss"
+    assert f"divided by {steps}," in first.message
+
+
 def test_a_first_loss_in_nats_is_named_where_bits_were_asked_for():
     first, *_ = dx.expected_init_loss(100, loss=4.61, unit="bits").findings
     assert first.code == "other-unit"

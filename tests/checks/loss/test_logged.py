@@ -90,6 +90,25 @@ def test_variants_with_one_value_are_all_named():
     assert "digits or more" not in repr(answer)
 
 
+def test_the_number_of_classes_may_also_be_the_number_of_steps():
+    answer = explain_logged(RESULT, LOSS / 5)
+    assert "divided by the 5 classes, or the loss divided by 5." in answer.headline
+    assert "accumulation" in answer.findings[0].advice
+    assert "several-fit" in codes(answer)
+
+
+@pytest.mark.parametrize("zeros", [0, 20])
+def test_a_number_that_is_merely_near_is_seldom_given_a_cause(zeros):
+    p = P.copy()
+    p[:zeros] = np.eye(5)[(LABELS[:zeros] + 1) % 5]
+    result = dx.check_loss(dx.Predictions.from_probabilities(LABELS, p))
+    near = log_loss(LABELS, p) * np.linspace(0.97, 1.03, 100)
+    answers = [explain_logged(result, f"{value:.3f}") for value in near]
+    causes = [each for each in answers if each.outcome == "explained"]
+    assert sum(each.fits[0].code != "clipped-loss" for each in causes) <= 1
+    assert {each.verdict for each in answers} == {"pass"}
+
+
 def test_the_stated_chance_is_about_the_share_of_numbers_that_fit():
     answers = [explain_logged(RESULT, f"{value / 100:.2f}") for value in range(150, 450)]
     chances = [answer.chance for answer in answers if answer.fits]
@@ -106,7 +125,7 @@ def test_a_variant_is_found_again_at_any_number_of_digits(variant, digits):
 def test_nothing_fits():
     result = dx.check_loss(RUN, logged=LOSS * 1.0317)
     assert (codes(result), result.tone) == (["logged-unexplained"], "note")
-    for words in ("3.2% above", "95% interval", "dropout", "nearest"):
+    for words in ("3.2% above", "95% interval", "dropout"):
         assert words in repr(result)
 
 
@@ -115,7 +134,7 @@ def test_rounded_scores_limit_the_digits_that_can_agree():
     rounded = dx.Predictions.from_probabilities(LABELS, once.round(3))
     answer = dx.check_loss(rounded, logged=log_loss(LABELS, once)).logged
     assert answer.outcome == "matches"
-    assert "3 decimals" in repr(answer)
+    assert "3 decimals" in answer.headline
     assert "loss-in-bits" in codes(
         dx.check_loss(rounded, logged=log_loss(LABELS, once) / np.log(2))
     )
@@ -159,9 +178,18 @@ def test_a_run_without_a_loss_cannot_be_compared(write):
     assert "cannot be compared" in dx.check_loss(run, logged=0.5391).headline
 
 
-def test_a_stream_gives_the_same_in_one_pass(tmp_path, monkeypatch):
+def test_a_mean_over_patients():
+    patients = np.sqrt(np.arange(len(P))).astype(int)
+    by_patient = pd.Series(-np.log(P[np.arange(len(P)), LABELS])).groupby(patients).mean()
+    run = dx.Predictions.from_logits(LABELS, LOGITS, group=patients)
+    assert codes(dx.check_loss(run, logged=by_patient.mean()).logged) == ["mean-of-means"]
+
+
+@pytest.mark.parametrize("weight", [1, np.linspace(0.5, 1.5, len(P))], ids=["even", "weighted"])
+def test_a_stream_gives_the_same_in_one_pass(tmp_path, monkeypatch, weight):
     path = tmp_path / "in.parquet"
-    table().to_parquet(path, row_group_size=100)
+    rows = table().assign(sample_weight=weight, patient_id=np.arange(len(P)) // 7)
+    rows.to_parquet(path, row_group_size=100)
     whole = dx.check_loss(dx.read(path), logged=TWICE).logged
     monkeypatch.setattr(limits, "STREAM_ABOVE_BYTES", 0)
     monkeypatch.setattr(source, "PIECE_BYTES", 2**12)
@@ -170,7 +198,8 @@ def test_a_stream_gives_the_same_in_one_pass(tmp_path, monkeypatch):
     streamed = dx.check_loss(run, logged=TWICE).logged
     assert_same([vars(each) for each in streamed.tried], [vars(each) for each in whole.tried])
     monkeypatch.delattr(Stream, "_pass")
-    assert codes(dx.check_loss(run, unit="bits", logged=LOSS)) == ["other-unit"]
+    in_nats = log_loss(LABELS, P, sample_weight=rows.sample_weight)
+    assert codes(dx.check_loss(run, unit="bits", logged=in_nats).logged) == ["other-unit"]
 
 
 def test_the_command_line_keeps_the_digits_and_finds_the_run(cli):

@@ -59,13 +59,14 @@ def test_pytorch_with_a_softmax(digits):
         assert_named(run, f.cross_entropy(z, y, reduction="sum"), "summed-loss")
         assert_named(run, f.cross_entropy(z, y, weight=1 / counts), "class-weights", "balanced")
         assert_named(run, f.cross_entropy(z, y, weight=counts**-0.5), "class-weights", "√")
+        assert_named(run, f.cross_entropy(z, y, weight=1 - counts / len(y)), "class-weights", "1 −")
+        on_others = one_hot * 0.9 + (1 - one_hot) * 0.1 / 5
+        assert_named(run, f.cross_entropy(z, on_others), "label-smoothing", "other classes")
         assert_named(run, f.cross_entropy(z, y, ignore_index=0), "padding-counted", "without")
         assert_named(run, f.cross_entropy(p, y), "softmax-twice")
         assert_named(run, f.binary_cross_entropy(p, one_hot), "bce-not-ce")
         assert_named(run, f.nll_loss(p, y), "missing-log")
         assert_named(run, -(one_hot * z.log_softmax(1)).mean(), "scaled-loss", "classes")
-        assert_named(run, ((1 - (-rows).exp()) ** 2 * rows).mean(), "focal-loss")
-        assert_named(run, rows.mean().exp(), "other-unit", "perplexity")
         assert_named(run, means.mean(), "mean-of-means", "64")
         assert_named(run, means.sum(), "summed-loss", "64")
         assert_named(run, sums.mean(), "summed-loss", "64")
@@ -74,8 +75,9 @@ def test_pytorch_with_a_softmax(digits):
     assert_named(from_logits, f.cross_entropy(z.sigmoid(), y), "sigmoid-on-logits")
     assert_named(from_logits, f.nll_loss(z, y), "missing-log")
 
-    in_half = f.cross_entropy(z.bfloat16(), y).item()
-    assert "bfloat16" in repr(dx.check_loss(from_logits, logged=in_half).logged)
+    common, two = (y > 0).long(), z[:, [0, 5]]
+    weighted = f.cross_entropy(two, common, weight=torch.tensor([3.0, 1.0]))
+    assert_named(dx.Predictions.from_logits(common, two), weighted, "class-weights", "negatives")
 
     teacher = (z.roll(1, 0) / 4 + z / 2).softmax(1)
     for run in both_runs(teacher.numpy(), logits):
@@ -137,11 +139,10 @@ def test_keras(digits):
     run = dx.Predictions.from_probabilities(labels, p)
     plain = losses.SparseCategoricalCrossentropy()
     inverse = len(labels) / np.bincount(labels)[labels]
-    assert_named(run, plain(labels, p, inverse), "class-weights", "plain mean")
+    assert_named(run, plain(labels, p, inverse), "class-weights", "over the rows")
     assert_named(run, plain(labels, p, inverse / 6), "class-weights", "balanced")
     assert_named(run, losses.CategoricalCrossentropy(True)(one_hot, p), "softmax-twice")
     assert_named(run, losses.BinaryCrossentropy()(one_hot, p), "bce-not-ce")
-    assert_named(run, losses.CategoricalFocalCrossentropy()(one_hot, p), "focal-loss", "alpha")
 
     weights = np.linspace(0, 3, len(p))
     run = dx.Predictions.from_probabilities(labels, p, weights=weights)
@@ -154,8 +155,6 @@ def test_keras(digits):
     assert_named(run, losses.BinaryCrossentropy()(y, votes), "clipped-loss", "Keras")
     smoothed = losses.BinaryCrossentropy(label_smoothing=0.2)
     assert_named(run, smoothed(y, votes), "label-smoothing", "0.2")
-    run = dx.Predictions.from_probabilities(y, p[:, 5])
-    assert_named(run, losses.BinaryFocalCrossentropy(True)(y, p[:, 5]), "focal-loss", "alpha")
 
 
 def test_scikit_learn_on_exact_zeros(digits):

@@ -11,6 +11,7 @@ from diagnostics.checks.loss.logged.unexplained import not_comparable, not_finit
 from diagnostics.checks.loss.logged_result import LoggedResult, Outcome, Recomputed
 from diagnostics.checks.loss.result import LossResult
 from diagnostics.checks.variants import Variant
+from diagnostics.errors import Message
 from diagnostics.text import counted, lower_first
 
 LOGGED_MATCHES = FindingKind("logged-matches", "note", "Your code and this check agree")
@@ -78,14 +79,14 @@ def _agreement(result: LossResult, printed: Printed, match: Match) -> LoggedResu
     if faults:
         advice = f"So is {faults[0].name}. More digits may tell them apart."
     headline = f"Your {printed.text} agrees with the loss."
+    if match.leeway.reason:
+        headline = f"Your {printed.text} agrees with the loss, {_how_closely(printed, match)}."
     return _answer(result, printed, "matches", headline, [LOGGED_MATCHES.found(message, advice)])
 
 
 def _guess(result: LossResult, printed: Printed, match: Match) -> LoggedResult:
     """Fits that could easily be chance. They are notes, whatever they would mean."""
-    advice = _MORE_DIGITS
-    if match.leeway.reason:
-        advice = "Export the scores with more decimals, and work out the loss in float32."
+    advice = "Export the scores with more decimals." if match.leeway.reason else _MORE_DIGITS
     doubt = TOO_FEW_DIGITS.found(_by_chance(match), advice)
     findings = [doubt]
     for fits in _by_kind(match.fits):
@@ -97,7 +98,7 @@ def _guess(result: LossResult, printed: Printed, match: Match) -> LoggedResult:
 
 def _explanation(result: LossResult, printed: Printed, match: Match) -> LoggedResult:
     kinds = _by_kind(match.fits)
-    is_sure = len(kinds) == 1
+    is_sure = len(_one_of_each_cause(match.fits)) == 1
     findings = []
     for fits in kinds:
         severity = fits[0].kind.severity
@@ -131,6 +132,13 @@ def _by_kind(fits: list[Variant]) -> list[list[Variant]]:
     return list(groups.values())
 
 
+def _one_of_each_cause(fits: list[Variant]) -> list[Variant]:
+    causes: dict[tuple[str, str], Variant] = {}
+    for variant in fits:
+        causes.setdefault(variant.cause, variant)
+    return list(causes.values())
+
+
 def _finding(
     result: LossResult,
     printed: Printed,
@@ -151,15 +159,15 @@ def _finding(
         sentences.append(_by_chance(match))
     doubt = "" if is_sure else "perhaps "
     title = f"In your code, {doubt}{lower_first(kind.title)}"
-    return kind.found(" ".join(sentences), fits[0].experiment, severity=severity, title=title)
+    advice = Message.joining(" ", [each.experiment for each in _one_of_each_cause(fits)])
+    return kind.found(" ".join(sentences), advice, severity=severity, title=title)
 
 
 def _named(match: Match) -> str:
-    """The first fit of each of the first kinds."""
-    kinds = _by_kind(match.fits)
-    if len(kinds) > _MOST_NAMED:
+    causes = _one_of_each_cause(match.fits)
+    if len(causes) > _MOST_NAMED:
         return f"any of {len(match.fits):,} variants"
-    return ", or ".join(fits[0].name for fits in kinds)
+    return ", or ".join(each.name for each in causes)
 
 
 def _how_closely(printed: Printed, match: Match) -> str:

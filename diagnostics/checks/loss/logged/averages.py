@@ -50,7 +50,8 @@ def _over_batches_of(figures: Figures, size: int) -> list[Variant]:
     """The rows are taken to have come in their order here, so the last ones make a short batch."""
     census = figures.run.census
     batches = f"batches of {size:,}"
-    full_sum = Variant(SUMMED_LOSS, f"summed over {batches}", figures.loss * size, HALVE_THE_BATCH)
+    name = f"the loss summed over {batches}"
+    full_sum = Variant(SUMMED_LOSS, name, figures.loss * size, HALVE_THE_BATCH)
     if figures.is_weighted or census.skipped:  # then a batch holds no fixed share of the rows
         return [full_sum]
 
@@ -83,7 +84,7 @@ def _over_groups(figures: Figures) -> list[Variant]:
     means = sums[weights > 0] / weights[weights > 0]
     group = "sequence" if len(figures.run.origin.shape) > 1 else "group"
     return [
-        Variant(SUMMED_LOSS, f"summed over each {group}", float(sums.mean()), _COUNT_THE_ROWS),
+        Variant(SUMMED_LOSS, f"the sum over each {group}", float(sums.mean()), _COUNT_THE_ROWS),
         Variant(
             MEAN_OF_MEANS, f"the mean of each {group}'s mean", float(means.mean()), _COUNT_THE_ROWS
         ),

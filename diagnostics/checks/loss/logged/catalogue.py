@@ -9,7 +9,7 @@ from diagnostics.checks.loss.logged import functions
 from diagnostics.checks.loss.logged.averages import averages, over_batches
 from diagnostics.checks.loss.logged.figures import Figures
 from diagnostics.checks.loss.logged.totals import variant_totals
-from diagnostics.checks.loss.logged.weighting import positive_weights, weights_from_counts
+from diagnostics.checks.loss.logged.weighting import weights_from_counts, weights_on_one_class
 from diagnostics.checks.loss.result import LossResult
 from diagnostics.checks.variants import (
     OTHER_UNIT,
@@ -28,19 +28,10 @@ NEGATED_LOSS = FindingKind("negated-loss", "note", "The loss is negated")
 KL_DIVERGENCE = FindingKind("kl-divergence", "note", "The loss is a KL divergence")
 
 _USUAL_SMOOTHING = (0.01, 0.05, 0.1, 0.15, 0.2)
-_USUAL_POSITIVE_WEIGHTS = (2, 3, 5, 10)
-_USUAL_FACTORS = (
-    *USUAL_FACTORS,
-    5,
-    6,
-    7,
-    10,
-    12,
-    64,
-)  # a logged loss is exact enough for a few more
+_USUAL_CLASS_WEIGHTS = (2, 3, 5, 10)
 # These are so many that only a number with many digits can single one out.
 _RARE_SMOOTHING = tuple(hundredths / 100 for hundredths in range(1, 51))
-_RARE_POSITIVE_WEIGHTS = range(2, 101)
+_RARE_CLASS_WEIGHTS = range(2, 101)
 _RARE_FACTORS = (*range(2, 101), 128, 256, 512, 1024)
 _RARE_BATCH_SIZES = (4, 10, 12, 20, 24, 25, 30, 40, 48, 50, 60, 80, 96, 192, 200, 250, 384, 500)
 
@@ -61,22 +52,20 @@ def usual_variants(result: LossResult) -> list[Variant]:
     of_the_loss = [
         *averages(figures),
         *_over_classes(figures),
-        *_by_factors(loss, _USUAL_FACTORS),
+        *_by_factors(loss, USUAL_FACTORS),
         *weights_from_counts(figures),
-        *positive_weights(figures, _USUAL_POSITIVE_WEIGHTS),
+        *weights_on_one_class(figures, _USUAL_CLASS_WEIGHTS),
     ]
     in_nats = [
         *_noting_zeros(of_the_loss, result),
         *functions.smoothed(figures, _USUAL_SMOOTHING),
         *functions.wrong_functions(figures),
-        *functions.focal(figures),
         *clipped,
         *_as_divergence(result),
         *_negated(figures, clipped),
     ]
     variants = [
         *_noting_zeros([in_other_unit(loss, result.unit), to_base_ten(loss)], result),
-        *_as_perplexity(result),
         *_in_unit(in_nats, result.unit),
         *functions.without_log(figures),
     ]
@@ -88,7 +77,7 @@ def rare_variants(result: LossResult) -> list[Variant]:
     figures = figures_of(result)
     of_the_loss = over_batches(figures, _RARE_BATCH_SIZES)
     of_the_loss += _by_factors(figures.loss, _RARE_FACTORS)
-    of_the_loss += positive_weights(figures, _RARE_POSITIVE_WEIGHTS)
+    of_the_loss += weights_on_one_class(figures, _RARE_CLASS_WEIGHTS)
     in_nats = _noting_zeros(of_the_loss, result) + functions.smoothed(figures, _RARE_SMOOTHING)
     return _distinct(_in_unit(in_nats, result.unit), result)
 
@@ -111,19 +100,12 @@ def _over_classes(figures: Figures) -> list[Variant]:
     count = len(figures.run.classes)
     if not figures.run.head.is_multilabel:
         return [mean_over_classes(figures.loss, count)]
-    labels = f"summed over the {count:,} labels"
+    labels = f"the loss summed over the {count:,} labels"
     experiment = "Print the reduction."
     return [
         Variant(SUMMED_LOSS, labels, figures.loss * count, experiment),
         Variant(SUMMED_LOSS, f"{labels} and all rows", figures.totals.summed * count, experiment),
     ]
-
-
-def _as_perplexity(result: LossResult) -> list[Variant]:
-    if result.perplexity is None:
-        return []
-    experiment = "Look for exp around the loss."
-    return [Variant(OTHER_UNIT, "the perplexity, e to the loss", result.perplexity, experiment)]
 
 
 def _as_divergence(result: LossResult) -> list[Variant]:
@@ -158,15 +140,15 @@ def _in_unit(in_nats: list[Variant], unit: Unit) -> list[Variant]:
 
 
 def _distinct(variants: list[Variant], result: LossResult) -> list[Variant]:
-    """Those that are finite and differ from the loss. Of equals of one kind, the first stays."""
+    """Those that are finite and differ from the loss. Of equals with one cause, the first stays."""
     assert result.loss is not None
     unchanged = (result.loss, result.loss / per_nat(result.unit))
-    kept: dict[tuple[str, str], Variant] = {}
+    kept: dict[tuple[str, ...], Variant] = {}
     for variant in variants:
         is_the_loss = any(
             math.isclose(variant.value, each, rel_tol=_SAME_VALUE) for each in unchanged
         )
         is_conversion = variant.kind is OTHER_UNIT
         if math.isfinite(variant.value) and (is_conversion or not is_the_loss):
-            kept.setdefault((variant.kind.code, f"{variant.value:.8e}"), variant)
+            kept.setdefault((*variant.cause, f"{variant.value:.8e}"), variant)
     return list(kept.values())

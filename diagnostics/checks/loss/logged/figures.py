@@ -16,7 +16,7 @@ class Figures:
 
     @property
     def loss(self) -> float:
-        """The mean loss. If that is infinite it is clipped, as code that prints a number must do."""
+        """The mean loss, clipped if it is infinite, as code that prints a number must do."""
         return self.totals.summed / self.run.census.weight
 
     @property

@@ -26,8 +26,6 @@ CLIPS = {
     "2.2e-16, as in scikit-learn": CLIP,
     "e^-100, as in PyTorch's BCELoss": math.exp(-_PYTORCH_MOST_BCE),
 }
-FOCAL_GAMMA = 2  # this and the next are the defaults of torchvision and Keras
-FOCAL_ALPHA = 0.25
 
 
 def formula_sums(outcomes: Outcomes, head: Head, given: Array) -> dict[str, float]:
@@ -56,7 +54,6 @@ def _of_any_head(outcomes: Outcomes) -> dict[str, float]:
         "on even labels": outcomes.total(row_sums(outcomes.surprises)) / classes,
         "Keras": outcomes.total_at_labels(outcomes.at_labels(clipped)),
         "Keras on even labels": outcomes.total(row_sums(clipped)) / classes,
-        "focal": outcomes.total_at_labels(own * (1 - own_p) ** FOCAL_GAMMA),
         "own probability": outcomes.total_at_labels(own_p),
     }
     for name, least in CLIPS.items():
@@ -67,15 +64,12 @@ def _of_any_head(outcomes: Outcomes) -> dict[str, float]:
 def _of_two_classes(outcomes: Outcomes, head: Head) -> dict[str, float]:
     positive = 1 if head.sigmoids else head.positive
     is_positive = np.arange(2) == positive
-    alphas = np.where(is_positive, FOCAL_ALPHA, 1 - FOCAL_ALPHA)
-    focal = alphas * outcomes.surprises * (1 - outcomes.p) ** FOCAL_GAMMA
 
     # Keras clips the positive's probability, and float32 has no value closer to 1 than its eps.
     most = surprise(np.where(is_positive, _KERAS_CLIP, _FLOAT32_CLIP))
     clipped = np.minimum(outcomes.surprises, most)
     return {
         "sigmoid twice": outcomes.cross_entropy(outcomes.p * is_positive),
-        "focal with alpha": outcomes.total_at_labels(outcomes.at_labels(focal)),
         "Keras": outcomes.total_at_labels(outcomes.at_labels(clipped)),
         "Keras on even labels": outcomes.total(row_sums(clipped)) / 2,
     }

@@ -6,12 +6,11 @@ from diagnostics.checks.activations import SIGMOID_ON_LOGITS, SOFTMAX_TWICE
 from diagnostics.checks.findings import FindingKind
 from diagnostics.checks.loss.causes.applied_twice import SIGMOID_TWICE
 from diagnostics.checks.loss.logged.figures import Figures
-from diagnostics.checks.loss.logged.formulas import CLIPS, FOCAL_ALPHA, FOCAL_GAMMA
+from diagnostics.checks.loss.logged.formulas import CLIPS
 from diagnostics.checks.variants import BCE_NOT_CE, PRINT_THE_LOSS_FUNCTION, Variant
 
 LABEL_SMOOTHING = FindingKind("label-smoothing", "note", "The labels are smoothed")
 CLIPPED_PROBABILITIES = FindingKind("clipped-loss", "note", "The probabilities are clipped")
-FOCAL_LOSS = FindingKind("focal-loss", "note", "The loss is a focal loss")
 CE_NOT_BCE = FindingKind("ce-not-bce", "fail", "One softmax spans independent labels")
 MISSING_LOG = FindingKind("missing-log", "fail", "The loss takes no logarithm")
 
@@ -54,19 +53,6 @@ def clipped(figures: Figures) -> list[Variant]:
     return [
         Variant(CLIPPED_PROBABILITIES, name, figures.mean(formula), experiment)
         for name, formula in names.items()
-    ]
-
-
-def focal(figures: Figures) -> list[Variant]:
-    """The focal losses that libraries give by default, in nats."""
-    name = f"a focal loss with gamma {FOCAL_GAMMA}"
-    with_alpha = figures.mean("focal with alpha")
-    if figures.run.head.is_multiclass:
-        with_alpha = FOCAL_ALPHA * figures.mean("focal")
-    experiment = "Print plain cross entropy beside it: that should be the loss that is shown here."
-    return [
-        Variant(FOCAL_LOSS, name, figures.mean("focal"), experiment),
-        Variant(FOCAL_LOSS, f"{name} and alpha {FOCAL_ALPHA}", with_alpha, experiment),
     ]
 
 

@@ -1,6 +1,5 @@
 """A number as someone's code printed it. Its digits say how closely a variant must give it."""
 
-import math
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -11,9 +10,6 @@ from diagnostics.text import number, quoted
 
 _LONGEST = 100  # characters: far more than any float is printed with
 _MOST_EXPONENT = 300  # of ten: a float holds little more
-_HALF_PRECISIONS = {"bfloat16": 8, "float16": 11}  # the bits of their significands
-# The digits give a format away if under one in this many such numbers would fall on its grid.
-_TELLING_GRID = 10
 _DIGITS_SHOWN = (4, 8)  # the fewest and the most, of a value that stands beside the number
 
 
@@ -30,21 +26,6 @@ class Printed:
         """Another value, with a digit more than this one, so that the two can be compared."""
         fewest, most = _DIGITS_SHOWN
         return number(value, min(max(self.digits + 1, fewest), most))
-
-    def half_precision(self) -> tuple[str, float] | None:
-        """The 16-bit format that its digits give away, and the gap between values of that format.
-
-        >>> read_printed("0.5391").half_precision()
-        ('bfloat16', 0.00390625)
-        """
-        _, exponent = math.frexp(self.value)
-        for name, bits in _HALF_PRECISIONS.items():
-            gap = math.ldexp(1, exponent - bits)
-            is_on_grid = abs(math.remainder(self.value, gap)) <= self.rounding
-            is_telling = gap > _TELLING_GRID * 2 * self.rounding
-            if is_on_grid and is_telling:
-                return name, gap
-        return None
 
 
 def read_printed(logged: Any) -> Printed:

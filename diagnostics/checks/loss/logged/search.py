@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diagnostics.checks.loss.logged.catalogue import figures_of, rare_variants
+from diagnostics.checks.loss.logged.functions import CLIPPED_PROBABILITIES
 from diagnostics.checks.loss.logged.printed import Printed
 from diagnostics.checks.loss.result import LossResult
 from diagnostics.checks.variants import Variant
 
 MOST_CHANCE = 0.05  # above this, a fit is only offered as a guess
 _MOST_LONG_SHOT_CHANCE = 0.005  # for a fit that is seldom the truth, such as a rare setting
-_MOST_COARSE_CHANCE = 0.25  # coarse scores fit much, and more digits would not help
+_MOST_ROUNDED_CHANCE = 0.25  # rounded scores fit much, and more digits would not help
 _FLOAT32_SHARE = 2e-6  # what float32 sums of many losses are off by
 _FLOAT32_STEP = 6e-8  # a float32 probability near 1 moves in such steps, and a tiny loss with it
 _WIDEST_NEIGHBOURHOOD = math.log(2)  # from half the number to twice it
@@ -51,37 +52,46 @@ class Match:
 def best_match(
     result: LossResult, usual: list[Variant], printed: Printed, runs: int
 ) -> Match | None:
-    """The plain loss wins, then `usual` variants, rare settings, and fits that need more leeway.
+    """The plain loss wins, then `usual` variants, rare settings, and fits to rounded scores.
 
     `runs` is the number of runs that the number is tried on, each with its own chance of a fit.
     """
     loss = result.loss
     assert loss is not None
+    finite_loss = result.clipped_loss if result.infinite_rows else loss
+    assert finite_loss is not None
 
-    def match(variants: list[Variant], leeway: Leeway) -> Match:
+    def match(variants: list[Variant], leeway: Leeway, centre: float = finite_loss) -> Match:
         fits = [each for each in variants if _gives(each.value, printed, leeway)]
-        chance = _chance(variants, printed, leeway, loss, runs)
+        chance = _chance(variants, printed, leeway, centre, runs)
         return Match(is_plain=False, fits=fits, chance=chance, leeway=leeway)
 
-    exact = _exact_leeway(printed, loss)
+    exact = _exact_leeway(printed, finite_loss)
+    clips = [each for each in usual if each.kind is CLIPPED_PROBABILITIES]
+    if result.infinite_rows and match(clips, exact).fits:
+        # A clip then stands for the plain loss, so only a fault is worth naming beside it.
+        faults = [each for each in usual if each.kind.severity == "fail"]
+        return match(clips + faults, exact, centre=loss)
+
     found = match(usual, exact)
     if _gives(loss, printed, exact):
         return replace(found, is_plain=True)
     if found.holds(_MOST_LONG_SHOT_CHANCE):  # scores that look rounded may be exact, as votes are
         return found
 
-    coarse = _coarse_leeways(result, printed, exact)
-    for leeway in coarse:
-        if _gives(loss, printed, leeway):
-            return replace(found, is_plain=True, leeway=leeway)
+    rounded = _leeway_of_rounded_scores(result, exact)
+    if rounded and _gives(loss, printed, rounded):
+        return replace(found, is_plain=True, leeway=rounded)
     if found.fits:
         return found
 
     long_shot = match(rare_variants(result), exact)
     if long_shot.holds(_MOST_LONG_SHOT_CHANCE):
         return long_shot
-    roughly = (match(usual, leeway) for leeway in coarse)
-    return next((each for each in roughly if each.holds(_MOST_COARSE_CHANCE)), None)
+    if rounded is None:
+        return None
+    roughly = match(usual, rounded)
+    return roughly if roughly.holds(_MOST_ROUNDED_CHANCE) else None
 
 
 def _gives(value: float, printed: Printed, leeway: Leeway) -> bool:
@@ -90,22 +100,18 @@ def _gives(value: float, printed: Printed, leeway: Leeway) -> bool:
 
 def _exact_leeway(printed: Printed, loss: float) -> Leeway:
     step = _FLOAT32_STEP
-    if abs(printed.value) < loss and math.isfinite(loss):  # dividing a loss divides its error
+    if abs(printed.value) < loss:  # dividing a loss divides its error
         step *= abs(printed.value) / loss
     return Leeway(printed.rounding + step, _FLOAT32_SHARE)
 
 
-def _coarse_leeways(result: LossResult, printed: Printed, exact: Leeway) -> list[Leeway]:
-    """For scores that look rounded, and for a number that looks like a 16-bit float."""
+def _leeway_of_rounded_scores(result: LossResult, exact: Leeway) -> Leeway | None:
+    """The code may have seen scores with more decimals than were saved."""
     figures = figures_of(result)
-    leeways = []
-    if figures.rounding_share:
-        reason = f"scores with {figures.totals.scores.rounding.decimals} decimals"
-        leeways.append(Leeway(exact.amount, exact.share + figures.rounding_share, reason))
-    if half_precision := printed.half_precision():
-        name, gap = half_precision
-        leeways.append(Leeway(exact.amount + gap, exact.share, f"{name} numbers"))
-    return leeways
+    if not figures.rounding_share:
+        return None
+    reason = f"scores with {figures.totals.scores.rounding.decimals} decimals"
+    return Leeway(exact.amount, exact.share + figures.rounding_share, reason)
 
 
 def _chance(

@@ -1,6 +1,7 @@
 """Variants with class weights. Those that follow from class counts take the counts of this run."""
 
 from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 
@@ -35,29 +36,29 @@ def weights_from_counts(figures: Figures) -> list[Variant]:
         _weighted_mean(figures, inverse, "balanced class weights"),
         _weighted_mean(figures, np.sqrt(inverse), "class weights of 1 / √frequency"),
         _plain_mean(figures, inverse, "class weights of 1 / frequency"),
-        _plain_mean(figures, inverse / inverse.sum(), "inverse frequencies that sum to 1"),
     ]
-    if figures.run.head.is_multiclass:  # with two classes, these are among those above
-        variants += [
-            _weighted_mean(figures, 1 - shares, "class weights of 1 − frequency"),
-            _plain_mean(figures, inverse * shares.max(), "class weights of largest count / count"),
-            _plain_mean(
-                figures, inverse / inverse[is_seen].mean(), "inverse frequencies of mean 1"
-            ),
-        ]
+    if figures.run.head.is_multiclass:  # with two classes, these are the balanced weights
+        variants.append(_weighted_mean(figures, 1 - shares, "class weights of 1 − frequency"))
     return variants
 
 
-def positive_weights(figures: Figures, amounts: Iterable[int]) -> list[Variant]:
-    """For two classes or for sigmoids, the loss in nats with each of these weights on positives."""
+def weights_on_one_class(figures: Figures, amounts: Iterable[int]) -> list[Variant]:
+    """For two classes or sigmoids, the loss in nats with each of these weights on one side.
+
+    That side is the positives, and also the negatives if they are the rarer of two classes.
+    """
     head = figures.run.head
     if head.is_multiclass:
         return []
     positive = 1 if head.sigmoids else head.positive
+    sides = {"positive": positive}
+    if head.is_binary and figures.totals.scores.class_weight.argmin() != positive:
+        sides["negative"] = 1 - positive
+
     variants = []
-    for amount in amounts:
-        weights = np.where(np.arange(2) == positive, amount, 1)
-        name = f"a positive weight of {amount:,}"
+    for amount, (side, index) in product(amounts, sides.items()):
+        weights = np.where(np.arange(2) == index, amount, 1)
+        name = f"a weight of {amount:,} on the {side}s"
         variants.append(_plain_mean(figures, weights, name))
         if head.is_binary:
             variants.append(_weighted_mean(figures, weights, name))
@@ -68,11 +69,13 @@ def _plain_mean(figures: Figures, weights: Array, name: str) -> Variant:
     """As Keras's class_weight and PyTorch's pos_weight give it."""
     total = float((weights * figures.totals.scores.class_loss).sum())
     value = total / figures.run.census.weight
-    return Variant(CLASS_WEIGHTS, f"the plain mean under {name}", value, _EXPERIMENT)
+    return Variant(
+        CLASS_WEIGHTS, f"the loss with {name}, averaged over the rows", value, _EXPERIMENT
+    )
 
 
 def _weighted_mean(figures: Figures, weights: Array, name: str) -> Variant:
     """As PyTorch's CrossEntropyLoss gives it."""
     totals = figures.totals.scores
     value = float((weights * totals.class_loss).sum() / (weights * totals.class_weight).sum())
-    return Variant(CLASS_WEIGHTS, f"the weighted mean under {name}", value, _EXPERIMENT)
+    return Variant(CLASS_WEIGHTS, f"the loss with {name}", value, _EXPERIMENT)
