@@ -48,6 +48,7 @@ class Curve:
     abandoned: tuple[Series, ...] = ()
     class_counts: tuple[float, ...] | None = None  # if the source knows its task
     n_classes: int | None = None
+    other_loss: str = ""  # why it is not taken for a cross entropy of classes, if it is not
     paths: tuple[Path, ...] = ()  # of every file or folder that was read
 
     @property

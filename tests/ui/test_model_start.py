@@ -17,7 +17,7 @@ TABLE = X.assign(label=Y).to_csv(index=False)
 
 @pytest.fixture
 def trusted(monkeypatch):
-    monkeypatch.setattr(saved, "_run_child", lambda folder, model: worker.main(folder))
+    monkeypatch.setattr(saved, "run_child", lambda _, folder, model: worker.main(folder))
     monkeypatch.setattr(owner, "is_owner", lambda: True)
 
     def trusted(model):

@@ -20,7 +20,7 @@ from diagnostics.text import counted, listing, quoted
 _MOST_CELLS = 200_000_000  # records whose keys all differ make a table far larger than their file
 _CHARACTERS_SHOWN = 20  # on each side of a fault
 _USE_PARQUET = "Save it as Parquet or CSV, which can be of any size."
-_BEYOND_THE_PARSER = (RecursionError, ValueError)  # for JSON that may well be valid
+BEYOND_THE_PARSER = (RecursionError, ValueError)  # for JSON that may well be valid
 
 JsonObject = dict[str, Any]
 
@@ -37,9 +37,9 @@ def json_source(path: Path, name: str, encoding: str) -> TableSource:
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":
             return _lines_source(name, text)
-        raise _not_json(error, error.lineno) from None
-    except _BEYOND_THE_PARSER as error:
-        raise _too_much(error) from None
+        raise not_json(error, error.lineno) from None
+    except BEYOND_THE_PARSER as error:
+        raise too_much(error) from None
     return _document_source(name, document)
 
 
@@ -52,14 +52,15 @@ def _lines_source(name: str, text: str) -> TableSource:
         try:
             records.append(json.loads(line))
         except json.JSONDecodeError as error:
-            raise _not_json(error, number) from None
-        except _BEYOND_THE_PARSER as error:
-            raise _too_much(error, number) from None
+            raise not_json(error, number) from None
+        except BEYOND_THE_PARSER as error:
+            raise too_much(error, number) from None
         line_numbers.append(number)
     return TableSource(name, _records_table(records), line_numbers)
 
 
-def _not_json(error: json.JSONDecodeError, line: int) -> InputError:
+def not_json(error: json.JSONDecodeError, line: int) -> InputError:
+    """The error for a fault of syntax on this line."""
     start = max(error.pos - _CHARACTERS_SHOWN, 0)
     near = error.doc[start : error.pos + _CHARACTERS_SHOWN].strip()
     return InputError(
@@ -69,7 +70,8 @@ def _not_json(error: json.JSONDecodeError, line: int) -> InputError:
     )
 
 
-def _too_much(error: Exception, line: int | None = None) -> InputError:
+def too_much(error: Exception, line: int | None = None) -> InputError:
+    """The error for JSON that is beyond the parser."""
     return InputError(
         f"It is nested too deeply, or a number is too long ({reason(error)}). Correct it.",
         place=Place(line=line),

@@ -5,6 +5,7 @@ import numpy as np
 from diagnostics.inputs.logs.axis import Axis, find_axis, positions_beside
 from diagnostics.inputs.logs.entries import Entries, Logged
 from diagnostics.inputs.logs.options import LogOptions
+from diagnostics.inputs.logs.other_losses import other_loss
 from diagnostics.inputs.logs.restarts import Settled, Stretches, find_stretches, limits_of, settle
 from diagnostics.inputs.logs.roles import Losses, find_losses
 from diagnostics.maths.arrays import Array
@@ -32,6 +33,7 @@ def curve_of(entries: Entries, options: LogOptions, file_name: str) -> Curve:
     are_epochs &= stretches.go_round or (axis.counts_batches and len(starts) > 1)
     notes = [*entries.notes, *_notes(settled, stretches, axis.word), *_ends_early(lead, entries)]
     return Curve(
+        other_loss=other_loss(lead_name, entries),
         name=entries.run,
         reading="; ".join([*_taken(names), axis.reading, *notes]),
         train=settled[0].series if names.train else None,

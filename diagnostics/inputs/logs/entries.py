@@ -30,6 +30,8 @@ class LogTable(NamedTuple):
     notes: tuple[str, ...] = ()
     run: str = ""
     n_classes: int | None = None
+    class_counts: tuple[float, ...] | None = None
+    other_loss: str = ""  # why its loss is no cross entropy, if the source knows that
     is_surely_a_log: bool = False  # by its format, whatever its names are
     place: Callable[[int], Place] | None = None
 

@@ -7,42 +7,43 @@ from typing import Literal
 Split = Literal["train", "validation", "test"]
 
 
-def _set(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
+    """The words of a text, as a set."""
     return frozenset(text.split())
 
 
 _SPLITS: dict[str, Split] = {
-    **dict.fromkeys(_set("train training trn tr learn"), "train"),
-    **dict.fromkeys(_set("val valid validation validate validating vld va dev"), "validation"),
-    **dict.fromkeys(_set("eval evaluation evaluate evaluating holdout heldout oob"), "validation"),
-    **dict.fromkeys(_set("test testing tst te"), "test"),
+    **dict.fromkeys(word_set("train training trn tr learn"), "train"),
+    **dict.fromkeys(word_set("val valid validation validate validating vld va dev"), "validation"),
+    **dict.fromkeys(word_set("eval evaluation evaluate evaluating holdout heldout oob"), "validation"),
+    **dict.fromkeys(word_set("test testing tst te"), "test"),
 }
-_CROSS_ENTROPY = _set("logloss mlogloss crossentropy xentropy xent ce bce cce nll")
-_LOSS = _CROSS_ENTROPY | _set("loss losses cost")
-_OF_CLASSES = _CROSS_ENTROPY | _set("cls clf class classification classifier lm mlm")
+_CROSS_ENTROPY = word_set("logloss mlogloss crossentropy xentropy xent ce bce cce nll")
+_LOSS = _CROSS_ENTROPY | word_set("loss losses cost")
+_OF_CLASSES = _CROSS_ENTROPY | word_set("cls clf class classification classifier lm mlm")
 # With one of these, a name is about the loss, and is not the loss: `loss_scale`, `best_val_loss`.
-_ABOUT_A_LOSS = _set(
+_ABOUT_A_LOSS = word_set(
     "scale scaler scaling weight weights coef coeff lambda factor ratio std stddev var variance "
     "min max best lowest grad norm time seconds ms delta diff change gap improvement patience "
     "threshold count fn function type"
 )
-SMOOTHED = _set("smooth smoothed ema moving running rolling avg average mean")
+SMOOTHED = word_set("smooth smoothed ema moving running rolling avg average mean")
 # These say how a loss was logged, and not which loss it is.
-_MANNER = SMOOTHED | _set(
+_MANNER = SMOOTHED | word_set(
     "step steps epoch epochs batch minibatch iter iteration iterations total overall current "
     "metric metrics history log logs value values set data vs per s the is of binary multi "
     "categorical sparse"
 )
-_METRIC = _set(
+_METRIC = word_set(
     "acc accuracy auc auroc precision recall f error err perplexity ppl lr learning rate momentum "
     "grad norm time runtime seconds elapsed duration timestamp date wall memory mem throughput rank"
 )
 
-_EPOCH = _set("epoch epochs ep")
-_ITERATION = _set("iter iters iteration iterations it itr round rounds")
-_STEP = _ITERATION | _set("step steps update updates")
-_BATCH = _set("batch batches minibatch")
-_COUNTING = _set("global trainer train training current cur total num n no nr number idx index id")
+_EPOCH = word_set("epoch epochs ep")
+_ITERATION = word_set("iter iters iteration iterations it itr round rounds")
+_STEP = _ITERATION | word_set("step steps update updates")
+_BATCH = word_set("batch batches minibatch")
+_COUNTING = word_set("global trainer train training current cur total num n no nr number idx index id")
 _GLUED = re.compile(r"\b(train|valid|val|test|eval|global|avg)(?=loss|step)")
 
 

@@ -119,9 +119,7 @@ def _curves(runs: list[_Run], options: LogOptions, file_name: str) -> list[Curve
     without_loss: dict[str, InputError] = {}
     for opened, entries in runs:
         try:
-            curves.append(
-                replace(curve_of(entries, options, file_name), n_classes=opened.n_classes)
-            )
+            curves.append(_with_task(curve_of(entries, options, file_name), opened))
         except NoLossError as error:
             without_loss[entries.run] = error
         except RowError as error:
@@ -136,3 +134,12 @@ def _curves(runs: list[_Run], options: LogOptions, file_name: str) -> list[Curve
         f"{counted(len(without_loss), 'run')} without that loss left out: {listing(without_loss)}"
     )
     return [replace(curve, reading=f"{curve.reading}; {note}") for curve in curves]
+
+
+def _with_task(curve: Curve, opened: LogTable) -> Curve:
+    """With what the source knows of the classes, which says nothing of another kind of loss."""
+    other_loss = opened.other_loss or curve.other_loss
+    if not other_loss:
+        return replace(curve, n_classes=opened.n_classes, class_counts=opened.class_counts)
+    reading = f"{curve.reading}; not taken for a cross entropy, as {other_loss}"
+    return replace(curve, other_loss=other_loss, reading=reading)

@@ -22,10 +22,9 @@ from diagnostics.text import quoted
 
 # With -c, the child can import from the working folder, as a model's own classes may need.
 _START_CHILD = """
-import sys
+import importlib, sys
 sys.path.append(sys.argv[1])
-from diagnostics.inputs.models.worker import main
-main(sys.argv[2])
+importlib.import_module(sys.argv[2]).main(sys.argv[3])
 """
 
 
@@ -37,25 +36,14 @@ def saved_scores(
     A model without feature names is fed `features`.
     """
     path = Path(options.model).expanduser()
-    model = f"The model {quoted(path.name)}"
-    if not path.is_file():
-        raise InputError(f"{model} does not exist. Check the path.")
-    # No list of safe types would do: scikit-learn's own are enough to write any file.
-    if not options.trust_pickle:
-        raise InputError(
-            f"{model} was not loaded. A saved model is a program, whatever its format, and can do "
-            "all that you can. If you trust its source, allow it with ",
-            Option("trust_pickle", True),
-            ".",
-        )
-
+    model = trusted_model(path, options.trust_pickle)
     report("Running the model", 0)
     with tempfile.TemporaryDirectory(prefix="diagnostics-") as folder:
         with pyarrow.ipc.new_file(Path(folder, TABLE_FILE), table.schema) as writer:
             writer.write_table(table.unify_dictionaries())
         job = Job(path.resolve(), list(features), start_on)
         Path(folder, JOB_FILE).write_bytes(pickle.dumps(job))
-        _run_child(folder, model)
+        run_child(Job.__module__, folder, model)
         answer: ModelOutput | InputError = pickle.loads(Path(folder, ANSWER_FILE).read_bytes())
     if isinstance(answer, RowError | UnfittedError):
         raise answer
@@ -64,9 +52,26 @@ def saved_scores(
     return answer
 
 
-def _run_child(folder: str, model: str) -> None:
+def trusted_model(path: Path, trust_pickle: bool) -> str:
+    """What messages call the model. It is refused unless the user trusts it."""
+    model = f"The model {quoted(path.name)}"
+    if not path.is_file():
+        raise InputError(f"{model} does not exist. Check the path.")
+    # No list of safe types would do: scikit-learn's own are enough to write any file.
+    if not trust_pickle:
+        raise InputError(
+            f"{model} was not loaded. A saved model is a program, whatever its format, and can do "
+            "all that you can. If you trust its source, allow it with ",
+            Option("trust_pickle", True),
+            ".",
+        )
+    return model
+
+
+def run_child(module: str, folder: str, model: str) -> None:
+    """Run the `main` of this module on the folder, where it must leave its answer."""
     package_home = Path(diagnostics.__file__).parents[1]
-    command = [sys.executable, "-c", _START_CHILD, str(package_home), folder]
+    command = [sys.executable, "-c", _START_CHILD, str(package_home), module, folder]
     try:
         subprocess.run(command, timeout=limits.MODEL_SECONDS, capture_output=True, check=False)
     except subprocess.TimeoutExpired:

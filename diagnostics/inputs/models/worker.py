@@ -51,7 +51,7 @@ def main(folder: str) -> None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            answer = _run(_load(job.model), table, job)
+            answer = _run(load(job.model), table, job)
         except (RowError, UnfittedError) as error:
             answer = error
         except InputError as error:
@@ -60,7 +60,7 @@ def main(folder: str) -> None:
 
 
 @contextmanager
-def _models_code(what_failed: str, remedy: str) -> Iterator[None]:
+def models_code(what_failed: str, remedy: str) -> Iterator[None]:
     """A model is someone else's program, so it may raise anything."""
     try:
         yield
@@ -75,9 +75,10 @@ def _models_code(what_failed: str, remedy: str) -> Iterator[None]:
         raise InputError(f"{what_failed} ({reason}). {remedy}") from error
 
 
-def _load(path: Path) -> Any:
+def load(path: Path) -> Any:
+    """What a saved file holds. This runs its code."""
     limits.require_size(path.stat().st_size, limits.MAX_DOCUMENT_BYTES, "It", "Pass predictions.")
-    with _models_code("It is damaged, or no model", "Save it again."):
+    with models_code("It is damaged, or no model", "Save it again."):
         if zipfile.is_zipfile(path):
             import skops.io
 
@@ -90,9 +91,9 @@ def _load(path: Path) -> Any:
 
 def _run(model: Any, table: pa.Table, job: Job) -> ModelOutput:
     if job.truth is not None:
-        with _models_code("It failed to start", "Check that it can be fitted in Python."):
+        with models_code("It failed to start", "Check that it can be fitted in Python."):
             return restart(model, table, job.features, job.truth)
-    with _models_code("It failed to predict", "Check that it does so in Python."):
+    with models_code("It failed to predict", "Check that it does so in Python."):
         require_classifier(model)
         if not is_fitted(model):
             raise UnfittedError(

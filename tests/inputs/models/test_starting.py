@@ -29,7 +29,7 @@ WITH_MODEL = ("t.csv", "--model", "m.joblib", "--trust-pickle")
 @pytest.fixture(autouse=True)
 def in_this_process(monkeypatch, tmp_path):
     """A child process takes seconds to start. The manual's example has a real one."""
-    monkeypatch.setattr(saved, "_run_child", lambda folder, model: worker.main(folder))
+    monkeypatch.setattr(saved, "run_child", lambda _, folder, model: worker.main(folder))
     monkeypatch.chdir(tmp_path)
 
 

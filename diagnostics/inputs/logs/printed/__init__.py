@@ -1,0 +1,1 @@
+"""From the lines that a training script printed to a log's table."""

@@ -1,0 +1,101 @@
+"""Progress bars, which print a loss many times over. A pass is one bar, from empty to full."""
+
+import numpy as np
+
+from diagnostics.inputs.logs import naming
+from diagnostics.inputs.logs.entries import Logged
+from diagnostics.inputs.logs.printed.fields import COUNT, EPOCH, TOTAL
+from diagnostics.maths.arrays import Array
+from diagnostics.text import counted
+
+_LEAST_PASSES = 3  # to be epochs, where the log names none
+_LEAST_POINTS = 8  # of a pass, to tell the losses of its batches from a running mean
+_CALMER = 0.4  # a running mean moves less than this share as much at a pass's end as at its start
+_MOST_REPEATS = 0.1  # of the counts, or else the bar's count lags behind its loss
+
+
+def without_redraws(numbers: dict[str, Logged], lead: str, notes: list[str]) -> dict[str, Logged]:
+    """The numbers with each loss once. `lead` names the loss that is printed most."""
+    total = numbers.get(TOTAL)
+    numbers = {name: logged for name, logged in numbers.items() if name != TOTAL}
+    if total is None:
+        return numbers
+    drawn = numbers[lead].where(np.isin(numbers[lead].rows, total.rows))
+    if not len(drawn):
+        return numbers
+
+    counts = numbers[COUNT].at(drawn.rows)
+    totals = total.at(drawn.rows)
+    has_epochs = EPOCH in numbers
+    epochs = _epochs(numbers[EPOCH], drawn.rows) if has_epochs else np.zeros(len(drawn))
+    passes = np.cumsum(_changes(epochs) | _changes(totals) | (np.diff(counts, prepend=0) < 0))
+    is_kept = _is_training(passes, epochs, totals, has_epochs)
+    if not is_kept.all():
+        others = counted(len(np.unique(passes[~is_kept])), "progress bar")
+        notes.append(f"{others} left out, as of other data than the training's")
+
+    is_new = _is_measured(drawn.values, counts, totals)
+    for name in filter(naming.is_loss, numbers):
+        is_new |= _changes(numbers[name].at(drawn.rows))
+    are_epochs = len(np.unique(passes[is_kept])) >= (2 if has_epochs else _LEAST_PASSES)
+    if are_epochs and not _are_of_batches(drawn.values[is_kept & is_new], passes[is_kept & is_new]):
+        is_kept &= np.append(_changes(passes)[1:], True)
+        counts_hold = False
+        notes.append("each progress bar counts with the loss that it shows last")
+    else:
+        is_kept &= is_new
+        is_repeat = ~(_changes(counts[is_kept]) | _changes(passes[is_kept]))
+        counts_hold = bool(is_repeat.sum() <= _MOST_REPEATS * len(is_repeat))
+
+    if not counts_hold:
+        del numbers[COUNT]
+    dropped = drawn.rows[~is_kept]
+    kept = {name: own.where(~np.isin(own.rows, dropped)) for name, own in numbers.items()}
+    return {name: own for name, own in kept.items() if len(own)}
+
+
+def _epochs(epoch: Logged, rows: Array) -> Array:
+    """The epoch of each row, and -1 above the first."""
+    return np.where(epoch.last_before(rows) < 0, -1, epoch.at(rows))
+
+
+def _changes(values: Array) -> Array:
+    """Whether each value differs from the one before it. The first does."""
+    is_same = (values[1:] == values[:-1]) | (np.isnan(values[1:]) & np.isnan(values[:-1]))
+    return np.append(True, ~is_same)
+
+
+def _is_measured(losses: Array, counts: Array, totals: Array) -> Array:
+    """Whether each drawing has a loss of its own. Rounded, two batches may have the same."""
+    is_new = _changes(losses)
+    distances = np.diff(counts[is_new])
+    is_held_over = len(distances) > 1 and not np.any((distances >= 0) & (distances <= 1))
+    if is_held_over:
+        return is_new
+    is_last_of_its_count = np.append(_changes(counts)[1:], True)
+    return np.asarray(is_new | (is_last_of_its_count & (counts > 0) & (counts < totals)))
+
+
+def _is_training(passes: Array, epochs: Array, totals: Array, has_epochs: bool) -> Array:
+    """An evaluation may print a bar with the same names. It has another length, or comes second."""
+    is_first = _changes(epochs) & (epochs >= 0)
+    if has_epochs and is_first.any():
+        is_of_training: Array = np.isin(passes, passes[is_first])
+        return is_of_training
+    lengths, sizes = np.unique(totals, return_counts=True)
+    return np.asarray(totals == lengths[::-1][sizes[::-1].argmax()])
+
+
+def _are_of_batches(losses: Array, passes: Array) -> bool:
+    """Whether the bars show each batch's own loss. A running mean would look like a pattern."""
+    firsts = np.flatnonzero(_changes(passes))
+    sizes = np.diff(firsts, append=len(passes))
+    if np.median(sizes) < _LEAST_POINTS:
+        return False
+    with np.errstate(invalid="ignore"):
+        moves = np.abs(np.diff(losses, prepend=np.nan))
+    place = np.arange(len(passes)) - np.repeat(firsts, sizes)
+    is_known = np.isfinite(moves)
+    early = moves[is_known & (place <= 1)]
+    late = moves[is_known & (place >= np.repeat(sizes, sizes) * 2 / 3)]
+    return bool(len(early) and len(late) and np.median(late) > _CALMER * np.median(early))
