@@ -42,6 +42,8 @@ class Baselines:
 
 def baselines_of(curve: Curve, n_classes: int | None, counts: Counts | None) -> Baselines | None:
     """From the arguments, or else from what the curve knows. None if neither has the classes."""
+    if curve.other_loss:
+        return None
     if n_classes is None and counts is None:
         n_classes = curve.n_classes
     if n_classes is not None:

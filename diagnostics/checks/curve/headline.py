@@ -2,7 +2,7 @@
 
 from diagnostics.checks.curve.causes.negative import NEGATIVE_LOSS
 from diagnostics.checks.curve.evidence import Evidence
-from diagnostics.checks.curve.notes import CLASSES_UNKNOWN, TOO_FEW_POINTS
+from diagnostics.checks.curve.notes import CLASSES_UNKNOWN, OTHER_LOSS, TOO_FEW_POINTS
 from diagnostics.checks.findings import Finding
 
 _MOST_PROBLEMS_NAMED = 2
@@ -29,6 +29,8 @@ def headline(evidence: Evidence, findings: tuple[Finding, ...]) -> str:
         return f"{course}. There are too few points to judge it."
     if doubts == [CLASSES_UNKNOWN]:
         return f"{course}. Its shape shows no fault, but its height needs the number of classes."
+    if doubts == [OTHER_LOSS]:
+        return f"{course}. Its shape shows no fault, but its height cannot be judged."
     if doubts:
         return f"{course}. This log cannot tell whether that is healthy."
     if evidence.validation is None:

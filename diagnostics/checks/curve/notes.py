@@ -17,6 +17,9 @@ TOO_FEW_POINTS = FindingKind("too-few-points", "note", "Too few points to tell",
 CLASSES_UNKNOWN = FindingKind(
     "classes-unknown", "note", "The number of classes is not known", cannot_tell=True
 )
+OTHER_LOSS = FindingKind(
+    "other-loss", "note", "The loss is not taken for a cross entropy", cannot_tell=True
+)
 RESTARTED = FindingKind("restarted", "note", "Training was restarted")
 STILL_FALLING = FindingKind("still-falling", "note", "The loss is still falling")
 _LEAST_LATE_FALL = 0.02  # of the loss, from the fifth before the last to the last
@@ -40,6 +43,13 @@ def classes_unknown(evidence: Evidence) -> Sighting | None:
     """Without K there is no height to hold the curve against."""
     if evidence.baselines is not None:
         return None
+    if evidence.curve.other_loss:
+        finding = OTHER_LOSS.found(
+            f"That is because {evidence.curve.other_loss}. So only the curve's shape was judged, "
+            "and not its height against ln K or the class prior.",
+            "If the model is a classifier, log its mean cross entropy and pass that alone.",
+        )
+        return Sighting(finding)
     finding = CLASSES_UNKNOWN.found(
         "So only the curve's shape was judged: not whether it starts too high, stops at the class "
         "prior, or rests on the floor of a softmax that is applied twice.",

@@ -15,7 +15,9 @@ def word_set(text: str) -> frozenset[str]:
 _SPLITS: dict[str, Split] = {
     **dict.fromkeys(word_set("train training trn tr learn"), "train"),
     **dict.fromkeys(word_set("val valid validation validate validating vld va dev"), "validation"),
-    **dict.fromkeys(word_set("eval evaluation evaluate evaluating holdout heldout oob"), "validation"),
+    **dict.fromkeys(
+        word_set("eval evaluation evaluate evaluating holdout heldout oob"), "validation"
+    ),
     **dict.fromkeys(word_set("test testing tst te"), "test"),
 }
 _CROSS_ENTROPY = word_set("logloss mlogloss crossentropy xentropy xent ce bce cce nll")
@@ -43,7 +45,9 @@ _EPOCH = word_set("epoch epochs ep")
 _ITERATION = word_set("iter iters iteration iterations it itr round rounds")
 _STEP = _ITERATION | word_set("step steps update updates")
 _BATCH = word_set("batch batches minibatch")
-_COUNTING = word_set("global trainer train training current cur total num n no nr number idx index id")
+_COUNTING = word_set(
+    "global trainer train training current cur total num n no nr number idx index id"
+)
 _GLUED = re.compile(r"\b(train|valid|val|test|eval|global|avg)(?=loss|step)")
 
 

@@ -40,8 +40,11 @@ def without_redraws(numbers: dict[str, Logged], lead: str, notes: list[str]) -> 
     are_epochs = len(np.unique(passes[is_kept])) >= (2 if has_epochs else _LEAST_PASSES)
     if are_epochs and not _are_of_batches(drawn.values[is_kept & is_new], passes[is_kept & is_new]):
         is_kept &= np.append(_changes(passes)[1:], True)
+        if _has_summaries(numbers, lead, drawn.rows, int(is_kept.sum())):
+            numbers[lead] = numbers[lead].where(~np.isin(numbers[lead].rows, drawn.rows))
+        else:
+            notes.append("each progress bar counts with the loss that it shows last")
         counts_hold = False
-        notes.append("each progress bar counts with the loss that it shows last")
     else:
         is_kept &= is_new
         is_repeat = ~(_changes(counts[is_kept]) | _changes(passes[is_kept]))
@@ -84,6 +87,14 @@ def _is_training(passes: Array, epochs: Array, totals: Array, has_epochs: bool) 
         return is_of_training
     lengths, sizes = np.unique(totals, return_counts=True)
     return np.asarray(totals == lengths[::-1][sizes[::-1].argmax()])
+
+
+def _has_summaries(numbers: dict[str, Logged], lead: str, drawn: Array, bars: int) -> bool:
+    """Whether a line of its own gives the training loss after each bar, or all but the last."""
+    names = [name for name in numbers if naming.is_loss(name)]
+    names = [name for name in names if naming.split_of(name) in (None, "train")]
+    alike = [numbers[name] for name in names if naming.subject(name) == naming.subject(lead)]
+    return any((~np.isin(own.rows, drawn)).sum() >= max(bars - 1, 2) for own in alike)
 
 
 def _are_of_batches(losses: Array, passes: Array) -> bool:

@@ -16,7 +16,8 @@ _NUMBER = re.compile(rf"(?:(?<![\w.])|(?<=epoch)|(?<=step)|(?<=iter)){NUMBER}", 
 _DECIMAL_COMMA = re.compile(r",\d+(?:e[-+]?\d+)?(?![.\d])", re.IGNORECASE)
 _THOUSANDS = re.compile(r"(?:,\d+)+(?![.\d])")
 _COLOUR_OR_CLOCK = re.compile(
-    r"\x1b\[[\d;?]*[A-Za-z]|\d+([-/])\d+\1\d+T?|\d+:\d+:\d+(?:[.,]\d+)?|(?:INFO|DEBUG)\b|[\0\b]"
+    r"\x1b\[[\d;?]*[A-Za-z]|[\0\b]|(?:INFO|DEBUG)\b"
+    r"|\d+([-/])\d+\1\d+T?|(?:\d+/\d+ )?\d+:\d+:\d+(?:[.,]\d+)?"
 )
 _UNIT = re.compile(r"^(?:/ *|[A-Za-z%][\w/]*)")  # that clings to the number before
 _BEFORE_A_VALUE = re.compile(
@@ -26,7 +27,10 @@ _BETWEEN_NAMES = re.compile(r"""[,;:=|\t\[\]{}"<>*]|(?<!\w)'| -+ |  |\($""")
 _WORD = re.compile(r"[^\W\d][\w/.'@-]*")
 _LONE_WORD = re.compile(r"(?<![\w./])[A-Za-z]+(?![\w/]|\.\w)")
 _OUT_OF = re.compile(r" */ *(\d+)")
+_GOES_WITH_A_COUNT = re.compile(r"(?: *\[ *\d+)? */ *\d")  # as in 3/10 and 3 [20/50]
+_PRINTED_TENSOR = re.compile(r"\s*tensor\(.*grad_fn=<(\w*?(?:Loss|CrossEntropy))")
 _PROGRESS = re.compile(r"%\||[\u2500-\u259f]{2}|\[[=>.]{5}|^\s*\d+/\d+ ")
+_LOSS_THEN_SPLIT = re.compile(r"loss train\w*", re.IGNORECASE)  # as in "loss train 0.5 val 0.6"
 _BEST = re.compile(r"\bbest\b", re.IGNORECASE)
 _LINKING = frozenset({"on", "at", "in", "for", "after", "over", "this", "one", "last", "was"})
 _MOST_WORDS = 3  # of a name
@@ -58,6 +62,8 @@ def fields_in(line: str, heading: Sequence[str] = ()) -> list[Field]:
     numbers = list(_NUMBER.finditer(line))
     if not numbers or _BEST.search(line, 0, numbers[0].start()):  # it recalls an earlier step
         return []
+    if tensor := _PRINTED_TENSOR.match(line):
+        return [Field(tensor[1], *numbers[0].span())]
     fields = _in_columns(line, heading)
     if fields:
         numbers = [number for number in numbers if number.start() >= fields[-1].end]
@@ -78,6 +84,7 @@ def _in_columns(line: str, heading: Sequence[str]) -> list[Field]:
 def _labelled(line: str, numbers: list[re.Match[str]]) -> Iterator[Field]:
     """The numbers that have a name."""
     end = 0
+    second = ""  # as in "train/val loss: 0.3/0.4"
     announced = ""  # as by "loss at step 5: 0.3"
     for number in numbers:
         if number.start() < end:
@@ -86,14 +93,22 @@ def _labelled(line: str, numbers: list[re.Match[str]]) -> Iterator[Field]:
         words = _label(before)
         counter = _counter_name(words)
         name = counter or _measure_name(words) or (announced if ":" in before else "")
+        name, second = (second, "") if line[end : number.start()] == "/" else _of_two_sets(name)
         end = number.end()
         if name and number[0].lstrip("-").isdecimal():
             rest = _rest_of_number(line, end, is_counter=bool(counter))
             end = rest.end() if rest else end
         if name:
             yield Field(name, number.start(), end)
-        if counter or not before.isspace() and before:
-            announced = _loss_name(words[:-1]) if counter else ""
+        announced = _loss_name(words[:-1]) if counter else ""
+
+
+def _of_two_sets(name: str) -> tuple[str, str]:
+    """The two names in "train/val loss". Any other name has no second."""
+    found = re.search(r"(\w+)/(\w+) (.+)", name)
+    if not found or not all(map(naming.is_only_a_split, found.groups()[:2])):
+        return name, ""
+    return f"{found[1]} {found[3]}", f"{found[2]} {found[3]}"
 
 
 def _rest_of_number(line: str, end: int, is_counter: bool) -> re.Match[str] | None:
@@ -142,17 +157,20 @@ def _with_splits(line: str, fields: list[Field]) -> list[Field]:
     split = ""
     end = 0
     for field in fields:
-        said = [word for word in _LONE_WORD.findall(line, end, field.start) if naming.split_of(word)]
+        said = [
+            word for word in _LONE_WORD.findall(line, end, field.start) if naming.split_of(word)
+        ]
         end = field.end
         name = field.name
-        losses = [own.name for own in named if naming.is_loss(own.name)]
-        is_a_count = _OUT_OF.match(line, field.end) is not None
-        if said and (is_a_count or not naming.split_of(name) or losses):
+        follows_a_loss = any(naming.is_loss(own.name) for own in named)
+        is_whole = line[field.start : field.end].isdecimal()
+        is_a_count = is_whole and _GOES_WITH_A_COUNT.match(line, field.end) is not None
+        if said and (is_a_count or not naming.split_of(name) or follows_a_loss):
             split = said[-1]
         if naming.is_only_a_split(name) and is_a_count:
             continue
-        if naming.is_only_a_split(name) and losses and losses[-1] == named[-1].name:
-            name = f"{name} loss"  # as in "train loss 0.5, val 0.6"
+        if naming.is_only_a_split(name) and named and _LOSS_THEN_SPLIT.fullmatch(named[-1].name):
+            name = f"loss {name}"
         elif naming.is_loss(name) and not naming.split_of(name):
             name = f"{split} {name}".strip()
         named.append(field._replace(name=name))
@@ -166,6 +184,7 @@ def _with_counts(line: str, numbers: list[re.Match[str]], fields: list[Field]) -
     is_progress = _PROGRESS.search(line) is not None
     if not counts or (not is_progress and any(naming.is_step(field.name) for field in fields)):
         return fields
+    counts = counts[-2:]
     if len(counts) > 1:
         fields = [*fields, Field(EPOCH, *counts.pop(0).span())]
     total = _OUT_OF.match(line, counts[0].end())
@@ -182,4 +201,4 @@ def _is_a_count(line: str, number: re.Match[str]) -> bool:
     if not before:
         return re.match(r":?\s|/", after) is not None
     is_in_brackets = re.search(r"\[( *\d+,)?$", before) and re.match(r"(, *\d+)?\]", after)
-    return bool(is_in_brackets or _OUT_OF.match(after))
+    return bool(is_in_brackets or _GOES_WITH_A_COUNT.match(after))

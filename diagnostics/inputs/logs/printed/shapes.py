@@ -74,12 +74,15 @@ class _Parser:
         """The fields of a line that has a loss or a counter, by their places in bytes."""
         if shape not in self._known:
             remedy = "Keep the lines that hold a loss."
-            limits.require_at_most(len(self._known), limits.MAX_KINDS_OF_LINE, "kinds of line", remedy)
+            limits.require_at_most(
+                len(self._known), limits.MAX_KINDS_OF_LINE, "kinds of line", remedy
+            )
             self._known[shape] = self._parse(shape) if len(shape) <= _LONGEST_SHAPE else []
         return self._known[shape]
 
     def _parse(self, shape: bytes) -> list[Field]:
         line = _BAR.sub("\u2588" * 3, shape.decode("latin-1").rstrip("\r\n"))
+        line = line.replace("\xef\xbc\x9a", ":  ")  # the wide colon of Chinese and Japanese
         line = plain(re.sub("[\x80-\xff]", "|", line))  # arrows and emojis part names
         self._heading = heading_in(line) or self._heading
         fields = fields_in(line, self._heading)

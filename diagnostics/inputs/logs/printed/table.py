@@ -31,6 +31,7 @@ def printed_table(text: bytes) -> LogTable | None:
     numbers = _of_training(numbers, _rows_of([numbers[name] for name in leading]))
     notes = ["read from printed lines"]
     numbers = without_redraws(_with_closing_epochs(numbers, lead), lead, notes)
+    lead = max((name for name in leading if name in numbers), key=lambda name: len(numbers[name]))
     numbers = _with_one_count_of_steps(numbers, lead)
     has_counter = any(map(naming.is_counter, numbers))
     is_a_log = bool(losses) and has_counter and len(numbers[lead]) >= _LINES_OF_A_LOG
@@ -46,7 +47,9 @@ def _is_counted(logged: Logged, counted: Array) -> bool:
 
 
 def _rows_of(several: list[Logged]) -> Array:
-    rows = np.sort(np.concatenate([np.zeros(0, int), *(own.rows for own in several)]), kind="stable")
+    rows = np.sort(
+        np.concatenate([np.zeros(0, int), *(own.rows for own in several)]), kind="stable"
+    )
     return rows[np.diff(rows, prepend=-1) > 0]
 
 
