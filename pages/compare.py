@@ -49,7 +49,8 @@ def show_page() -> None:
     labels = dict(zip(runs, names, strict=True))
     alike = keys_of_alike_runs()
     if len(alike) <= 2:
-        show_two_runs(labels, alike)
+        with show.working():
+            show_two_runs(labels, alike)
         return
 
     look_like_checkpoints = are_checkpoints([runs[key].outline.name for key in alike])

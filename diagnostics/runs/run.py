@@ -182,8 +182,17 @@ class Run(ABC):
             return (rows,)
         return np.unravel_index(rows, self.origin.shape)
 
+    def require_predictions(self) -> None:
+        """Refuse a model's start, whose scores mean something to the check at init alone."""
+        if self.origin.start is not None:
+            raise InputError(
+                f"{self.origin.name} holds only the start of a model, and no predictions. Check "
+                "its loss at init, or use a fitted model."
+            )
+
     def require_losses(self, purpose: str) -> None:
         """Refuse a run that has no loss, saying that `purpose` needs one."""
+        self.require_predictions()
         if not self.head.has_loss:
             why = self.origin.why_no_loss
             raise InputError(f"{self.origin.name}: {purpose} cannot be worked out. {why}")

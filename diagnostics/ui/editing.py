@@ -46,8 +46,12 @@ def go_on() -> NoReturn:
     space = workspace()
     if space.waiting:
         loading.go_to("runs")
-    is_about_a_start = space.run is not None and space.run.origin.has_model and not space.trained
-    loading.go_to("init" if is_about_a_start else "overview")
+    loaded = space.loaded
+    if loaded is not None and loaded.run.origin.has_model:
+        was_dropped_at_init = not loaded.file.trained
+        if was_dropped_at_init or not space.trained:
+            loading.go_to("init")
+    loading.go_to("overview")
 
 
 def close_button(label: str, closed: File | LogFile | Upload) -> None:

@@ -144,7 +144,8 @@ def may_run(model: object) -> bool:
 
 
 def _outline(run: Run) -> Outline:
-    shape = (run.head.task, run.census.rows, len(run.classes))
+    task = run.head.task if run.origin.start is None else "start"  # ranked with no predictions
+    shape = (task, run.census.rows, len(run.classes))
     return Outline(run.origin.name, run.origin.reading, shape)
 
 

@@ -189,7 +189,7 @@ def picker(
 def stage_control() -> None:
     """Lets the visitor say whether the active run is trained. One with no loss always is."""
     space = workspace()
-    if space.run is None or not space.run.head.has_loss or space.run.origin.start is not None:
+    if space.run is None or not space.run.head.has_loss or space.run.origin.has_model:
         return
     st.session_state.stage = space.trained
     st.segmented_control(

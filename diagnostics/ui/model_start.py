@@ -9,7 +9,6 @@ from diagnostics.ui import editing, show
 from diagnostics.ui.files import File
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.output.display import section_of
-from diagnostics.views.output.readings import reading_line
 
 
 def show_start(run: Run) -> None:
@@ -18,7 +17,7 @@ def show_start(run: Run) -> None:
         result = check_init(run, unit=workspace().unit)
     section = section_of(result)
     if run.origin.start is None:
-        show.quiet(Message("This page judges a fresh copy. ", reading_line(result.run)))
+        show.quiet(Message("This page judges a fresh copy: ", result.run.origin.reading))
     show.answer(section)
     fixes = [key for key in section.in_text if key.startswith("fix")]
     for panel in section.some_panels(["scale", *fixes, "layers", "layer table", "labels"]):

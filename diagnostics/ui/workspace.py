@@ -100,10 +100,10 @@ class Workspace:
 
     @property
     def trained(self) -> bool:
-        """Whether the active run counts as trained. One with no loss always does, a start never."""
+        """Whether the active run counts as trained. One with no loss or a fitted model does."""
         loaded = self.loaded
-        if loaded is not None and loaded.run.origin.start is not None:
-            return False
+        if loaded is not None and loaded.run.origin.has_model:
+            return loaded.run.origin.start is None
         return loaded is None or loaded.file.trained or not loaded.run.head.has_loss
 
     @property

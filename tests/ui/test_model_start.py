@@ -27,7 +27,7 @@ def trusted(monkeypatch):
 
 
 def test_an_unfitted_model_leads_to_its_start(trusted):
-    app = trusted(MLPClassifier())
+    app = trusted(MLPClassifier(activation="tanh"))
     assert app.title[0].value == "Loss at init"
     assert "The inputs are not scaled" in text(app)
     assert "make_pipeline(StandardScaler(), model)" in app.code[0].value
@@ -40,8 +40,15 @@ def test_an_unfitted_model_leads_to_its_start(trusted):
 def test_a_fitted_model_keeps_its_loss_beside_its_start(trusted):
     app = trusted(RandomForestClassifier(3, random_state=0).fit(X, Y))
     assert "has no first loss" in text(go(app, "init"))
+    space_of(app).loaded.file.trained = False  # as when it is dropped on that page
     assert "probabilities from m.pkl" in text(go(app, "loss"))
     assert space_of(app).trained
+
+
+def test_a_start_is_compared_with_no_other_run():
+    app = click(start(t_csv=TABLE), "Fit logistic regression")
+    click(go(app, "init"), "See where a stock MLP starts")
+    assert "holds only the start of a model" in text(go(app, "compare"))
 
 
 def test_a_table_alone_is_offered_a_stock_mlp():

@@ -43,6 +43,7 @@ def check_calibration(
     >>> round(check_calibration(run, bins=10).ece, 2)
     0.46
     """
+    run.require_predictions()
     require_valid_bins(bins, binning)
     evidence = gather(run, target, bins)
     on_grid, sums = evidence.pooled

@@ -46,6 +46,7 @@ def check_loss(
     >>> round(check_loss(dx.Predictions.from_probabilities([1, 0], [0.9, 0.2])).loss, 4)
     0.1643
     """
+    run.require_predictions()
     if logged is None:
         return _of_predictions(run, unit, trained)
     from diagnostics.checks.loss.logged import explain, joined, read_printed

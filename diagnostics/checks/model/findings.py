@@ -13,7 +13,7 @@ class LayerFinding(Finding):
     """`layer` is the name of the layer to mend, and `others` are those with the same fault."""
 
     layer: str = ""
-    others: Sequence[str] = field(default=(), repr=False)
+    others: tuple[str, ...] = field(default=(), repr=False)
 
 
 def found_at(
@@ -26,8 +26,9 @@ def found_at(
     others: Sequence[str] = (),
 ) -> LayerFinding:
     """One case of this kind, at the layer with this name."""
+    severity = severity or kind.severity
     return LayerFinding(
-        kind.code, severity or kind.severity, kind.title, message, advice, layer, others, kind=kind
+        kind.code, severity, kind.title, message, advice, layer, tuple(others), kind=kind
     )
 
 

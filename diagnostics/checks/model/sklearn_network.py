@@ -56,6 +56,7 @@ def network_result(outputs: InitResult, network: NetworkStart) -> ModelResult:
     if isinstance(outputs, Unscored):
         return model_result(outputs, network.forward.layers, found)
     found = _with_cost_of_inputs(found, outputs, network)
+    found = _with_inputs_as_grave_as_their_effects(found)
     if found and outputs.band.holds(outputs.loss):
         advice = f"{found[0].advice} The first loss alone does not show this fault."
         found[0] = replace(found[0], advice=advice)
@@ -100,6 +101,13 @@ def _with_cost_of_inputs(
     advice = _ADVICE[UNSCALED_INPUTS]
     unscaled = found_at(inputs.layer, UNSCALED_INPUTS, message, advice, severity=costly[0].severity)
     return [unscaled, *others]
+
+
+def _with_inputs_as_grave_as_their_effects(found: list[LayerFinding]) -> list[LayerFinding]:
+    """So the cause stays in first place."""
+    if all(finding.severity != "fail" for finding in found):
+        return found
+    return [replace(one, severity="fail") if one.kind is UNSCALED_INPUTS else one for one in found]
 
 
 def _size(forward: ForwardPass) -> float:

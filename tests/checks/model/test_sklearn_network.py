@@ -82,6 +82,11 @@ def test_a_fix_runs_as_pasted_and_keeps_its_promise(case):
     scope["model"].fit(features, Y)
 
 
+def test_the_cause_comes_before_its_effect():
+    result = dx.check_model(mlp(activation="tanh"), X, Y)
+    assert [finding.code for finding in result.findings] == ["unscaled-inputs", "saturated"]
+
+
 def test_no_code_is_given_for_a_setting_that_a_search_would_overwrite():
     result = dx.check_model(GridSearchCV(deep(), {"activation": ["logistic"]}), scale(X), Y)
     assert result.findings[0].code == "vanishing-signal"

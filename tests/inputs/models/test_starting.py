@@ -124,6 +124,16 @@ def test_stock_models_are_not_fitted_for_their_start(cli, monkeypatch):
     assert cli("check", "t.csv", "--init", "--fit", "forest")[0] == 2
 
 
+@pytest.mark.parametrize(
+    "check",
+    [dx.check_loss, dx.check_calibration, dx.find_slices, lambda run: dx.compare(run, run)],
+)
+def test_a_start_is_not_taken_for_predictions(check):
+    run = dx.read(X.assign(label=Y), fit="forest", at_start=True)
+    with pytest.raises(dx.InputError, match="only the start"):
+        check(run)
+
+
 def test_a_large_table_is_sampled_among_the_rows_that_are_kept(random):
     kept = np.arange(60_000) % 2
     labels = np.where(kept, random.random(60_000) < 0.1, 2)
