@@ -1,6 +1,7 @@
 """Which of several runs can be ranked together, and why the others cannot."""
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from diagnostics.checks.compare.check import compare_paired
 from diagnostics.checks.loss import check_loss
 from diagnostics.errors import InputError
 from diagnostics.runs.run import Run
+from diagnostics.tables.stages import TRAINING, stage_of
 
 
 class NoPairError(InputError):
@@ -33,15 +35,16 @@ def require_several(runs: Sequence[Run]) -> None:
 
 
 def largest_field(runs: Sequence[Run]) -> Field:
-    """The most runs that pair. Of two such sets, it is the one with the run that was given first.
+    """The most runs that pair.
 
+    Of two such sets, it is the one not named for training rows, or else the one given first.
     If no two runs pair, the first reason is raised.
     """
     unscored = _without_a_loss(runs)
     places = [place for place in range(len(runs)) if place not in unscored]
     places.sort(key=lambda place: _losses(runs[place]))
 
-    best = max(_sets_that_pair(runs, places), key=_standing, default=[])
+    best = max(_sets_that_pair(runs, places), key=partial(_standing, runs), default=[])
     left_out = dict(unscored)
     for place in places:
         if place not in best and (refusal := _refusal(runs[best[0]], runs[place])):
@@ -102,5 +105,6 @@ def _refusal(leader: Run, run: Run) -> InputError | None:
     return None
 
 
-def _standing(places: list[int]) -> tuple[int, int]:
-    return len(places), -min(places)
+def _standing(runs: Sequence[Run], places: list[int]) -> tuple[int, bool, int]:
+    is_held_out = stage_of(runs[places[0]].origin.name) != TRAINING
+    return len(places), is_held_out, -min(places)

@@ -40,9 +40,10 @@ class Judgement:
 
     def _cause(self) -> str:
         course = self.course
-        if course.declines and course.calibration.is_clear:
+        if course.declines and course.calibration.value > 0:
             real = self._figure(course.decline.value)
-            return f"Of that, {real} is real decline, and the rest is calibration."
+            rest = ", and the rest is calibration" if course.calibration.is_clear else ""
+            return f"Of that, {real} is real decline{rest}."
         if course.declines:
             return "That is real decline."
         if course.decline.value <= 0 and course.is_mostly_calibration:
@@ -62,7 +63,7 @@ class Judgement:
             return TOO_FEW_ROWS.found(
                 f"The loss rises by {self._part(course.total)}. That would matter, but these rows "
                 "cannot tell it from noise.",
-                f"Keep {self._best}, or score more rows to tell.",
+                self._what_to_keep(None),
             )
         last = quoted(self.labels[-1])
         message = (
@@ -77,7 +78,7 @@ class Judgement:
             if course.decline.interval and course.decline.interval.high < 0:
                 advice += " The model still gains, so stopping by the raw loss stops too early."
             return CALIBRATION_DRIFT.found(message, advice)
-        return LOSS_RISES.found(message, f"Keep {self._best}, or score more rows to tell.")
+        return LOSS_RISES.found(message, f"{self._what_to_keep(None)} More rows would tell.")
 
     def _what_to_keep(self, alternative: int | None) -> str:
         """`alternative` is a checkpoint to recalibrate, should none be clearly the best for it."""

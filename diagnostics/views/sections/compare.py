@@ -63,11 +63,6 @@ def interval_text(interval: Interval | None) -> str:
     return "" if interval is None else f"95%: {span(interval)}"
 
 
-def top_of(rows: int) -> str:
-    """A sentence on how many of these rows a table shows, unless it shows them all."""
-    return f"These are the top {ROWS_SHOWN} of {rows:,}." if rows > ROWS_SHOWN else ""
-
-
 def _difference(result: Comparison) -> KeyNumber:
     label = "Difference, clipped" if math.inf in result.losses else "Difference"
     return KeyNumber(
@@ -114,7 +109,8 @@ def _extreme_classes(result: Comparison) -> pd.DataFrame:
 
 
 def _rows_panel(title: str, result: Comparison, *, gained: bool) -> Panel:
-    caption = top_of(result.count_changed(gained=gained))
+    changed = result.count_changed(gained=gained)
+    caption = f"These are the top {ROWS_SHOWN} of {changed:,}." if changed > ROWS_SHOWN else ""
     rows = partial(result.changed_rows, ROWS_SHOWN, gained=gained)
     return Panel(title, caption, table=lambda: Table(rows()), wide=True)
 

@@ -10,7 +10,7 @@ from diagnostics.tables.frames import table_as_frame
 from diagnostics.text import counted, number, percent, quoted
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import compare_checkpoint_charts as charts
-from diagnostics.views.sections.compare import ROWS_SHOWN, interval_text, top_of
+from diagnostics.views.sections.compare import ROWS_SHOWN, interval_text
 
 _LINES_IN_TEXT = 12  # of evenly spaced checkpoints; the best ones are added
 _FITTED = {"temperature": "a temperature", "bias": "a bias", "floor": "a floor for exact zeros"}
@@ -146,5 +146,7 @@ def _rows_panel(result: Checkpoints, fate: Fate, rows: int, caption: str) -> Pan
     sentences = [caption]
     if result.learning.last.head.is_multilabel:
         sentences.append("A row is wrong if any of its labels is.")
-    sentences += ["The prediction is the last checkpoint's.", top_of(rows)]
-    return Panel(f"Rows that are {fate}", " ".join(sentences).strip(), table=table, wide=True)
+    sentences.append("The prediction is the last checkpoint's.")
+    if rows > ROWS_SHOWN:
+        sentences.append(f"These are the plainest of the {rows:,} cases.")
+    return Panel(f"Rows that are {fate}", " ".join(sentences), table=table, wide=True)

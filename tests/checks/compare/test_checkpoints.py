@@ -211,6 +211,14 @@ def test_it_keeps_the_leaderboard_and_names_a_diverged_checkpoint(random):
     assert result.verdict == "warn"
 
 
+def test_of_two_splits_the_held_out_one_is_followed(random):
+    runs = []
+    for split, rows in (("train", 90), ("val", 60)):
+        labels, z = data.binary(random, rows)
+        runs += [dx.Predictions.from_logits(labels, n * z, name=f"{split}_ep{n}") for n in (1, 2, 3)]
+    assert dx.compare_runs(runs).left_out == ["train_ep1", "train_ep2", "train_ep3"]
+
+
 @pytest.mark.parametrize("have_same_rows", [True, False])
 def test_the_work_is_linear_and_done_once(random, monkeypatch, have_same_rows):
     aligned = []
