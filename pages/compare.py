@@ -180,7 +180,7 @@ def show_rows(panel: Panel | None, count: int, all_rows: Callable[[], pa.Table])
     """A panel of the first few rows, and a download of all."""
     if panel is not None:
         show.panel(panel, downloadable=False)
-        show.download(f"Download all {count:,}", lambda _: [all_rows()], panel.title)
+        show.download_of_several(f"Download all {count:,}", all_rows, panel.title)
 
 
 def choose_run(label: str, labels: dict[str, str], default: str) -> str:

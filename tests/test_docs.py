@@ -33,6 +33,10 @@ def test_examples_run(cli, random, page):
     pd.DataFrame(logits / 20).add_prefix("logit_").assign(label=random.permutation(labels)).to_csv(
         "step0.csv", index=False
     )
+    epochs = [pets(rows=200, scale=epoch).assign(epoch=epoch) for epoch in (1, 2, 3)]
+    pd.concat(epochs).to_csv("epochs.csv", index=False)
+    pets(1, 300).to_csv("train.csv", index=False)
+    pets(2, 100).to_csv("test.csv", index=False)
     features, y = load_iris(return_X_y=True, as_frame=True)
     features.assign(label=y).to_csv("table.csv", index=False)
     scope = {"X": features, "y": y, "model": LogisticRegression(max_iter=500).fit(features, y)}
@@ -64,6 +68,7 @@ def test_every_json_key_is_in_the_reference():
         dx.check_gates,
     )
     results = [check(run) for check in checks] + [dx.compare(run, run), dx.expected_init_loss(3)]
+    results += [dx.compare_checkpoints([run, run]), dx.compare(run, run, paired=False)]
     assert [
         key for result in results for key in result.to_dict() if f"`{key}`" not in reference
     ] == []

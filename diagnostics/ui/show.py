@@ -193,6 +193,11 @@ def download(label: str, tables: Callable[[Run], Iterable[pa.Table]], name: str)
     _download(label, lambda: tables(loaded.run), name)
 
 
+def download_of_several(label: str, table: Callable[[], pa.Table], name: str) -> None:
+    """As `download`, for a table that comes from several runs and so is named after none."""
+    _download(label, lambda: [table()], name, of="")
+
+
 def _download(
     label: str,
     tables: Callable[[], Iterable[pa.Table]],
@@ -200,12 +205,13 @@ def _download(
     *,
     quietly: bool = False,
     with_parquet: bool = True,
+    of: str | None = None,
 ) -> None:
     buttons = st.container(horizontal=True, vertical_alignment="center", width="content", gap=8)
     buttons.download_button(
         label,
         lambda: csv_bytes(tables()),
-        file_name=file_name(name, "csv"),
+        file_name=file_name(name, "csv", of),
         mime="text/csv",
         key=f"download {name}",
         on_click="ignore",
@@ -216,7 +222,7 @@ def _download(
         buttons.download_button(
             ":gray[or as Parquet]",
             lambda: parquet_bytes(tables()),
-            file_name=file_name(name, "parquet"),
+            file_name=file_name(name, "parquet", of),
             mime="application/vnd.apache.parquet",
             key=f"download {name} as Parquet",
             on_click="ignore",

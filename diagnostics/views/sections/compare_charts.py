@@ -26,6 +26,7 @@ _HEADROOM = 1.1
 _LEAST_END = 1e-3  # nats, for runs whose losses are all 0
 _WIDEST_RATIO = 1e3  # of its ends
 _NARROWEST_RATIO = 2
+_DECADE = 10
 
 
 def class_changes(by_class: pd.DataFrame, unit: Unit) -> Chart:
@@ -65,6 +66,8 @@ def _points_on_axis(results: Collection[LossResult]) -> Array:
     high = greatest * _HEADROOM + _LEAST_END
     low = min(_quantile(result, _FIRST_QUANTILE) for result in results)
     low = np.clip(low, high / _WIDEST_RATIO, high / _NARROWEST_RATIO)
+    if high / low > _DECADE:  # a wide axis is labelled at powers of ten, and needs two of them
+        low = min(low, high / _DECADE**2)
     return np.geomspace(low, high, _POINTS)
 
 

@@ -26,8 +26,7 @@ def checkpoints_section(result: Checkpoints) -> Section:
     fitted = " and ".join(_FITTED[part] for part in result.recalibrated_by)
     loss = Panel(
         "Loss by checkpoint",
-        f"Each is recalibrated by {fitted}, out of fold. "
-        "A rise of the recalibrated loss is real decline.",
+        f"Recalibrated by {fitted}. What still rises is real decline.",
         charts=[partial(charts.mean_losses, result)],
         table=partial(_some_checkpoints, result),
         sketch=_which_are_listed(result),

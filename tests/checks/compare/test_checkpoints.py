@@ -215,7 +215,9 @@ def test_of_two_splits_the_held_out_one_is_followed(random):
     runs = []
     for split, rows in (("train", 90), ("val", 60)):
         labels, z = data.binary(random, rows)
-        runs += [dx.Predictions.from_logits(labels, n * z, name=f"{split}_ep{n}") for n in (1, 2, 3)]
+        runs += [
+            dx.Predictions.from_logits(labels, n * z, name=f"{split}_ep{n}") for n in (1, 2, 3)
+        ]
     assert dx.compare_runs(runs).left_out == ["train_ep1", "train_ep2", "train_ep3"]
 
 
