@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 from playwright.sync_api import Browser, Page
 
@@ -82,6 +83,27 @@ def latency(chromium: Browser, small: Path, large: Path) -> None:
     print_table(("1,000,000 x 10", "measured"), figures.items())
 
 
+def training_page(chromium: Browser, random: Generator, folder: Path) -> Iterator[tuple[str, str]]:
+    """A log of a million steps alone, and then with a second one to overlay."""
+    steps = np.arange(10**6)
+    trend = 0.3 + 2 * np.exp(-steps / 10**5)
+    held_out = np.where(steps % 100 == 0, trend + 0.05, np.nan)
+    with browser.served() as (url, _):
+        page = browser.visit(chromium, url)
+        for name in ("one log", "a second log"):
+            losses = trend * random.lognormal(0, 0.1, len(steps))
+            path = folder / f"{name}.csv"
+            pd.DataFrame({"step": steps, "loss": losses, "val_loss": held_out}).to_csv(
+                path, index=False
+            )
+            sent_before = browser.TRAFFIC[page].size
+            yield f"{name}: from the upload to the page", duration(browser.upload(page, path))
+            yield f"{name}: sent", f"{(browser.TRAFFIC[page].size - sent_before) / 1000:.0f} kB"
+            scales = ("Log", "Auto") * 3
+            times = [browser.choose(page, scale) for scale in scales]
+            yield f"{name}: a change of scale", duration(statistics.median(times))
+
+
 def memory(chromium: Browser, random: Generator, folder: Path) -> Iterator[tuple[str, str]]:
     files = [write(random, folder / f"visitor{i}.csv", 200_000 + i) for i in range(10)]
     with browser.served(environment={"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "5"}) as (
@@ -123,4 +145,5 @@ def main(seed: int) -> None:
             write(random, folder / "small.csv", 1000),
             write(random, folder / "large.csv", 10**6),
         )
+        print_table(("1,000,000 steps", "measured"), training_page(chromium, random, folder))
         print_table(("server", "resident memory"), memory(chromium, random, folder))

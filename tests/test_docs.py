@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 import diagnostics as dx
 from benchmarks import data
-from tests.helpers import pets
+from tests.helpers import pets, training_log
 
 ROOT = Path(__file__).parents[1]
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -35,6 +35,8 @@ def test_examples_run(cli, random, page):
     )
     epochs = [pets(rows=200, scale=epoch).assign(epoch=epoch) for epoch in (1, 2, 3)]
     pd.concat(epochs).to_csv("epochs.csv", index=False)
+    training_log(overfits=True).to_csv("metrics.csv", index=False)
+    training_log().to_csv("healthy.csv", index=False)
     pets(1, 300).to_csv("train.csv", index=False)
     pets(2, 100).to_csv("test.csv", index=False)
     features, y = load_iris(return_X_y=True, as_frame=True)

@@ -10,6 +10,7 @@ import pytest
 
 import diagnostics as dx
 from diagnostics.cli.arguments import as_flag
+from diagnostics.cli.usage import USAGES
 from diagnostics.errors import AmbiguousInputError, Message, Option, Place, spelled
 from diagnostics.inputs.options import Options
 
@@ -73,18 +74,9 @@ def test_no_flag_is_spelled_outside_the_command_line():
 
 def test_each_option_that_a_message_mentions_exists(cli, capsys):
     flags = ""
-    for command in (
-        "serve",
-        "init",
-        "calibration",
-        "slices",
-        "labels",
-        "compare",
-        "report",
-        "check",
-    ):
+    for usage in USAGES:
         with pytest.raises(SystemExit):
-            cli(command, "--help")
+            cli(usage.name, "--help")
         flags += capsys.readouterr().out
     mentioned = set()
     for path in SOURCE:

@@ -45,7 +45,7 @@ def answer(page, space):
         case "calibration":
             return "This run counts as untrained"
         case "training":
-            return "Did training go as it should?"
+            return "Or try an example"
         case "slices":
             return dx.find_slices(run, unit=space.unit).headline
         case "labels":
