@@ -19,15 +19,17 @@ import diagnostics as dx
 from benchmarks import data
 from benchmarks.measure import print_table
 from diagnostics.maths.arrays import Array
+from diagnostics.maths.inference import Difference
 
 POPULATION = 20_000
 CHECKPOINTS = 12
 NETWORKS = 15  # of each recipe
 SAMPLES = 3  # of each size, from each network's population
 SIZES = (300, 3000)
-OUTCOMES = ("no warning", "calibration-drift", "real-decline", "loss-rises")
+OUTCOMES = ("no finding", "too-few-rows", "calibration-drift", "real-decline", "loss-rises")
 MATTERS = 0.02  # of the lowest loss, as in the check
-GAP_DRAWS = 500
+GAP_NETWORKS = 5
+GAP_DRAWS = 100  # from each network's population
 GAP_SIZES = (100, 500, 3000)
 TRAINING_ROWS = 3000
 
@@ -181,21 +183,27 @@ def coverage(
         runs = []
         for z, own_size in zip(logits, (TRAINING_ROWS, size), strict=True):
             runs.append(sampler(random, own_size).run(labels, z))
-        interval = dx.compare(runs[0], runs[1], paired=False).interval
+        interval = Difference(*(run.mean_of(run.losses) for run in runs)).interval
         covered += interval is not None and interval.low <= gap <= interval.high
     return covered / GAP_DRAWS
 
 
 def _gap_rows(random: Generator) -> Iterator[list[str]]:
-    labels, logits = trained(random, RECIPES["trained for long"])
-    held_out = logits[-1]
-    # As on its training rows, the network makes no costly mistake here.
-    memorised = held_out.copy()
-    memorised[np.arange(POPULATION), labels] += 2 * _losses(labels, held_out)
-    cases = {"no gap": (held_out, held_out), "training rows memorised": (memorised, held_out)}
-    for (case, pair), (name, sampler) in product(cases.items(), SAMPLERS.items()):
-        shares = [coverage(random, labels, pair, sampler, size) for size in GAP_SIZES]
-        yield [case, name, *(f"{share:.1%}" for share in shares)]
+    cases: dict[str, list[tuple[Array, tuple[Array, Array]]]] = {"no gap": [], "memorised": []}
+    for _ in range(GAP_NETWORKS):
+        labels, logits = trained(random, RECIPES["trained for long"])
+        held_out = logits[-1]
+        # As on its training rows, the network makes no costly mistake here.
+        memorised = held_out.copy()
+        memorised[np.arange(POPULATION), labels] += 2 * _losses(labels, held_out)
+        cases["no gap"].append((labels, (held_out, held_out)))
+        cases["memorised"].append((labels, (memorised, held_out)))
+    for case, (name, sampler) in product(cases, SAMPLERS.items()):
+        cells = []
+        for size in GAP_SIZES:
+            shares = [coverage(random, *network, sampler, size) for network in cases[case]]
+            cells.append(f"{np.mean(shares):.0%}")
+        yield [case, name, *cells]
 
 
 def main(seed: int) -> None:

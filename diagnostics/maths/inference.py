@@ -147,7 +147,7 @@ class Mean:
 
 @dataclass(frozen=True)
 class Difference:
-    """The `second` mean minus the `first`, where they are of separate samples."""
+    """The `second` mean loss minus the `first`, where they are of separate samples."""
 
     first: Mean
     second: Mean
@@ -181,7 +181,18 @@ class Difference:
         if math.isnan(error):
             return None
         half_width = _student(_Z_95, degrees) * error
-        return Interval(self.value - half_width, self.value + half_width)
+        outwards = max(half_width, self._reach_of_the_tail)
+        if self.value < 0:
+            return Interval(self.value - outwards, self.value + half_width)
+        return Interval(self.value - half_width, self.value + outwards)
+
+    @property
+    def _reach_of_the_tail(self) -> float:
+        """How much wider the gap may be, as the higher loss has its interval on the log scale."""
+        lower, higher = sorted([self.first, self.second], key=lambda mean: mean.value)
+        if higher.log_interval is None:
+            return 0.0
+        return math.hypot(higher.log_interval.high - higher.value, lower.margin(_Z_95))
 
     @property
     def p_value(self) -> float | None:

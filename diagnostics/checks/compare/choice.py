@@ -121,7 +121,7 @@ def _require_separate(first: Predictions, second: Predictions) -> None:
     except InputError as refusal:
         raise InputError(
             refusal.message,
-            f" They seem to hold the same rows. {found.seen} If they are separate samples, say so "
+            f" They may hold the same rows. {found.seen} If they are separate samples, say so "
             "with ",
             Option("paired", False),
             ".",

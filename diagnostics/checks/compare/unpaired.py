@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from diagnostics.checks.compare.alignment import distinct_names, short_names
+from diagnostics.checks.compare.check import Comparison
 from diagnostics.checks.compare.gap import UNPAIRED, Gap
 from diagnostics.checks.compare.verdict import clipping_finding
 from diagnostics.checks.findings import Finding, gravest_first, skipped_rows_findings
@@ -43,21 +44,7 @@ class Unpaired(Result):
     It has the keys of a paired comparison. No run is the `winner`, as one may have easier rows.
     """
 
-    KEYS: ClassVar[tuple[str, ...]] = (
-        "sources",
-        "readings",
-        "rows",
-        "groups",
-        "paired_by",
-        "losses",
-        "difference",
-        "clipped_difference",
-        "interval",
-        "p_value",
-        "winner",
-        "calibration_difference",
-        "samples",
-    )
+    KEYS: ClassVar[tuple[str, ...]] = (*Comparison.KEYS, "samples")
 
     runs: tuple[Predictions, ...]
     samples: list[Sample]

@@ -30,13 +30,26 @@ def test_the_gap_has_welchs_interval():
     welch = stats.ttest_ind(test.losses, train.losses, equal_var=False)
     result = dx.compare(train, test, unit="bits")
     assert result.difference * np.log(2) == pytest.approx(test.losses.mean() - train.losses.mean())
-    assert np.array(result.interval) * np.log(2) == pytest.approx(welch.confidence_interval())
+    low, high = np.array(result.interval) * np.log(2)
+    assert low == pytest.approx(welch.confidence_interval().low)
+    assert high > welch.confidence_interval().high
     assert result.p_value == pytest.approx(welch.pvalue)
     assert result.headline.startswith("Unpaired, as the rows differ: the loss of 'test' is")
     assert (result.paired_by, result.winner, result.tone) == (None, None, "note")
     assert codes(result) == ["unpaired", "held-out-gap"]
     assert codes(dx.compare(test, train)) == codes(result)
     assert dx.compare(train, train).to_dict().keys() < result.to_dict().keys()
+
+
+def test_a_long_tail_stretches_the_far_end_of_the_interval():
+    labels = np.arange(100) % 2
+    sure = 9.0 * (2 * labels - 1)
+    train = dx.Predictions.from_logits(labels, sure, name="train")
+    test = dx.Predictions.from_logits(labels, np.append(-sure[:5], sure[5:]), name="test")
+    mean = test.losses.mean()
+    on_log_scale = mean * np.exp(stats.t.ppf(0.975, 99) * stats.sem(test.losses) / mean)
+    assert dx.compare(train, test).interval.high == pytest.approx(on_log_scale, abs=0.001)
+    assert dx.compare(test, train).interval.low == pytest.approx(-on_log_scale, abs=0.001)
 
 
 def test_a_small_sample_that_looks_steady_borrows_the_pooled_variance():
@@ -113,7 +126,7 @@ def test_the_same_rows_never_pass_as_separate_samples(damage, ids):
     if damage == "shuffled" and ids is not None:
         assert compare(*tables).paired_by == "id"
         return
-    with pytest.raises(dx.InputError, match=r"seem to hold the same rows.*paired=False"):
+    with pytest.raises(dx.InputError, match=r"may hold the same rows.*paired=False"):
         compare(*tables)
     asked = compare(*tables, paired=False)
     assert (asked.verdict, codes(asked)[0]) == ("pass", "shared-rows")
