@@ -44,7 +44,7 @@ def ask_classes(log: LogFile) -> None:
             placeholder="not given",
             help="For a language model, the size of its vocabulary.",
             disabled=is_from_a_run or has_counts,
-            width=150,
+            width=170,
             **choices.kept(f"classes {log.serial}"),
         )
         st.text_input(
@@ -52,7 +52,7 @@ def ask_classes(log: LogFile) -> None:
             placeholder="optional",
             help="Of the training rows, such as 9900, 100, or 1% for the positives.",
             disabled=is_from_a_run,
-            width=180,
+            width=170,
             **choices.kept(f"counts {log.serial}", ""),
         )
         if runs:

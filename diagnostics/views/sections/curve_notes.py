@@ -21,14 +21,14 @@ def levels(shown: Sequence[Level], losses: Range, y: Chart, height: int) -> list
     free_from = 0.0
     for level in sorted(shown, key=lambda level: -level.loss):
         top = max(height * (1 - losses.share_below(level.loss)), free_from)
-        text = f"{level.name} {number(level.loss, 3)}"
+        text = f"{level.name}\n{number(level.loss, 3)}"
         rows.append({"loss": level.loss, "top": top, "text": text})
-        free_from = top + _LINE_HEIGHT
+        free_from = top + 2 * _LINE_HEIGHT
     if not rows:
         return []
     base = alt.Chart(pd.DataFrame(rows))
     rules = base.mark_rule(color=GREY, strokeDash=[4, 3]).encode(y=y)
-    labels = base.mark_text(color=GREY, align="left", dx=6, fontSize=12)
+    labels = base.mark_text(color=GREY, align="left", dx=6, dy=-6, fontSize=12, lineBreak="\n")
     top_edge = alt.Y("top:Q", scale=None, axis=None)
     return [rules, labels.encode(x=alt.value("width"), y=top_edge, text="text:N")]
 
