@@ -88,7 +88,7 @@ def _forward(network: Any, inputs: Any, names: list[str]) -> ForwardPass:
         blocks.append(_outputs(network, inputs[start : start + _ROWS_AT_ONCE])[-1])
     logits = np.concatenate(blocks)
     if logits.shape[1] == 1:  # one neuron, for the second class against the first
-        logits = np.column_stack([np.zeros(rows), logits])
+        logits = np.hstack([-logits, logits]) / 2  # a column of zeros would swamp their histogram
 
     measured = inputs[some_positions(rows, _ROWS_AT_ONCE)]
     *hidden, output = _outputs(network, measured)

@@ -11,6 +11,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_wine
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -61,6 +62,16 @@ def test_every_command_judges_the_start(cli, is_fitted):
         assert "check its loss at init" in cli("loss", *WITH_MODEL)[1]
         cli("report", *WITH_MODEL, "--no-trained")
         assert "StandardScaler" in Path("report.html").read_text()
+
+
+@pytest.mark.parametrize("names", [("spam", "ham"), ("yes", "no"), (1, -1), (2, 10), (True, False)])
+def test_the_one_neuron_of_two_classes_speaks_for_the_second(names):
+    labels = np.where(Y == 1, *names)
+    unmoved = mlp().set_params(learning_rate_init=1e-14).fit(X / 999, labels)
+    save(unmoved, (X / 999).assign(label=labels))
+    expected = log_loss(labels, unmoved.predict_proba(X / 999))
+    for result in (start_of_saved(), dx.check_model(unmoved, X / 999, labels)):
+        assert result.loss == pytest.approx(expected)
 
 
 def test_no_model_is_loaded_for_its_start_without_trust(cli):
