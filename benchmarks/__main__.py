@@ -16,6 +16,7 @@ NAMES = {
     "model_rates": "false alarms and causes named by `diagnose`, on really fitted models",
     "init_rates": "false alarms and faults named at init",
     "sklearn_rates": "false alarms and faults named, on fresh scikit-learn MLPs",
+    "layer_rates": "false alarms, and faults named with their layer, in PyTorch models",
     "logged_rates": "variants of a logged loss named, and numbers explained by chance",
     "calibration_rates": "false alarms and power of the calibration verdict",
     "explain_rates": "error rates of slices, comparisons and suspect labels",

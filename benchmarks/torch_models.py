@@ -1,5 +1,6 @@
 """Healthy PyTorch models of random shapes, each with a batch. Images and tables are real data."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -36,7 +37,7 @@ def pick(random: Generator, *choices: Any) -> Any:
 
 def between(random: Generator, low: int, high: int) -> int:
     """Evenly on a log scale."""
-    return round(low * (high / low) ** random.random())
+    return round(low * math.pow(high / low, random.random()))
 
 
 @cache
@@ -307,7 +308,9 @@ def distilbert(random: Generator) -> Case:
 
     name = "distilbert/distilbert-base-uncased"
     classes = between(random, 2, 20)
-    model = AutoModelForSequenceClassification.from_pretrained(name, num_labels=classes)
+    model = AutoModelForSequenceClassification.from_pretrained(
+        name, num_labels=classes, use_kernels=False
+    )
     model.distilbert.requires_grad_(bool(random.random() < 0.5))
     words = datasets.load_digits().DESCR.split()
     starts = random.choice(len(words) - 10, between(random, 4, 10), replace=False)

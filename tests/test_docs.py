@@ -1,7 +1,9 @@
 """The manual's `python` and `console` blocks run, and its tables agree with the product."""
 
+import os
 import re
 import shlex
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +45,8 @@ def test_examples_run(cli, random, page):
     features.assign(label=y).to_csv("table.csv", index=False)
     scope = {"X": features, "y": y, "model": LogisticRegression(max_iter=500).fit(features, y)}
     for language, code in BLOCK.findall(page.read_text()):
-        if language == "python":
+        needs_torch = "import torch" in code and not os.environ.get("REQUIRE_TORCH")
+        if language == "python" and not (needs_torch and find_spec("torch") is None):
             exec(code, scope)
         for line in code.splitlines() if language == "console" else ():
             assert cli(*shlex.split(line)[1:])[0] == 0, line

@@ -31,6 +31,7 @@ class Layer:
     saturated: float = math.nan  # the share of values on the flat ends of a tanh or a sigmoid
     dead: float = math.nan  # the share of a ReLU's units that fire for no row
     always_on: float = math.nan  # the share that fire for every row
+    is_trained: bool = False  # as a pretrained backbone's are
     fed_by: str = ""  # for an activation that is a layer of its own: the last layer with weights
 
     @property

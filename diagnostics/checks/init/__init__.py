@@ -4,6 +4,7 @@
 `first_loss` judges one typed number against the `expectation` for a `loss_setup`.
 """
 
+from diagnostics.checks.init.batch_band import OUTSIDE_BAND
 from diagnostics.checks.init.check import (
     InitResult,
     assert_init_loss,
@@ -28,6 +29,7 @@ from diagnostics.checks.init.task_of_run import Task, task_of
 __all__ = [
     "BIAS_MISMATCH",
     "MOST_LOGIT_STD",
+    "OUTSIDE_BAND",
     "TOO_CONFIDENT",
     "VANISHING_SIGNAL",
     "ZERO_LAST_LAYER",

@@ -42,8 +42,8 @@ def knows_labels(softmax: SoftmaxStatistics, unit: Unit) -> Finding | None:
         baseline = f"the class frequencies give {loss_text(prior, unit)}"
     return KNOWS_LABELS.found(
         f"The true class's logit stands out by {link.z_row:.0f} standard errors, and the loss is "
-        f"{loss_text(softmax.loss, unit)} where {baseline}. The file cannot tell training from "
-        "a leak.",
+        f"{loss_text(softmax.loss, unit)} where {baseline}. Training and a leak look the "
+        "same from here.",
         "If these are not the outputs of step 0, check the loss instead. If they are, look for "
         "a loaded checkpoint, the label among the inputs, or unshifted targets.",
         severity=severity,

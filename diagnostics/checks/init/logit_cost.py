@@ -116,7 +116,7 @@ def prior_unused(softmax: SoftmaxStatistics, unit: Unit) -> Finding | None:
         return None
     return PRIOR_UNUSED.found(
         f"The classes are imbalanced: their frequencies alone score {loss_text(prior, unit)}. "
-        "The file cannot tell whether this batch is typical.",
+        "One batch cannot tell whether it is typical.",
         "Set the output bias from the training set's frequencies, unless you train with "
         "balancing weights.",
     )

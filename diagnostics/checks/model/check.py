@@ -50,7 +50,7 @@ def check_model(
         )
     if not hasattr(model, "get_params"):
         raise InputError(
-            f"The model is a {type(model).__name__}, and neither a PyTorch module nor a "
+            f"The model has the type {type(model).__name__}, and is neither a PyTorch module nor a "
             "scikit-learn classifier. For any other network, pass its logits to check_init."
         )
     if causal or not batch_first:

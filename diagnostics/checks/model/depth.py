@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from diagnostics.checks.findings import FindingKind
+from diagnostics.checks.findings import FindingKind, Severity
 from diagnostics.checks.init import VANISHING_SIGNAL
 from diagnostics.checks.model.findings import LayerFinding, found_at, named
 from diagnostics.maths.arrays import Array
@@ -20,6 +20,7 @@ from diagnostics.text import number
 
 VANISHING = replace(VANISHING_SIGNAL, title="The signal vanishes")
 _MOST_SHRINKING = 1e3  # PyTorch's default weights get there after about eight ReLU layers
+_ADAM_COPES = 1e4  # up to here, a gradual loss of signal stalls plain SGD alone
 _NO_SIGNAL = 1e-30  # stands in for 0, which has no logarithm
 
 EXPLODING = FindingKind("exploding-signal", "fail", "The signal explodes")
@@ -45,7 +46,10 @@ def vanishing_depth(
         f"{number(signals[-1] / start, 2)} of their size reaches the head."
     )
     others = [] if is_sudden else [layer.source for layer in path]
-    return found_at(path[place].source, VANISHING, message, advice, others=others)
+    is_mild = not is_sudden and shrinking[-1] <= _ADAM_COPES
+    severity: Severity = "note" if is_mild else "fail"
+    source = path[place].source
+    return found_at(source, VANISHING, message, advice, severity=severity, others=others)
 
 
 def exploding_depth(

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, cast
 import pandas as pd
 
 from diagnostics.checks.findings import CONSTANT_OUTPUT, Finding, gravest_first
-from diagnostics.checks.init import VANISHING_SIGNAL, Fix, InitResult, init_headline
+from diagnostics.checks.init import OUTSIDE_BAND, VANISHING_SIGNAL, Fix, InitResult, init_headline
 from diagnostics.checks.unscored import Unscored
 from diagnostics.runs.layers import Layer
 
@@ -66,6 +66,8 @@ def _is_settled(finding: Finding, of_layers: Sequence[Finding]) -> bool:
     """Whether this is a guess from the outputs about something that the layers show directly."""
     if finding.kind is VANISHING_SIGNAL:
         return True
+    if finding.kind is OUTSIDE_BAND:  # which says that no fault shows
+        return any(other.is_problem for other in of_layers)
     has_cause = any(other.severity == "fail" for other in of_layers)
     return finding.kind is CONSTANT_OUTPUT and has_cause
 

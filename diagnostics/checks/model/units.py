@@ -17,7 +17,7 @@ DEAD_UNITS = FindingKind("dead-units", "warn", "A layer has dead units")
 # them each. So only the excess of dead units counts.
 _LEAST_EXCESS = 0.4
 _CLEAR_EXCESS = 4.0  # standard errors, as a network has many layers to be unlucky in
-_ENOUGH_ROWS = 32  # in fewer, the rarely firing units of a trained layer look dead
+_ENOUGH_ROWS = 32  # in fewer, units that fire rarely look dead
 _NEARLY_ALL = 0.97
 _LEAST_UNITS = 8  # a narrower layer is all dead by chance too often
 
@@ -62,6 +62,8 @@ def _has_dead_units(layer: Layer) -> bool:
         return False
     if layer.dead > _NEARLY_ALL:
         return True
+    if layer.is_trained:  # many of its units wait for something that this batch lacks
+        return False
     excess = layer.dead - layer.always_on
     error = math.sqrt((layer.dead + layer.always_on) / layer.units)
     is_clear = excess > _CLEAR_EXCESS * error

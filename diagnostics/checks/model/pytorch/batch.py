@@ -38,6 +38,7 @@ class Batch:
     labels: Array
     samples: int
     axis: int
+    holds_labels: bool  # they came in the dict of the inputs
 
     @property
     def tensors(self) -> list[Tensor]:
@@ -56,6 +57,14 @@ class Batch:
         """With tensors of its own, as a model may write to its inputs."""
         return self.mapped(lambda tensor: tensor.detach().clone())
 
+    def describe(self) -> str:
+        """The type and shape of each argument."""
+        parts = []
+        for leaf in tree_leaves((self.args, self.kwargs)):
+            is_tensor = isinstance(leaf, Tensor)
+            parts.append(f"{leaf.dtype} {tuple(leaf.shape)}" if is_tensor else type(leaf).__name__)
+        return ", ".join(dict.fromkeys(parts))
+
     def through(self, model: nn.Module) -> Any:
         """What the model returns."""
         return unwrapped(model)(*self.args, **self.kwargs)
@@ -63,8 +72,9 @@ class Batch:
 
 def batch_for(model: nn.Module, inputs: Any, labels: Any, batch_first: bool) -> Batch:
     """The batch on the model's device and in its dtype. `labels` may be None if a dict has them."""
-    if labels is None and isinstance(inputs, Mapping):
-        labels = next((inputs[key] for key in _LABEL_KEYS if key in inputs), None)
+    keys = [key for key in _LABEL_KEYS if isinstance(inputs, Mapping) and key in inputs]
+    if labels is None and keys:
+        labels = inputs[keys[0]]
     if labels is None:
         raise InputError("Pass the batch's labels, or inputs in a dict that has the key 'labels'.")
     truth = np.atleast_1d(as_array(labels, "labels"))
@@ -73,7 +83,7 @@ def batch_for(model: nn.Module, inputs: Any, labels: Any, batch_first: bool) -> 
     if truth.size == 0 or any(len(tensor) == 0 for tensor in tensors[:1]):
         raise InputError("The batch is empty. Pass the inputs and labels of some samples.")
     samples, axis = _samples_and_axis(tensors, truth, batch_first)
-    return _moved_to(model, Batch(args, kwargs, truth, samples, axis))
+    return _moved_to(model, Batch(args, kwargs, truth, samples, axis, bool(keys)))
 
 
 def _as_tensor(value: Any) -> Any:

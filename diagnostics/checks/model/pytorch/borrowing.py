@@ -1,6 +1,7 @@
 """Runs a user's model, and leaves no trace on it."""
 
 import random
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -10,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 BatchNorm = nn.modules.batchnorm._BatchNorm
+_CONTAINERS = (dict, OrderedDict, defaultdict, deque, list, set)  # another kind may be read-only
 
 
 @contextmanager
@@ -19,21 +21,35 @@ def borrowed(model: nn.Module, changing: Iterable[str] = ()) -> Iterator[None]:
     Frozen weights are too large to copy, so they may only change in the layers named `changing`.
     Every use starts from the same random state, and so draws the same dropout.
     """
+    whole = nn.ModuleList([model, *(layer for _, layer in unlisted_layers(model))])
     changed = {id(p) for name in changing for p in model.get_submodule(name).parameters()}
-    for module in model.modules():
+    for module in whole.modules():
         if getattr(module, "max_norm", None):  # such an embedding rescales its own rows
             changed.update(map(id, module.parameters()))
 
     with torch.inference_mode(False), torch.enable_grad(), ExitStack() as undo:
         undo.enter_context(_random_states_kept(model))
-        for parameter in model.parameters():
+        torch.clear_autocast_cache()  # it holds casts of the weights, and misses a change to them
+        undo.callback(torch.clear_autocast_cache)
+        for parameter in whole.parameters():
             may_change = parameter.requires_grad or id(parameter) in changed
             if may_change and not nn.parameter.is_lazy(parameter):
                 undo.callback(setattr, parameter, "data", parameter.data)
                 parameter.data = parameter.data.clone()
-        for module in list(model.modules()):
+        for module in list(whole.modules()):
             _set_aside(module, undo)
         yield
+
+
+def unlisted_layers(model: nn.Module) -> Iterator[tuple[str, nn.Module]]:
+    """The layers in plain lists, tuples and dicts, which PyTorch overlooks."""
+    for owner, module in model.named_modules():
+        for name, value in vars(module).items():
+            if name == "_modules" or not isinstance(value, dict | list | tuple):
+                continue
+            for key, entry in value.items() if isinstance(value, dict) else enumerate(value):
+                if isinstance(entry, nn.Module):
+                    yield f"{owner}.{name}[{key}]".removeprefix("."), entry
 
 
 @contextmanager
@@ -54,9 +70,14 @@ def _set_aside(module: nn.Module, undo: ExitStack) -> None:
     """Arrange for its attributes to come back. Its hooks, buffers and mode are among them."""
     undo.callback(setattr, module, "__class__", type(module))  # a lazy module changes its class
     attributes = vars(module)
-    containers = [value for value in attributes.values() if isinstance(value, dict | list | set)]
+    containers = [value for value in attributes.values() if type(value) in _CONTAINERS]
     for container in [attributes, *containers]:
         undo.callback(_refill, container, container.copy())
+    for value in attributes.values():
+        if isinstance(value, torch.Generator | np.random.RandomState):
+            undo.callback(value.set_state, value.get_state())
+        elif isinstance(value, np.random.Generator):
+            undo.callback(setattr, value.bit_generator, "state", value.bit_generator.state)
     for tensors in (attributes, module._buffers, module._parameters):
         for name, value in tensors.items():
             if isinstance(value, Tensor):
@@ -66,7 +87,7 @@ def _set_aside(module: nn.Module, undo: ExitStack) -> None:
 def _refill(container: Any, content: Any) -> None:
     """In place, as the handle of a hook points at the very dict that holds it."""
     container.clear()
-    if isinstance(container, list):
+    if isinstance(container, list | deque):
         container.extend(content)
     else:
         container.update(content)

@@ -1,25 +1,33 @@
 """Runs the passes over a PyTorch module, and joins what they show."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import nn
 
-from diagnostics.checks.init import TOO_CONFIDENT, Fix, InitResult, check_init
-from diagnostics.checks.model.pytorch.batch import Batch, batch_for
+from diagnostics.checks.findings import Finding
+from diagnostics.checks.init import check_init
+from diagnostics.checks.model.pytorch.batch import Batch, batch_for, tensors_in
 from diagnostics.checks.model.pytorch.borrowing import borrowed, is_fresh_norm, use_batch_statistics
 from diagnostics.checks.model.pytorch.dependence import wrong_dependence
-from diagnostics.checks.model.pytorch.fixes import Candidate, candidates
-from diagnostics.checks.model.pytorch.head import TIED_EMBEDDING, findings_at
+from diagnostics.checks.model.pytorch.fixes import candidates
+from diagnostics.checks.model.pytorch.gradients import parameters_under
+from diagnostics.checks.model.pytorch.head import findings_at
 from diagnostics.checks.model.pytorch.inspection import inspect_layers
-from diagnostics.checks.model.pytorch.outputs import Scoring, scoring_for, with_reading
-from diagnostics.checks.model.pytorch.recording import Recorder
+from diagnostics.checks.model.pytorch.outputs import (
+    Scoring,
+    ignored_label,
+    scoring_for,
+    with_reading,
+)
+from diagnostics.checks.model.pytorch.shifting import doubts_about_shift
+from diagnostics.checks.model.pytorch.trial import confirmed
 from diagnostics.checks.model.result import ModelResult, model_result
-from diagnostics.checks.model.rules import layer_findings
+from diagnostics.checks.unscored import Unscored
 from diagnostics.errors import InputError
 from diagnostics.maths.information import Unit
+from diagnostics.runs.estimators import first_line
 from diagnostics.runs.from_arrays import ArrayOptions
 
 
@@ -38,31 +46,49 @@ def check_module(
     batch = batch_for(model, inputs, labels, batch_first)
     with borrowed(model):
         use_batch_statistics(model, batch.samples)
-        output = batch.copied().through(model)
+        output = _first_output(model, batch)
         scoring = scoring_for(model, batch, output, causal, options)
         scores = scoring.scores_of(output).detach()
+        used = parameters_under(model, tensors_in(output))
     del output  # and the graph that it holds
 
-    seen = inspect_layers(model, batch, scoring)
-    scoring = replace(scoring, ends_in_sigmoid=seen.head.ends_in_sigmoid)
+    seen = inspect_layers(model, batch, scoring, scores, used)
+    scoring = seen.scoring
     run = with_reading(scoring.run_of(scores), _assumptions(model, scoring))
     start = check_init(run, unit=unit)
-    found = [*seen.findings, *wrong_dependence(model, batch, scoring, causal)]
+    found: list[Finding] = [*seen.findings, *wrong_dependence(model, batch, scoring, causal)]
+    if not scoring.is_shifted:
+        found += doubts_about_shift(model, batch, causal, ignored_label(options))
+    if seen.head is None or isinstance(start, Unscored):
+        return model_result(start, seen.layers, found)
 
     has_cause = any(finding.severity == "fail" for finding in seen.findings)
-    of_head = findings_at(seen.head, start, has_cause)
-    result = model_result(replace(start, findings=tuple(of_head)), seen.layers, found)
-    if not isinstance(result, ModelResult):  # no row has scores
-        return result
-    proposed = candidates(model, result.findings, seen.inputs, seen.head, start.fixes)
-    return replace(result, given_fixes=_confirmed(proposed, model, batch, scoring, start))
+    findings = [*found, *findings_at(seen.head, start, has_cause)]
+    proposed = candidates(model, findings, seen.inputs, seen.head, start.fixes)
+    findings, fixes = confirmed(findings, list(proposed), model, batch, scoring, unit)
+    of_outputs = replace(start, findings=tuple(findings[len(found) :]))
+    return model_result(of_outputs, seen.layers, findings[: len(found)], fixes)
 
 
 def _require_runnable(model: nn.Module) -> None:
     if any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
         raise InputError("TorchScript hides a model's layers. Check it before it is scripted.")
-    if any(parameter.is_meta for parameter in model.parameters()):
+    weights = [p for p in model.parameters() if not nn.parameter.is_lazy(p)]
+    if any(parameter.is_meta for parameter in weights):
         raise InputError("The model has weights on the meta device. Load or initialise them first.")
+    if any(parameter.is_inference() for parameter in weights):
+        raise InputError("The model cannot have gradients. Build it outside inference_mode().")
+
+
+def _first_output(model: nn.Module, batch: Batch) -> Any:
+    try:
+        return batch.copied().through(model)
+    except Exception as error:
+        raise InputError(
+            f"The model cannot run on these inputs ({batch.describe()}). It raised "
+            f"{type(error).__name__}: {first_line(error).rstrip('.')}. Pass what its forward() "
+            "takes: a tensor, or a tuple or dict of its arguments."
+        ) from error
 
 
 def _assumptions(model: nn.Module, scoring: Scoring) -> list[str]:
@@ -72,46 +98,3 @@ def _assumptions(model: nn.Module, scoring: Scoring) -> list[str]:
     if scoring.is_shifted:
         notes.append("the labels equal the inputs, so each position was scored on the next")
     return notes
-
-
-def _confirmed(
-    proposed: Iterable[Candidate | Fix],
-    model: nn.Module,
-    batch: Batch,
-    scoring: Scoring,
-    start: InitResult,
-) -> list[Fix]:
-    """The fixes whose loss is known. One pass is left, so only the first candidate is tried."""
-    proposed = list(proposed)
-    fixes = [fix for fix in proposed if isinstance(fix, Fix)]
-    first = next((fix for fix in proposed if isinstance(fix, Candidate)), None)
-    if first is None:
-        return fixes
-    try:
-        loss, codes = _trial(first, model, batch, scoring, start.unit)
-    except (RuntimeError, TypeError, AttributeError, ValueError):  # it does not suit this layer
-        return fixes
-    if first.code in codes:
-        return fixes
-    tried = Fix(code=first.code, action=first.action, predicted_loss=loss, pytorch=first.pytorch)
-    return [tried, *fixes]
-
-
-def _trial(
-    candidate: Candidate, model: nn.Module, batch: Batch, scoring: Scoring, unit: Unit
-) -> tuple[float, set[str]]:
-    """The loss after the very code that the user would paste, and the findings that remain."""
-    with borrowed(model, candidate.layers):
-        exec(candidate.pytorch, {"model": model})
-        use_batch_statistics(model, batch.samples)
-        recorder = Recorder(model, batch)
-        output = recorder.run()
-        hidden = recorder.hidden(recorder.flow.origin(scoring.returned_scores(output)))
-        after = check_init(scoring.run_of(scoring.scores_of(output).detach()), unit=unit)
-    remaining = [*layer_findings(list(recorder.inputs.values()), hidden, {}), *after.findings]
-    codes = {finding.code for finding in remaining}
-    if TOO_CONFIDENT.code in codes:
-        codes.add(TIED_EMBEDDING.code)
-    if after.loss is None:
-        codes.add(candidate.code)
-    return after.loss, codes

@@ -1,12 +1,14 @@
 """Rules for outputs that depend on the wrong inputs: other samples, or later tokens."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -27,6 +29,7 @@ from diagnostics.checks.model.pytorch.recording import closed_gates
 from diagnostics.checks.model.pytorch.values import is_measurable
 
 BATCH_MIXING = FindingKind("batch-mixing", "fail", "Samples of a batch are mixed")
+_MEANT_TO_MIX = replace(BATCH_MIXING, severity="note")
 SEES_FUTURE = FindingKind("sees-future", "fail", "A position sees later tokens")
 _LEAST_CHANGE = 1e-5  # of the largest value: sums in another order differ by less in float32
 _ROUNDINGS = 2  # in half precision, they differ by this many steps
@@ -72,8 +75,25 @@ def wrong_dependence(
     tolerance = max(_LEAST_CHANGE, _ROUNDINGS * max(steps, default=0.0))
     for kind, one, other in zip(probes, before, after, strict=True):
         if _differ(one.scores, other.scores, tolerance):  # mixing would fail the second probe too
+            if kind is BATCH_MIXING and (purpose := _purpose_of_mixing(batch)):
+                return [_MEANT_TO_MIX.found(f"That is as it should be in {purpose}."), *untested]
             return [*_found(kind, model, *_first_change(one, other, tolerance)), *untested]
     return untested
+
+
+def _purpose_of_mixing(batch: Batch) -> str:
+    """The kind of model that takes such a batch, if it is one that must mix its samples."""
+    rows = batch.samples
+    features = [one for one in batch.tensors if one.ndim > 1 and len(one) == rows]
+    has_features = any(one.shape[1] != rows for one in features)
+    has_adjacency = has_features and any(one.shape == (rows, rows) for one in features)
+    pairs = [one for one in batch.tensors if one.ndim == 2 and len(one) == 2 != rows]
+    has_edges = any(not one.is_floating_point() for one in pairs)
+    if has_adjacency or has_edges:
+        return "a graph network"
+    if len(features) > 1 and np.array_equal(batch.labels, np.arange(rows)):
+        return "a contrastive model"
+    return ""
 
 
 def _untested(what: str) -> Finding:
@@ -120,10 +140,11 @@ def _traces(
         for trace in traces:
             trace.events[event] = _kept(trace.probe, values[:1])
 
-    with borrowed(model), torch.no_grad():
+    # The first pass gave the model's own warnings. A checkpointed block warns of no_grad.
+    with borrowed(model), torch.no_grad(), warnings.catch_warnings(action="ignore"):
         switch_off_noise(model)
         use_batch_statistics(model, batch.samples)
-        for gate in closed_gates(model):  # a fault behind one shows after the first step
+        for gate in closed_gates(model).values():  # a fault behind one shows after the first step
             gate.data.normal_(0, _OPENED_GATE)
         for name, module in model.named_modules():
             module.register_forward_pre_hook(partial(watch, name))
@@ -131,6 +152,8 @@ def _traces(
         norms.calls = 0
         with norms:
             scores = scoring.scores_of(batch.copied().through(model))
+        if scores.ndim > 2:
+            scores = scores.movedim(scoring.class_axis, -1)
         for trace in traces:
             trace.scores = _own_scores(trace.probe, scores)
     return traces
@@ -148,7 +171,7 @@ def _own_scores(probe: Probe, scores: Tensor) -> Tensor:
 
 
 def _differ(one: Tensor, other: Tensor, tolerance: float) -> bool:
-    if one.shape != other.shape:
+    if one.shape != other.shape or torch.equal(one, other):
         return False
     finite = one.isfinite() & other.isfinite()
     if not finite.any():

@@ -11,15 +11,22 @@ from diagnostics.checks.init import Fix, ScaleFix, listed_in_code, with_named_he
 from diagnostics.checks.model.depth import EXPLODING, VANISHING
 from diagnostics.checks.model.findings import LayerFinding, named
 from diagnostics.checks.model.input_scale import UNSCALED_INPUTS
-from diagnostics.checks.model.pytorch.head import TIED_EMBEDDING, Head
+from diagnostics.checks.model.pytorch.head import ACTIVATIONS, TIED_EMBEDDING, Head
+from diagnostics.checks.model.pytorch.symmetry import SAME_UNITS, WEIGHTED
 from diagnostics.checks.model.units import DEAD_UNITS, SATURATED
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.layers import InputScale
 from diagnostics.text import counted
 
 # The activation that Kaiming's rule is told of. A tanh or a sigmoid stays steep with a gain of 1.
-_STARTED_FOR = {SATURATED: "linear", DEAD_UNITS: "relu", VANISHING: "relu", EXPLODING: "relu"}
-_WEIGHTED = (nn.Linear, nn.modules.conv._ConvNd)
+_STARTED_FOR = {
+    SATURATED: "linear",
+    SAME_UNITS: "linear",
+    DEAD_UNITS: "relu",
+    VANISHING: "relu",
+    EXPLODING: "relu",
+}
+ENLARGING = (UNSCALED_INPUTS, EXPLODING)  # these make the values of all later layers large
 _MOST_FEATURES_LISTED = 100  # more are pixels or the like, which share one scale
 _DIGITS = 4
 
@@ -43,13 +50,13 @@ def candidates(
 ) -> Iterator[Candidate | Fix]:
     """A fix for each finding that has one. `guessed` are the init check's, which knows no names.
 
-    Those whose loss follows from the logits alone come as a `Fix`.
+    Those whose loss follows from the logits alone come as a `Fix`. Those of notes come last.
     """
     by_code = {fix.code: fix for fix in guessed}
     scales = {scale.layer: scale for scale in inputs}
     modules = dict(model.named_modules())
-    is_upstream = any(finding.kind in (UNSCALED_INPUTS, EXPLODING) for finding in findings)
-    for finding in findings:
+    is_upstream = any(finding.kind in ENLARGING for finding in findings)
+    for finding in sorted(findings, key=lambda finding: not finding.is_problem):
         if not isinstance(finding, LayerFinding):
             continue
         found: Candidate | Fix | None = None
@@ -59,6 +66,8 @@ def candidates(
             found = _start_again(finding, modules)
         elif finding.kind is TIED_EMBEDDING:
             found = _shrink_features(head, guessed, modules)
+        elif finding.kind in ACTIVATIONS.values():
+            found = _remove_activation(finding.code, head, by_code.get(finding.code))
         elif finding.code in by_code and not is_upstream:  # a smaller head would hide the cause
             found = _at_head(by_code[finding.code], head, modules)
         if found is not None:
@@ -90,7 +99,7 @@ def _rounded(values: Array) -> list[float]:
 
 def _start_again(finding: LayerFinding, modules: dict[str, nn.Module]) -> Candidate | None:
     names = list(dict.fromkeys([finding.layer, *finding.others]))
-    weighted = [name for name in names if isinstance(modules.get(name), _WEIGHTED)]
+    weighted = [name for name in names if isinstance(modules.get(name), WEIGHTED)]
     if not weighted:
         return _reset(finding, modules)
     code = f"""\
@@ -139,10 +148,18 @@ head.register_forward_pre_hook(lambda layer, args: args[0] * {scale:g})"""
     return Candidate(TIED_EMBEDDING.code, action, code)
 
 
+def _remove_activation(code: str, head: Head, guessed: Fix | None) -> Candidate | None:
+    if head.activation_layer is None:  # the guessed code undoes it
+        return Candidate(code, guessed.action, guessed.pytorch) if guessed else None
+    parent, _, own = head.activation_layer.rpartition(".")
+    pytorch = f"""\
+from torch import nn
+model.get_submodule({parent!r}).add_module({own!r}, nn.Identity())"""
+    return Candidate(code, f"Remove the {head.activation}, {named(head.activation_layer)}", pytorch)
+
+
 def _at_head(fix: Fix, head: Head, modules: dict[str, nn.Module]) -> Candidate | Fix | None:
     renamed = with_named_head(fix, head.name)
-    if type(fix) is Fix:  # it removes an activation, and changes no layer
-        return renamed
     if head.name not in modules or nn.parameter.is_lazy(getattr(modules[head.name], "weight", 0)):
         return None
     if head.is_plain:

@@ -51,7 +51,7 @@ class Origin:
     parameters: int = 0  # a bit for each, in the order of `Flow.parameters`
     from_inputs: bool = False
     step: Step | None = None  # the last
-    since: frozenset[str] = frozenset()  # the operations after it, but for harmless ones
+    since: tuple[str, ...] = ()  # the operations after it, but for harmless ones
     gain: float = 1.0  # makes up for the signal that pooling has averaged away, which is no fault
     raw: tuple[Tensor, ...] = ()  # inputs that were joined to it, and have met no weights yet
 
@@ -119,7 +119,8 @@ class Flow:
         previous = before.step
         follows_norm = previous is not None and previous.is_norm and not before.since
         has_channels = operation.startswith(("conv", "batch", "group", "instance"))
-        layer = layer or f"{operation}()"
+        if layer is None:
+            layer = f"{operation}()"
         self._steps += 1
         self.orders[layer] = self._steps
         return Step(
@@ -140,7 +141,7 @@ class Flow:
     def _passed_on(self, operation: str, data: Sequence[Tensor], made: Tensor) -> Origin:
         origins = [self.origin(tensor) for tensor in data]
         latest = max(origins, key=lambda origin: origin.step.order if origin.step else 0)
-        since = latest.since if _HARMLESS.fullmatch(operation) else latest.since | {operation}
+        since = latest.since if _HARMLESS.fullmatch(operation) else (*latest.since, operation)
         gain = min((origin.gain for origin in origins if origin.step), default=1.0)
         pools = _POOLING.fullmatch(operation) or (self._picks_pool and operation == "getitem")
         if pools and latest.step and made.numel() < data[0].numel():
@@ -161,7 +162,13 @@ class Flow:
 def owner_of(model: nn.Module, parameter: str) -> str:
     """The name of the layer that holds a parameter, or its own name if that is no leaf."""
     path = parameter.rpartition(".")[0].partition(".parametrizations.")[0]
-    return path if path and is_leaf(model.get_submodule(path)) else parameter
+    is_a_layer = bool(path) or is_one_layer(model)
+    return path if is_a_layer and is_leaf(model.get_submodule(path)) else parameter
+
+
+def is_one_layer(model: nn.Module) -> bool:
+    """Whether the whole model is one of PyTorch's own layers, as a linear probe is."""
+    return is_leaf(model) and type(model).__module__.startswith("torch.nn.")
 
 
 def is_leaf(module: nn.Module) -> bool:

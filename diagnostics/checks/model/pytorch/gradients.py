@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -11,11 +11,13 @@ from torch import Tensor, nn
 
 from diagnostics.checks.findings import FindingKind
 from diagnostics.checks.model.findings import LayerFinding, found_at, named
+from diagnostics.checks.model.pytorch.borrowing import unlisted_layers
 from diagnostics.checks.model.pytorch.flow import Flow
 from diagnostics.runs.layers import Layer
 from diagnostics.text import counted
 
 NO_GRADIENT = FindingKind("no-gradient", "warn", "Trainable parameters get no gradient")
+NOT_FINITE = FindingKind("not-finite", "fail", "A layer gives NaN or infinity")
 # Parts that a model may well leave unused in one pass.
 _SPARE_NAME = re.compile(r"pooler|aux|expert|mask_token", re.IGNORECASE)
 _LIBRARIES = ("transformers.", "timm.", "torchvision.")
@@ -41,6 +43,12 @@ def gradients_of(loss: Tensor, parameters: Mapping[str, nn.Parameter]) -> Gradie
         if loss.requires_grad:
             loss.backward()
         return {name: _norm(parameter.grad) for name, parameter in trainable.items()}
+
+
+def parameters_under(model: nn.Module, outputs: Sequence[Tensor]) -> set[str]:
+    """The names of the parameters that a gradient of these tensors would reach."""
+    leaves = {leaf for output in outputs for leaf in _leaves_under(output)}
+    return {name for name, parameter in model.named_parameters() if parameter in leaves}
 
 
 def _leaves_under(loss: Tensor) -> Iterator[Tensor]:
@@ -86,11 +94,17 @@ def with_gradients(layers: Sequence[Layer], gradients: Gradients, model: nn.Modu
 
 
 def no_gradient(
-    model: nn.Module, flow: Flow, gradients: Gradients, outputs: Sequence[Tensor], may_be_0: bool
+    model: nn.Module,
+    flow: Flow,
+    gradients: Gradients,
+    outputs: Sequence[Tensor],
+    used: Collection[str],
+    may_be_0: bool,
 ) -> list[LayerFinding]:
     """Layers that are cut off from the loss, and those that are not used.
 
-    The scores come first in `outputs`. `may_be_0` says that something else explains a zero.
+    The scores come first in `outputs`, and `used` are the parameters that another pass used.
+    `may_be_0` says that something else explains a zero.
     """
     if not gradients:
         message = "Every parameter of the model is frozen, so training would change nothing."
@@ -112,10 +126,42 @@ def no_gradient(
             cut.append(layer)
         elif any(name in names for names in feeding_others) or _is_spare(model, name):
             spare.append(layer)
-        else:
+        elif name not in used:
             unused.append(layer if layer not in learning else name)
     found = [_cut_off(cut, flow), _unused(unused), _spare(spare)]
     return [finding for finding in found if finding is not None]
+
+
+def gradient_not_finite(flow: Flow, gradients: Gradients) -> list[LayerFinding]:
+    """The last layer whose gradient is NaN or infinite, which is the first on the way back."""
+    owners = dict(zip(flow.parameters, flow.owners, strict=True))
+    layers = [owners[name] for name, norm in gradients.items() if not math.isfinite(norm or 0)]
+    if not layers:
+        return []
+    last = max(layers, key=lambda layer: flow.orders.get(layer, 0))
+    kind = replace(NOT_FINITE, title="A gradient is NaN or infinite")
+    message = f"The loss is finite, but on the way back that begins at {named(last)}."
+    advice = "After it, look for a square root, norm or logarithm of 0, also inside where()."
+    return [found_at(last, kind, message, advice)]
+
+
+def unregistered(model: nn.Module, loss: Tensor) -> list[LayerFinding]:
+    """Weights that the loss depends on, but that no optimiser is given."""
+    listed = set(model.parameters())
+    missing = {leaf for leaf in _leaves_under(loss) if isinstance(leaf, nn.Parameter)} - listed
+    if not missing:
+        return []
+    holders = [
+        name for name, layer in unlisted_layers(model) if not missing.isdisjoint(layer.parameters())
+    ]
+    where = f"those of {_listed(holders)}" if holders else "some that it uses"
+    finding = found_at(
+        holders[0] if holders else "",
+        replace(NO_GRADIENT, title="Some weights will never be trained"),
+        f"model.parameters() lacks {where}.",
+        "Build each layer in __init__, and keep several in an nn.ModuleList or nn.ModuleDict.",
+    )
+    return [finding]
 
 
 def _is_spare(model: nn.Module, parameter: str) -> bool:

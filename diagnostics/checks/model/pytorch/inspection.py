@@ -1,11 +1,12 @@
 """The pass that measures a model's layers, and what follows from it alone."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from torch import Tensor, nn
 
-from diagnostics.checks.findings import Finding, FindingKind
+from diagnostics.checks.findings import Finding
 from diagnostics.checks.model.depth import EXPLODING, VANISHING
 from diagnostics.checks.model.findings import Advice, found_at, named
 from diagnostics.checks.model.input_scale import UNSCALED_INPUTS
@@ -15,15 +16,22 @@ from diagnostics.checks.model.pytorch.borrowing import (
     switch_off_noise,
     use_batch_statistics,
 )
-from diagnostics.checks.model.pytorch.gradients import gradients_of, no_gradient, with_gradients
+from diagnostics.checks.model.pytorch.gradients import (
+    NOT_FINITE,
+    Gradients,
+    gradient_not_finite,
+    gradients_of,
+    no_gradient,
+    unregistered,
+    with_gradients,
+)
 from diagnostics.checks.model.pytorch.head import Head, head_of
 from diagnostics.checks.model.pytorch.outputs import Scoring
 from diagnostics.checks.model.pytorch.recording import Recorder, closed_gates
+from diagnostics.checks.model.pytorch.symmetry import same_units
 from diagnostics.checks.model.rules import layer_findings
 from diagnostics.checks.model.units import DEAD_UNITS, SATURATED
 from diagnostics.runs.layers import InputScale, Layer
-
-NOT_FINITE = FindingKind("not-finite", "fail", "A layer gives NaN or infinity")
 
 ADVICE: Advice = {
     UNSCALED_INPUTS: (
@@ -32,7 +40,10 @@ ADVICE: Advice = {
     ),
     SATURATED: "Scale that layer's weights down, and check the size of its bias and its inputs.",
     DEAD_UNITS: "Set that layer's bias to 0, and give it random weights with a mean of 0.",
-    VANISHING: "Use Kaiming initialisation, normalisation layers or residual connections.",
+    VANISHING: (
+        "SGD stalls on this, and Adam slows down once under 0.0001 is left. Use Kaiming "
+        "initialisation, normalisation layers or residual connections."
+    ),
     EXPLODING: (
         "Use Kaiming initialisation or normalisation layers, and start residual branches small."
     ),
@@ -45,12 +56,19 @@ class Inspection:
 
     layers: list[Layer]
     inputs: list[InputScale]
-    head: Head
+    head: Head | None
+    scoring: Scoring  # which now knows whether the model ends in a sigmoid
     findings: list[Finding]
 
 
-def inspect_layers(model: nn.Module, batch: Batch, scoring: Scoring) -> Inspection:
-    """Measure each layer without dropout, and apply the rules."""
+def inspect_layers(
+    model: nn.Module, batch: Batch, scoring: Scoring, scores: Tensor, used: Collection[str]
+) -> Inspection:
+    """Measure each layer without dropout, and apply the rules.
+
+    That takes eval mode, in which a model may add a softmax or skip a layer. So the `scores` and
+    the `used` parameters of the pass in its own mode have the last word.
+    """
     with borrowed(model):
         switch_off_noise(model)
         use_batch_statistics(model, batch.samples)
@@ -59,32 +77,44 @@ def inspect_layers(model: nn.Module, batch: Batch, scoring: Scoring) -> Inspecti
         returned = scoring.returned_scores(output)
         origin = recorder.flow.origin(returned)
         head = head_of(model, recorder, origin)
+        if head is not None and head.activation and scores.min() < 0 < scores.max():
+            head = replace(head, since=head.since[:-1])
         inputs = list(recorder.inputs.values())
         layers = [seen.layer for seen in recorder.seen]
         findings: list[Finding] = [*layer_findings(inputs, recorder.hidden(origin), ADVICE)]
+        findings += same_units(model, head)
+        scoring = replace(scoring, ends_in_sigmoid=bool(head and head.activation == "sigmoid"))
         if returned.isnan().any() or returned.isposinf().any():
-            return Inspection(layers, inputs, head, [*findings, *_not_finite(inputs, layers)])
+            findings += _not_finite(inputs, layers)
+            return Inspection(layers, inputs, head, scoring, findings)
 
-        scoring = replace(scoring, ends_in_sigmoid=head.ends_in_sigmoid)
         loss = scoring.loss_of(scoring.scores_of(output))
+        findings += unregistered(model, loss)
         gradients = gradients_of(loss, recorder.flow.parameters)
-        may_be_0 = bool(findings) or _hides_gradients(model, layers, loss)
+        is_faulty = any(finding.is_problem for finding in findings)
+        may_be_0 = is_faulty or _hides_gradients(model, layers, loss, gradients)
+        if not is_faulty and loss.isfinite():
+            findings += gradient_not_finite(recorder.flow, gradients)
         outputs = [returned, *tensors_in(output)]
-        findings += no_gradient(model, recorder.flow, gradients, outputs, may_be_0)
-        return Inspection(with_gradients(layers, gradients, model), inputs, head, findings)
+        findings += no_gradient(model, recorder.flow, gradients, outputs, used, may_be_0)
+        layers = with_gradients(layers, gradients, model)
+        return Inspection(layers, inputs, head, scoring, findings)
 
 
-def _hides_gradients(model: nn.Module, layers: list[Layer], loss: Tensor) -> bool:
-    """Behind weights that start at zero, or a few units that are off, a gradient is 0 for now."""
+def _hides_gradients(
+    model: nn.Module, layers: list[Layer], loss: Tensor, gradients: Gradients
+) -> bool:
+    """Behind a few units that are off, or zero weights that will grow, a gradient is 0 for now."""
     is_off = any(layer.dead == 1 for layer in layers)
-    return is_off or bool(closed_gates(model)) or float(loss.detach()) == 0
+    will_open = any(gradients[name] for name in closed_gates(model))
+    return is_off or will_open or float(loss.detach()) == 0
 
 
 def _not_finite(inputs: list[InputScale], layers: list[Layer]) -> list[Finding]:
     for scale in inputs:
         if not math.isfinite(scale.highest - scale.lowest):
             message = f"The values that enter {named(scale.layer)} hold NaN or infinity."
-            kind = FindingKind(NOT_FINITE.code, "fail", "The inputs are not finite")
+            kind = replace(NOT_FINITE, title="The inputs are not finite")
             return [found_at(scale.layer, kind, message, "Fill in or drop the missing values.")]
     for layer in layers:
         if math.isinf(layer.spread):

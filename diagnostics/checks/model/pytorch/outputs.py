@@ -10,14 +10,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from diagnostics.checks.model.pytorch.batch import Batch, tensors_in, unwrapped
+from diagnostics.checks.model.pytorch.shifting import is_shifted
 from diagnostics.errors import InputError, Message
-from diagnostics.maths.arrays import Array, as_array
+from diagnostics.maths.arrays import Array
 from diagnostics.runs.containers import scores_inside
 from diagnostics.runs.from_arrays import DEFAULT_IGNORE_LABEL, ArrayOptions
 from diagnostics.runs.predictions import Predictions
 
 _SCORE_KEYS = ("out", "output", "scores", "pred")  # "out" is torchvision's, for segmentation
-_CAUSAL_CLASSES = ("ForCausalLM", "LMHeadModel")  # as Hugging Face's names end
 _IMAGE_AXES = 4
 
 
@@ -30,6 +30,7 @@ class Scoring:
     is_time_major: bool  # the model's outputs are (time, batch, ...)
     is_shifted: bool  # each position is scored on the next one's label
     options: ArrayOptions
+    class_axis: int | None = None  # of `scores_of`, once it is settled
     ends_in_sigmoid: bool = False
 
     def returned_scores(self, output: Any) -> Tensor:
@@ -48,7 +49,7 @@ class Scoring:
 
     def run_of(self, scores: Tensor) -> Predictions:
         """The scores with the labels, for the init check."""
-        options: ArrayOptions = {"class_axis": _class_axis(scores, self.labels), **self.options}
+        options: ArrayOptions = {**self.options, "class_axis": self.class_axis}
         if scores.dtype != torch.float64:
             scores = scores.float()
         run = Predictions.from_logits(self.labels, scores, **options)
@@ -79,16 +80,26 @@ def scoring_for(
     is_time_major = batch.axis == 1 and _has_a_label_a_position(batch)
     if is_time_major:
         labels = labels.reshape(batch.tensors[0].shape[:2]).T
-    elif len(labels) != batch.samples and labels.ndim == 1:
+    elif len(labels) != batch.samples and labels.ndim == 1:  # those of all positions, laid flat
         labels = labels.reshape(batch.samples, -1)
 
-    ignored = options.get("ignore_label", DEFAULT_IGNORE_LABEL)
-    is_shifted = _shifts_labels(model, output, causal) and _repeat_inputs(batch, ignored)
-    if is_shifted:
+    ignored = ignored_label(options)
+    shifts = is_shifted(model, batch, output, causal, ignored)
+    if shifts:
         labels = np.roll(labels.astype(np.int64), -1, axis=1)
         labels[:, -1] = ignored
     options = {"name": type(unwrapped(model)).__name__, **options}
-    return Scoring(labels, batch.samples, is_time_major, is_shifted, options)
+    scoring = Scoring(labels, batch.samples, is_time_major, shifts, options)
+    scores = scoring.scores_of(output).detach()
+    scoring = replace(scoring, class_axis=options.get("class_axis", _class_axis(scores, labels)))
+    if scores.ndim <= 2:
+        return scoring
+    return replace(scoring, class_axis=scoring.run_of(scores).origin.layout.class_axis)
+
+
+def ignored_label(options: ArrayOptions) -> Any:
+    """The label of positions that do not count."""
+    return options.get("ignore_label", DEFAULT_IGNORE_LABEL)
 
 
 def with_reading(run: Predictions, notes: list[str]) -> Predictions:
@@ -102,21 +113,6 @@ def _has_a_label_a_position(batch: Batch) -> bool:
     return batch.labels.shape in ((times, samples), (times * samples,))
 
 
-def _shifts_labels(model: nn.Module, output: Any, causal: bool) -> bool:
-    """Hugging Face's causal models do. Any other model is scored on the labels as they are."""
-    if any(type(module).__name__.endswith(_CAUSAL_CLASSES) for module in model.modules()):
-        return True
-    return causal and scores_inside(output) is not output
-
-
-def _repeat_inputs(batch: Batch, ignored: Any) -> bool:
-    labels = batch.labels
-    if labels.ndim != 2:
-        return False
-    alike = [tensor for tensor in batch.tensors if tensor.shape == labels.shape]
-    return any(((as_array(t, "inputs") == labels) | (labels == ignored)).all() for t in alike)
-
-
 def _scores_among(output: Any, labels: Array) -> Tensor:
     """The logits by name, or else the narrowest of the tensors that fit the labels."""
     output = scores_inside(output)
@@ -125,6 +121,8 @@ def _scores_among(output: Any, labels: Array) -> Tensor:
             raise InputError("The model returns hidden states, and no logits. Add a head to it.")
         output = next((output[key] for key in _SCORE_KEYS if key in output), output)
     if isinstance(output, Tensor) and output.is_floating_point():
+        if output.ndim == 0 and labels.size > 1:
+            raise InputError("The model returns one number, such as a loss. Return its logits.")
         return output
     fitting = [tensor for tensor in tensors_in(output) if _may_be_scores(tensor, labels)]
     if not fitting:

@@ -1,5 +1,6 @@
 """A changed batch, and the parts of a model's values that the change must leave alone."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,10 +9,9 @@ import torch
 from torch import Tensor
 
 from diagnostics.checks.model.pytorch.batch import Batch
-from diagnostics.checks.model.pytorch.outputs import Scoring
+from diagnostics.checks.model.pytorch.outputs import Scoring, ignored_label
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, as_array
-from diagnostics.runs.from_arrays import DEFAULT_IGNORE_LABEL
 
 _TOKEN_KEYS = ("decoder_input_ids", "input_ids", "inputs_embeds")
 _MASK_VALUES = 2
@@ -59,11 +59,11 @@ class Experiment:
 
 
 def experiment_on(batch: Batch, scoring: Scoring, causal: bool) -> Experiment:
-    """Keep the middle sample, and make the others copies of it, which the model is sure to accept.
+    """Keep one sample, and make the others copies of it, which the model is sure to accept.
 
     If `causal`, the first sample instead keeps its early tokens and gets other late ones.
     """
-    kept = batch.samples // 2  # it has samples on both sides, whichever way a fault runs
+    kept = _sample_to_keep(batch.samples)
     first_copy = 1 if causal else 0
     varied = _varied_inputs(batch)
     changed = {id(tensor): _as_copies(tensor, batch.axis, kept, first_copy) for tensor in varied}
@@ -82,6 +82,15 @@ def experiment_on(batch: Batch, scoring: Scoring, causal: bool) -> Experiment:
     differs = any(not torch.equal(changed[id(tensor)], tensor) for tensor in varied)
     mixing = Probe(kept, batch.samples) if batch.samples > 1 and differs else None
     return Experiment(batch.mapped(lambda tensor: changed.get(id(tensor), tensor)), mixing, future)
+
+
+def _sample_to_keep(samples: int) -> int:
+    """One near the middle, so that it has others on both sides, whichever way a fault runs.
+
+    A wrong reshape can return a sample to itself if its place shares a factor with their number.
+    """
+    places = range(samples // 2, 0, -1)
+    return next((place for place in places if math.gcd(place, samples) == 1), 0)
 
 
 def _varied_inputs(batch: Batch) -> list[Tensor]:
@@ -132,7 +141,7 @@ def _likeness_to(labels: Array, axis: int) -> Callable[[Tensor], float]:
 def _counted_positions(batch: Batch, scoring: Scoring) -> Array:
     """Those of the first sample. Padding on the left attends to everything, which does no harm."""
     labels = scoring.labels[0].reshape(scoring.labels.shape[1], -1)[:, 0]
-    counts = labels != scoring.options.get("ignore_label", DEFAULT_IGNORE_LABEL)
+    counts = labels != ignored_label(scoring.options)
     mask = batch.kwargs.get("attention_mask")
     is_for_labels = "decoder_input_ids" not in batch.kwargs
     if is_for_labels and isinstance(mask, Tensor) and mask.shape == scoring.labels.shape:

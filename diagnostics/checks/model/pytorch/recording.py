@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from diagnostics.checks.model.pytorch.batch import Batch, tensors_in
-from diagnostics.checks.model.pytorch.flow import Flow, Origin, Step, is_leaf
+from diagnostics.checks.model.pytorch.flow import Flow, Origin, Step, is_leaf, is_one_layer
 from diagnostics.checks.model.pytorch.values import is_measurable, sampled
 from diagnostics.runs.layers import InputScale, Layer
 
@@ -47,7 +48,7 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
         self._batch = batch.copied()
         self._leaf: tuple[str, nn.Module] | None = None  # that is running
         self._is_measuring = False
-        self._calls: dict[str, int] = {}
+        self._calls: Counter[tuple[str, str]] = Counter()
         # A class token has no signal until the branches that start at zero have grown.
         self.flow = Flow(model, self._batch.tensors, batch.samples, bool(closed_gates(model)))
         self.seen: list[Seen] = []
@@ -58,7 +59,7 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
         """What the model returns."""
         hooks = []
         for name, module in self._model.named_modules():
-            if is_leaf(module):
+            if is_leaf(module) and (name or is_one_layer(module)):
                 hooks.append(module.register_forward_pre_hook(partial(self._enter, name)))
                 hooks.append(module.register_forward_hook(partial(self._leave, name)))
         with self:
@@ -102,12 +103,12 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
         self.inputs[step.layer] = InputScale.of(step.layer, values)
 
     def _enter(self, name: str, module: nn.Module, args: Any) -> None:
-        self._leaf = (name, module) if name else None
+        self._leaf = (name, module)
 
     def _leave(self, name: str, module: nn.Module, args: Any, output: Any) -> None:
         self._leaf = None
         made = tensors_in(output)
-        if not name or not made or isinstance(module, _NO_LAYERS):
+        if not made or isinstance(module, _NO_LAYERS):
             return
         self._is_measuring = True
         with torch.no_grad():
@@ -122,8 +123,8 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
         origin = self.flow.origin(output)
         step = origin.step
         # One ReLU may serve a whole network, so its calls are counted for each layer it follows.
-        key = f"{name} {step.layer if step else ''}"
-        self._calls[key] = self._calls.get(key, 0) + 1
+        key = (name, step.layer if step else "")
+        self._calls[key] += 1
         if self._calls[key] > _MOST_CALLS or not is_measurable(output):
             return None
         values = sampled(output, self._batch.samples, _unit_axis(output, step))
@@ -143,10 +144,11 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
         if head is None:
             return []
         layers = []
+        is_trained = _is_pretrained(self._model)
         for seen in self.seen:
             is_used = seen.parameters & scores.parameters == seen.parameters
             if is_used and seen.order is not None and seen.order < head.order:
-                layers.append(_unpooled(seen.layer, seen.gain))
+                layers.append(_unpooled(replace(seen.layer, is_trained=is_trained), seen.gain))
         if layers and is_measurable(head.incoming):
             values = sampled(head.incoming, self._batch.samples)
             features = Layer.of(layers[-1].source, "", values)
@@ -154,16 +156,31 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
         return layers
 
 
-def closed_gates(model: nn.Module) -> list[nn.Parameter]:
+def closed_gates(model: nn.Module) -> dict[str, nn.Parameter]:
     """The trainable weights that start at or near zero, and so hide what lies before them."""
-    gates = []
+    gates = {}
     for name, parameter in model.named_parameters():
         is_weight = parameter.requires_grad and "bias" not in name.rpartition(".")[2]
-        if is_weight and not nn.parameter.is_lazy(parameter) and is_measurable(parameter):
-            low, high = parameter.detach().aminmax()
-            if max(-low, high) <= _LARGEST_GATE:
-                gates.append(parameter)
+        is_built = not nn.parameter.is_lazy(parameter) and is_measurable(parameter)
+        if is_weight and is_built and _is_near_zero(parameter.detach().flatten()):
+            gates[name] = parameter
     return gates
+
+
+def _is_near_zero(values: Tensor) -> bool:
+    """The last value alone mostly settles it, which spares a pass over the whole model."""
+    return bool(values[-1].abs() <= _LARGEST_GATE and values.abs().max() <= _LARGEST_GATE)
+
+
+def _is_pretrained(model: nn.Module) -> bool:
+    """Whether it has frozen layers, or a normalisation whose scales have moved apart."""
+    for name, parameter in model.named_parameters():
+        if not name.endswith("weight") or nn.parameter.is_lazy(parameter):
+            continue
+        has_moved = parameter.ndim == 1 and len(parameter.unique()) > 1
+        if has_moved or not parameter.requires_grad:
+            return True
+    return False
 
 
 def _activation(name: str) -> str:

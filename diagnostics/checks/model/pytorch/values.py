@@ -9,7 +9,7 @@ from torch import Tensor
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.layers import Layer
 
-_MOST_VALUES = 2**20  # of one tensor: more would change no verdict
+_MOST_VALUES = 2**18  # of one tensor: more would change no verdict
 _LEAST_POSITIONS = 4
 
 
