@@ -34,6 +34,7 @@ from diagnostics.views.sections.compare_checkpoints import checkpoint_table
 
 VIEWS = ("All runs", "Checkpoints", "Two in detail")
 MOST_CHOICES_IN_VIEW = 8  # more chosen runs would push the answer off the screen
+MOST_NAMED = 3  # of the runs that are left out
 
 
 def ask_for_a_second_run(active: Run) -> None:
@@ -114,7 +115,7 @@ def read(chosen: Sequence[LoadedRun]) -> list[Run]:
 def say_which_are_left_out(labels: dict[str, str], offered: list[str]) -> None:
     """Name the runs that are not among these."""
     if unlike := [labels[key] for key in labels if key not in offered]:
-        words = f"Left out for another task, or number of rows or classes: {listing(unlike)}."
+        words = f"Left out for another task, or number of rows or classes: {listing(unlike, MOST_NAMED)}."
         show.problem(words, "note")
 
 
