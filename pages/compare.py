@@ -115,8 +115,8 @@ def read(chosen: Sequence[LoadedRun]) -> list[Run]:
 def say_which_are_left_out(labels: dict[str, str], offered: list[str]) -> None:
     """Name the runs that are not among these."""
     if unlike := [labels[key] for key in labels if key not in offered]:
-        words = f"Left out for another task, or number of rows or classes: {listing(unlike, MOST_NAMED)}."
-        show.problem(words, "note")
+        names = listing(unlike, MOST_NAMED)
+        show.problem(f"Left out for another task, or number of rows or classes: {names}.", "note")
 
 
 def show_answer(result: Result) -> Section:
