@@ -19,6 +19,8 @@ NAMES = {
     "layer_rates": "false alarms, and faults named with their layer, in PyTorch models",
     "logged_rates": "variants of a logged loss named, and numbers explained by chance",
     "calibration_rates": "false alarms and power of the calibration verdict",
+    "curve_rates": "false alarms and faults named in training curves (needs the `peers` extra)",
+    "curve_speed": "a log of a million steps against other tools (needs the `peers` extra)",
     "explain_rates": "error rates of slices, comparisons and suspect labels",
     "compare_rates": "causes named across checkpoints, and how often a gap's interval holds",
     "checkpoints": "time, memory and traffic of comparing up to 100 checkpoints",

@@ -12,6 +12,7 @@ from diagnostics.maths.arrays import Array
 from diagnostics.runs.curve import Curve
 
 _SMALL_BATCH = 8  # a log seldom gives its batch size, so a first loss may be this noisy
+_LARGEST_SCALE = 2.5  # nats
 _BALANCED = 0.99  # a prior above this share of ln K cannot be told from ln K on a curve
 
 
@@ -28,6 +29,11 @@ class Baselines:
     def uniform(self) -> float:
         """ln K."""
         return math.log(self.n_classes)
+
+    @property
+    def scale(self) -> float:
+        """What "near" is a share of: ln K, but no more than for a dozen classes."""
+        return min(self.uniform, _LARGEST_SCALE)
 
     @property
     def guess(self) -> float:

@@ -75,6 +75,9 @@ def _sightings(evidence: Evidence) -> list[Sighting]:
         remarks.append(notes.classes_unknown(evidence))
     if not any(sighting.finding.is_problem for sighting in found):
         remarks.append(notes.too_few_points(evidence))
+        if not any(sighting.level or sighting.finding.kind.cannot_tell for sighting in found):
+            remarks.append(notes.prior_unknown(evidence))
+            remarks.append(notes.near_softmax_floor(evidence))
         remarks.append(notes.still_falling(evidence))
     return [*found, *filter(None, remarks)]
 

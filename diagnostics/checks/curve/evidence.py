@@ -17,10 +17,9 @@ from diagnostics.runs.curve import Curve
 from diagnostics.text import number
 
 ENOUGH_POINTS = 5  # fewer show neither a plateau nor their own noise
-CLEAR_ERRORS = 3.0  # standard errors beyond which a gap is taken to be real
 _LATE_START = 3  # a log that begins more than this many of its intervals in was resumed
-_SETBACK_SHARE = 0.25  # of a guess's loss: warm restarts and hard batches cost less than this
-_LARGE_SETBACK = 1.0  # nats that are a setback however many classes there are
+_SETBACK_SHARE = 0.25  # of ln K: most warm restarts and hard batches cost less than this
+_LARGE_SETBACK = 0.5  # nats that are a setback however many classes there are
 
 
 class Sighting(NamedTuple):
@@ -87,14 +86,19 @@ class Evidence:
 
     @cached_property
     def epoch_starts(self) -> Array:
-        """The steps at which epochs begin, as far as the log shows them."""
+        """The steps at which epochs begin, as far as the log shows them.
+
+        Where it does not, each validation is taken to end one.
+        """
         if self.curve.epoch_starts is not None:
             return self.curve.epoch_starts
         if self.curve.step_word == "epoch":
             steps = self.main.steps
             _, firsts = np.unique(np.floor(steps), return_index=True)
             return np.asarray(steps[firsts])
-        return np.empty(0)
+        if self.validation is None:
+            return np.empty(0)
+        return np.union1d(self.main.steps[:1], self.validation.steps)
 
     @property
     def guess(self) -> float:
@@ -104,10 +108,14 @@ class Evidence:
         return max(self.main.first, math.log(2))
 
     @property
+    def untrained(self) -> float:
+        """The loss of an untrained network: ln K, or else what stands in for a guess."""
+        return self.baselines.uniform if self.baselines else self.guess
+
+    @property
     def setback(self) -> float:
         """The least rise of the training loss that is worth a warning."""
-        uniform = self.baselines.uniform if self.baselines else self.guess
-        return min(_SETBACK_SHARE * uniform, _LARGE_SETBACK)
+        return min(_SETBACK_SHARE * self.untrained, _LARGE_SETBACK)
 
     def figure(self, nats: float) -> str:
         """A loss as it stands in a sentence, without its unit."""

@@ -1,14 +1,19 @@
 """What is worth knowing of a curve, though it is no fault."""
 
+from diagnostics.checks.curve.causes.floors import (
+    fits_second_softmax,
+    gap_to_softmax_floor,
+    softmax_floor,
+)
 from diagnostics.checks.curve.causes.not_finite import lost_from
 from diagnostics.checks.curve.evidence import (
-    CLEAR_ERRORS,
     ENOUGH_POINTS,
     Evidence,
     Sighting,
     sighted,
 )
 from diagnostics.checks.curve.result import Mark
+from diagnostics.checks.curve.trace import CLEAR_ERRORS
 from diagnostics.checks.findings import FindingKind
 from diagnostics.errors import Message, Option
 from diagnostics.text import counted
@@ -20,6 +25,15 @@ CLASSES_UNKNOWN = FindingKind(
 OTHER_LOSS = FindingKind(
     "other-loss", "note", "The loss is not taken for a cross entropy", cannot_tell=True
 )
+PRIOR_UNKNOWN = FindingKind(
+    "prior-unknown", "note", "This plateau may be the class prior", cannot_tell=True
+)
+_LEAST_PRIOR = 0.02  # nats: that of three positives in a thousand rows
+_LEVEL = 0.01  # of the loss: a model that has only its bias to learn gains less after a while
+NEAR_FLOOR = FindingKind(
+    "near-softmax-floor", "note", "A second softmax cannot be ruled out", cannot_tell=True
+)
+_NEAR_FLOOR = 0.3  # of the way from that floor to ln K: a model with one error in five ends below
 RESTARTED = FindingKind("restarted", "note", "Training was restarted")
 STILL_FALLING = FindingKind("still-falling", "note", "The loss is still falling")
 _LEAST_LATE_FALL = 0.02  # of the loss, from the fifth before the last to the last
@@ -27,13 +41,13 @@ _TRIFLE = 0.002  # of a guess's loss: a smaller fall is not worth more training
 
 
 def too_few_points(evidence: Evidence) -> Sighting | None:
-    """Only the start and a divergence can be seen in a very short log."""
+    """Only the start and a clear rise can be seen in a very short log."""
     points = len(evidence.main)
     if points >= ENOUGH_POINTS:
         return None
     finding = TOO_FEW_POINTS.found(
         f"The {evidence.main.name} has {counted(points, 'point')}. It takes {ENOUGH_POINTS} to "
-        "judge more than its start and whether it diverges.",
+        "judge more than its start and a clear rise.",
         "Log more often, or train longer.",
     )
     return Sighting(finding)
@@ -64,6 +78,50 @@ def classes_unknown(evidence: Evidence) -> Sighting | None:
     return Sighting(finding)
 
 
+def prior_unknown(evidence: Evidence) -> Sighting | None:
+    """Any plateau below ln K is the prior of some class frequencies."""
+    baselines = evidence.baselines
+    trace = evidence.traces[-1]
+    if baselines is None or baselines.prior is not None or len(trace) < ENOUGH_POINTS:
+        return None
+    middle = trace.part(0.3, 0.6)
+    end = trace.part(0.6, 1)
+    moves = abs(middle.loss - end.loss) > _LEVEL * end.loss
+    is_clear = trace.role == "validation" or middle.errors_above(end) > CLEAR_ERRORS
+    has_levelled = not (moves and is_clear) and trace.late_fall < _LEVEL * end.loss
+    if not has_levelled or evidence.main.end.loss < _LEAST_PRIOR:
+        return None
+    finding = PRIOR_UNKNOWN.found(
+        f"The {trace.name} levels off early, at {evidence.amount(end.loss)}. A model that has "
+        "converged does that. With uneven classes, so does one that has learned only their "
+        "frequencies.",
+        Message("To tell which, give the rows of each class (", Option("class_counts"), ")."),
+    )
+    step = trace.step_reaching((1 + _LEVEL) * end.loss)
+    return sighted(finding, trace.role, step, trace.steps[-1])
+
+
+def near_softmax_floor(evidence: Evidence) -> Sighting | None:
+    """Each error lifts the loss of a model with a second softmax off its floor."""
+    baselines = evidence.baselines
+    trace = evidence.main
+    if baselines is None or len(trace) < ENOUGH_POINTS:
+        return None
+    height = softmax_floor(baselines.n_classes)
+    is_near = gap_to_softmax_floor(evidence, baselines) < _NEAR_FLOOR * (baselines.uniform - height)
+    if not (is_near and fits_second_softmax(evidence, baselines)):
+        return None
+    finding = NEAR_FLOOR.found(
+        f"The {trace.name} ends near {evidence.amount(trace.end.loss)} and never goes below "
+        f"{evidence.figure(height)}. A hard task fits this, and so does a more accurate model "
+        "whose probabilities go through a second softmax.",
+        "Print a row of what the loss function gets. If it sums to 1, and the function expects "
+        "logits, remove the model's softmax.",
+    )
+    level = evidence.level("softmax twice", height)
+    return sighted(finding, trace.role, trace.steps[-1], level=level)
+
+
 def restarted(evidence: Evidence) -> Sighting | None:
     """Where training went back, and whether what it left behind had turned NaN."""
     curve = evidence.curve
@@ -92,8 +150,7 @@ def still_falling(evidence: Evidence) -> Sighting | None:
         return None
     before = trace.part(0.6, 0.8)
     last = trace.part(0.8, 1)
-    least = max(_LEAST_LATE_FALL * before.loss, _TRIFLE * evidence.guess)
-    if before.loss - last.loss < least or before.errors_above(last) < CLEAR_ERRORS:
+    if trace.late_fall < max(_LEAST_LATE_FALL * before.loss, _TRIFLE * evidence.guess):
         return None
     finding = STILL_FALLING.found(
         f"The {trace.name} averages {evidence.amount(last.loss)} over the last fifth of the log, "

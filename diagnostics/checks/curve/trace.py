@@ -11,9 +11,12 @@ from diagnostics.maths.arrays import Array
 from diagnostics.maths.inference import standard_error
 from diagnostics.runs.curve import Series
 
+CLEAR_ERRORS = 3.0  # standard errors beyond which a gap is taken to be real
 _STRETCHES = 25  # fine enough to place a turn, and coarse enough to average batches out
 _END_SHARE = 0.15  # of the points: they give the level at which a series ends
 _LEAST_END_POINTS = 2
+_BLOCKS = 6
+_MOST_DECIMALS = 6  # finer rounding matters to no rule
 _MOST_NOISE_POINTS = 5000  # more would not sharpen an estimate of the noise
 _SD_PER_MEDIAN_BEND = 0.605  # for normal noise: 1 / (0.6745 sqrt 6)
 _LARGEST_LOSS = 1e100  # larger ones are held to this, so that their squares stay finite
@@ -48,8 +51,18 @@ def noise_of(values: Array) -> float:
 
 def height_of(losses: Array) -> Height:
     """The mean of these losses. Its error counts any trend among them as noise."""
-    variance = float(losses.var(ddof=1)) if len(losses) > 1 else 0.0
-    return Height(float(losses.mean()), standard_error(variance, len(losses)))
+    error = _error_of_mean(losses)
+    size = len(losses) // _BLOCKS
+    if size > 1:
+        # Neighbours in a smoothed log are alike, and only the means of blocks show its noise.
+        blocks = losses[: size * _BLOCKS].reshape(_BLOCKS, size)
+        error = max(error, _error_of_mean(blocks.mean(axis=1)))
+    return Height(float(losses.mean()), error)
+
+
+def _error_of_mean(values: Array) -> float:
+    variance = float(values.var(ddof=1)) if len(values) > 1 else 0.0
+    return standard_error(variance, len(values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +100,15 @@ class Trace:
     def least(self) -> float:
         """Its lowest single loss."""
         return float(self.losses.min())
+
+    @cached_property
+    def rounding(self) -> float:
+        """The most that printing may have moved a loss: half of its last decimal."""
+        sample = self.losses[:_MOST_NOISE_POINTS]
+        for decimals in range(2, _MOST_DECIMALS):
+            if np.allclose(sample, sample.round(decimals), rtol=1e-7, atol=0):
+                return 0.5 / 10.0**decimals
+        return 0.5 / 10.0**_MOST_DECIMALS
 
     @cached_property
     def spacing(self) -> float:
@@ -141,6 +163,13 @@ class Trace:
         first = min(int(start * len(self)), len(self) - 1)
         last = max(int(stop * len(self)), first + 1)
         return height_of(self.losses[first:last])
+
+    @cached_property
+    def late_fall(self) -> float:
+        """By how much its last fifth is below the fifth before, or 0 if that may be noise."""
+        before = self.part(0.6, 0.8)
+        last = self.part(0.8, 1)
+        return before.loss - last.loss if before.errors_above(last) > CLEAR_ERRORS else 0.0
 
     def step_reaching(self, loss: float) -> float:
         """The step from which a stretch is first this low, or else the last step."""

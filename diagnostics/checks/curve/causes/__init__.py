@@ -26,11 +26,16 @@ def causes(evidence: Evidence) -> list[Sighting | None]:
     start = high_start(evidence)
     if lost:
         return [lost, start]
-    divergence = diverged(evidence)
-    if divergence or len(evidence.main) < ENOUGH_POINTS:
-        return [divergence, start, gaps]
-
-    plateau = floor(evidence) or no_learning(evidence)
     order = unshuffled(evidence)
+    divergence = diverged(evidence)
+    if divergence:
+        return [divergence, start, order, gaps]
+    turn = overfitting(evidence)
+    if len(evidence.main) < ENOUGH_POINTS:
+        return [start, turn, gaps]
+
+    plateau = None
+    if evidence.train is not None or not (turn and turn.finding.is_problem):
+        plateau = floor(evidence) or no_learning(evidence)
     jumps = None if order else spikes(evidence)  # sorted rows jump at each change of class
-    return [plateau, start, too_easy(evidence), order, overfitting(evidence), jumps, gaps]
+    return [plateau, start, too_easy(evidence), order, turn, jumps, gaps]

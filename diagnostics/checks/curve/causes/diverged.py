@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from diagnostics.checks.curve.evidence import CLEAR_ERRORS, Evidence, Sighting, sighted
-from diagnostics.checks.curve.trace import Trace
+from diagnostics.checks.curve.evidence import Evidence, Sighting, sighted
+from diagnostics.checks.curve.trace import CLEAR_ERRORS, Trace
 from diagnostics.checks.findings import FindingKind
 
 DIVERGED = FindingKind("diverged", "fail", "Training diverged")
@@ -13,6 +13,8 @@ _BLOWN_UP = 3.0  # times both the first loss and a guess's: no batch is that unl
 _VALIDATION_BLOWN_UP = 10.0  # overfitting alone can take a validation loss to a few guesses
 _LEAST_RATIO = 1.3  # of the end to the lowest stretch
 _NOTHING_LEFT = 0.95  # of a guess's loss
+_LEARNED = 0.85  # of a guess's loss
+_EARLY = 0.2  # of the log
 
 _ADVICE = (
     "Go back to a checkpoint from before the rise. Lower the learning rate or warm it up, clip "
@@ -52,7 +54,17 @@ def _risen(evidence: Evidence, trace: Trace) -> Sighting | None:
     end = min(float(np.median(trace.end_points)), trace.stretches[-1].loss)
     rise = end - lowest.loss
     is_large = rise > evidence.setback and end > _LEAST_RATIO * lowest.loss
-    if not is_large or rise < CLEAR_ERRORS * lowest.error:
+    had_learned = lowest.loss + CLEAR_ERRORS * lowest.error < _LEARNED * evidence.guess
+    last = min(trace.end.loss, trace.stretches[-1].loss)
+    if had_learned and last > evidence.guess > trace.part(0.1, 0.5).loss and end > lowest.loss:
+        end = max(end, last)
+        rise = end - lowest.loss
+    elif not is_large or rise < CLEAR_ERRORS * lowest.error:
+        return None
+
+    highest = max(stretch.loss for stretch in trace.stretches[trace.lowest_stretch :])
+    is_recovering = end < _NOTHING_LEFT * evidence.guess and rise < (highest - lowest.loss) / 2
+    if is_recovering or _validation_improves(evidence, trace):
         return None
 
     step = trace.steps[trace.stretch_starts[trace.lowest_stretch]]
@@ -72,12 +84,24 @@ def _risen(evidence: Evidence, trace: Trace) -> Sighting | None:
     return sighted(finding, trace.role, step, trace.steps[-1])
 
 
+def _validation_improves(evidence: Evidence, train: Trace) -> bool:
+    """Whether it is at its best when the log ends. The rise is then in the batches."""
+    trace = evidence.validation
+    if trace is None or len(trace) == 1:
+        return False
+    is_recent = trace.steps[-1] >= train.steps[-len(train.end_points)]
+    return bool(is_recent and trace.losses[-1] < trace.losses[:-1].min())
+
+
 def _left_at_a_guess(evidence: Evidence, trace: Trace) -> Sighting | None:
     """A blow-up can kill every unit, and the loss then settles where it began."""
     peak = int(trace.losses.argmax())
-    blew_up = trace.losses[peak] > _BLOWN_UP * _start(evidence, trace)
+    blew_up = trace.losses[peak] > _BLOWN_UP * max(_start(evidence, trace), trace.end_points.max())
     if not blew_up or trace.end.loss < _NOTHING_LEFT * evidence.guess:
         return None
+    had_time = peak > _EARLY * len(trace)
+    if had_time and trace.losses[peak // 2 : peak].mean() > _NOTHING_LEFT * trace.end.loss:
+        return None  # it came back to where it was, as a spike does
     message = (
         f"The {trace.name} shoots up to {evidence.amount(trace.losses[peak])} at "
         f"{evidence.at(trace.steps[peak])}. It ends near {evidence.figure(trace.end.loss)}, which "
@@ -88,8 +112,7 @@ def _left_at_a_guess(evidence: Evidence, trace: Trace) -> Sighting | None:
 
 def _start(evidence: Evidence, trace: Trace) -> float:
     """The first loss, or that of an untrained network if it is higher."""
-    untrained = evidence.baselines.uniform if evidence.baselines else evidence.guess
-    return max(trace.first, untrained)
+    return max(trace.first, evidence.untrained)
 
 
 def _last_step_below(trace: Trace, loss: float) -> float:

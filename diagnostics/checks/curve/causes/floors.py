@@ -6,15 +6,17 @@ import numpy as np
 
 from diagnostics.checks.activations import SOFTMAX_TWICE
 from diagnostics.checks.curve.baselines import Baselines
-from diagnostics.checks.curve.evidence import CLEAR_ERRORS, Evidence, Sighting, sighted
-from diagnostics.checks.curve.trace import Trace
+from diagnostics.checks.curve.evidence import Evidence, Sighting, sighted
+from diagnostics.checks.curve.trace import CLEAR_ERRORS, Trace
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.loss import SIGMOID_TWICE, softmax_cap
 
-_ROUNDING = 6e-4  # of a loss that was printed with three decimals
-_NEAR = 0.04  # of ln K: an honest plateau ends this close above a floor about once in 25 runs
+_HALF_PRECISION = 0.002  # of a loss: arithmetic in 16 bits can take it this far below a floor
+_WEAK = 0.9  # of the prior: so many weak models end above this that a floor there means nothing
+_NEAR = 0.04  # of ln K: an honest run ends this close above a floor about once in 50
+_NEAR_OF_RANGE = 0.15  # and of the way from the floor up to a guess
 _VERY_NEAR = 0.01
-_SETTLED = 0.02  # of ln K: a loss that fell more over its last third is only passing by
+_SETTLED = 0.02  # of ln K: a loss that fell more in its last fifth is only passing by
 _TOUCHES = 3  # points right on a floor, with none below it, are no coincidence
 _TOUCH = 0.003  # nats
 _FAR_BELOW = 0.5  # of the floor: a training loss down here has shown that the task allows it
@@ -38,13 +40,16 @@ def floor(evidence: Evidence) -> Sighting | None:
 
 
 def _softmax_twice(evidence: Evidence, baselines: Baselines) -> Sighting | None:
-    trace = evidence.main
-    height = -math.log(softmax_cap(baselines.n_classes))
-    if trace.least < height - _ROUNDING:
+    height = softmax_floor(baselines.n_classes)
+    if not fits_second_softmax(evidence, baselines):
         return None
-    touches = np.count_nonzero(trace.losses < height + _TOUCH)
-    is_pressed = touches >= _TOUCHES and trace.noise > _TOUCH
-    if not (is_pressed or _rests_on(trace, height, _NEAR, baselines)):
+    trace = evidence.main
+    is_pressed = _is_pressed(trace, height)
+    near = _NEAR * baselines.scale
+    if baselines.guess > height:
+        near = min(near, _NEAR_OF_RANGE * (baselines.guess - height))
+    is_near = gap_to_softmax_floor(evidence, baselines) < near
+    if not (is_pressed or (is_near and _has_settled(trace, baselines))):
         return None
 
     message = (
@@ -62,11 +67,45 @@ def _softmax_twice(evidence: Evidence, baselines: Baselines) -> Sighting | None:
     return _on_floor(evidence, trace, finding, "softmax twice", height)
 
 
+def softmax_floor(classes: int) -> float:
+    """The loss of a row whose first softmax is sure and right. A sure and wrong one costs 1 more.
+
+    >>> round(softmax_floor(10), 3)
+    1.461
+    """
+    return -math.log(softmax_cap(classes))
+
+
+def fits_second_softmax(evidence: Evidence, baselines: Baselines) -> bool:
+    """Whether no loss lies below the floor, and none of the last far above what it allows."""
+    height = softmax_floor(baselines.n_classes)
+    return all(
+        _keeps_above(trace, height) and trace.end_points.max() < height + 1 + _TOUCH
+        for trace in evidence.traces
+    )
+
+
+def gap_to_softmax_floor(evidence: Evidence, baselines: Baselines) -> float:
+    """From halfway between the level at which the loss ends and its lowest point."""
+    trace = evidence.main
+    return (trace.end.loss + trace.least) / 2 - softmax_floor(baselines.n_classes)
+
+
+def _keeps_above(trace: Trace, height: float) -> bool:
+    return trace.least >= height - max(trace.rounding, _HALF_PRECISION * height)
+
+
+def _is_pressed(trace: Trace, height: float) -> bool:
+    """Whether noisy batches pile up on the floor, where free ones would scatter through it."""
+    lowest = np.partition(trace.losses, _TOUCHES)[_TOUCHES - 1]
+    return bool(trace.noise > _TOUCH and lowest - height < max(_TOUCH, trace.rounding))
+
+
 def _validation_softmax_twice(evidence: Evidence, baselines: Baselines) -> Sighting | None:
     """Some models apply a softmax in evaluation mode only."""
     trace = evidence.validation
-    height = -math.log(softmax_cap(baselines.n_classes))
-    if trace is None or trace.least < height - _ROUNDING:
+    height = softmax_floor(baselines.n_classes)
+    if trace is None or not _keeps_above(trace, height):
         return None
     trains_well = evidence.main.end.loss < _FAR_BELOW * height
     if not (trains_well and _rests_on(trace, height, _NEAR, baselines)):
@@ -90,13 +129,18 @@ def _sigmoid_twice(evidence: Evidence, baselines: Baselines) -> Sighting | None:
         return None
     trace = evidence.main
     positives = 0.5 if baselines.shares is None else float(baselines.shares[1])
-    height = (1 - positives) * math.log(2) - positives * math.log(softmax_cap(2))
+    height = (1 - positives) * math.log(2) + positives * softmax_floor(2)
+    if _WEAK * baselines.guess < height < baselines.guess:
+        return None
     # Above the prior there is no honest plateau to mistake for it.
     near = _NEAR if height > baselines.guess else _VERY_NEAR
     # The floor is a mean over both classes, so a single batch may lie below it.
     keeps_above = trace.end.loss + CLEAR_ERRORS * trace.end.error > height - _TOUCH
-    is_possible = trace.least > -math.log(softmax_cap(2)) - _ROUNDING
-    if not (keeps_above and is_possible and _rests_on(trace, height, near, baselines)):
+    is_possible = all(_keeps_above(each, softmax_floor(2)) for each in evidence.traces)
+    has_fallen = trace.first - trace.end.loss > _NEAR * baselines.scale + trace.noise
+    if not (
+        has_fallen and keeps_above and is_possible and _rests_on(trace, height, near, baselines)
+    ):
         return None
     finding = _perhaps(
         SIGMOID_TWICE,
@@ -113,7 +157,7 @@ def _smoothing(evidence: Evidence, baselines: Baselines, near: float) -> Sightin
     trace = evidence.main
     for smoothing in reversed(_USUAL_SMOOTHINGS):
         height = _smoothed_entropy(baselines.n_classes, smoothing)
-        if trace.least >= height - _ROUNDING and _rests_on(trace, height, near, baselines):
+        if _keeps_above(trace, height) and _rests_on(trace, height, near, baselines):
             finding = SMOOTHING_FLOOR.found(
                 f"The {trace.name} settles at {evidence.amount(trace.end.loss)}. Label smoothing "
                 f"of {smoothing:g} allows nothing below {evidence.figure(height)}.",
@@ -131,9 +175,12 @@ def _smoothed_entropy(classes: int, smoothing: float) -> float:
 
 def _rests_on(trace: Trace, height: float, near: float, baselines: Baselines) -> bool:
     """Whether the loss has stopped falling, within a share `near` of ln K above the height."""
-    is_near = trace.end.loss - height < near * baselines.uniform
-    late_change = trace.part(0.6, 0.8).loss - trace.end.loss
-    return is_near and abs(late_change) < _SETTLED * baselines.uniform
+    is_near = -_TOUCH - trace.rounding < trace.end.loss - height < near * baselines.scale
+    return is_near and _has_settled(trace, baselines)
+
+
+def _has_settled(trace: Trace, baselines: Baselines) -> bool:
+    return trace.late_fall < _SETTLED * baselines.scale
 
 
 def _perhaps(kind: FindingKind, title: str, message: str, advice: str) -> Finding:
@@ -144,6 +191,6 @@ def _perhaps(kind: FindingKind, title: str, message: str, advice: str) -> Findin
 def _on_floor(
     evidence: Evidence, trace: Trace, finding: Finding, name: str, height: float
 ) -> Sighting:
-    step = trace.step_reaching(trace.end.loss + _NEAR * evidence.guess)
+    step = trace.step_reaching((1 + _NEAR) * trace.end.loss)
     level = evidence.level(name, height)
     return sighted(finding, trace.role, step, trace.steps[-1], level=level)

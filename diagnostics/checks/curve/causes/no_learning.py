@@ -1,20 +1,31 @@
 """A loss that never beats a guess: it stays where it began, or falls only to the prior."""
 
+import math
+
+import numpy as np
+
 from diagnostics.checks.curve.baselines import Baselines
-from diagnostics.checks.curve.evidence import CLEAR_ERRORS, Evidence, Sighting, sighted
-from diagnostics.checks.curve.trace import Height, Trace
+from diagnostics.checks.curve.causes.floors import fits_second_softmax
+from diagnostics.checks.curve.evidence import Evidence, Sighting, sighted
+from diagnostics.checks.curve.trace import CLEAR_ERRORS, Height, Trace
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.errors import Message, Option
 
 NOT_LEARNING = FindingKind("not-learning", "fail", "The model is not learning")
 STUCK_AT_PRIOR = FindingKind("stuck-at-prior", "fail", "The loss is stuck at the class prior")
 FLAT = FindingKind("flat-curve", "note", "The loss does not move in this log", cannot_tell=True)
+NEAR_GUESS = FindingKind("near-guess", "note", "The loss is close to a guess", cannot_tell=True)
 _LEAST_GAIN = 0.005  # of a guess's loss: rounded counts and a dropped last batch explain less
 _GAIN_ERRORS = 2.0  # standard errors by which the loss must be below a guess
-_LEAST_VALIDATION_GAIN = 0.1  # other rows have other class frequencies, so it takes more
+_VALIDATION_GAIN = 0.1  # other rows have other class frequencies, so it takes this much
 _ABOVE_GUESS = 0.04  # a bias that jitters with each batch costs up to this share more
 _LEAST_FALL = 0.02  # of the loss: a smaller fall is no learning to speak of
 _NEAR_UNIFORM = 0.02  # of ln K: a frozen network can start this far below it by luck
+_LUCKY_START = 0.1  # of ln K: with uneven classes, it can start this far below
+_STEADY = 0.005  # of the loss: a validation loss that falls by more is still on its way
+_UNCHANGED = 0.002  # of the loss: frozen weights give the same validation loss each time
+_UNIFORM_NOISE = 0.02  # of the loss: a uniform output costs about the same on every batch
+_LEAST_UNTRAINED = 0.95 * math.log(2)
 
 _FROZEN = (
     "Compare the weights before and after a step. If they are equal, check the learning rate, "
@@ -32,85 +43,151 @@ def no_learning(evidence: Evidence) -> Sighting | None:
     """The height at which the loss stays names the cause."""
     baselines = evidence.baselines
     moves = any(_falls(trace) for trace in evidence.traces)
-    if baselines is None or _beats_guess(evidence, baselines):
+    if baselines is None or _beats_guess(evidence, baselines, moves):
         return None if moves else _flat(evidence)
 
-    trace = evidence.main
-    end = trace.part(0.5, 1) if not moves else trace.end
-    is_at_guess = end.loss < (1 + _ABOVE_GUESS) * baselines.guess + CLEAR_ERRORS * end.error
+    end = evidence.main.part(2 / 3, 1)
+    is_at_guess = end.loss < (1 + _ABOVE_GUESS) * baselines.guess + _GAIN_ERRORS * end.error
     is_below_uniform = end.loss < (baselines.uniform + baselines.guess) / 2
-    if is_at_guess and baselines.is_imbalanced and is_below_uniform:
+    if _is_frozen(evidence):
+        is_below_uniform &= end.loss < (1 - _LUCKY_START) * baselines.uniform
+    has_learned_prior = moves or (baselines.is_imbalanced and is_below_uniform)
+    if _may_be_learning(evidence, baselines, end):
+        return _near_guess(evidence, baselines, end)
+    if is_at_guess and has_learned_prior:
         return _at_prior(evidence, baselines, end)
-    if is_at_guess and moves:
-        return _at_prior(evidence, baselines, end)
-    if moves:
+    if moves or end.loss < (1 - _LUCKY_START) * baselines.uniform:
         return _above_guess(evidence, baselines)
-    return _throughout(
-        trace,
-        NOT_LEARNING.found(
-            f"The {trace.name} stays near {evidence.amount(end.loss)} from first to last, and a "
-            f"uniform guess costs {evidence.figure(baselines.uniform)}. Frozen weights fit this, "
-            "and so does a network that ignores its input, if the classes are balanced.",
-            _FROZEN,
-        ),
-    )
+    return _unmoved(evidence, baselines)
 
 
 def _falls(trace: Trace) -> bool:
-    """Whether the loss ends clearly below its first point, its first stretch or its first third."""
+    """Whether the loss ends clearly below its first point, its first tenth or its first third."""
     end = trace.part(2 / 3, 1)
-    starts = [Height(trace.first, trace.noise), trace.stretches[0], trace.part(0, 1 / 3)]
-    for start in starts:
-        is_large = start.loss - end.loss > _LEAST_FALL * start.loss
-        if is_large and start.errors_above(end) > CLEAR_ERRORS:
-            return True
-    return False
+    later = trace.losses[2 * len(trace) // 3 :]
+    # A first point may be one batch where the others are means, so it must top them all.
+    first = Height(trace.first, max(later.std(), (later.max() - end.loss) / 2))
+    tenth = Height(trace.part(0, 0.1).loss, end.error * math.sqrt(10 / 3))
+    third = trace.part(0, 1 / 3)
+    pairs = [(first, end), (tenth, end), (third, end), (third, trace.end)]
+    return any(_is_clearly_above(start, finish) for start, finish in pairs)
 
 
-def _beats_guess(evidence: Evidence, baselines: Baselines) -> bool:
-    for trace in evidence.traces:
-        gain = _LEAST_GAIN if trace is evidence.main else _LEAST_VALIDATION_GAIN
-        if not _falls(trace) and not baselines.is_imbalanced:
-            gain = max(gain, _NEAR_UNIFORM)
-        bar = Height((1 - gain) * baselines.guess, 0.0)
-        heights = (trace.end, trace.part(0.5, 1))
-        if any(bar.errors_above(height) > _GAIN_ERRORS for height in heights):
-            return True
-    return False
+def _is_clearly_above(start: Height, end: Height) -> bool:
+    is_large = start.loss - end.loss > _LEAST_FALL * start.loss
+    return is_large and start.errors_above(end) > CLEAR_ERRORS
+
+
+def _is_frozen(evidence: Evidence) -> bool:
+    """Whether the validation loss is the same each time."""
+    trace = evidence.validation
+    if trace is None or len(trace) == 1:
+        return False
+    return bool(np.ptp(trace.losses) <= _UNCHANGED * trace.first)
+
+
+def _beats_guess(evidence: Evidence, baselines: Baselines, moves: bool) -> bool:
+    gain = _LEAST_GAIN if moves or baselines.is_imbalanced else _NEAR_UNIFORM
+    bar = Height((1 - gain) * baselines.guess, 0.0)
+    heights = (evidence.main.end, evidence.main.part(0.5, 1))
+    if any(bar.errors_above(height) > _GAIN_ERRORS for height in heights):
+        return True
+    validation = evidence.validation
+    if validation is None or not _falls(validation):
+        return False
+    return validation.lowest.loss < (1 - _VALIDATION_GAIN) * baselines.guess
+
+
+def _may_be_learning(evidence: Evidence, baselines: Baselines, end: Height) -> bool:
+    """Whether a small gain on the guess may hide behind noise, dropout or a penalty."""
+    if _is_frozen(evidence):
+        return False
+    guess = baselines.guess
+    is_below = end.loss < (1 - _LEAST_GAIN) * guess
+    is_precise = _GAIN_ERRORS * end.error < _LEAST_FALL * guess
+    is_on_its_way = evidence.main.part(1 / 3, 2 / 3).errors_above(end) > CLEAR_ERRORS
+    validation = evidence.validation
+    if validation is None:
+        is_near = end.loss < (1 + _ABOVE_GUESS) * guess
+        return (is_near and is_on_its_way) or (is_below and not is_precise)
+    if validation is evidence.main:
+        return bool(np.ptp(validation.losses[len(validation) // 2 :]) > _STEADY * end.loss)
+    if is_precise and abs(end.loss - guess) < _LEAST_GAIN * guess and not is_on_its_way:
+        return False
+
+    gains = validation.end.loss < (1 - 2 * _LEAST_GAIN) * guess
+    is_falling = validation.part(0.4, 0.7).loss > (1 + _STEADY) * validation.part(0.7, 1).loss
+    is_near = min(validation.end.loss, end.loss) < (1 + _LEAST_FALL) * guess
+    return gains or (is_falling and is_near) or end.loss < guess - end.error
+
+
+def _near_guess(evidence: Evidence, baselines: Baselines, end: Height) -> Sighting:
+    trace = evidence.main
+    finding = NEAR_GUESS.found(
+        f"The {trace.name} ends near {evidence.amount(end.loss)}, and a guess costs "
+        f"{evidence.figure(baselines.guess)}. A weak model fits this log, and so does one that "
+        "has learned only the class frequencies.",
+        "Save its predictions for the validation rows and check their loss: that compares the two "
+        "on the same rows.",
+    )
+    return sighted(finding, trace.role, trace.steps[-1])
+
+
+def _unmoved(evidence: Evidence, baselines: Baselines) -> Sighting:
+    trace = evidence.main
+    finding = NOT_LEARNING.found(
+        f"The {trace.name} stays near {evidence.amount(trace.part(0, 1).loss)} from first to "
+        f"last, and a uniform guess costs {evidence.figure(baselines.uniform)}. Frozen weights "
+        "fit this, and so does a network that ignores its input, if the classes are balanced.",
+        _FROZEN,
+    )
+    return _throughout(trace, finding)
 
 
 def _at_prior(evidence: Evidence, baselines: Baselines, end: Height) -> Sighting:
     trace = evidence.main
     guess = "the class frequencies" if baselines.prior else "equal class frequencies"
-    finding = STUCK_AT_PRIOR.found(
+    message = (
         f"The {trace.name} settles at {evidence.amount(end.loss)}, and guessing from {guess} "
         f"costs {evidence.figure(baselines.guess)}. A model that learns only its output bias gets "
-        "as far.",
-        _DEAD,
+        "as far."
     )
+    if evidence.validation is None:
+        finding = STUCK_AT_PRIOR.found(
+            f"{message} So may a weak one under dropout or label smoothing.",
+            f"Log a validation loss, which has neither. If it stays there too: {_DEAD}",
+            severity="warn",
+        )
+    else:
+        finding = STUCK_AT_PRIOR.found(message, _DEAD)
     step = trace.step_reaching((1 + _ABOVE_GUESS) * end.loss)
     return sighted(finding, trace.role, step, trace.steps[-1])
 
 
 def _above_guess(evidence: Evidence, baselines: Baselines) -> Sighting:
     trace = evidence.main
-    finding = NOT_LEARNING.found(
-        f"The {trace.name} falls, but ends near {evidence.amount(trace.end.loss)}, and a guess "
-        f"costs {evidence.figure(baselines.guess)}. Either little has been learned yet, or the "
-        "log holds more than a plain mean cross entropy, such as a sum, weights or a penalty.",
-        "Log the cross entropy alone. If it is as high, train longer or change the learning rate.",
-        severity="warn",
-        title="The loss does not get below a guess",
+    message = (
+        f"The {trace.name} ends near {evidence.amount(trace.end.loss)}, and a guess costs "
+        f"{evidence.figure(baselines.guess)}. Either little has been learned yet, or the log holds "
+        "more than a plain mean cross entropy, such as a sum, weights, smoothing or a penalty."
     )
-    return _throughout(trace, finding)
+    advice = (
+        "Log the plain cross entropy. If it is as high, train longer or tune the learning rate."
+    )
+    if fits_second_softmax(evidence, baselines):
+        advice += " A second softmax fits too: see whether the loss gets rows that sum to 1."
+    title = "The loss does not get below a guess"
+    # Under balancing weights, a guess costs ln K.
+    if trace.end.loss < (1 - _LUCKY_START) * baselines.uniform:
+        return _throughout(trace, NEAR_GUESS.found(message, advice, title=title))
+    return _throughout(trace, NOT_LEARNING.found(message, advice, severity="warn", title=title))
 
 
 def _flat(evidence: Evidence) -> Sighting:
     """A loss that does not fall, at a height that may be good or bad."""
     trace = evidence.main
     message = f"The {trace.name} stays near {evidence.amount(trace.part(0, 1).loss)}."
-    baselines = evidence.baselines
-    if baselines is None and not evidence.begins_late:
+    if evidence.baselines is None and _looks_untrained(evidence):
         finding = NOT_LEARNING.found(
             f"{message} Either nothing is learned, or all of it was before the first point.",
             Message("To tell which, give the number of classes (", Option("n_classes"), ")."),
@@ -123,6 +200,14 @@ def _flat(evidence: Evidence) -> Sighting:
             "Compare the weights before and after a step, and log the first steps of a new run.",
         )
     return _throughout(trace, finding)
+
+
+def _looks_untrained(evidence: Evidence) -> bool:
+    """Whether a flat loss is too high and too even to be taken for a pretrained model's."""
+    trace = evidence.main
+    if evidence.begins_late or trace.end.loss < _LEAST_UNTRAINED:
+        return False
+    return _is_frozen(evidence) or trace.losses.std() < _UNIFORM_NOISE * trace.end.loss
 
 
 def _throughout(trace: Trace, finding: Finding) -> Sighting:

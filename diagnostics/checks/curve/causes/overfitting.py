@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from diagnostics.checks.curve.evidence import CLEAR_ERRORS, Evidence, Sighting, sighted
-from diagnostics.checks.curve.trace import Trace, height_of
+from diagnostics.checks.curve.evidence import Evidence, Sighting, sighted
+from diagnostics.checks.curve.trace import CLEAR_ERRORS, Trace, height_of
 from diagnostics.checks.findings import FindingKind
 
 OVERFITTING = FindingKind("overfitting", "warn", "The model overfits")
+PAST_BEST = FindingKind("past-best", "note", "The validation loss is past its best")
 _LEAST_RISE = 0.05  # of the best loss
-_LEAST_RISE_OF_GUESS = 0.02  # near a loss of 0, a large ratio is still a trifle
+_LEAST_NATS = 0.04  # near a loss of 0, a large ratio is still a trifle, or one row
+_SLIGHT = 0.25  # of that least rise: it is still worth a note
+_RISEN = 1.05  # times the training loss at the best step
 _LEAST_POINTS_AFTER = 2  # one bad evaluation is no trend
 
 _ADVICE = (
@@ -31,23 +34,31 @@ def overfitting(evidence: Evidence) -> Sighting | None:
     last_points = after[-len(trace.end_points) :]
     end = min(float(np.median(last_points)), trace.stretches[-1].loss)
     rise = end - lowest.loss
-    least = max(_LEAST_RISE * lowest.loss, _LEAST_RISE_OF_GUESS * evidence.guess)
-    if rise < max(least, CLEAR_ERRORS * lowest.error):
+    least = max(_LEAST_RISE * lowest.loss, _LEAST_NATS)
+    if rise < max(_SLIGHT * least, CLEAR_ERRORS * lowest.error):
         return None
+    highest = max(stretch.loss for stretch in trace.stretches[trace.lowest_stretch :])
+    if rise < (highest - lowest.loss) / 2:
+        return None  # it is on its way back from a jump
 
     step = float(trace.steps[best])
     message = (
         f"The validation loss is lowest at {evidence.at(step)}, with "
         f"{evidence.amount(trace.least)}, and then rises to {evidence.figure(end)}"
     )
-    if evidence.train is None:
+    if evidence.train is not None and _rises_after(evidence.train, step):
+        return None
+    if rise < least:
+        finding = PAST_BEST.found(
+            f"{message}. That is slight, and a small validation set can do it by chance.",
+            "More training is unlikely to help. Keep the checkpoint from there.",
+        )
+    elif evidence.train is None:
         finding = OVERFITTING.found(
             f"{message}. Overfitting fits this, and so does unstable training.",
             f"Log the training loss: it keeps falling if the model overfits. {_ADVICE}",
             title="The model may overfit",
         )
-    elif _rises_after(evidence.train, step):
-        return None
     else:
         finding = OVERFITTING.found(f"{message}, while the training loss does not.", _ADVICE)
     return sighted(finding, trace.role, step, trace.steps[-1])
@@ -58,4 +69,7 @@ def _rises_after(train: Trace, step: float) -> bool:
     stop = max(int(np.searchsorted(train.steps, step, side="right")), 1)
     width = len(train) // len(train.stretches)
     then = height_of(train.losses[max(stop - width, 0) : stop])
-    return train.end.errors_above(then) > CLEAR_ERRORS
+    ends = (train.end, train.stretches[-1])
+    return any(
+        end.errors_above(then) > CLEAR_ERRORS and end.loss > _RISEN * then.loss for end in ends
+    )
