@@ -1,5 +1,6 @@
 """The chart of a model's layers."""
 
+import json
 import math
 from collections.abc import Sequence
 
@@ -13,7 +14,7 @@ _COLOURS = {"spread": BLUE, "signal": GREEN, "gradient": GREY}
 _MOST_NAMED = 8  # layers whose names fit under the axis
 _MOST_TICKS = 6
 _MOST_LARGE_POINTS = 60
-_LONGEST_NAME = 40  # characters
+_LONGEST_NAME = 30  # characters
 
 # In pixels.
 _HEIGHT = 220
@@ -48,7 +49,9 @@ def _depth_axis(names: Sequence[str]) -> Chart:
     count = len(names)
     axis = alt.Axis(format="d", tickMinStep=1, grid=False)
     if count <= _MOST_NAMED:
-        axis = alt.Axis(format="d", values=list(range(1, count + 1)), grid=False)
+        name_at_depth = f"{json.dumps(names)}[datum.value - 1]"
+        depths = list(range(1, count + 1))
+        axis = alt.Axis(values=depths, labelExpr=name_at_depth, labelOverlap=True, grid=False)
     scale = alt.Scale(domain=[0.5, count + 0.5], nice=False, zero=False)
     return alt.X("depth:Q", title="Layer, in the order in which they ran", scale=scale, axis=axis)
 
@@ -72,7 +75,7 @@ def _fault_marks(numbered: pd.DataFrame, faulty: Sequence[str], x: Chart) -> lis
     name = first["name"].iloc[0]
     text = name if len(name) <= _LONGEST_NAME else f"…{name[-_LONGEST_NAME:]}"
     is_on_the_right = first["depth"].iloc[0] > len(numbered) / 2
-    label = alt.Chart(first.assign(text=text)).mark_text(
+    label = alt.Chart(first.assign(text=f"at fault: {text!r}")).mark_text(
         color=RED, align="right" if is_on_the_right else "left", dy=-8, fontSize=12
     )
     return [

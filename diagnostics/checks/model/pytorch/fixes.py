@@ -27,6 +27,7 @@ _STARTED_FOR = {
     EXPLODING: "relu",
 }
 ENLARGING = (UNSCALED_INPUTS, EXPLODING)  # these make the values of all later layers large
+_FEATURES_LAST = (nn.Linear, nn.LayerNorm, nn.RNNBase, nn.RNNCellBase)
 _MOST_FEATURES_LISTED = 100  # more are pixels or the like, which share one scale
 _DIGITS = 4
 
@@ -61,7 +62,7 @@ def candidates(
             continue
         found: Candidate | Fix | None = None
         if finding.kind is UNSCALED_INPUTS and finding.layer in modules:
-            found = _standardise(scales[finding.layer])
+            found = _standardise(scales[finding.layer], modules[finding.layer])
         elif finding.kind in _STARTED_FOR:
             found = _start_again(finding, modules)
         elif finding.kind is TIED_EMBEDDING:
@@ -74,21 +75,21 @@ def candidates(
             yield found
 
 
-def _standardise(scale: InputScale) -> Candidate:
+def _standardise(scale: InputScale, layer: nn.Module) -> Candidate:
     means = scale.means
     spreads = np.where(scale.spreads > 0, scale.spreads, 1.0)
     if len(means) > _MOST_FEATURES_LISTED and scale.lowest >= 0:
         spreads = np.sqrt([np.mean(scale.spreads**2) + means.var()])
         means = np.array([means.mean()])
+    swap = "" if isinstance(layer, _FEATURES_LAST) else ".transpose(1, -1)"
     code = f"""\
-from torch import nn
 # These figures are the batch's. It is better to take them from the training set, in its loader.
 mean = {listed_in_code(_rounded(means))}
 std = {listed_in_code(_rounded(spreads))}
-def standardise(layer, args, mean=mean, std=std, flat=(nn.Linear, nn.LayerNorm, nn.RNNBase)):
-    x = args[0]
-    shape = [-1] if isinstance(layer, flat) else [-1] + [1] * (x.ndim - 2)
-    return (x - x.new_tensor(mean).view(shape)) / x.new_tensor(std).view(shape), *args[1:]
+def standardise(layer, args, mean=mean, std=std):
+    x = args[0]{swap}
+    x = (x - x.new_tensor(mean)) / x.new_tensor(std)
+    return x{swap}, *args[1:]
 model.get_submodule({scale.layer!r}).register_forward_pre_hook(standardise)"""
     return Candidate(UNSCALED_INPUTS.code, f"Standardise the inputs of {named(scale.layer)}", code)
 

@@ -38,8 +38,8 @@ ADVICE: Advice = {
         "Standardise each feature, or divide pixels by 255. A normalisation in the model hides "
         "this from the loss, but the first layer still trains badly."
     ),
-    SATURATED: "Scale that layer's weights down, and check the size of its bias and its inputs.",
-    DEAD_UNITS: "Set that layer's bias to 0, and give it random weights with a mean of 0.",
+    SATURATED: "Scale down the weights that feed it, and check the size of their bias and inputs.",
+    DEAD_UNITS: "Start the layer that feeds them with no bias, and weights whose mean is 0.",
     VANISHING: (
         "SGD stalls on this, and Adam slows down once under 0.0001 is left. Use Kaiming "
         "initialisation, normalisation layers or residual connections."

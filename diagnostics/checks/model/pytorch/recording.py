@@ -24,7 +24,7 @@ _ACTIVATIONS = {
     "tanh": re.compile(r"tanh"),
     "sigmoid": re.compile(r"sigmoid"),
 }
-_NO_LAYERS = (nn.modules.dropout._DropoutNd, nn.Identity, nn.Flatten, nn.Unflatten)
+_NO_LAYERS = (nn.modules.dropout._DropoutNd, nn.Identity, nn.Flatten, nn.Unflatten, nn.Sequential)
 _MOST_CALLS = 8  # measured of one layer, such as a cell that runs at each of many time steps
 _LARGEST_GATE = 1e-4  # LayerScale starts a branch at this or less
 
