@@ -3,7 +3,7 @@
 import numpy as np
 
 from diagnostics.inputs.logs.axis import Axis, find_axis, positions_beside
-from diagnostics.inputs.logs.entries import Entries, Logged
+from diagnostics.inputs.logs.entries import Entries, Logged, among
 from diagnostics.inputs.logs.options import LogOptions
 from diagnostics.inputs.logs.other_losses import other_loss
 from diagnostics.inputs.logs.restarts import Settled, Stretches, find_stretches, limits_of, settle
@@ -77,7 +77,7 @@ def _without_held_values(logged: Logged, lead: Logged, notes: list[str]) -> Logg
     is_new[1:] &= ~(np.isnan(logged.values[1:]) & np.isnan(logged.values[:-1]))
     lengths = np.diff(np.flatnonzero(is_new))
     is_held = len(lengths) > 0 and lengths.min() >= _LEAST_HELD
-    if not is_held or not np.isin(logged.rows, lead.rows).all():
+    if not is_held or not among(logged.rows, lead.rows).all():
         return logged
     notes.append("a validation loss that is repeated from row to row counts once")
     return logged.where(is_new)

@@ -75,6 +75,11 @@ class Entries:
     notes: list[str] = field(default_factory=list)
 
 
+def among(rows: Array, others: Array) -> Array:
+    """Whether each row is one of the others. On a million, NumPy's usual way takes a second."""
+    return np.isin(rows, others, kind="table")
+
+
 def logged_numbers(table: pa.Table) -> dict[str, Logged]:
     """The columns that hold numbers, without their gaps."""
     found = {}

@@ -16,7 +16,7 @@ from diagnostics.inputs.formats.text_lines import decoding, text_encoding
 from diagnostics.inputs.logs import events, naming
 from diagnostics.inputs.logs.cut_short import CUT_SHORT, without_cut_line
 from diagnostics.inputs.logs.entries import LogTable, logged_numbers
-from diagnostics.inputs.logs.json_logs import is_json, json_table
+from diagnostics.inputs.logs.json_logs import as_json, json_table
 from diagnostics.inputs.logs.options import LogOptions
 from diagnostics.inputs.logs.printed.table import printed_table
 from diagnostics.inputs.logs.recognition import speaks_of_samples
@@ -25,6 +25,8 @@ from diagnostics.inputs.options import Options
 
 _BYTE_ORDER_MARK = "\ufeff".encode()
 _LOSS_WITH_ITS_VALUE = re.compile(rb"""(?i)loss\w*['"]?( *[:=] *['"]?| +)[-\d.]""")
+_FENCE = re.compile(rb"(?m)^```\w*")  # around text that was copied from a page or a chat
+_OTHER_THAN_JSON = re.compile(rb'[\r\n](?:[^\s{}"\[\]]|\[ *\w)')  # a line that starts so
 _ROWS_JUDGED = 200
 
 
@@ -69,13 +71,17 @@ def _plain_table(path: Path, start: bytes, name: str, options: LogOptions) -> Lo
 
 def _text_table(text: bytes, name: str, path: Path | None = None) -> LogTable:
     """The table of UTF-8 text. `path` is a file that holds just this, if there is one."""
+    if b"```" in text[: signatures.START_BYTES]:
+        text, path = _FENCE.sub(b"", text), None
     content = text.removeprefix(_BYTE_ORDER_MARK)
-    if is_json(content):
+    if not content.strip():
+        raise InputError("It is empty. Check that the run has written its log.")
+    if (document := as_json(content)) is not None:
         try:
-            return json_table(content)
+            return json_table(document)
         except InputError:
             # Records may stand among other lines, but a broken document is not read in part.
-            if not _has_other_lines(content) or not (printed := _printed(content)):
+            if not _OTHER_THAN_JSON.search(document) or not (printed := _printed(content)):
                 raise
             return printed
     if _starts_with_printed_losses(content) and (printed := _printed(content)):
@@ -93,10 +99,6 @@ def _starts_with_printed_losses(text: bytes) -> bool:
     """A title above a table may name a loss too, and so may a few cells of text."""
     lines = text[: signatures.START_BYTES].splitlines()
     return sum(bool(_LOSS_WITH_ITS_VALUE.search(line)) for line in lines) > len(lines) / 2
-
-
-def _has_other_lines(text: bytes) -> bool:
-    return re.match(rb"\s*\{.*\}\s*\n", text) is not None and bool(re.search(rb"\n[^{\s]", text))
 
 
 def _printed(text: bytes) -> LogTable | None:

@@ -17,15 +17,21 @@ from diagnostics.inputs.logs.entries import LogTable
 from diagnostics.inputs.logs.objects import object_table
 
 _START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{]\s*["\[{\d-]|\[[^\[\]]*\]\s*\Z)')
+_TITLE = re.compile(rb"(?:[^\n\[{\d]{0,200}\n|(?:#|//).*\n){1,5}")
 _TWO_RECORDS = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
 _PRINTED_LISTS = re.compile(rb"\s*\{'[^'\n]*': [\[{].*\]\}+\s*\Z")  # what print(history) gives
 _KEY = re.compile(rb'"([^"\n]*)"\s*:')
 _BYTES_JUDGED = limits.MB
 
 
-def is_json(text: bytes) -> bool:
-    """Whether the UTF-8 text starts as JSON does, and not as a printed line such as "[1] loss"."""
-    return bool(_START.match(text) or _PRINTED_LISTS.match(text))
+def as_json(text: bytes) -> bytes | None:
+    """The UTF-8 text with any title blanked, if it starts as JSON does and not as "[1] loss"."""
+    title = _TITLE.match(text)
+    start = title.end() if title else 0
+    if not _START.match(text, start) and not _PRINTED_LISTS.match(text, start):
+        return None
+    document = b"\n" * text.count(b"\n", 0, start) + text[start:]
+    return document if b"\n" in document else document.replace(b"\r", b"\n")
 
 
 def json_table(text: bytes) -> LogTable:

@@ -18,7 +18,7 @@ from diagnostics.tables.names import UNNAMED
 from diagnostics.text import listing
 
 _MOST_LEVELS = 8  # of dicts within dicts
-_MOST_UNNAMED = 3  # columns: a time, a step and a loss, or a step and two losses
+MOST_UNNAMED = 3  # columns: a time, a step and a loss, or a step and two losses
 _NO_TABLE = "It holds no list of losses. Pass a list, a dict of lists or a list of dicts."
 
 
@@ -91,7 +91,7 @@ def records_table(records: Sequence[Any]) -> pa.Table:
 def _rows_tables(name: str, rows: Any) -> list[pa.Table]:
     """Rows without names. Under a name, they are pairs of a step and a value."""
     widths = {len(row) if _is_list(row) else 0 for row in rows}
-    if len(widths) > 1 or max(widths) > _MOST_UNNAMED:
+    if len(widths) > 1 or max(widths) > MOST_UNNAMED:
         return []
     columns = [_column(list(column)) for column in zip(*rows, strict=True)]
     if name:

@@ -7,6 +7,7 @@ from typing import Any
 from diagnostics.errors import InputError
 from diagnostics.inputs.formats.opening import source_name
 from diagnostics.inputs.logs import events
+from diagnostics.inputs.logs.arrays import array_table
 from diagnostics.inputs.logs.entries import LogTable
 from diagnostics.inputs.logs.files import file_table, pasted_table
 from diagnostics.inputs.logs.in_memory import memory_table
@@ -47,6 +48,8 @@ def _open_path(path: Path, options: LogOptions) -> list[LogTable]:
         from diagnostics.inputs.logs.saved import saved_table
 
         return [saved_table(path, options.trust_pickle)]
+    if path.suffix.lower() in (".npy", ".npz"):
+        return [array_table(path)]
     return [file_table(path, options)]
 
 

@@ -21,13 +21,18 @@ def refuse_predictions(table: pa.Table) -> None:
     """Refuse a table whose rows are samples, and not moments of a training run."""
     header = table.column_names
     if _holds_predictions(table):
-        problem = "It holds predictions, and is no training log. Open it with "
-        raise InputError(problem, Command("loss"), ".")
+        raise predictions_error()
     has_steps = any(map(naming.is_counter, header))
     has_one_loss = any(map(naming.is_loss, header)) and not _has_validation(header)
     if has_one_loss and _names_samples(table) and not has_steps:
         problem = "It has a loss for each sample and no steps, so it is no curve. Open it with "
         raise InputError(problem, Command("loss"), ".")
+
+
+def predictions_error() -> InputError:
+    """The error for predictions that were given as a log."""
+    problem = "It holds predictions, and is no training log. Open it with "
+    return InputError(problem, Command("loss"), ".")
 
 
 def speaks_of_samples(table: pa.Table) -> bool:

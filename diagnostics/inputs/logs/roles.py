@@ -19,6 +19,7 @@ from diagnostics.text import listing, quoted
 
 _WHAT = {"train": "training loss", "validation": "validation loss"}
 _LEAST_RISE = 0.05  # of a series from 0 to 1 with no name, for it to look like an accuracy
+_MOST_WHOLE = 10  # a few losses may be typed as whole numbers
 _LEAST_CLOCK_TIME = 1e9  # in seconds since 1970
 # With one of these, a file's name describes its series. A bare test.csv may be any trial.
 _DESCRIBING = {"loss", "losses", "error", "tag"}
@@ -89,7 +90,7 @@ def _proposed(free: Sequence[str], entries: Entries, is_settled: bool) -> list[s
     nameless = [name for name in measures if _says_no_quantity(name)]
     splits = {naming.split_of(name) for name in nameless}
     are_told_apart = len(splits) == len(nameless)
-    if not are_told_apart or any(_rises_like_a_score(entries.logged[name]) for name in nameless):
+    if not are_told_apart or any(_is_no_loss(entries.logged[name]) for name in nameless):
         return []
     if nameless:
         entries.notes.append(f"{listing(nameless)} assumed to be a loss")
@@ -122,8 +123,11 @@ def _says_no_quantity(name: str) -> bool:
     return is_unnamed(name) or not rest or is_value(rest) or naming.is_only_a_split(name)
 
 
-def _rises_like_a_score(logged: Logged) -> bool:
+def _is_no_loss(logged: Logged) -> bool:
+    """Whether the values are whole, as labels are, or rise as an accuracy does."""
     values = logged.values
+    if len(values) > _MOST_WHOLE and np.array_equal(values, np.round(values)):
+        return True
     is_a_share = values.min() >= 0 and values.max() <= 1
     return bool(is_a_share and np.median(values[len(values) // 2 :]) > values[0] + _LEAST_RISE)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from diagnostics.inputs.logs import naming
-from diagnostics.inputs.logs.entries import Logged
+from diagnostics.inputs.logs.entries import Logged, among
 from diagnostics.inputs.logs.printed.fields import COUNT, EPOCH, TOTAL
 from diagnostics.maths.arrays import Array
 from diagnostics.text import counted
@@ -20,7 +20,7 @@ def without_redraws(numbers: dict[str, Logged], lead: str, notes: list[str]) -> 
     numbers = {name: logged for name, logged in numbers.items() if name != TOTAL}
     if total is None:
         return numbers
-    drawn = numbers[lead].where(np.isin(numbers[lead].rows, total.rows))
+    drawn = numbers[lead].where(among(numbers[lead].rows, total.rows))
     if not len(drawn):
         return numbers
 
@@ -41,7 +41,7 @@ def without_redraws(numbers: dict[str, Logged], lead: str, notes: list[str]) -> 
     if are_epochs and not _are_of_batches(drawn.values[is_kept & is_new], passes[is_kept & is_new]):
         is_kept &= np.append(_changes(passes)[1:], True)
         if _has_summaries(numbers, lead, drawn.rows, int(is_kept.sum())):
-            numbers[lead] = numbers[lead].where(~np.isin(numbers[lead].rows, drawn.rows))
+            numbers[lead] = numbers[lead].where(~among(numbers[lead].rows, drawn.rows))
         else:
             notes.append("each progress bar counts with the loss that it shows last")
         counts_hold = False
@@ -53,7 +53,7 @@ def without_redraws(numbers: dict[str, Logged], lead: str, notes: list[str]) -> 
     if not counts_hold:
         del numbers[COUNT]
     dropped = drawn.rows[~is_kept]
-    kept = {name: own.where(~np.isin(own.rows, dropped)) for name, own in numbers.items()}
+    kept = {name: own.where(~among(own.rows, dropped)) for name, own in numbers.items()}
     return {name: own for name, own in kept.items() if len(own)}
 
 
@@ -83,7 +83,7 @@ def _is_training(passes: Array, epochs: Array, totals: Array, has_epochs: bool) 
     """An evaluation may print a bar with the same names. It has another length, or comes second."""
     is_first = _changes(epochs) & (epochs >= 0)
     if has_epochs and is_first.any():
-        is_of_training: Array = np.isin(passes, passes[is_first])
+        is_of_training: Array = among(passes, passes[is_first])
         return is_of_training
     lengths, sizes = np.unique(totals, return_counts=True)
     return np.asarray(totals == lengths[::-1][sizes[::-1].argmax()])
@@ -94,7 +94,7 @@ def _has_summaries(numbers: dict[str, Logged], lead: str, drawn: Array, bars: in
     names = [name for name in numbers if naming.is_loss(name)]
     names = [name for name in names if naming.split_of(name) in (None, "train")]
     alike = [numbers[name] for name in names if naming.subject(name) == naming.subject(lead)]
-    return any((~np.isin(own.rows, drawn)).sum() >= max(bars - 1, 2) for own in alike)
+    return any((~among(own.rows, drawn)).sum() >= max(bars - 1, 2) for own in alike)
 
 
 def _are_of_batches(losses: Array, passes: Array) -> bool:

@@ -23,7 +23,7 @@ _UNIT = re.compile(r"^(?:/ *|[A-Za-z%][\w/]*)")  # that clings to the number bef
 _BEFORE_A_VALUE = re.compile(
     r"""['"]? *(?:(?:[:=]|-+>)\s*)?(?:(?:tensor|array|Tensor|np\.\w+)\()?['"\[#]? *$"""
 )
-_BETWEEN_NAMES = re.compile(r"""[,;:=|\t\[\]{}"<>*]|(?<!\w)'| -+ |  |\($""")
+_BETWEEN_NAMES = re.compile(r"""[,;:=|\t\[\]{}"<>*]|(?<!\w)'| -+ | {3}|[\u2500-\u259f]|\($""")
 _WORD = re.compile(r"[^\W\d][\w/.'@-]*")
 _LONE_WORD = re.compile(r"(?<![\w./])[A-Za-z]+(?![\w/]|\.\w)")
 _OUT_OF = re.compile(r" */ *(\d+)")
@@ -31,6 +31,7 @@ _GOES_WITH_A_COUNT = re.compile(r"(?: *\[ *\d+)? */ *\d")  # as in 3/10 and 3 [2
 _PRINTED_TENSOR = re.compile(r"\s*tensor\(.*grad_fn=<(\w*?(?:Loss|CrossEntropy))")
 _PROGRESS = re.compile(r"%\||[\u2500-\u259f]{2}|\[[=>.]{5}|^\s*\d+/\d+ ")
 _LOSS_THEN_SPLIT = re.compile(r"loss train\w*", re.IGNORECASE)  # as in "loss train 0.5 val 0.6"
+_MORE_OF_A_LIST = re.compile(r",? +\d+\.")
 _BEST = re.compile(r"\bbest\b", re.IGNORECASE)
 _LINKING = frozenset({"on", "at", "in", "for", "after", "over", "this", "one", "last", "was"})
 _MOST_WORDS = 3  # of a name
@@ -93,6 +94,8 @@ def _labelled(line: str, numbers: list[re.Match[str]]) -> Iterator[Field]:
         words = _label(before)
         counter = _counter_name(words)
         name = counter or _measure_name(words) or (announced if ":" in before else "")
+        if before.endswith("[") and _MORE_OF_A_LIST.match(line, number.end()):
+            name = ""
         name, second = (second, "") if line[end : number.start()] == "/" else _of_two_sets(name)
         end = number.end()
         if name and number[0].lstrip("-").isdecimal():

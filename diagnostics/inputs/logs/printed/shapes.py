@@ -30,7 +30,7 @@ _BLOCK_BYTES = 4 * limits.MB
 _LONGEST_SHAPE = 4_000  # a longer line is a dump of settings or of data
 _LINE_END = re.compile(rb"[\r\n]")
 _HEADS_THE_NEXT_LINE = re.compile(rb": *\r?\n")
-_BAR = re.compile("\xe2[\x94-\x96].")  # the UTF-8 of a character that bars are drawn with
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 _IS_DIGIT = np.array([chr(byte) in "0123456789" for byte in range(256)])
 _IS_IN_A_NAME = np.array([byte < 128 and chr(byte).isidentifier() for byte in range(256)])
 
@@ -43,7 +43,7 @@ def numbers_in_lines(text: bytes) -> dict[str, Logged]:
     for block in _blocks(_HEADS_THE_NEXT_LINE.sub(b": ", text)):
         for name, logged in _numbers_in_block(block, parser):
             parts[name].append(Logged(logged.rows + lines_before, logged.values))
-        lines_before += len(block)  # more than enough: rows need only be in order
+        lines_before += block.count(b"\n") + block.count(b"\r")
     return {name: _joined(own) for name, own in parts.items()}
 
 
@@ -81,13 +81,24 @@ class _Parser:
         return self._known[shape]
 
     def _parse(self, shape: bytes) -> list[Field]:
-        line = _BAR.sub("\u2588" * 3, shape.decode("latin-1").rstrip("\r\n"))
-        line = line.replace("\xef\xbc\x9a", ":  ")  # the wide colon of Chinese and Japanese
-        line = plain(re.sub("[\x80-\xff]", "|", line))  # arrows and emojis part names
+        text = shape.decode(errors="surrogateescape").rstrip("\r\n")
+        line = plain(_BEYOND_ASCII.sub(_stand_in, text))
         self._heading = heading_in(line) or self._heading
         fields = fields_in(line, self._heading)
         names = [field.name for field in fields]
         return fields if any(map(_is_of_training, names)) else []
+
+
+def _stand_in(found: re.Match[str]) -> str:
+    """As many characters as this one has bytes, which play its part in a line."""
+    character = found[0]
+    width = len(character.encode(errors="surrogateescape"))
+    if character.isspace():
+        return " " * width
+    if character == "\N{FULLWIDTH COLON}":
+        return ":".ljust(width)
+    is_of_a_bar = "\u2500" <= character <= "\u259f"
+    return (character if is_of_a_bar else "|") * width  # an arrow or an emoji parts two names
 
 
 def _is_of_training(name: str) -> bool:

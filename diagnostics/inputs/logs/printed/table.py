@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from diagnostics import limits
 from diagnostics.inputs.logs import naming
-from diagnostics.inputs.logs.entries import Logged, LogTable
+from diagnostics.inputs.logs.entries import Logged, LogTable, among
 from diagnostics.inputs.logs.printed.bars import without_redraws
 from diagnostics.inputs.logs.printed.fields import COUNT, EPOCH, RUN_WORDS, TOTAL
 from diagnostics.inputs.logs.printed.shapes import numbers_in_lines
@@ -43,7 +43,7 @@ def _is_a_counter(name: str) -> bool:
 
 
 def _is_counted(logged: Logged, counted: Array) -> bool:
-    return int(np.isin(logged.rows, counted).sum()) >= _LEAST_LINES
+    return int(among(logged.rows, counted).sum()) >= _LEAST_LINES
 
 
 def _rows_of(several: list[Logged]) -> Array:
@@ -59,7 +59,7 @@ def _of_training(numbers: Numbers, loss_rows: Array) -> Numbers:
     for name, logged in numbers.items():
         is_a_heading = name in RUN_WORDS or (naming.is_counter(name) and not name.endswith("s"))
         if not is_a_heading:
-            logged = logged.where(np.isin(logged.rows, loss_rows))
+            logged = logged.where(among(logged.rows, loss_rows))
         is_needed = naming.is_loss(name) or _is_a_counter(name) or name.endswith("runtime")
         if len(logged) >= (1 if is_needed else min(_LEAST_LINES, len(loss_rows))):
             kept[name] = logged
@@ -70,7 +70,7 @@ def _with_closing_epochs(numbers: Numbers, lead: str) -> Numbers:
     """Where an epoch is printed after its losses, each of them gets it."""
     epoch = numbers.get(EPOCH)
     rows = numbers[lead].rows
-    if epoch is None or np.isin(rows, epoch.rows).any():
+    if epoch is None or among(rows, epoch.rows).any():
         return numbers
     is_first_after = rows[0] < epoch.rows[0]
     is_last_after = rows[-1] < epoch.rows[-1]
@@ -88,7 +88,7 @@ def _with_one_count_of_steps(numbers: Numbers, lead: str) -> Numbers:
     usual = [name for name in steps if len(numbers[name]) >= _LEAST_COVER * len(numbers[lead])]
     rare = [numbers[name] for name in steps if name not in usual and name != COUNT]
     for name in usual:
-        apart = [own for own in rare if not np.isin(own.rows, numbers[name].rows).any()]
+        apart = [own for own in rare if not among(own.rows, numbers[name].rows).any()]
         kept.setdefault("iteration" if name == COUNT else name, _merged([numbers[name], *apart]))
     return kept
 
@@ -106,6 +106,6 @@ def _as_table(numbers: Numbers) -> pa.Table:
     columns = {}
     for name, logged in numbers.items():
         holds_on = name in RUN_WORDS
-        is_gap = None if holds_on else ~np.isin(rows, logged.rows)
+        is_gap = None if holds_on else ~among(rows, logged.rows)
         columns[name] = pa.array(logged.at(rows), mask=is_gap)
     return pa.table(columns)

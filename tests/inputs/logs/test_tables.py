@@ -1,0 +1,221 @@
+import gzip
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import diagnostics as dx
+from diagnostics import limits
+from diagnostics.errors import AmbiguousInputError
+from tests.inputs.logs.helpers import assert_losses, points
+
+KERAS = (
+    "epoch,accuracy,loss,val_loss\n0,0.3,1.0512,0.9812\n1,0.5,0.8012,0.8112\n2,0.7,0.6012,0.6612\n"
+)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        KERAS.encode(),
+        KERAS.upper().encode("utf-16"),
+        KERAS.replace(",", ";").replace(".", ",").encode(),
+        KERAS.replace(",", ",      ").replace("\n", "\r\n\r\n").encode(),
+        f"My run, best loss: 0.66\n\n{KERAS}".encode(),
+        f"```csv\n{KERAS}```\n".encode(),
+        KERAS.strip().encode(),
+        gzip.compress(KERAS.encode()),
+    ],
+)
+def test_a_table_reads_the_same_however_it_is_saved(tmp_path, content):
+    (tmp_path / "log").write_bytes(content)
+    curve = dx.read_curve(tmp_path / "log")
+    assert points(curve.train) == {0: 1.0512, 1: 0.8012, 2: 0.6012}
+    assert points(curve.validation) == {0: 0.9812, 1: 0.8112, 2: 0.6612}
+    assert curve.step_word == "epoch"
+
+
+@pytest.mark.parametrize("last", ["3", "3,0.8,0.5", "3,0.8,0.5012,0.", "3,0.8,0.5012,5.012e-"])
+def test_a_last_line_that_is_cut_short_is_left_out(last):
+    curve = dx.read_curve(KERAS + last)
+    assert len(curve.train) == len(curve.validation) == 3
+    assert "cut short" in curve.reading
+
+
+def test_an_empty_cell_is_a_gap_and_nan_is_nan():
+    curve = dx.read_curve("step,loss,val_loss\n1,0.9,\n2,,0.8\n3,inf,\n4,nan,NaN\n")
+    assert curve.train.steps.tolist() == [1, 3, 4]
+    assert_losses(curve.train, [0.9, np.inf, np.nan])
+    assert_losses(curve.validation, [0.8, np.nan])
+
+
+def test_a_bad_cell_is_named_with_its_line():
+    with pytest.raises(dx.InputError, match=r"line 3, column 'loss'.*'oops'"):
+        dx.read_curve(KERAS.replace("0.8012", "oops"))
+
+
+def test_steps_are_preferred_to_epochs_and_single_batches_to_their_mean():
+    curve = dx.read_curve(
+        "epoch,step,train_loss_epoch,train_loss_step,val_loss\n"
+        "0,4,,2.0,\n0,9,,1.5,\n0,9,,,1.4\n0,9,1.8,,\n1,14,,1.2,\n1,19,,1.0,\n1,19,,,1.1\n1,19,1.1,,\n"
+    )
+    assert points(curve.train) == {4: 2.0, 9: 1.5, 14: 1.2, 19: 1.0}
+    assert points(curve.validation) == {9: 1.4, 19: 1.1}
+    assert curve.epoch_starts.tolist() == [4, 14]
+
+
+def test_going_back_to_a_checkpoint_replaces_the_later_points():
+    curve = dx.read_curve("step,loss\n1,2.0\n2,1.5\n3,1.2\n4,nan\n3,1.3\n4,1.1\n5,1.0\n")
+    assert points(curve.train) == {1: 2.0, 2: 1.5, 3: 1.3, 4: 1.1, 5: 1.0}
+    assert curve.restarts == (3,)
+    assert_losses(curve.abandoned[0], [1.2, np.nan])
+
+
+def test_a_count_that_starts_again_while_the_loss_carries_on_is_added_up():
+    curve = dx.read_curve("epoch,loss\n0,2.0\n1,1.5\n2,1.2\nepoch,loss\n0,1.1\n1,1.0\n")
+    assert points(curve.train) == {0: 2.0, 1: 1.5, 2: 1.2, 3: 1.1, 4: 1.0}
+
+
+def test_a_repeated_step_is_averaged():
+    assert points(dx.read_curve("step,loss\n1,2.0\n1,1.0\n2,0.5\n").train) == {1: 1.5, 2: 0.5}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "run,step,loss\na,1,2.0\na,2,1.0\nb,1,3.0\nb,2,2.5\n",
+        "Step,a - loss,a - loss__MIN,b - loss,b - loss__MIN\n1,2.0,0.1,3.0,0.1\n2,1.0,0.1,2.5,0.1\n",
+        "run,tag,step,value\na,loss,1,2.0\nb,loss,1,3.0\na,lr,1,0.1\na,loss,2,1.0\nb,loss,2,2.5\n",
+    ],
+)
+def test_one_file_may_hold_several_runs(text):
+    curves = {curve.name: points(curve.train) for curve in dx.read_curves(text)}
+    assert curves == {"a": {1: 2.0, 2: 1.0}, "b": {1: 3.0, 2: 2.5}}
+    assert_losses(dx.read_curve(text, run="b").train, [3.0, 2.5])
+    with pytest.raises(AmbiguousInputError, match="2 runs"):
+        dx.read_curve(text)
+
+
+def test_two_losses_are_a_question_that_an_option_answers():
+    log = {"loss_a": [2.0, 1.0], "loss_b": [0.5, 0.4], "mine": [3.0, 2.5]}
+    with pytest.raises(AmbiguousInputError) as asked:
+        dx.read_curve(log)
+    assert asked.value.choices == ("loss_a", "loss_b")
+    curve = dx.read_curve(log, train="LOSS_B", validation="mine")
+    assert_losses(curve.train, [0.5, 0.4])
+    assert_losses(curve.validation, [3.0, 2.5])
+
+
+def test_an_export_of_an_accuracy_is_not_assumed_to_be_a_loss():
+    with pytest.raises(AmbiguousInputError, match="Nothing in it is named as a loss"):
+        dx.read_curve("Wall time,Step,Value\n1.7e9,1,0.2\n1.8e9,2,0.6\n1.9e9,3,0.9\n")
+
+
+class History:
+    def __init__(self):
+        self.epoch = [0, 1, 2]
+        self.history = {"loss": [0.9, 0.5, 0.25], "accuracy": [0.1, 0.2, 0.3]}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        [0.9, 0.5, 0.25],
+        np.array([0.9, 0.5, 0.25]),
+        pd.Series([0.9, 0.5, 0.25]),
+        pd.DataFrame(History().history),
+        History(),
+        {"train": {"loss": [0.9, 0.5, 0.25]}},
+        [{"loss": 0.9}, {"loss": 0.5}, {"loss": np.float32(0.25)}],
+        f"{History().history}\n",
+    ],
+)
+def test_python_objects(given):
+    assert points(dx.read_curve(given).train) == {0: 0.9, 1: 0.5, 2: 0.25}
+
+
+def test_arrays_that_numpy_saved(tmp_path):
+    np.save(tmp_path / "one.npy", [0.9, 0.5])
+    np.savez(tmp_path / "two.npz", loss=[0.9, 0.5], val_loss=[0.8, 0.7])
+    assert_losses(dx.read_curve(tmp_path / "one.npy").train, [0.9, 0.5])
+    assert_losses(dx.read_curve(tmp_path / "two.npz").validation, [0.8, 0.7])
+    np.save(tmp_path / "dict.npy", {"loss": [0.9]})
+    with pytest.raises(dx.InputError, match="Python objects"):
+        dx.read_curve(tmp_path / "dict.npy")
+
+
+RECORDS = [
+    {"epoch": 0.5, "loss": 2.0, "step": 10},
+    {"epoch": 1.0, "loss": 1.5, "step": 20},
+    {"epoch": 1.0, "eval_loss": 1.6, "eval_runtime": 0.2, "step": 20},
+    {"epoch": 1.0, "train_loss": 1.75, "train_runtime": 9.0, "step": 20},
+]
+STATE = json.dumps({"global_step": 20, "log_history": RECORDS}, indent=2)
+LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        STATE,
+        f"// saved in run 7\n{STATE}",
+        LINES,
+        LINES.replace("\n", "\r"),
+        LINES.replace("1.5", '"1.5"'),
+        LINES + '{"epoch": 1.5, "loss": 1',
+        LINES.replace("\n", "\nSaving a checkpoint\n", 2),
+        json.dumps({"lr": 0.1}, indent=2) + "\nTraining\n" + LINES,
+    ],
+)
+def test_json(text):
+    curve = dx.read_curve(text)
+    assert points(curve.train) == {10: 2.0, 20: 1.5}
+    assert points(curve.validation) == {20: 1.6}
+
+
+def test_json_tells_null_from_nan():
+    text = '{"step": 1, "loss": 1}\n{"step": 2, "loss": null}\n{"step": 3, "loss": NaN}\n'
+    curve = dx.read_curve(text)
+    assert curve.train.steps.tolist() == [1, 3]
+    assert_losses(curve.train, [1, np.nan])
+
+
+@pytest.mark.parametrize("text", [STATE[:200], LINES.replace("1.5,", "1.5,,")])
+def test_broken_json_is_not_read_in_part(text):
+    with pytest.raises(dx.InputError, match=r"line \d+: it is not valid JSON"):
+        dx.read_curve(text)
+
+
+def test_a_log_over_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_LOG_BYTES", 20)
+    (tmp_path / "log.csv").write_text(KERAS)
+    with pytest.raises(dx.InputError, match="over the limit"):
+        dx.read_curve(tmp_path / "log.csv")
+
+
+FALLING = np.geomspace(90, 30, 30)
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        {"mse_loss": FALLING},
+        {"l1_loss": FALLING},
+        {"train/box_loss": FALLING / 2, "train/cls_loss": FALLING},
+        {"loss": FALLING, "mean_squared_error": FALLING},
+        {"loss": FALLING, "kl_loss": FALLING / 3},
+    ],
+)
+def test_another_kind_of_loss_is_not_held_against_ln_k(log):
+    curve = dx.read_curve(log)
+    result = dx.check_curve(curve, n_classes=3)
+    codes = [finding.code for finding in result.findings]
+    assert "other-loss" in codes
+    assert "high-start" not in codes
+    assert "not taken for a cross entropy" in curve.reading
+
+
+def test_a_cross_entropy_beside_other_metrics_is_held_against_ln_k():
+    curve = dx.read_curve({"loss": FALLING, "mse": FALLING / 100, "l2_loss": FALLING / 50})
+    assert "high-start" in [finding.code for finding in dx.check_curve(curve, n_classes=3).findings]
