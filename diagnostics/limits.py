@@ -17,7 +17,7 @@ BYTES_KEPT_PER_ROW = 96  # label, weight, loss, confidence and the like
 MAX_COPIED_BYTES = 16 * MB  # a larger array of scores is used where it is
 MAX_LOG_BYTES = GB  # a training log is read whole
 MAX_LOG_CELLS = 200_000_000  # its rows times its names
-MAX_KINDS_OF_LINE = 200_000  # printed lines that differ in more than their digits
+MAX_KINDS_OF_LINE = 100_000  # printed lines that differ in more than their digits
 MAX_LOG_FILES = 2_000  # in one folder
 MODEL_SECONDS = 300
 

@@ -105,6 +105,8 @@ class Evidence:
         """The loss of a model that knows nothing. Without the classes, the first loss stands in."""
         if self.baselines is not None:
             return self.baselines.guess
+        if self.curve.other_loss and self.main.first > 0:
+            return self.main.first
         return max(self.main.first, math.log(2))
 
     @property

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from diagnostics.inputs.logs import naming
 from diagnostics.inputs.logs.axis import Axis, find_axis, positions_beside
 from diagnostics.inputs.logs.entries import Entries, Logged, among
 from diagnostics.inputs.logs.options import LogOptions
@@ -127,7 +128,8 @@ def _notes(settled: list[Settled], stretches: Stretches, word: str) -> list[str]
 
 def _ends_early(lead: Logged, entries: Entries) -> list[str]:
     """Some writers, such as pandas, leave a cell empty for a NaN."""
-    last_rows = [logged.rows[-1] for logged in entries.logged.values()]
+    others = [logged for name, logged in entries.logged.items() if not naming.is_loss(name)]
+    last_rows = [logged.rows[-1] for logged in [lead, *others]]
     was_in_every_row = len(lead) == lead.rows[-1] + 1
     empty = int(max(last_rows) - lead.rows[-1])
     if entries.run or not was_in_every_row or empty < 2:

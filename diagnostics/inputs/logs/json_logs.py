@@ -20,12 +20,17 @@ _START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{]\s*["\[{\d-]|\[[^\[\]]*\]\s*\Z)')
 _TITLE = re.compile(rb"(?:[^\n\[{\d]{0,200}\n|(?:#|//).*\n){1,5}")
 _TWO_RECORDS = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
 _PRINTED_LISTS = re.compile(rb"\s*\{'[^'\n]*': [\[{].*\]\}+\s*\Z")  # what print(history) gives
+_NUMBER = rb"-?(?:\d+\.\d*(?:e[-+]\d+)?|nan|inf)"
+# Four or more in one line, or as NumPy prints an array.
+_PRINTED_NUMBERS = re.compile(rb"\s*(?:(?:N,? *){4,}+|\[\s*(?:N\s*)++\])\s*".replace(b"N", _NUMBER))
 _KEY = re.compile(rb'"([^"\n]*)"\s*:')
 _BYTES_JUDGED = limits.MB
 
 
 def as_json(text: bytes) -> bytes | None:
     """The UTF-8 text with any title blanked, if it starts as JSON does and not as "[1] loss"."""
+    if _PRINTED_NUMBERS.fullmatch(text):
+        return b"[%b]" % b",".join(re.findall(rb"[^\s,\[\]]+", re.sub(rb"\.(?!\d)", b".0", text)))
     title = _TITLE.match(text)
     start = title.end() if title else 0
     if not _START.match(text, start) and not _PRINTED_LISTS.match(text, start):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import diagnostics as dx
-from diagnostics.errors import NotPredictionsError
+from diagnostics.errors import AmbiguousInputError, NotPredictionsError
 from diagnostics.inputs.logs import mistaken
 
 PRINTED = "".join(f"Epoch {epoch}\nloss: {1 / epoch:.3f}, time 3s\n" for epoch in range(1, 30))
@@ -41,7 +41,7 @@ def test_a_long_log_is_told_by_its_start(tmp_path, monkeypatch):
         "label,p\n0,0.2\n1,0.7\n1,0.6\n",
         "epoch,label,prob,loss\n3,0,0.2,0.22\n3,1,0.7,0.36\n3,1,0.6,0.51\n",
         "step,y_true,y_prob\n1,0,0.2\n2,1,0.7\n3,1,0.6\n",
-        "text,label,prob\nstep 1 loss 5,0,0.2\nstep 2 loss 4,1,0.7\nstep 3 loss 3,1,0.6\n",
+        "text,label,prob\nstep 1 loss 5,0,0.2\na gain,1,0.7\nno news,1,0.6\n",
     ],
 )
 def test_predictions_stay_predictions_and_are_pointed_to_read(tmp_path, text):
@@ -55,7 +55,8 @@ def test_news_of_losses_is_no_log(tmp_path):
     stories = ["net loss 5 mln", "a gain", "no news"] * 4
     rows = [f"{row}\t{story}\t{row % 2}\t0.5\n" for row, story in enumerate(stories)]
     path = saved(tmp_path, "n\tstory\tsold\tmine\n" + "".join(rows))
-    assert dx.check_loss(dx.read(path, label="sold")).loss == pytest.approx(np.log(2))
+    with pytest.raises(AmbiguousInputError, match="Is this one the model's probability"):
+        dx.read(path, label="sold")
 
 
 def test_an_array_of_scores_is_pointed_to_read(tmp_path):

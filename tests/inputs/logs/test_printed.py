@@ -106,6 +106,23 @@ def test_a_bar_that_shows_the_loss_before_it_counts_the_batch():
     assert_losses(dx.read_curve("".join(drawn) + "\n").train, losses)
 
 
+def test_a_bar_that_keeps_showing_the_last_validation_loss():
+    bar = "\rEpoch {}: 5%|█ | {}/10 [00:01<00:01, 5it/s, train_loss={}{}]"
+    text = held = ""
+    for epoch, losses in enumerate(LOSSES.reshape(EPOCHS, BATCHES)):
+        text += "".join(bar.format(epoch, done, loss, held) for done, loss in enumerate(losses, 1))
+        held = f", val_loss={VALIDATION[epoch]}"
+        text += bar.format(epoch, 10, losses[-1], held)
+    curve = dx.read_curve(text)
+    assert points(curve.train) == dict(enumerate(LOSSES, 1))
+    assert points(curve.validation) == dict(zip([10, 20, 30, 40], VALIDATION, strict=True))
+
+
+def test_many_steps_in_one_line_are_not_read_as_one():
+    with pytest.raises(dx.InputError):
+        dx.read_curve(printed("step {step}: loss={loss}; ") + "\n")
+
+
 def test_accuracies_that_are_named_only_by_their_set_are_no_losses():
     curve = dx.read_curve(printed(each_epoch="Epoch: {epoch}, Loss: {loss}, Val: 0.{epoch}\n"))
     assert_losses(curve.train, LAST_LOSSES)

@@ -58,7 +58,8 @@ def test_a_bad_cell_is_named_with_its_line():
 def test_steps_are_preferred_to_epochs_and_single_batches_to_their_mean():
     curve = dx.read_curve(
         "epoch,step,train_loss_epoch,train_loss_step,val_loss\n"
-        "0,4,,2.0,\n0,9,,1.5,\n0,9,,,1.4\n0,9,1.8,,\n1,14,,1.2,\n1,19,,1.0,\n1,19,,,1.1\n1,19,1.1,,\n"
+        "0,4,,2.0,\n0,9,,1.5,\n0,9,,,1.4\n0,9,1.8,,\n"
+        "1,14,,1.2,\n1,19,,1.0,\n1,19,,,1.1\n1,19,1.1,,\n"
     )
     assert points(curve.train) == {4: 2.0, 9: 1.5, 14: 1.2, 19: 1.0}
     assert points(curve.validation) == {9: 1.4, 19: 1.1}
@@ -85,7 +86,7 @@ def test_a_repeated_step_is_averaged():
     "text",
     [
         "run,step,loss\na,1,2.0\na,2,1.0\nb,1,3.0\nb,2,2.5\n",
-        "Step,a - loss,a - loss__MIN,b - loss,b - loss__MIN\n1,2.0,0.1,3.0,0.1\n2,1.0,0.1,2.5,0.1\n",
+        "Step,a - loss,a - loss__MIN,b - loss,b - loss__MIN\n1,2.0,0,3.0,0\n2,1.0,0,2.5,0\n",
         "run,tag,step,value\na,loss,1,2.0\nb,loss,1,3.0\na,lr,1,0.1\na,loss,2,1.0\nb,loss,2,2.5\n",
     ],
 )
@@ -133,6 +134,13 @@ class History:
 )
 def test_python_objects(given):
     assert points(dx.read_curve(given).train) == {0: 0.9, 1: 0.5, 2: 0.25}
+
+
+@pytest.mark.parametrize(
+    "text", ["2.0, 1.5, 0.5, nan\n", "[2.  1.5\n 0.5 nan]", "[2, 1.5, 0.5, nan]\n"]
+)
+def test_a_list_that_was_printed(text):
+    assert_losses(dx.read_curve(text).train, [2, 1.5, 0.5, np.nan])
 
 
 def test_arrays_that_numpy_saved(tmp_path):
@@ -214,6 +222,12 @@ def test_another_kind_of_loss_is_not_held_against_ln_k(log):
     assert "other-loss" in codes
     assert "high-start" not in codes
     assert "not taken for a cross entropy" in curve.reading
+
+
+def test_a_squared_error_of_any_size_is_judged_alike():
+    for scale in (1e-5, 1, 1e3):
+        result = dx.check_curve(dx.read_curve({"mse_loss": FALLING * scale}))
+        assert not any(finding.is_problem for finding in result.findings)
 
 
 def test_a_cross_entropy_beside_other_metrics_is_held_against_ln_k():

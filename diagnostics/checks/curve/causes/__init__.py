@@ -23,7 +23,8 @@ def causes(evidence: Evidence) -> list[Sighting | None]:
     if negative:
         return [gaps, negative]
 
-    start = high_start(evidence)
+    is_cross_entropy = not evidence.curve.other_loss  # of another loss, no height is telling
+    start = high_start(evidence) if is_cross_entropy else None
     if lost:
         return [lost, start]
     order = unshuffled(evidence)
@@ -38,4 +39,5 @@ def causes(evidence: Evidence) -> list[Sighting | None]:
     if evidence.train is not None or not (turn and turn.finding.is_problem):
         plateau = floor(evidence) or no_learning(evidence)
     jumps = None if order else spikes(evidence)  # sorted rows jump at each change of class
-    return [plateau, start, too_easy(evidence), order, turn, jumps, gaps]
+    easy = too_easy(evidence) if is_cross_entropy else None
+    return [plateau, start, easy, order, turn, jumps, gaps]

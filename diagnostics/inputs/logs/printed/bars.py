@@ -27,7 +27,7 @@ def without_redraws(numbers: dict[str, Logged], lead: str, notes: list[str]) -> 
     counts = numbers[COUNT].at(drawn.rows)
     totals = total.at(drawn.rows)
     has_epochs = EPOCH in numbers
-    epochs = _epochs(numbers[EPOCH], drawn.rows) if has_epochs else np.zeros(len(drawn))
+    epochs = _shown(numbers[EPOCH], drawn.rows) if has_epochs else np.zeros(len(drawn))
     passes = np.cumsum(_changes(epochs) | _changes(totals) | (np.diff(counts, prepend=0) < 0))
     is_kept = _is_training(passes, epochs, totals, has_epochs)
     if not is_kept.all():
@@ -36,7 +36,7 @@ def without_redraws(numbers: dict[str, Logged], lead: str, notes: list[str]) -> 
 
     is_new = _is_measured(drawn.values, counts, totals)
     for name in filter(naming.is_loss, numbers):
-        is_new |= _changes(numbers[name].at(drawn.rows))
+        is_new |= _changes(_shown(numbers[name], drawn.rows))
     are_epochs = len(np.unique(passes[is_kept])) >= (2 if has_epochs else _LEAST_PASSES)
     if are_epochs and not _are_of_batches(drawn.values[is_kept & is_new], passes[is_kept & is_new]):
         is_kept &= np.append(_changes(passes)[1:], True)
@@ -57,9 +57,9 @@ def without_redraws(numbers: dict[str, Logged], lead: str, notes: list[str]) -> 
     return {name: own for name, own in kept.items() if len(own)}
 
 
-def _epochs(epoch: Logged, rows: Array) -> Array:
-    """The epoch of each row, and -1 above the first."""
-    return np.where(epoch.last_before(rows) < 0, -1, epoch.at(rows))
+def _shown(logged: Logged, rows: Array) -> Array:
+    """The value that holds in each row, and -1 above the first."""
+    return np.where(logged.last_before(rows) < 0, -1, logged.at(rows))
 
 
 def _changes(values: Array) -> Array:
@@ -75,8 +75,11 @@ def _is_measured(losses: Array, counts: Array, totals: Array) -> Array:
     is_held_over = len(distances) > 1 and not np.any((distances >= 0) & (distances <= 1))
     if is_held_over:
         return is_new
-    is_last_of_its_count = np.append(_changes(counts)[1:], True)
-    return np.asarray(is_new | (is_last_of_its_count & (counts > 0) & (counts < totals)))
+    firsts = np.flatnonzero(_changes(counts))
+    lacks_a_loss = ~np.logical_or.reduceat(is_new, firsts)
+    is_midway = (counts[firsts] > 0) & (counts[firsts] < totals[firsts])
+    is_new[firsts[lacks_a_loss & is_midway]] = True
+    return is_new
 
 
 def _is_training(passes: Array, epochs: Array, totals: Array, has_epochs: bool) -> Array:

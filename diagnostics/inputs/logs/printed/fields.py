@@ -1,6 +1,7 @@
 """The named numbers in one printed line. A number takes its name from the words before it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ _MORE_OF_A_LIST = re.compile(r",? +\d+\.")
 _BEST = re.compile(r"\bbest\b", re.IGNORECASE)
 _LINKING = frozenset({"on", "at", "in", "for", "after", "over", "this", "one", "last", "was"})
 _MOST_WORDS = 3  # of a name
+_MOST_MENTIONS = 3  # of one loss in a line: with more, its first would stand for many steps
 _LONGEST_LABEL = 80
 
 
@@ -69,6 +71,9 @@ def fields_in(line: str, heading: Sequence[str] = ()) -> list[Field]:
     if fields:
         numbers = [number for number in numbers if number.start() >= fields[-1].end]
     fields += _with_splits(line, list(_labelled(line, numbers)))
+    losses = Counter(field.name for field in fields if naming.is_loss(field.name))
+    if max(losses.values(), default=0) > _MOST_MENTIONS:
+        return []
     fields = _with_counts(line, numbers, fields)
     return list({field.name: field for field in reversed(fields)}.values())[::-1]
 
