@@ -11,6 +11,7 @@ from diagnostics.text import counted
 _LEAST_PASSES = 3  # to be epochs, where the log names none
 _LEAST_POINTS = 8  # of a pass, to tell the losses of its batches from a running mean
 _CALMER = 0.4  # a running mean moves less than this share as much at a pass's end as at its start
+_LEAST_TURNS = 0.5  # noise turns at two points in three, and a running mean at under half
 _MOST_REPEATS = 0.1  # of the counts, or else the bar's count lags behind its loss
 
 
@@ -38,7 +39,8 @@ def without_redraws(numbers: dict[str, Logged], lead: str, notes: list[str]) -> 
     for name in filter(naming.is_loss, numbers):
         is_new |= _changes(_shown(numbers[name], drawn.rows))
     are_epochs = len(np.unique(passes[is_kept])) >= (2 if has_epochs else _LEAST_PASSES)
-    if are_epochs and not _are_of_batches(drawn.values[is_kept & is_new], passes[is_kept & is_new]):
+    is_judged = is_kept & _changes(drawn.values)
+    if are_epochs and not _are_of_batches(drawn.values[is_judged], passes[is_judged]):
         is_kept &= np.append(_changes(passes)[1:], True)
         if _has_summaries(numbers, lead, drawn.rows, int(is_kept.sum())):
             numbers[lead] = numbers[lead].where(~among(numbers[lead].rows, drawn.rows))
@@ -102,14 +104,19 @@ def _has_summaries(numbers: dict[str, Logged], lead: str, drawn: Array, bars: in
 
 def _are_of_batches(losses: Array, passes: Array) -> bool:
     """Whether the bars show each batch's own loss. A running mean would look like a pattern."""
+    if len(losses) < _LEAST_POINTS:
+        return False
     firsts = np.flatnonzero(_changes(passes))
     sizes = np.diff(firsts, append=len(passes))
     if np.median(sizes) < _LEAST_POINTS:
         return False
     with np.errstate(invalid="ignore"):
-        moves = np.abs(np.diff(losses, prepend=np.nan))
+        moves = np.diff(losses, prepend=np.nan)
     place = np.arange(len(passes)) - np.repeat(firsts, sizes)
     is_known = np.isfinite(moves)
-    early = moves[is_known & (place <= 1)]
-    late = moves[is_known & (place >= np.repeat(sizes, sizes) * 2 / 3)]
-    return bool(len(early) and len(late) and np.median(late) > _CALMER * np.median(early))
+    early = np.abs(moves[is_known & (place <= 1)])
+    late = np.abs(moves[is_known & (place >= np.repeat(sizes, sizes) * 2 / 3)])
+    if not len(early) or not len(late):
+        return False
+    turns = _changes(np.sign(moves))[is_known & (place > 0)]
+    return bool(np.median(late) > _CALMER * np.median(early) and turns.mean() > _LEAST_TURNS)
