@@ -11,7 +11,7 @@ from diagnostics.text import counted
 _LEAST_PASSES = 3  # to be epochs, where the log names none
 _LEAST_POINTS = 8  # of a pass, to tell the losses of its batches from a running mean
 _CALMER = 0.4  # a running mean moves less than this share as much at a pass's end as at its start
-_LEAST_TURNS = 0.5  # noise turns at two points in three, and a running mean at under half
+_LEAST_TURNS = 0.4  # of the points; noise turns at two in three, and a running mean more seldom
 _MOST_REPEATS = 0.1  # of the counts, or else the bar's count lags behind its loss
 
 
