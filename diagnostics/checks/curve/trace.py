@@ -171,6 +171,11 @@ class Trace:
         last = self.part(0.8, 1)
         return before.loss - last.loss if before.errors_above(last) > CLEAR_ERRORS else 0.0
 
+    def is_halfway_back(self, loss: float) -> bool:
+        """Whether this loss is nearer to the lowest stretch than to the highest one after that."""
+        highest = max(stretch.loss for stretch in self.stretches[self.lowest_stretch :])
+        return loss < (self.lowest.loss + highest) / 2
+
     def step_reaching(self, loss: float) -> float:
         """The step from which a stretch is first this low, or else the last step."""
         for start, stretch in zip(self.stretch_starts, self.stretches, strict=True):

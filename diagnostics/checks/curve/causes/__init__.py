@@ -37,7 +37,7 @@ def causes(evidence: Evidence) -> list[Sighting | None]:
 
     plateau = None
     if evidence.train is not None or not (turn and turn.finding.is_problem):
-        plateau = floor(evidence) or no_learning(evidence)
+        plateau = floor(evidence) or no_learning(evidence, started_high=start is not None)
     jumps = None if order else spikes(evidence)  # sorted rows jump at each change of class
     easy = too_easy(evidence) if is_cross_entropy else None
     return [plateau, start, easy, order, turn, jumps, gaps]

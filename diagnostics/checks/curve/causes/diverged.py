@@ -14,6 +14,7 @@ _VALIDATION_BLOWN_UP = 10.0  # overfitting alone can take a validation loss to a
 _LEAST_RATIO = 1.3  # of the end to the lowest stretch
 _NOTHING_LEFT = 0.95  # of a guess's loss
 _LEARNED = 0.85  # of a guess's loss
+_NEAR = 0.1  # of a guess's loss
 _EARLY = 0.2  # of the log
 
 _ADVICE = (
@@ -52,18 +53,14 @@ def _risen(evidence: Evidence, trace: Trace) -> Sighting | None:
     lowest = trace.lowest
     # The median keeps one spike from passing for the level.
     end = min(float(np.median(trace.end_points)), trace.stretches[-1].loss)
-    rise = end - lowest.loss
-    is_large = rise > evidence.setback and end > _LEAST_RATIO * lowest.loss
-    had_learned = lowest.loss + CLEAR_ERRORS * lowest.error < _LEARNED * evidence.guess
-    last = min(trace.end.loss, trace.stretches[-1].loss)
-    if had_learned and last > evidence.guess > trace.part(0.1, 0.5).loss and end > lowest.loss:
-        end = max(end, last)
-        rise = end - lowest.loss
-    elif not is_large or rise < CLEAR_ERRORS * lowest.error:
+    least_rise = max(
+        evidence.setback, (_LEAST_RATIO - 1) * lowest.loss, CLEAR_ERRORS * lowest.error
+    )
+    if end > lowest.loss and _has_lost_its_gain(evidence, trace):
+        end = trace.end.loss
+    elif end - lowest.loss <= least_rise:
         return None
-
-    highest = max(stretch.loss for stretch in trace.stretches[trace.lowest_stretch :])
-    is_recovering = end < _NOTHING_LEFT * evidence.guess and rise < (highest - lowest.loss) / 2
+    is_recovering = end < _NOTHING_LEFT * evidence.guess and trace.is_halfway_back(end)
     if is_recovering or _validation_improves(evidence, trace):
         return None
 
@@ -84,6 +81,14 @@ def _risen(evidence: Evidence, trace: Trace) -> Sighting | None:
     return sighted(finding, trace.role, step, trace.steps[-1])
 
 
+def _has_lost_its_gain(evidence: Evidence, trace: Trace) -> bool:
+    """Whether a loss that clearly beat a guess is back above it, however small that rise is."""
+    lowest = trace.lowest
+    had_learned = lowest.loss + CLEAR_ERRORS * lowest.error < _LEARNED * evidence.guess
+    last = min(trace.end.loss, trace.stretches[-1].loss)
+    return had_learned and trace.part(0.1, 0.5).loss < evidence.guess < last
+
+
 def _validation_improves(evidence: Evidence, train: Trace) -> bool:
     """Whether it is at its best when the log ends. The rise is then in the batches."""
     trace = evidence.validation
@@ -97,10 +102,11 @@ def _left_at_a_guess(evidence: Evidence, trace: Trace) -> Sighting | None:
     """A blow-up can kill every unit, and the loss then settles where it began."""
     peak = int(trace.losses.argmax())
     blew_up = trace.losses[peak] > _BLOWN_UP * max(_start(evidence, trace), trace.end_points.max())
-    if not blew_up or trace.end.loss < _NOTHING_LEFT * evidence.guess:
+    started_high = trace.first > _BLOWN_UP * evidence.untrained
+    if not blew_up or started_high or trace.end.loss < _NOTHING_LEFT * evidence.guess:
         return None
     had_time = peak > _EARLY * len(trace)
-    if had_time and trace.losses[peak // 2 : peak].mean() > _NOTHING_LEFT * trace.end.loss:
+    if had_time and trace.end.loss < trace.losses[peak // 2 : peak].mean() + _NEAR * evidence.guess:
         return None  # it came back to where it was, as a spike does
     message = (
         f"The {trace.name} shoots up to {evidence.amount(trace.losses[peak])} at "

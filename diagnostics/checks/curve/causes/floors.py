@@ -49,11 +49,12 @@ def _softmax_twice(evidence: Evidence, baselines: Baselines) -> Sighting | None:
     if baselines.guess > height:
         near = min(near, _NEAR_OF_RANGE * (baselines.guess - height))
     is_near = gap_to_softmax_floor(evidence, baselines) < near
-    if not (is_pressed or (is_near and _has_settled(trace, baselines))):
+    has_arrived = trace.least - height < _VERY_NEAR * baselines.scale
+    if not (is_pressed or (is_near and (has_arrived or _has_settled(trace, baselines)))):
         return None
 
     message = (
-        f"The {trace.name} settles at {evidence.amount(trace.end.loss)} and never goes below "
+        f"The {trace.name} ends near {evidence.amount(trace.end.loss)} and never goes below "
         f"{evidence.figure(height)}, the least that {baselines.n_classes:,} classes allow when "
         "probabilities go through a second softmax."
     )

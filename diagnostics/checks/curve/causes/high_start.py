@@ -11,7 +11,8 @@ _ABOVE_ANY_START = math.log(1e6) + 1  # the largest vocabularies have under a mi
 _ADVICE = (
     "Set the last layer's weights to zero and log the very first batch. If the loss is then ln K, "
     "the logits were too large: scale that layer or the inputs down. If not, the loss is summed, "
-    "holds a penalty, or has more classes than you gave."
+    "holds a penalty, or has more classes than you gave. A pretrained model may start high on a "
+    "new task, which is harmless if the loss soon falls."
 )
 
 

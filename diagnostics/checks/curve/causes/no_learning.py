@@ -18,6 +18,7 @@ NEAR_GUESS = FindingKind("near-guess", "note", "The loss is close to a guess", c
 _LEAST_GAIN = 0.005  # of a guess's loss: rounded counts and a dropped last batch explain less
 _GAIN_ERRORS = 2.0  # standard errors by which the loss must be below a guess
 _VALIDATION_GAIN = 0.1  # other rows have other class frequencies, so it takes this much
+_HINT_OF_GAIN = 0.01  # a smaller gain in validation is not even a reason for doubt
 _ABOVE_GUESS = 0.04  # a bias that jitters with each batch costs up to this share more
 _LEAST_FALL = 0.02  # of the loss: a smaller fall is no learning to speak of
 _NEAR_UNIFORM = 0.02  # of ln K: a frozen network can start this far below it by luck
@@ -39,7 +40,7 @@ _DEAD = (
 )
 
 
-def no_learning(evidence: Evidence) -> Sighting | None:
+def no_learning(evidence: Evidence, *, started_high: bool) -> Sighting | None:
     """The height at which the loss stays names the cause."""
     baselines = evidence.baselines
     moves = any(_falls(trace) for trace in evidence.traces)
@@ -56,6 +57,8 @@ def no_learning(evidence: Evidence) -> Sighting | None:
         return _near_guess(evidence, baselines, end)
     if is_at_guess and has_learned_prior:
         return _at_prior(evidence, baselines, end)
+    if moves and started_high:
+        return None  # it is still working off its start
     if moves or end.loss < (1 - _LUCKY_START) * baselines.uniform:
         return _above_guess(evidence, baselines)
     return _unmoved(evidence, baselines)
@@ -102,23 +105,29 @@ def _may_be_learning(evidence: Evidence, baselines: Baselines, end: Height) -> b
     """Whether a small gain on the guess may hide behind noise, dropout or a penalty."""
     if _is_frozen(evidence):
         return False
-    guess = baselines.guess
-    is_below = end.loss < (1 - _LEAST_GAIN) * guess
-    is_precise = _GAIN_ERRORS * end.error < _LEAST_FALL * guess
-    is_on_its_way = evidence.main.part(1 / 3, 2 / 3).errors_above(end) > CLEAR_ERRORS
-    validation = evidence.validation
-    if validation is None:
-        is_near = end.loss < (1 + _ABOVE_GUESS) * guess
-        return (is_near and is_on_its_way) or (is_below and not is_precise)
-    if validation is evidence.main:
-        return bool(np.ptp(validation.losses[len(validation) // 2 :]) > _STEADY * end.loss)
-    if is_precise and abs(end.loss - guess) < _LEAST_GAIN * guess and not is_on_its_way:
-        return False
+    trace = evidence.main
+    if trace.role == "validation":
+        # Its rows have other class frequencies, so only its movement speaks.
+        return bool(np.ptp(trace.losses[len(trace) // 2 :]) > _STEADY * end.loss)
 
-    gains = validation.end.loss < (1 - 2 * _LEAST_GAIN) * guess
+    gain = 1 - end.loss / baselines.guess
+    error = end.error / baselines.guess
+    is_precise = _GAIN_ERRORS * error < _LEAST_FALL
+    is_on_its_way = trace.part(1 / 3, 2 / 3).errors_above(end) > CLEAR_ERRORS
+    if evidence.validation is None:
+        may_hide_gain = gain > _LEAST_GAIN and not is_precise
+        return may_hide_gain or (is_on_its_way and gain > -_ABOVE_GUESS)
+    rests_on_guess = is_precise and abs(gain) < _LEAST_GAIN and not is_on_its_way
+    if rests_on_guess:
+        return False
+    return gain > error or _validation_hints_at_gain(evidence.validation, baselines, end)
+
+
+def _validation_hints_at_gain(validation: Trace, baselines: Baselines, end: Height) -> bool:
+    is_below = validation.end.loss < (1 - _HINT_OF_GAIN) * baselines.guess
     is_falling = validation.part(0.4, 0.7).loss > (1 + _STEADY) * validation.part(0.7, 1).loss
-    is_near = min(validation.end.loss, end.loss) < (1 + _LEAST_FALL) * guess
-    return gains or (is_falling and is_near) or end.loss < guess - end.error
+    is_near = min(validation.end.loss, end.loss) < (1 + _LEAST_FALL) * baselines.guess
+    return is_below or (is_falling and is_near)
 
 
 def _near_guess(evidence: Evidence, baselines: Baselines, end: Height) -> Sighting:

@@ -37,9 +37,8 @@ def overfitting(evidence: Evidence) -> Sighting | None:
     least = max(_LEAST_RISE * lowest.loss, _LEAST_NATS)
     if rise < max(_SLIGHT * least, CLEAR_ERRORS * lowest.error):
         return None
-    highest = max(stretch.loss for stretch in trace.stretches[trace.lowest_stretch :])
-    if rise < (highest - lowest.loss) / 2:
-        return None  # it is on its way back from a jump
+    if trace.is_halfway_back(end):
+        return None  # it jumped, and overfitting does not mend itself
 
     step = float(trace.steps[best])
     message = (

@@ -4,36 +4,37 @@ Batch losses have long tails, so a rise is held against the largest swing around
 against a standard deviation.
 """
 
-from typing import Literal, NamedTuple
+import math
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from diagnostics.checks.curve.evidence import Evidence, Sighting
 from diagnostics.checks.curve.result import Mark
+from diagnostics.checks.curve.rises import Rise, candidate_peaks, rise_around, running_median
 from diagnostics.checks.curve.trace import Trace, noise_of
 from diagnostics.checks.findings import FindingKind
-from diagnostics.maths.arrays import Array, largest
 
 SPIKE = FindingKind("spike", "warn", "The loss spikes")
 _WINDOW = 15  # points whose median is the local level
 _LEAST_WINDOW = 3
 _WINDOWS = 8  # a short log has at least this many, so that its trend does not pass for noise
-_MOST_CANDIDATES = 20  # of each kind: enough to find a spike, and to mark the worst
 _SURROUNDINGS = 300  # points to either side, which show how far the loss usually swings
 _WIDTHS = (1, 3, 9)  # of running medians: a rise that lasts stands out where single batches do not
 _LEAST_RATIO = 1.2  # to the local level
-_RAISED = 0.25  # a point belongs to a spike while it keeps this share of the rise
 _SWINGS = 2.5  # times the largest swing: healthy runs set records, but by less
 _NOISES_IN_A_SWING = 2.0  # standard deviations, where few points show the largest swing
 _LONE_SWINGS = 4.0  # for a single point, which may be a batch of hard rows
+_AFTERMATH = 0.5  # the weight of the swings that follow a rise
+_CALM_POINTS = 30  # after so many, what follows a rise cannot hide it
 _BEYOND_A_BATCH = 2.0  # times ln K: a rise this large is seldom a batch of hard rows
 _FIRST_KICK = 10  # steps in which an optimiser's first updates often overshoot
 _LEAST_EPOCH_POINTS = 4  # with fewer, every point is near the edge of an epoch
-_EDGE_STEPS = 5
+_EDGE_STEPS = 5  # a running mean of so few batches is still noisy
+_ENOUGH_EDGES = 5
 _SKEWED = 3.0  # times the median: a tenth of the batches cost more than this only if they are tiny
-_LASTING_POINTS = 6  # hard rows do not come this many in a row
-_MANY_POINTS = 20
+_NEARLY = 0.5  # of a peak
+_MANY_POINTS = 10  # elsewhere that were nearly as high make it usual
 _RESTART_HEIGHT = 0.5  # of ln K: a warm restart keeps the loss below this
 _RESTART_LENGTH = 0.04  # of the log: and it takes longer than this to come back
 
@@ -44,13 +45,11 @@ _ADVICE = (
 )
 
 
-class _Rise(NamedTuple):
-    """The positions of its first, highest and last point, and the level before it."""
+class _Swings(NamedTuple):
+    """The furthest that the loss strays from its trend on either side of a rise."""
 
-    start: int
-    peak: int
-    stop: int
-    level: float
+    before: float
+    after: float
 
 
 def spikes(evidence: Evidence) -> Sighting | None:
@@ -59,8 +58,8 @@ def spikes(evidence: Evidence) -> Sighting | None:
     if trace is None:
         return None
     window = int(np.clip(len(trace) // _WINDOWS, _LEAST_WINDOW, _WINDOW)) | 1
-    found: list[_Rise] = []
-    for peak in _candidates(trace.losses, window, evidence.setback):
+    found: list[Rise] = []
+    for peak in candidate_peaks(trace.losses, window, evidence.setback):
         if found and peak <= found[-1].stop:
             continue
         rise = _spike_at(evidence, trace, peak, window, found)
@@ -69,88 +68,56 @@ def spikes(evidence: Evidence) -> Sighting | None:
     return _described(evidence, trace, found) if found else None
 
 
-def _candidates(losses: Array, window: int, least_rise: float) -> list[int]:
-    """In order, the peaks of the windows whose top or median most exceeds the windows before."""
-    padded = np.pad(losses, (0, -len(losses) % window), mode="reflect")
-    blocks = np.sort(padded.reshape(-1, window), axis=1)
-    medians = blocks[:, window // 2]
-    before = np.pad(medians, (2, 0), mode="edge")
-    levels = np.minimum(before[:-2], before[1:-1])
-    peaks = set()
-    for rises in (blocks[:, -1] - levels, medians - levels):
-        for block in largest(rises, _MOST_CANDIDATES):
-            if blocks[block, -1] - levels[block] > least_rise:
-                start = int(block) * window
-                peaks.add(start + int(losses[start : start + window].argmax()))
-    return sorted(peaks)
-
-
 def _spike_at(
-    evidence: Evidence, trace: Trace, peak: int, window: int, earlier: list[_Rise]
-) -> _Rise | None:
+    evidence: Evidence, trace: Trace, peak: int, window: int, earlier: list[Rise]
+) -> Rise | None:
     """The rise at this peak, if it stands out as single points or in a running median."""
     offset = max(peak - _SURROUNDINGS, 0)
     losses = trace.losses[offset : peak + _SURROUNDINGS]
+    trend = running_median(losses, 2 * window + 1, "edge")
     is_calm = np.ones(len(losses), bool)
     for spike in earlier:
         is_calm[max(spike.start - offset, 0) : max(spike.stop + 1 - offset, 0)] = False
-    trend = _running_median(losses, 2 * window + 1, "edge")
+    first = earlier[-1].stop + 1 if earlier else _first_position(evidence, trace)
     swings_of_points = abs(losses - trend) * is_calm
 
-    for width in _WIDTHS:
-        if width > window:
-            break
-        smooth = _running_median(losses, width, "reflect")
-        local = _rise_around(smooth, peak - offset, window)
+    for width in (width for width in _WIDTHS if width <= window):
+        smooth = running_median(losses, width, "reflect")
+        local = rise_around(smooth, peak - offset, window)
         top = local.start + int(losses[local.start : local.stop + 1].argmax())
-        rise = _Rise(local.start + offset, top + offset, local.stop + offset, local.level)
+        rise = Rise(local.start + offset, top + offset, local.stop + offset, local.level)
         size = float(smooth[local.peak]) - rise.level
         is_large = size > max(evidence.setback, (_LEAST_RATIO - 1) * rise.level)
         is_record = losses[top] - rise.level > swings_of_points[: local.start].max(initial=0)
-        is_new = not earlier or rise.start > earlier[-1].stop
-        if not (is_large and is_record and is_new) or rise.start < _first_position(evidence, trace):
+        if not (is_large and is_record and rise.start >= first):
             continue
 
         swings = abs(smooth - trend) * is_calm
-        before = swings[: max(local.start - width // 2, 0)].max(initial=0)
+        noise = noise_of(np.delete(losses, slice(local.start, local.stop + 1))) / width**0.5
+        before = swings[: max(local.start - width // 2, 0)].max(initial=_NOISES_IN_A_SWING * noise)
         after = swings[local.stop + 1 + width // 2 :].max(initial=0)
-        before = max(before, _NOISES_IN_A_SWING * noise_of(losses) / width**0.5)
-        # A real spike leaves swings behind it, so those count only where little came before.
-        around = max(before, after / 2)
-        if local.start > 2 * window:
-            around = min(around, 2 * before)
-        is_lone = rise.stop == rise.start and not evidence.is_by_epoch
-        if size > _BEYOND_A_BATCH * evidence.untrained:
-            bar = _SWINGS * around
-        elif _is_at_epoch_edge(evidence, trace, rise):
-            continue
-        elif is_lone:
-            bar = _LONE_SWINGS * max(before, after)
-        else:
-            bar = _SWINGS * around
-        if size > bar:
+        if _stands_out(evidence, trace, rise, size, _Swings(before, after)):
             return rise
     return None
 
 
-def _running_median(values: Array, width: int, ends: Literal["edge", "reflect"]) -> Array:
-    """Centred on each value. `ends` says what stands in for the values beyond the two ends."""
-    windows = sliding_window_view(np.pad(values, width // 2, mode=ends), width)
-    return np.asarray(np.sort(windows, axis=1)[:, width // 2])
+def _stands_out(evidence: Evidence, trace: Trace, rise: Rise, size: float, swings: _Swings) -> bool:
+    """The more a rise looks like one batch of hard rows, the further it must stand out."""
+    # A real spike leaves swings behind it, so those count less.
+    usual = max(swings.before, _AFTERMATH * swings.after)
+    if size < _BEYOND_A_BATCH * evidence.untrained:
+        is_lone = rise.stop == rise.start and not evidence.is_by_epoch
+        distance = _steps_to_epoch_edge(evidence, trace, rise)
+        if is_lone and distance <= 1:
+            return False
+        if distance <= _EDGE_STEPS and _has_long_epochs(evidence, trace):
+            return False
+        if is_lone or distance <= _EDGE_STEPS:
+            return size > _LONE_SWINGS * usual
 
-
-def _rise_around(losses: Array, near: int, window: int) -> _Rise:
-    """The points around the highest one near this position that stay well above those before."""
-    first = max(near - window // 2, 0)
-    peak = first + int(losses[first : near + window // 2 + 1].argmax())
-    lately = losses[max(peak - 3 * window, 0) : max(peak, 1)]
-    base = float(np.median(lately))
-    is_low = losses <= base + _RAISED * (losses[peak] - base)
-    # argmax gives 0 where no point is low, and the rise then reaches that end.
-    start = peak + 1 - (int(is_low[peak::-1].argmax()) or peak + 1)
-    stop = peak - 1 + (int(is_low[peak:].argmax()) or len(losses) - peak)
-    level = np.median(losses[max(start - window, 0) : max(start, 1)])
-    return _Rise(start, peak, stop, float(level))
+    if rise.start > min(_CALM_POINTS, len(trace) // 4):
+        usual = min(usual, swings.before / _AFTERMATH)
+    return size > _SWINGS * usual
 
 
 def _first_position(evidence: Evidence, trace: Trace) -> int:
@@ -159,34 +126,44 @@ def _first_position(evidence: Evidence, trace: Trace) -> int:
     return _FIRST_KICK if is_by_batch and len(trace) > _WINDOW * _WINDOWS else 1
 
 
-def _is_at_epoch_edge(evidence: Evidence, trace: Trace, rise: _Rise) -> bool:
-    """An epoch's last batch is short, and its running mean starts from one batch."""
+def _steps_to_epoch_edge(evidence: Evidence, trace: Trace, rise: Rise) -> float:
+    """An epoch's last batch is short, and its running mean starts from one batch.
+
+    A rise that lasts half an epoch is neither, and counts as infinitely far.
+    """
     starts = evidence.epoch_starts
-    if not 0 < len(starts) <= len(trace) / _LEAST_EPOCH_POINTS:
-        return False
-    edges = np.append(starts, trace.steps[-1])
-    distance = abs(edges - trace.steps[rise.start]).min()
-    reach = trace.spacing if evidence.curve.step_word == "epoch" else _EDGE_STEPS
-    is_short = rise.stop - rise.start < len(trace) / len(starts) / 2
-    return bool(is_short and distance <= reach)
+    if not len(starts):
+        return math.inf
+    epoch_points = len(trace) / len(starts)
+    if epoch_points < _LEAST_EPOCH_POINTS or rise.stop - rise.start >= epoch_points / 2:
+        return math.inf
+    distance = float(abs(np.append(starts, trace.steps[-1]) - trace.steps[rise.start]).min())
+    return round(distance / trace.spacing) if evidence.curve.step_word == "epoch" else distance
 
 
-def _is_a_hard_row(trace: Trace, rise: _Rise) -> bool:
+def _has_long_epochs(evidence: Evidence, trace: Trace) -> bool:
+    """Whether a rise's surroundings hold too few edges of epochs to show what is usual at one."""
+    return len(trace) / len(evidence.epoch_starts) > _SURROUNDINGS / _ENOUGH_EDGES
+
+
+def _is_a_hard_row(trace: Trace, rise: Rise) -> bool:
     """Most tiny batches cost next to nothing, and a long log has many that cost a lot."""
     around = trace.losses[max(rise.start - _SURROUNDINGS, 0) : rise.start + _SURROUNDINGS]
     median, upper_tenth = np.quantile(around, [0.5, 0.9])
-    if upper_tenth <= _SKEWED * median or rise.stop - rise.start + 1 >= _LASTING_POINTS:
-        return False
-    return bool(np.count_nonzero(trace.losses > trace.losses[rise.peak] / 2) > _MANY_POINTS)
+    is_nearly_as_high = trace.losses > _NEARLY * trace.losses[rise.peak]
+    is_nearly_as_high[: rise.start // 4] = False  # the first fall
+    is_nearly_as_high[rise.start : rise.stop + _SURROUNDINGS] = False  # its own aftermath
+    is_common = np.count_nonzero(is_nearly_as_high) > _MANY_POINTS
+    return bool(is_common and upper_tenth > _SKEWED * median)
 
 
-def _is_like_a_restart(evidence: Evidence, trace: Trace, rise: _Rise) -> bool:
+def _is_like_a_restart(evidence: Evidence, trace: Trace, rise: Rise) -> bool:
     is_mild = trace.losses[rise.peak] < _RESTART_HEIGHT * evidence.untrained
     is_slow = rise.stop - rise.start > max(_RESTART_LENGTH * len(trace), 1)
     return bool(is_mild and is_slow)
 
 
-def _described(evidence: Evidence, trace: Trace, found: list[_Rise]) -> Sighting:
+def _described(evidence: Evidence, trace: Trace, found: list[Rise]) -> Sighting:
     worst = max(found, key=lambda rise: trace.losses[rise.peak] - rise.level)
     message = (
         f"At {evidence.at(trace.steps[worst.peak])} the training loss jumps from about "
