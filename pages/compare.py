@@ -24,7 +24,7 @@ from diagnostics.progress import report
 from diagnostics.runs.run import Run
 from diagnostics.tables.stages import stage_of
 from diagnostics.text import listing, told_apart
-from diagnostics.ui import choices, frame, loading, show
+from diagnostics.ui import choices, frame, invitation, show
 from diagnostics.ui.workspace import LoadedRun, workspace
 from diagnostics.views.output.display import section_of
 from diagnostics.views.output.readings import reading_lines
@@ -40,7 +40,7 @@ MOST_NAMED = 3  # of the runs that are left out
 def ask_for_a_second_run(active: Run) -> None:
     """What the page shows of a single run."""
     st.write("Add a second run, and it is compared with this one here.")
-    loading.invitation()
+    invitation.for_runs()
 
 
 def show_page() -> None:

@@ -8,7 +8,7 @@ from diagnostics import check_init, expected_init_loss
 from diagnostics.checks.init import MOST_LOGIT_STD, Task, task_of
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
-from diagnostics.ui import choices, frame, loading, model_start, show
+from diagnostics.ui import choices, frame, invitation, loading, model_start, show
 from diagnostics.ui.typed_numbers import counts_as_read, typed_counts, typed_numbers
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.sections.init import FRAMEWORKS, expectation_section, init_section
@@ -156,7 +156,7 @@ def loaded_run(run: Run | None) -> None:
     why = "The logits of one batch, before any training step, name the cause of a bad start."
     if run is None:
         st.write(f"{why} So does a scikit-learn model, fitted or not, with its table.")
-        loading.invitation(trained=False)
+        invitation.for_runs(trained=False)
         return
     if run.origin.has_model:
         run_of_a_model(run)

@@ -6,7 +6,7 @@ from diagnostics.checks.calibration import CalibrationResult
 from diagnostics.checks.loss import LossResult
 from diagnostics.checks.overview import Overview, diagnose
 from diagnostics.runs.run import Run
-from diagnostics.ui import frame, loading, show
+from diagnostics.ui import frame, invitation, show
 from diagnostics.ui.fields import as_field
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.output import html
@@ -29,7 +29,7 @@ def welcome() -> None:
     )
     frame.waiting_notice()
     frame.logs_notice()
-    loading.invitation()
+    invitation.for_runs()
 
 
 def show_page(summary: Overview) -> None:

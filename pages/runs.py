@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from diagnostics.ui import editing, frame, loading, show, waiting
+from diagnostics.ui import editing, frame, invitation, loading, show, waiting
 from diagnostics.ui.files import File
 from diagnostics.ui.roles_form import roles_form
 from diagnostics.ui.workspace import LoadedRun, workspace
@@ -54,5 +54,5 @@ if loaded := workspace().loaded:
         with st.container(border=True):
             file_card(each, loaded)
 frame.logs_notice()
-loading.examples(then="overview")
-loading.layouts()
+invitation.examples(then="overview")
+invitation.layouts()

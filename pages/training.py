@@ -13,7 +13,7 @@ from diagnostics.checks.several import several
 from diagnostics.inputs.formats.opening import source_name
 from diagnostics.runs.curve import Curve
 from diagnostics.text import told_apart
-from diagnostics.ui import choices, editing, frame, loading, log_cards, show
+from diagnostics.ui import choices, editing, frame, invitation, log_cards, show
 from diagnostics.ui.fields import as_field
 from diagnostics.ui.logs import LoadedCurve, LogFile
 from diagnostics.ui.typed_numbers import counts_as_read, typed_counts
@@ -218,7 +218,7 @@ def show_page() -> None:
                 log_cards.form(loaded.log)
         show.heading("Add a log")
     offer_records()
-    loading.log_invitation()
+    invitation.for_logs()
 
 
 show_page()

@@ -1,18 +1,17 @@
 """What each command does: read, call one check on each run, and perhaps write a file."""
 
 from argparse import Namespace
-from collections.abc import Callable, Container, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Container
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import diagnostics as dx
-from diagnostics.checks.findings import FindingKind
 from diagnostics.checks.result import Result
 from diagnostics.checks.row_tables import all_rows
 from diagnostics.checks.several import several
+from diagnostics.cli import log_commands
 from diagnostics.cli.arguments import as_flag
+from diagnostics.cli.naming import run_name, with_written
 from diagnostics.cli.option_groups import (
     CALCULATOR,
     LOG_CLASSES,
@@ -26,11 +25,6 @@ from diagnostics.inputs.reader import Reader
 from diagnostics.runs.run import Run
 from diagnostics.text import quoted
 from diagnostics.views.output.files import write_tables
-
-if TYPE_CHECKING:
-    from diagnostics.checks.curve import CurveResult
-
-WRITTEN = FindingKind("written", "note", "Wrote a file")
 
 
 def loss(args: Namespace) -> Result:
@@ -48,7 +42,7 @@ def loss(args: Namespace) -> Result:
     if run.census.has_no_scores:
         return result
     write_tables(all_rows(run, args.unit), args.rows, run.origin.paths)
-    return _with_written(result, args.rows)
+    return with_written(result, args.rows)
 
 
 def init(args: Namespace) -> Result:
@@ -65,11 +59,6 @@ def init(args: Namespace) -> Result:
     raise InputError(
         "Pass a FILE of step-0 outputs, or describe the task with ", Option("n_classes"), "."
     )
-
-
-def curve(args: Namespace) -> Result:
-    """Judge each run of these training logs."""
-    return _as_one(_judged_curves(args, args.file))
 
 
 def calibration(args: Namespace) -> Result:
@@ -94,7 +83,7 @@ def calibration(args: Namespace) -> Result:
         message = "No method is recommended, so the probabilities are as they were."
     else:
         message = f"{METHODS[calibrator.method]}, fitted on all rows."
-    return _with_written(result, args.recalibrated, message)
+    return with_written(result, args.recalibrated, message)
 
 
 def slices(args: Namespace) -> Result:
@@ -112,7 +101,7 @@ def labels(args: Namespace) -> Result:
     if run.census.has_no_scores:
         return result
     write_tables([result.table()], args.rows, run.origin.paths)
-    return _with_written(result, args.rows)
+    return with_written(result, args.rows)
 
 
 def compare(args: Namespace) -> Result:
@@ -126,7 +115,7 @@ def compare(args: Namespace) -> Result:
     else:  # each file's train and test rows are not what is to be compared
         runs = []
         for path in args.file:
-            runs += _runs(args, path, taking_all=("scores",), name=_run_name(path, args.file))
+            runs += _runs(args, path, taking_all=("scores",), name=run_name(path, args.file))
     if len(runs) == 1:
         raise InputError(
             "A comparison needs two runs: pass another file, or ", Option("other_scores"), "."
@@ -140,7 +129,7 @@ def compare(args: Namespace) -> Result:
         )
     inputs = [path for run in runs for path in run.origin.paths]
     write_tables([result.table()], args.rows, inputs)
-    return _with_written(result, args.rows)
+    return with_written(result, args.rows)
 
 
 def _runs_by_scores(args: Namespace) -> list[Run]:
@@ -160,26 +149,7 @@ def report(args: Namespace) -> Result:
     summary = dx.write_report(
         run, args.output, trained=args.trained, unit=args.unit, spelling=as_flag
     )
-    return _with_written(summary, args.output)
-
-
-def report_of_a_log(args: Namespace) -> Result:
-    """Write the HTML report of a training log."""
-    result = _as_one(_judged_curves(args, [args.file]))
-    return _with_written(dx.write_report(result, args.output, spelling=as_flag), args.output)
-
-
-def check_of_a_log(args: Namespace) -> Result:
-    """Apply the gates to each run of a training log."""
-    gates = partial(
-        dx.check_gates,
-        max_loss=args.max_loss,
-        init=args.init,
-        calibrated=args.calibrated,
-        no_worse_than=args.no_worse_than,
-        unit=args.unit,
-    )
-    return _as_one([gates(result) for result in _judged_curves(args, [args.file])])
+    return with_written(summary, args.output)
 
 
 def check(args: Namespace) -> Result:
@@ -195,7 +165,7 @@ def check(args: Namespace) -> Result:
         needs_predictions = args.max_loss is not None or args.calibrated or not args.init
         return _on_each_run(args, gates, at_start=not needs_predictions)
     paths = [args.file, args.no_worse_than]
-    baselines = _runs(args, args.no_worse_than, name=_run_name(args.no_worse_than, paths))
+    baselines = _runs(args, args.no_worse_than, name=run_name(args.no_worse_than, paths))
 
     def against_baseline(run: Run) -> Result:
         if not _splits(args):
@@ -205,7 +175,7 @@ def check(args: Namespace) -> Result:
                 return gates(run, no_worse_than=baseline)
         raise InputError(f"{args.no_worse_than} has no run {quoted(run.origin.name)}.")
 
-    return _on_each_run(args, against_baseline, name=_run_name(args.file, paths))
+    return _on_each_run(args, against_baseline, name=run_name(args.file, paths))
 
 
 _Command = Callable[[Namespace], Result]
@@ -236,37 +206,18 @@ def _by_content(of_predictions: _Command, of_a_log: _Command, args: Namespace) -
 COMMANDS: dict[str, _Command] = {
     "loss": loss,
     "init": init,
-    "curve": curve,
+    "curve": log_commands.curve,
     "calibration": calibration,
     "slices": slices,
     "labels": labels,
     "compare": compare,
-    "report": partial(_by_content, report, report_of_a_log),
-    "check": partial(_by_content, check, check_of_a_log),
+    "report": partial(_by_content, report, log_commands.report),
+    "check": partial(_by_content, check, log_commands.check),
 }
 
 
 def _runs(args: Namespace, path: str, taking_all: Container[str] = (), **options: Any) -> list[Run]:
     return Reader(path, Options(**READING.given(args) | options)).runs(taking_all)
-
-
-def _judged_curves(args: Namespace, paths: Sequence[str]) -> list["CurveResult"]:
-    from diagnostics.runs.curve_halves import halves_joined
-
-    options = READING_OF_BOTH.given(args) | LOG_READING.given(args)
-    curves = []
-    for path in paths:
-        own = dx.read_curves(path, **options, name=_run_name(path, paths))
-        if len(paths) > 1 and len(own) > 1:
-            own = [replace(each, name=f"{each.name} in {path}") for each in own]
-        curves += own
-    if len(paths) > 1:
-        curves = halves_joined(curves)
-    return [dx.check_curve(each, **LOG_CLASSES.given(args), unit=args.unit) for each in curves]
-
-
-def _as_one(results: Sequence[Result]) -> Result:
-    return results[0] if len(results) == 1 else several(results)
 
 
 def _splits(args: Namespace) -> bool:
@@ -287,16 +238,3 @@ def _one_run(args: Namespace, **options: Any) -> Run:
             ".",
         )
     return runs[0]
-
-
-def _run_name(path: str, among: Sequence[str]) -> str | None:
-    """The whole path where the file's name would not tell the runs apart, and else no name."""
-    file_names = [Path(other).name for other in among]
-    if file_names.count(Path(path).name) > 1:
-        return path
-    return None
-
-
-def _with_written(result: Result, path: str, message: str = "") -> Result:
-    note = WRITTEN.found(message, title=f"Wrote {path}")
-    return replace(result, findings=(*result.findings, note))

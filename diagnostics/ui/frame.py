@@ -9,7 +9,7 @@ import streamlit as st
 from diagnostics.checks.unscored import unscored
 from diagnostics.runs.run import Run
 from diagnostics.text import counted, told_apart
-from diagnostics.ui import loading, model_start, show
+from diagnostics.ui import invitation, loading, model_start, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.output import html
 from diagnostics.views.output.display import section_of
@@ -109,7 +109,7 @@ def page(title: str, question: str, show_run: Callable[[Run], None]) -> None:
     run = header(title)
     if run is None:
         st.write(question)
-        loading.invitation()
+        invitation.for_runs()
     elif run.census.has_no_scores:  # every page's answer is the same
         show.answer(section_of(unscored(run, workspace().unit)))
     elif run.origin.start is not None and title != "Overview":

@@ -1,0 +1,63 @@
+"""What the commands do with a training log."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import diagnostics as dx
+from diagnostics.checks.result import Result
+from diagnostics.checks.several import several
+from diagnostics.cli.arguments import as_flag
+from diagnostics.cli.naming import run_name, with_written
+from diagnostics.cli.option_groups import (
+    LOG_CLASSES,
+    LOG_READING,
+    READING_OF_BOTH,
+)
+from diagnostics.runs.curve_halves import halves_joined
+
+if TYPE_CHECKING:
+    from diagnostics.checks.curve import CurveResult
+
+
+def curve(args: Namespace) -> Result:
+    """Judge each run of these training logs."""
+    return _as_one(_judged_curves(args, args.file))
+
+
+def report(args: Namespace) -> Result:
+    """Write the HTML report of a training log."""
+    result = _as_one(_judged_curves(args, [args.file]))
+    return with_written(dx.write_report(result, args.output, spelling=as_flag), args.output)
+
+
+def check(args: Namespace) -> Result:
+    """Apply the gates to each run of a training log."""
+    gates = partial(
+        dx.check_gates,
+        max_loss=args.max_loss,
+        init=args.init,
+        calibrated=args.calibrated,
+        no_worse_than=args.no_worse_than,
+        unit=args.unit,
+    )
+    return _as_one([gates(result) for result in _judged_curves(args, [args.file])])
+
+
+def _judged_curves(args: Namespace, paths: Sequence[str]) -> list["CurveResult"]:
+    options = READING_OF_BOTH.given(args) | LOG_READING.given(args)
+    curves = []
+    for path in paths:
+        own = dx.read_curves(path, **options, name=run_name(path, paths))
+        if len(paths) > 1 and len(own) > 1:
+            own = [replace(each, name=f"{each.name} in {path}") for each in own]
+        curves += own
+    if len(paths) > 1:
+        curves = halves_joined(curves)
+    return [dx.check_curve(each, **LOG_CLASSES.given(args), unit=args.unit) for each in curves]
+
+
+def _as_one(results: Sequence[Result]) -> Result:
+    return results[0] if len(results) == 1 else several(results)
