@@ -71,7 +71,7 @@ def _faulty_rows(builders: Sequence[Builder], random: Generator) -> Iterator[Seq
             case, layers = with_fault(fault, builders, random)
             result = checked(case)
             named += is_named(result, fault, layers)
-            if result.fixes:
+            if result.fixes and result.fixes[0].code in fault.codes:
                 fixed += 1
                 kept += keeps_its_promise(case, result)
         yield name, _FAULTY, named, fixed, kept

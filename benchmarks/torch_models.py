@@ -329,7 +329,8 @@ def gpt2(random: Generator) -> Case:
     vocabulary = between(random, 200, 8000)
     depth = between(random, 2, 4)
     width = 32 * between(random, 2, 8)
-    config = GPT2Config(vocab_size=vocabulary, n_embd=width, n_layer=depth, n_head=4)
+    no_marks = {"bos_token_id": None, "eos_token_id": None}  # the usual ids are too large
+    config = GPT2Config(vocab_size=vocabulary, n_embd=width, n_layer=depth, n_head=4, **no_marks)
     ids = tokens(random, vocabulary, between(random, 2, 6), between(random, 12, 40))
     ids[-1, -between(random, 1, 8) :] = 0
     labels = ids.masked_fill(ids == 0, -100)

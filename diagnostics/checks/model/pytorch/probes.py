@@ -133,6 +133,8 @@ def _likeness_to(labels: Array, axis: int) -> Callable[[Tensor], float]:
         tokens = as_array(tensor.movedim(axis, 0), "inputs")
         if tokens.shape != labels.shape:
             return 0.0
+        if np.array_equal(tokens, labels):  # the targets, for a model that takes its own loss
+            return -1.0
         return float(np.sum(tokens[:, 1:] == labels[:, :-1]))
 
     return likeness

@@ -44,9 +44,10 @@ def _shifts_labels(module: nn.Module) -> bool:
 
 
 def _repeat_inputs(batch: Batch, ignored: Any, ahead: int) -> bool:
-    """Whether each label is the token that stands `ahead` positions later in an input."""
-    if batch.labels.ndim != 2:
+    """Whether each label is the token that stands `ahead` positions later in the first input."""
+    tokens = batch.kwargs.get("input_ids", next(iter(batch.tensors), None))
+    if batch.labels.ndim != 2 or getattr(tokens, "shape", None) != batch.labels.shape:
         return False
     labels = batch.labels[:, : batch.labels.shape[1] - ahead]
-    alike = [as_array(one, "inputs") for one in batch.tensors if one.shape == batch.labels.shape]
-    return any(((ids[:, ahead:] == labels) | (labels == ignored)).all() for ids in alike)
+    is_repeated = as_array(tokens, "inputs")[:, ahead:] == labels
+    return bool((is_repeated | (labels == ignored)).all())

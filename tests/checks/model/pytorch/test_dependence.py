@@ -102,6 +102,17 @@ def test_a_convolution_with_as_many_classes_as_positions(padding, found):
     assert problems(result) == found
 
 
+@pytest.mark.parametrize(("hidden_from", "found"), [(1, []), (2, ["sees-future"])])
+def test_a_model_that_takes_its_targets_and_returns_its_loss(hidden_from, found):
+    def forward(self, x, targets):
+        logits = self.body(x).flatten(0, 1)
+        return logits, functional.cross_entropy(logits, targets.flatten())
+
+    x, y = ids(8, 12), ids(8, 6).repeat_interleave(2, dim=1)
+    result = dx.check_model(Net(forward, body=attending(hidden_from)), (x, y), y, causal=True)
+    assert [finding.code for finding in result.findings if finding.code != "prior-unused"] == found
+
+
 class TinyForCausalLM(nn.Module):
     """Has the name, arguments and output of a Hugging Face model."""
 
