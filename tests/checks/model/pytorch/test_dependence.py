@@ -6,6 +6,7 @@ import diagnostics as dx
 from tests.checks.model.pytorch.models import (
     Net,
     cross_entropy,
+    functional,
     ids,
     mlp,
     nn,
