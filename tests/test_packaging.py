@@ -39,7 +39,8 @@ def imported_packages():
 def test_every_imported_package_is_named():
     named = set(map(normalised, (ROOT / "requirements.txt").read_text().split()))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    named |= set(map(normalised, project["optional-dependencies"]["dask"]))
+    for extra in ("dask", "tensorboard"):
+        named |= set(map(normalised, project["optional-dependencies"][extra]))
     providers = packages_distributions()
     packages = imported_packages() - {"torch"}  # it comes with the module that a user passes
     assert "starlette" in packages
