@@ -121,7 +121,9 @@ def main(seed: int) -> None:
     for fault in FAULTS:
         rows.append(_row(fault.name, [case for case in faulty if case[0] is fault]))
     rows.append(_row("all faults", faulty))
-    print_table(("planted", *INTERVALS, "all logs", "passed", *PEERS), rows)
+    others = [(fault, log) for fault, log in faulty if "softmax-twice" not in fault.codes]
+    rows.append(_row("all but softmax twice", others))
+    print_table(("planted", *INTERVALS, "all logs", "green pass", *PEERS), rows)
     print_table(
         ("given", "healthy, warned of", "healthy, cannot tell", "faults named"),
         (_row_given(name, healthy + faulty) for name in GIVEN),

@@ -16,6 +16,7 @@ from diagnostics.runs.curve import Curve, Series
 STEPS = 10**6
 _VALIDATE_EVERY = 5000
 _CLASSES = 10
+_PATIENCE = 60  # seconds: a slower tool is run only once
 
 
 def long_curve(random: Generator) -> Curve:
@@ -23,7 +24,7 @@ def long_curve(random: Generator) -> Curve:
     steps = np.arange(1.0, STEPS + 1)
     trend = 0.3 + 2 / (1 + steps / 20_000)
     losses = trend * random.gamma(30, 1 / 30, STEPS)
-    losses[600_000:600_020] += 4
+    losses[STEPS // 2 :][:20] += 4
     validated = slice(_VALIDATE_EVERY - 1, None, _VALIDATE_EVERY)
     validation = trend[validated] + 0.4 * steps[validated] / STEPS
     return Curve(
@@ -44,11 +45,13 @@ def main(seed: int) -> None:
         rows = [("ours", duration(command), f"{memory:.0f} MB", duration(call), "")]
         for name, warnings_of in PEERS.items():
             their_command, memory = process(*COMMANDS[name], path)
-            their_call = seconds(partial(warnings_of, path))
-            ratios = f"{their_command / command:.1f}x, {their_call / call:.1f}x"
-            rows.append(
-                (name, duration(their_command), f"{memory:.0f} MB", duration(their_call), ratios)
-            )
+            in_python = "not timed"
+            ratios = f"{their_command / command:.1f}x"
+            if their_command < _PATIENCE:
+                their_call = seconds(partial(warnings_of, path))
+                in_python = duration(their_call)
+                ratios += f", {their_call / call:.1f}x"
+            rows.append((name, duration(their_command), f"{memory:.0f} MB", in_python, ratios))
         print_table(("tool", "command", "its memory", "read and check in Python", "ratios"), rows)
         check = partial(dx.check_curve, dx.read_curve(path), n_classes=_CLASSES)
         print(f"`check_curve` alone takes {duration(seconds(check))}.")

@@ -119,6 +119,13 @@ def test_short_epochs_do_not_excuse_a_spike_that_lasts():
     assert problems(check(curve)) == {"spike"}
 
 
+def test_nor_does_the_edge_of_a_long_epoch():
+    losses = batches(falling())
+    losses[600:620] += 2
+    curve = by_step(losses, epoch_starts=np.arange(1.0, STEPS, 300))
+    assert problems(check(curve)) == {"spike"}
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_long_log_of_single_rows_has_no_spikes(seed):
     margins = np.random.default_rng(seed).normal(falling(0, 5, 3000, 100_000), 2.5)

@@ -119,6 +119,12 @@ def test_the_floor_of_label_smoothing_is_a_note():
     assert levels(result)["smoothing 0.1"] == pytest.approx(floor, abs=1e-6)
 
 
+def test_a_smoothing_floor_does_not_excuse_a_loss_that_stops_at_the_prior():
+    # The prior of these counts is 0.2003, and the floor of smoothing by 0.1 is 0.1985.
+    curve = by_epoch(falling(0.5, 0.2005, 1, 15), falling(0.4, 0.21, 1, 15))
+    assert problems(check(curve, [9494, 506])) == {"stuck-at-prior"}
+
+
 def test_a_language_model_is_not_put_on_a_floor_that_is_far_below_it():
     losses = batches(falling(10.9, 3.0), spread=0.01)
     assert "label-smoothing" not in notes(check(by_step(losses), 50257))

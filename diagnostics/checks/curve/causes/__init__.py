@@ -35,9 +35,18 @@ def causes(evidence: Evidence) -> list[Sighting | None]:
     if len(evidence.main) < ENOUGH_POINTS:
         return [start, turn, gaps]
 
-    plateau = None
-    if evidence.train is not None or not (turn and turn.finding.is_problem):
-        plateau = floor(evidence) or no_learning(evidence, started_high=start is not None)
+    # A validation loss that turns and rises has no plateau to judge.
+    has_plateau = evidence.train is not None or not (turn and turn.finding.is_problem)
+    plateaus = _plateaus(evidence, started_high=start is not None) if has_plateau else []
     jumps = None if order else spikes(evidence)  # sorted rows jump at each change of class
-    easy = too_easy(evidence) if is_cross_entropy else None
-    return [plateau, start, easy, order, turn, jumps, gaps]
+    return [*plateaus, start, too_easy(evidence), order, turn, jumps, gaps]
+
+
+def _plateaus(evidence: Evidence, *, started_high: bool) -> list[Sighting | None]:
+    resting = floor(evidence)
+    if resting and resting.finding.is_problem:
+        return [resting]
+    stalled = no_learning(evidence, started_high=started_high)
+    if stalled and stalled.finding.is_problem:
+        return [stalled]
+    return [stalled, resting]

@@ -17,12 +17,13 @@ FLAT = FindingKind("flat-curve", "note", "The loss does not move in this log", c
 NEAR_GUESS = FindingKind("near-guess", "note", "The loss is close to a guess", cannot_tell=True)
 _LEAST_GAIN = 0.005  # of a guess's loss: rounded counts and a dropped last batch explain less
 _GAIN_ERRORS = 2.0  # standard errors by which the loss must be below a guess
-_VALIDATION_GAIN = 0.1  # other rows have other class frequencies, so it takes this much
+_VALIDATION_GAIN = 0.35  # other rows have other class frequencies, so it takes this much
 _HINT_OF_GAIN = 0.01  # a smaller gain in validation is not even a reason for doubt
 _ABOVE_GUESS = 0.04  # a bias that jitters with each batch costs up to this share more
 _LEAST_FALL = 0.02  # of the loss: a smaller fall is no learning to speak of
 _NEAR_UNIFORM = 0.02  # of ln K: a frozen network can start this far below it by luck
-_LUCKY_START = 0.1  # of ln K: with uneven classes, it can start this far below
+_LUCKY_START = 0.15  # of ln K: with uneven classes, it can start this far below
+_WEIGHTED_GAIN = 0.9  # of ln K
 _STEADY = 0.005  # of the loss: a validation loss that falls by more is still on its way
 _UNCHANGED = 0.002  # of the loss: frozen weights give the same validation loss each time
 _UNIFORM_NOISE = 0.02  # of the loss: a uniform output costs about the same on every batch
@@ -50,16 +51,16 @@ def no_learning(evidence: Evidence, *, started_high: bool) -> Sighting | None:
     end = evidence.main.part(2 / 3, 1)
     is_at_guess = end.loss < (1 + _ABOVE_GUESS) * baselines.guess + _GAIN_ERRORS * end.error
     is_below_uniform = end.loss < (baselines.uniform + baselines.guess) / 2
-    if _is_frozen(evidence):
-        is_below_uniform &= end.loss < (1 - _LUCKY_START) * baselines.uniform
-    has_learned_prior = moves or (baselines.is_imbalanced and is_below_uniform)
+    may_be_untrained = end.loss > (1 - _LUCKY_START) * baselines.uniform
+    if _is_frozen(evidence) and may_be_untrained and not moves:
+        return _unmoved(evidence, baselines)
     if _may_be_learning(evidence, baselines, end):
         return _near_guess(evidence, baselines, end)
-    if is_at_guess and has_learned_prior:
+    if is_at_guess and (moves or (baselines.is_imbalanced and is_below_uniform)):
         return _at_prior(evidence, baselines, end)
     if moves and started_high:
         return None  # it is still working off its start
-    if moves or end.loss < (1 - _LUCKY_START) * baselines.uniform:
+    if moves or not may_be_untrained:
         return _above_guess(evidence, baselines)
     return _unmoved(evidence, baselines)
 
@@ -91,7 +92,7 @@ def _is_frozen(evidence: Evidence) -> bool:
 
 def _beats_guess(evidence: Evidence, baselines: Baselines, moves: bool) -> bool:
     gain = _LEAST_GAIN if moves or baselines.is_imbalanced else _NEAR_UNIFORM
-    bar = Height((1 - gain) * baselines.guess, 0.0)
+    bar = Height((1 - gain) * baselines.guess - evidence.main.rounding, 0.0)
     heights = (evidence.main.end, evidence.main.part(0.5, 1))
     if any(bar.errors_above(height) > _GAIN_ERRORS for height in heights):
         return True
@@ -187,7 +188,7 @@ def _above_guess(evidence: Evidence, baselines: Baselines) -> Sighting:
         advice += " A second softmax fits too: see whether the loss gets rows that sum to 1."
     title = "The loss does not get below a guess"
     # Under balancing weights, a guess costs ln K.
-    if trace.end.loss < (1 - _LUCKY_START) * baselines.uniform:
+    if trace.end.loss < _WEIGHTED_GAIN * baselines.uniform:
         return _throughout(trace, NEAR_GUESS.found(message, advice, title=title))
     return _throughout(trace, NOT_LEARNING.found(message, advice, severity="warn", title=title))
 

@@ -31,6 +31,7 @@ _BEYOND_A_BATCH = 2.0  # times ln K: a rise this large is seldom a batch of hard
 _FIRST_KICK = 10  # steps in which an optimiser's first updates often overshoot
 _LEAST_EPOCH_POINTS = 4  # with fewer, every point is near the edge of an epoch
 _EDGE_STEPS = 5  # a running mean of so few batches is still noisy
+_MOST_EDGE_POINTS = 12  # by then a running mean has forgotten a hard first batch
 _ENOUGH_EDGES = 5
 _SKEWED = 3.0  # times the median: a tenth of the batches cost more than this only if they are tiny
 _NEARLY = 0.5  # of a peak
@@ -129,13 +130,14 @@ def _first_position(evidence: Evidence, trace: Trace) -> int:
 def _steps_to_epoch_edge(evidence: Evidence, trace: Trace, rise: Rise) -> float:
     """An epoch's last batch is short, and its running mean starts from one batch.
 
-    A rise that lasts half an epoch is neither, and counts as infinitely far.
+    A rise that lasts is neither, and counts as infinitely far.
     """
     starts = evidence.epoch_starts
     if not len(starts):
         return math.inf
     epoch_points = len(trace) / len(starts)
-    if epoch_points < _LEAST_EPOCH_POINTS or rise.stop - rise.start >= epoch_points / 2:
+    lasts = rise.stop - rise.start >= min(epoch_points / 2, _MOST_EDGE_POINTS)
+    if epoch_points < _LEAST_EPOCH_POINTS or lasts:
         return math.inf
     distance = float(abs(np.append(starts, trace.steps[-1]) - trace.steps[rise.start]).min())
     return round(distance / trace.spacing) if evidence.curve.step_word == "epoch" else distance
