@@ -142,7 +142,8 @@ def among_others(results: Sequence[CurveResult]) -> str:
     """A line that keeps one run's verdict from standing for all."""
     flagged = sum(result.verdict != "pass" for result in results)
     line = f"This is one of {len(results):,} runs, which are overlaid below."
-    line += f" There is a problem in {flagged:,}."
+    if flagged:
+        line += f" There is a problem in {flagged:,} of them."
     if left_out := len(workspace().curves) - len(results):
         line += f" Not counted in {results[0].curve.step_word}s, and so left out: {left_out:,}."
     return line

@@ -42,7 +42,7 @@ def test_a_new_log_is_the_one_shown_and_runs_overlay():
     app = drop(go(start(a_csv=OVER), "training"), b_csv=FINE)
     assert OVERFITS not in text(app)
     assert "one of 2 runs" in text(app)
-    assert "There is a problem in 1." in text(app)
+    assert "There is a problem in 1 of them." in text(app)
     assert app.dataframe[0].value.verdict.tolist() == ["warn", "note"]
 
 

@@ -38,8 +38,7 @@ def range_for(series: Iterable[Series], levels: Sequence[float], log: bool | Non
     values = np.concatenate([*drawn, levels])
     if not values.any():
         return Range(0, 1, log=False)
-    medians = [float(np.median(losses[: len(losses) // 2 + 1])) for losses in drawn]
-    usual = max(np.abs([*levels, *medians]))
+    usual = max(np.abs([*levels, *map(_usual_height, drawn)]))
     starts = [abs(losses[0]) for losses in drawn]
     high = float(values.max())
     if usual > 0:
@@ -57,6 +56,13 @@ def range_for(series: Iterable[Series], levels: Sequence[float], log: bool | Non
     if low >= 0:
         bottom = max(bottom, 0)
     return Range(bottom, high + margin, log=False)
+
+
+def _usual_height(losses: Array) -> float:
+    """The median of the first half, less what has blown up: that may be nearly all of it."""
+    early = np.abs(losses[: len(losses) // 2 + 1])
+    is_in_reach = early <= _CUT_ABOVE * (early[0] or np.inf)
+    return float(np.median(early[is_in_reach]))
 
 
 def extremes(series: Series, stretches: int) -> Series:

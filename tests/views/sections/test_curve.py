@@ -11,7 +11,7 @@ from diagnostics.runs.curve import Series
 from diagnostics.views.charts import chart_spec
 from diagnostics.views.sections.curve import curves_section
 from diagnostics.views.sections.curve_charts import View, curve_chart
-from diagnostics.views.sections.curve_points import extremes, trend
+from diagnostics.views.sections.curve_points import extremes, range_for, trend
 from tests.helpers import training_log
 
 
@@ -56,3 +56,10 @@ def test_an_overlay_does_not_grow_with_the_runs():
     panel = curves_section(several([dx.check_curve(curve) for curve in curves])).panel("train")
     assert "of 40 runs" in panel.caption
     assert len(json.dumps(chart_spec(panel.charts[0]()))) < 500_000
+
+
+def test_a_run_that_blows_up_at_once_leaves_the_others_in_the_chart():
+    blown = Series("loss", np.arange(12.0), np.geomspace(2, 1e35, 12))
+    healthy = Series("loss", np.arange(12.0), np.geomspace(2, 0.2, 12))
+    shown = range_for([blown, healthy], [])
+    assert shown.share_below(2) - shown.share_below(0.2) > 0.2
