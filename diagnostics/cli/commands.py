@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable, Container
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import diagnostics as dx
@@ -187,6 +188,8 @@ def _by_content(of_predictions: _Command, of_a_log: _Command, args: Namespace) -
     if for_a_log:
         problem = f" applies to a training log, and {args.file} holds predictions."
         if_no_log = InputError(Option(for_a_log[0]), problem)
+    elif args.trust_pickle and _is_a_saved_model(args.file):
+        return of_a_log(args)
     else:
         try:
             return of_predictions(args)
@@ -201,6 +204,12 @@ def _by_content(of_predictions: _Command, of_a_log: _Command, args: Namespace) -
         if Command("loss") in error.options:
             raise if_no_log from None
         raise
+
+
+def _is_a_saved_model(file: str) -> bool:
+    from diagnostics.inputs.logs.opening import is_saved_object
+
+    return is_saved_object(Path(file))
 
 
 COMMANDS: dict[str, _Command] = {

@@ -112,3 +112,10 @@ def test_the_report_shows_each_run_and_keeps_names_as_text(cli):
     assert "overfitting" in report
     assert "&lt;img" in report
     assert "<img" not in report
+
+
+def test_a_saved_history_is_gated_as_a_log(cli, tmp_path):
+    training_log(overfits=True).to_pickle(tmp_path / "history.pkl")
+    status, text = cli("check", "history.pkl", "--trust-pickle")
+    assert status == 1
+    assert "overfits" in text

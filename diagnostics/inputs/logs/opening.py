@@ -23,6 +23,11 @@ def is_path(given: Any) -> bool:
     return isinstance(given, os.PathLike)
 
 
+def is_saved_object(path: Path) -> bool:
+    """Whether it is named as a saved model, or as any other pickle."""
+    return path.suffix.lower() in _SAVED_ENDINGS
+
+
 def log_name(given: Any) -> str:
     """What to call a log in messages and results."""
     if is_path(given):
@@ -44,7 +49,7 @@ def open_log(given: Any, options: LogOptions) -> list[LogTable]:
 def _open_path(path: Path, options: LogOptions) -> list[LogTable]:
     if os.path.isdir(path):  # noqa: PTH112  never raises
         return _open_folder(path.resolve(), options)
-    if path.suffix.lower() in _SAVED_ENDINGS:
+    if is_saved_object(path):
         from diagnostics.inputs.logs.saved import saved_table
 
         return [saved_table(path, options.trust_pickle)]

@@ -7,6 +7,7 @@ from diagnostics.errors import Command, InputError
 from diagnostics.inputs.logs import naming
 from diagnostics.inputs.logs.entries import Logged, logged_numbers
 from diagnostics.inputs.logs.runs import RUN_MARK, is_value
+from diagnostics.maths.arrays import Array
 from diagnostics.tables import cells, names
 
 _ROWS_JUDGED = 2_000
@@ -54,6 +55,9 @@ def is_log(table: pa.Table) -> bool:
     counters = [name for name in numbers if naming.is_counter(name)]
     measures = [name for name in header if name not in counters and not names.is_unnamed(name)]
     is_known = [_is_logged(name, table) for name in measures]
+    unknown = [name for name, known in zip(measures, is_known, strict=True) if not known]
+    if _may_be_labels_and_scores(table.select(unknown), numbers):
+        return False
     has_loss = any(naming.is_loss(name) or is_value(name) for name in measures)
     if counters:
         moments = table.group_by(counters, use_threads=False).aggregate([]).num_rows
@@ -63,6 +67,22 @@ def is_log(table: pa.Table) -> bool:
         return all(is_known) and any(map(naming.is_metric, measures))
     is_bare = len(header) <= 2 and len(numbers) == len(header) and all(is_known)
     return is_bare and _falls_like_a_loss(numbers[header[-1]], is_named=has_loss)
+
+
+def _may_be_labels_and_scores(table: pa.Table, numbers: dict[str, Logged]) -> bool:
+    """Whether one column has two values, as labels do, and another looks like probabilities."""
+    header = table.column_names
+    has_labels = any(len(cells.factorize(table[name]).values) == 2 for name in header)
+    return has_labels and any(
+        _are_scores(numbers[name].values) for name in header if name in numbers
+    )
+
+
+def _are_scores(values: Array) -> bool:
+    """A logged measure stays near its last value, and the score of the next sample does not."""
+    if len(np.unique(values)) <= 2 or not ((values >= 0) & (values <= 1)).all():
+        return False
+    return bool(np.diff(values).std() > values.std())
 
 
 def _metric(name: str) -> str:

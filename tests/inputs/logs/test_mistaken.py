@@ -51,6 +51,16 @@ def test_predictions_stay_predictions_and_are_pointed_to_read(tmp_path, text):
         dx.read_curve(path)
 
 
+def test_predictions_under_unusual_names_are_no_log(tmp_path):
+    random = np.random.default_rng(0)
+    rows = [f"{row},{row % 2},{random.random():.3f},{row % 7}.5\n" for row in range(40)]
+    path = saved(tmp_path, "step,churn,score,cost\n" + "".join(rows))
+    assert dx.check_loss(dx.read(path, label="churn")).rows == 40
+    rows = [f"{row},{row % 2},{row / 50},{1 / (row + 1)}\n" for row in range(40)]
+    with pytest.raises(NotPredictionsError):
+        dx.read(saved(tmp_path, "step,saved,dice,loss\n" + "".join(rows)))
+
+
 def test_news_of_losses_is_no_log(tmp_path):
     stories = ["net loss 5 mln", "a gain", "no news"] * 4
     rows = [f"{row}\t{story}\t{row % 2}\t0.5\n" for row, story in enumerate(stories)]
