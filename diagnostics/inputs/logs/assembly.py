@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from diagnostics.inputs.logs import naming
 from diagnostics.inputs.logs.axis import Axis, find_axis, positions_beside
 from diagnostics.inputs.logs.entries import Entries, Logged, among
+from diagnostics.inputs.logs.lost_losses import with_lost_losses
 from diagnostics.inputs.logs.options import LogOptions
 from diagnostics.inputs.logs.other_losses import other_loss
 from diagnostics.inputs.logs.restarts import Settled, Stretches, find_stretches, limits_of, settle
@@ -16,11 +16,16 @@ from diagnostics.text import counted, quoted
 _LEAST_HELD = 3  # times that each value stands in a row, for it to be held over and not measured
 
 
-def curve_of(entries: Entries, options: LogOptions, file_name: str) -> Curve:
-    """The curve of one run. Its `reading` says what was taken, assumed and set aside."""
+def curve_of(entries: Entries, options: LogOptions, file_name: str, keeps_nan: bool) -> Curve:
+    """The curve of one run. Its `reading` says what was taken, assumed and set aside.
+
+    `keeps_nan` says that the log's format never has an empty cell in place of a NaN.
+    """
     names = find_losses(entries, options, file_name)
     lead_name, *others = filter(None, names)
     lead = _losses(lead_name, entries)
+    if not keeps_nan:
+        lead = with_lost_losses(lead, entries)
     axis = find_axis(entries, lead, options.step)
     stretches = find_stretches(axis.positions.values, lead.values, axis.counts_batches)
     stretch = stretches.of_entries(len(lead))
@@ -32,7 +37,7 @@ def curve_of(entries: Entries, options: LogOptions, file_name: str) -> Curve:
 
     are_epochs = axis.epoch is None and axis.word != "epoch"
     are_epochs &= stretches.go_round or (axis.counts_batches and len(starts) > 1)
-    notes = [*entries.notes, *_notes(settled, stretches, axis.word), *_ends_early(lead, entries)]
+    notes = [*entries.notes, *_notes(settled, stretches, axis.word)]
     return Curve(
         other_loss=other_loss(lead_name, entries),
         name=entries.run,
@@ -124,14 +129,3 @@ def _notes(settled: list[Settled], stretches: Stretches, word: str) -> list[str]
     if merged:
         notes.append(f"{counted(merged, 'point')} at a repeated {word} averaged with the first")
     return notes
-
-
-def _ends_early(lead: Logged, entries: Entries) -> list[str]:
-    """Some writers, such as pandas, leave a cell empty for a NaN."""
-    others = [logged for name, logged in entries.logged.items() if not naming.is_loss(name)]
-    last_rows = [logged.rows[-1] for logged in [lead, *others]]
-    was_in_every_row = len(lead) == lead.rows[-1] + 1
-    empty = int(max(last_rows) - lead.rows[-1])
-    if entries.run or not was_in_every_row or empty < 2:
-        return []
-    return [f"the loss is empty in the last {empty:,} rows, which count as gaps and not as NaN"]

@@ -16,6 +16,7 @@ from diagnostics.tables.numbers import numbers, parse_numbers
 
 _CELLS_JUDGED = 200  # of a column of text, to tell whether it holds numbers
 _NOT_A_NUMBER = r"(?i)\bnan\b"
+_NOT_YET_LOGGED = "No log"  # in the table that Hugging Face's Trainer shows in a notebook
 _OUT_OF = r"\s*/\s*\d+\s*$"  # as in an epoch of 3/10
 
 
@@ -107,8 +108,9 @@ def _without_gaps(column: cells.Column, is_filled: cells.Column) -> tuple[Array,
 
 
 def _numbers_in_text(column: cells.Column, name: str) -> Logged | None:
-    is_header_again = pc.equal(column, name)  # a run that is taken up again may repeat it
-    is_gap = pc.or_(pc.equal(column, ""), is_header_again).fill_null(True)
+    # A run that is taken up again may repeat the header.
+    gaps = pa.array(["", _NOT_YET_LOGGED, name, None], column.type)
+    is_gap = pc.is_in(column, gaps)
     rows, text = _without_gaps(column, pc.invert(is_gap))
     if not len(rows):
         return None

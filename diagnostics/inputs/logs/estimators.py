@@ -23,7 +23,7 @@ def estimator_table(model: Any) -> LogTable:
     elif hasattr(model, "train_score_"):
         opened = _boosting_table(model)
     elif getattr(model, "evals_result_", None):
-        opened = _watched_table(model.evals_result_)
+        opened = _watched_table(model)
     else:
         raise InputError(
             f"The {type(model).__name__} has no record of its losses. A fitted MLP has one, "
@@ -87,7 +87,9 @@ def _boosting_table(model: Any) -> LogTable:
     return LogTable(table, (note,), class_counts=tuple((shares * rows).tolist()))
 
 
-def _watched_table(results: Any) -> LogTable:
-    """LightGBM and XGBoost keep a list for each set and each metric."""
-    table = object_table(results).table
-    return LogTable(table.append_column("iteration", pa.array(np.arange(table.num_rows))))
+def _watched_table(model: Any) -> LogTable:
+    """LightGBM and XGBoost keep a list for each set and each metric. LightGBM counts from 1."""
+    table = object_table(model.evals_result_).table
+    first = 1 if hasattr(model, "booster_") else 0
+    iterations = first + np.arange(table.num_rows)
+    return LogTable(table.append_column("iteration", pa.array(iterations)))

@@ -15,10 +15,11 @@ from diagnostics.inputs.logs import naming
 from diagnostics.inputs.logs.entries import LogTable
 from diagnostics.tables import cells
 from diagnostics.tables.names import UNNAMED
-from diagnostics.text import listing
+from diagnostics.text import listing, quoted
 
 _MOST_LEVELS = 8  # of dicts within dicts
 MOST_UNNAMED = 3  # columns: a time, a step and a loss, or a step and two losses
+_JOIN_THEM = "join them if they are epochs, or pass one if they are runs"
 _NO_TABLE = "It holds no list of losses. Pass a list, a dict of lists or a list of dicts."
 
 
@@ -31,20 +32,27 @@ def object_table(given: Any) -> LogTable:
         found = {"": [given]}
     tables = []
     columns = {}
+    notes = []
     for name, values in found.items():
         if isinstance(values[0], Mapping):
             tables.append(_named_after(name, records_table(values)))
         elif _is_list(values[0]) and len(values[0]) > 1:
-            tables += _rows_tables(name, values)
+            own = _rows_tables(name, values)
+            tables += own
+            if not own and naming.is_loss(name):
+                notes.append(f"{quoted(name)} left out, as it is a list of lists: {_JOIN_THEM}")
         else:
             columns[name or f"{UNNAMED}1"] = _column(values)
 
     with_losses = [table for table in tables if any(map(naming.is_loss, table.column_names))]
     if with_losses or (tables and not any(map(naming.is_loss, columns))):
-        return LogTable(stacked(with_losses or tables))
+        return LogTable(stacked(with_losses or tables), tuple(notes))
+    if notes and not any(map(naming.is_loss, columns)):
+        raise InputError(f"Its losses are a list of lists: {_JOIN_THEM}.")
     if not columns:
         raise InputError(_NO_TABLE)
-    return _side_by_side(columns)
+    opened = _side_by_side(columns)
+    return opened._replace(notes=(*notes, *opened.notes))
 
 
 def _is_list(value: Any) -> bool:

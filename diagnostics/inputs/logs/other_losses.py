@@ -17,6 +17,7 @@ _OTHER = naming.word_set(
 _NO_CROSS_ENTROPY = _OF_DETECTION | _OF_REGRESSION | _OTHER
 _NORM = re.compile(r"(?i)(?<![a-z])l[12](?!\d)")
 _BOOSTING_COLUMNS = {"iter", "Train Loss", "Remaining Time"}
+_SGD_NAMES = {"Norm", "NNZs", "Avg. loss"}
 
 
 def other_loss(name: str, entries: Entries) -> str:
@@ -26,6 +27,8 @@ def other_loss(name: str, entries: Entries) -> str:
         return f"{quoted(name)} is named as another measure"
     if entries.logged.keys() >= _BOOSTING_COLUMNS:
         return "scikit-learn's boosting prints twice the loss where there are two classes"
+    if entries.logged.keys() >= _SGD_NAMES:
+        return "scikit-learn's SGD does not print which loss it has, and its default is the hinge"
     for other, logged in entries.logged.items():
         is_a_loss = naming.is_loss(other)
         if is_a_loss and naming.has_word(other, _OF_DETECTION):

@@ -9,6 +9,7 @@ from typing import Any
 from diagnostics.errors import AmbiguousInputError, InputError, Place, RowError, in_file
 from diagnostics.inputs.logs.assembly import curve_of
 from diagnostics.inputs.logs.entries import Entries, LogTable
+from diagnostics.inputs.logs.lost_losses import refuse_empty_losses
 from diagnostics.inputs.logs.opening import is_path, log_name, open_log
 from diagnostics.inputs.logs.options import LogOptions
 from diagnostics.inputs.logs.recognition import refuse_predictions
@@ -98,6 +99,7 @@ _Run = tuple[LogTable, Entries]
 def _runs(opened: LogTable, options: LogOptions) -> Iterator[_Run]:
     if options.train is None and options.validation is None:
         refuse_predictions(opened.table)
+        refuse_empty_losses(opened.table)
     for entries in entries_of_runs(opened.table, options.runs):
         run = ", ".join(filter(None, [opened.run, entries.run]))
         yield opened, Entries(entries.logged, run, [*entries.notes, *opened.notes])
@@ -119,7 +121,8 @@ def _curves(runs: list[_Run], options: LogOptions, file_name: str) -> list[Curve
     without_loss: dict[str, InputError] = {}
     for opened, entries in runs:
         try:
-            curves.append(_with_task(curve_of(entries, options, file_name), opened))
+            curve = curve_of(entries, options, file_name, keeps_nan=opened.is_surely_a_log)
+            curves.append(_with_task(curve, opened))
         except NoLossError as error:
             without_loss[entries.run] = error
         except RowError as error:

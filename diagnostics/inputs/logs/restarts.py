@@ -65,8 +65,10 @@ def find_stretches(positions: Array, losses: Array, counts_batches: bool = False
     gap = stride(positions)
     starts_again = positions[firsts] <= positions.min() + gap / 2
     are_frequent = falls >= max(_LEAST_UNSORTED_FALLS, _UNSORTED_SHARE * len(positions))
+    are_too_many = (are_frequent or falls > _MOST_RESTARTS) and not starts_again[1:].all()
     only_falls = falls == len(positions) - 1
-    if only_falls or ((are_frequent or falls > _MOST_RESTARTS) and not starts_again[1:].all()):
+    has_each_step_once = (np.diff(np.sort(positions)) == gap).all()  # a restart repeats some
+    if only_falls or are_too_many or has_each_step_once:
         return _one_stretch(is_unsorted=True)
 
     carries_on = starts_again.copy()

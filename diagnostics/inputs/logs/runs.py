@@ -210,4 +210,11 @@ def _split_by_header(numbers: Numbers) -> list[Entries]:
             shared[name] = logged
     if not by_run or any(map(naming.is_loss, shared)):
         return [Entries(numbers)]
-    return [Entries(shared | own, run) for run, own in by_run.items()]
+    return [Entries(_up_to_the_end(shared, own) | own, run) for run, own in by_run.items()]
+
+
+def _up_to_the_end(shared: Numbers, own: Numbers) -> Numbers:
+    """The shared steps go on for as long as the longest run does."""
+    end = max(logged.rows[-1] for logged in own.values())
+    begun = {name: logged for name, logged in shared.items() if logged.rows[0] <= end}
+    return {name: logged.where(logged.rows <= end) for name, logged in begun.items()}

@@ -85,3 +85,13 @@ def test_a_saved_model_loads_only_if_trusted(tmp_path):
         dx.read_curve(tmp_path / "model.joblib")
     curve = dx.read_curve(tmp_path / "model.joblib", trust_pickle=True)
     assert_losses(curve.train, model.loss_curve_)
+
+
+@pytest.mark.filterwarnings("ignore:.*eval_set")
+def test_the_best_iteration_is_counted_as_lightgbm_counts_it():
+    lightgbm = pytest.importorskip("lightgbm")
+    features, labels = data(2)
+    model = lightgbm.LGBMClassifier(learning_rate=0.5, n_jobs=1, verbose=-1)
+    stop = lightgbm.early_stopping(5, verbose=False)
+    model.fit(features[:80], labels[:80], eval_set=[(features[80:], labels[80:])], callbacks=[stop])
+    assert dx.check_curve(dx.read_curve(model)).best_step == model.best_iteration_

@@ -192,3 +192,35 @@ def test_any_text_gives_rising_steps_or_a_message(pieces):
     for curve in curves:
         assert curve.series
         assert all((np.diff(series.steps) > 0).all() for series in curve.series.values())
+
+
+@pytest.mark.parametrize(
+    "each_epoch",
+    [
+        "Epoch {epoch}\nTraining...\nloss: {loss}\nValidating...\nloss: {val}\n",
+        "Epoch {epoch} loss {loss}\nEpoch {epoch} loss {val} accuracy 0.9\n",
+    ],
+)
+def test_a_validation_loss_under_the_trainings_name_is_kept_apart(each_epoch):
+    curve = dx.read_curve(printed(each_epoch=each_epoch))
+    assert points(curve.train) == dict(enumerate(LAST_LOSSES, 1))
+    assert points(curve.validation) == dict(enumerate(VALIDATION, 1))
+    assert "assumed to be validation" in curve.reading
+
+
+def test_a_line_that_is_printed_twice_is_no_validation():
+    assert dx.read_curve(printed(each_epoch="Epoch {epoch} loss {loss}\n" * 2)).validation is None
+
+
+@pytest.mark.parametrize("heading", ["", "Epoch {epoch}\n"])
+def test_an_epochs_mean_is_not_taken_for_a_batch(heading):
+    each_epoch = "Epoch {epoch}: loss 1.234, val_loss {val}\n"
+    curve = dx.read_curve(printed("batch {batch} loss: {loss}\n", each_epoch, heading))
+    assert points(curve.train) == dict(enumerate(LOSSES, 1))
+    assert curve.validation.steps.tolist() == [10, 20, 30, 40]
+    assert not curve.restarts
+
+
+def test_what_sgd_prints_may_be_a_hinge_loss():
+    each_epoch = "-- Epoch {epoch}\nNorm: 1.1, NNZs: 30, Bias: 1.7, T: 42, Avg. loss: {loss}\n"
+    assert "hinge" in dx.read_curve(printed(each_epoch=each_epoch)).other_loss

@@ -233,3 +233,76 @@ def test_a_squared_error_of_any_size_is_judged_alike():
 def test_a_cross_entropy_beside_other_metrics_is_held_against_ln_k():
     curve = dx.read_curve({"loss": FALLING, "mse": FALLING / 100, "l2_loss": FALLING / 50})
     assert "high-start" in [finding.code for finding in dx.check_curve(curve, n_classes=3).findings]
+
+
+def falling(epochs=12):
+    losses = np.geomspace(2, 0.2, epochs)
+    return pd.DataFrame({"epoch": np.arange(epochs) + 1, "loss": losses, "val_loss": losses + 0.1})
+
+
+def lost_after(epoch):
+    log = falling()
+    log.loc[epoch:, ["loss", "val_loss"]] = np.nan
+    return log
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("log.csv", lambda log, path: log.to_csv(path, index=False)),
+        ("log.csv", lambda log, path: log.drop(columns="epoch").to_csv(path)),
+        ("log.json", lambda log, path: log.to_json(path, orient="records")),
+        ("log.parquet", lambda log, path: log.to_parquet(path)),
+    ],
+)
+def test_a_nan_that_pandas_saved_as_an_empty_cell_is_a_divergence(tmp_path, name, save):
+    save(lost_after(8), tmp_path / name)
+    curve = dx.read_curve(tmp_path / name)
+    assert np.isnan(curve.train.losses).tolist() == [False] * 8 + [True] * 4
+    assert dx.check_curve(curve).findings[0].code == "diverged"
+
+
+def test_one_run_of_a_sweep_turns_nan():
+    sweep = pd.concat([lost_after(8).assign(run="a"), falling().assign(run="b")])
+    curves = dx.read_curves(sweep.to_csv(index=False))
+    assert [np.isnan(curve.train.losses).sum() for curve in curves] == [4, 0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "epoch,loss\n1,0.9\n2,0.5\n3,\n",
+        "epoch,loss,test_acc\n1,0.9,\n2,0.5,\n3,,0.8\n4,,0.9\n",
+        "epoch,loss,time\n1,0.9,5\n2,0.5,9\n2,,11\n2,,12\n",
+        "Step,a - loss,b - loss\n1,0.9,0.9\n2,0.5,0.6\n3,,0.5\n4,,0.4\n",
+        "Epoch 1 loss 0.9\nEpoch 2 loss 0.6\nEpoch 3 loss 0.5\nStop at epoch 4\nLoad epoch 2\n",
+    ],
+)
+def test_a_loss_that_just_ends_is_no_nan(text):
+    assert dx.read_curves(text)[0].train.losses[-1] == 0.5
+
+
+def test_a_loss_that_is_empty_throughout_is_named():
+    with pytest.raises(dx.InputError, match="'loss' is empty in every row"):
+        dx.read_curve(lost_after(0).assign(accuracy=0.1).to_csv(index=False))
+
+
+def test_epochs_that_were_sorted_as_text_lose_no_point():
+    log = falling().sort_values("epoch", key=lambda epochs: epochs.astype(str))
+    curve = dx.read_curve(log)
+    assert_losses(curve.train, falling().loss)
+    assert not curve.restarts
+
+
+def test_the_table_of_a_trainer_in_a_notebook():
+    curve = dx.read_curve("Epoch\tTraining Loss\tValidation Loss\n1\tNo log\t0.9\n2\t0.7\t0.8\n")
+    assert points(curve.train) == {2: 0.7}
+    assert points(curve.validation) == {1: 0.9, 2: 0.8}
+
+
+def test_a_list_of_lists_is_not_dropped_in_silence():
+    batches = [[2.0, 1.8, 1.7, 1.5], [1.4, 1.3, 1.1, 1.0]]
+    curve = dx.read_curve({"train_loss": batches, "val_loss": [1.6, 1.2]})
+    assert "'train_loss' left out, as it is a list of lists" in curve.reading
+    with pytest.raises(dx.InputError, match="list of lists"):
+        dx.read_curve({"train_loss": batches, "accuracy": [0.5, 0.6]})

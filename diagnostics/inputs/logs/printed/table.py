@@ -10,11 +10,13 @@ from diagnostics.inputs.logs.printed.bars import without_redraws
 from diagnostics.inputs.logs.printed.fields import COUNT, EPOCH, RUN_WORDS, TOTAL
 from diagnostics.inputs.logs.printed.shapes import numbers_in_lines
 from diagnostics.maths.arrays import Array
+from diagnostics.text import quoted
 
 Numbers = dict[str, Logged]
 
 _LEAST_COVER = 0.9  # a counter of steps is printed about as often as the loss
 _LEAST_LINES = 2  # a number that is printed once is a setting or a summary
+_LEAST_PAIRS = 3  # epochs with two losses each, for that to be no accident
 _LINES_OF_A_LOG = 3  # with a loss and a counter, for text to be surely a log
 
 
@@ -32,6 +34,7 @@ def printed_table(text: bytes) -> LogTable | None:
     notes = ["read from printed lines"]
     numbers = without_redraws(_with_closing_epochs(numbers, lead), lead, notes)
     lead = max((name for name in leading if name in numbers), key=lambda name: len(numbers[name]))
+    numbers = _with_namesakes_apart(numbers, lead, notes)
     numbers = _with_one_count_of_steps(numbers, lead)
     has_counter = any(map(naming.is_counter, numbers))
     is_a_log = bool(losses) and has_counter and len(numbers[lead]) >= _LINES_OF_A_LOG
@@ -69,9 +72,13 @@ def _of_training(numbers: Numbers, loss_rows: Array) -> Numbers:
 def _with_closing_epochs(numbers: Numbers, lead: str) -> Numbers:
     """Where an epoch is printed after its losses, each of them gets it."""
     epoch = numbers.get(EPOCH)
-    rows = numbers[lead].rows
-    if epoch is None or among(rows, epoch.rows).any():
+    if epoch is None:
         return numbers
+    rows = numbers[lead].rows
+    lacks_an_epoch = ~among(rows, epoch.rows)
+    if lacks_an_epoch.mean() <= 1 / 2:
+        return numbers
+    rows = rows[lacks_an_epoch]
     is_first_after = rows[0] < epoch.rows[0]
     is_last_after = rows[-1] < epoch.rows[-1]
     if not is_first_after or not (is_last_after or (rows < epoch.rows[0]).sum() > 1):
@@ -80,9 +87,40 @@ def _with_closing_epochs(numbers: Numbers, lead: str) -> Numbers:
     return numbers | {EPOCH: _merged([epoch, Logged(rows, following)])}
 
 
+def _with_namesakes_apart(numbers: Numbers, lead: str, notes: list[str]) -> Numbers:
+    """A script may print an epoch's mean, or its validation loss, under the training's name."""
+    losses = numbers[lead]
+    if not naming.is_loss(lead):
+        return numbers
+    has_step = among(losses.rows, _rows_of([numbers[name] for name in _counts_of_steps(numbers)]))
+    if has_step.all():
+        return numbers
+    if has_step.mean() > 1 / 2:
+        apart = {lead: losses.where(has_step), f"epoch {lead}": losses.where(~has_step)}
+        return numbers | apart
+    names_data = any(naming.split_of(name) for name in numbers if naming.is_loss(name))
+    if has_step.any() or names_data or EPOCH not in numbers:
+        return numbers
+    epochs = numbers[EPOCH].at(losses.rows)
+    is_first = np.diff(epochs, prepend=np.nan) != 0
+    sizes = np.diff(np.flatnonzero(is_first), append=len(losses))
+    # The last epoch may be under way, or be followed by a test.
+    if len(sizes) < _LEAST_PAIRS or (sizes[:-1] != 2).any():
+        return numbers
+    is_second = np.append(False, is_first[:-1] & ~is_first[1:])
+    if np.array_equal(losses.values[is_second], losses.values[np.roll(is_second, -1)]):
+        return numbers  # each line is printed twice
+    notes.append(f"each epoch has {quoted(lead)} twice, and the second is assumed to be validation")
+    return numbers | {lead: losses.where(is_first), f"validation {lead}": losses.where(is_second)}
+
+
+def _counts_of_steps(numbers: Numbers) -> list[str]:
+    return [name for name in numbers if name == COUNT or naming.is_step(name)]
+
+
 def _with_one_count_of_steps(numbers: Numbers, lead: str) -> Numbers:
     """Lines may say "iter" for training and "step" for validation, and mean the same."""
-    steps = [name for name in numbers if name == COUNT or naming.is_step(name)]
+    steps = _counts_of_steps(numbers)
     steps.sort(key=lambda name: (name == COUNT, -len(numbers[name])))
     kept = {name: logged for name, logged in numbers.items() if name not in steps}
     usual = [name for name in steps if len(numbers[name]) >= _LEAST_COVER * len(numbers[lead])]
