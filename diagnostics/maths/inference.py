@@ -77,8 +77,8 @@ class Mean:
     @property
     def design_effect(self) -> float:
         """How many times the groups widen the variance of the mean: at least 1."""
-        if not self._of_rows.squares > 0:
-            return 1.0
+        if not (self._of_rows.squares > 0 and math.isfinite(self._of_rows.squares)):
+            return 1.0  # equal values show no effect, and nor do ones whose squares overflow
         return max(self._spread.squares / self._of_rows.squares, 1.0)
 
     @property

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diagnostics.maths.arrays import Array, column_sums, flat_positions, row_sums
+from diagnostics.maths.arrays import Array, column_sums, flat_positions, row_max, row_sums
 from diagnostics.maths.information import weigh
 from diagnostics.maths.links import log_sum_exp, softplus
 from diagnostics.maths.probabilities import check_probabilities
@@ -13,6 +13,7 @@ _SAFE_LOGIT = 25.0
 _SAFE_SIGMOID_LOGIT = 75.0
 _LEAST_ODDS = 1e-26
 _MOST_ODDS = 1e26
+_LARGEST_LOGIT = 1e100  # only a model that diverged goes beyond it, and soon squares overflow
 
 
 def row_losses(scores: Scores, labels: Array) -> Array:
@@ -28,11 +29,24 @@ def row_losses(scores: Scores, labels: Array) -> Array:
         if scores.kind == "probabilities":
             incomplete = check_probabilities(block, rows.start, scores.sigmoids)
         losses[rows] = _block_losses(block, labels[rows], scores)
+        if scores.kind == "logits" and block.dtype == np.float64:
+            incomplete = _overflowed(block, losses[rows], scores.sigmoids)
         if incomplete is not None:
             losses[rows][incomplete] = np.nan
 
     list(scores.map(score))
     return losses
+
+
+def _overflowed(logits: Array, losses: Array, sigmoids: bool) -> Array | None:
+    """The rows whose logits are too large to work with. A softmax's very low ones are masks."""
+    if sigmoids:
+        sizes = abs(logits)
+    elif losses.min() > 0 and losses.max() < _LARGEST_LOGIT:  # such a row's loss is 0 or vast
+        return None
+    else:
+        sizes = abs(row_max(logits))[:, None]
+    return np.asarray(((sizes > _LARGEST_LOGIT) & (sizes < np.inf)).any(axis=1))
 
 
 def _block_losses(block: Array, truth: Array, scores: Scores) -> Array:

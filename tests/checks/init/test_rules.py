@@ -192,3 +192,19 @@ def test_a_prior_bias_of_the_wrong_sign_is_told_from_large_weights(random):
     assert codes(check(labels, random.normal(0, 0.55, (1000, 20)) - np.log(shares))) == [
         "bias-mismatch"
     ]
+
+
+@pytest.mark.parametrize("size", [1e160, 1e307])
+@pytest.mark.parametrize("shape", [(60,), (60, 2), (60, 5)])
+def test_logits_that_overflowed_fail_as_a_diverged_model(random, size, shape):
+    run = dx.Predictions.from_logits(np.arange(60) % 2, random.normal(size=shape) * size)
+    for check in (dx.check_init, dx.check_loss, dx.check_calibration):
+        assert "diverged" in check(run).headline
+
+
+def test_a_label_under_a_vast_mask_fails_without_a_crash(random):
+    logits = random.normal(0, 0.1, (60, 3))
+    logits[0, 0] = -1e160
+    with np.errstate(over="ignore"):
+        result = dx.check_init(dx.Predictions.from_logits(np.arange(60) % 3, logits))
+    assert result.verdict == "fail"
