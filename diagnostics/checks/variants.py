@@ -17,10 +17,14 @@ SCALED_LOSS = FindingKind("scaled-loss", "note", "The loss is scaled by a whole 
 
 # Faults.
 BCE_NOT_CE = FindingKind("bce-not-ce", "fail", "The loss is binary cross entropy")
+LOGITS_AS_PROBABILITIES = FindingKind(
+    "logits-as-probabilities", "fail", "Logits are taken for probabilities"
+)
 PADDING_COUNTED = FindingKind("padding-counted", "fail", "Padding is counted in the mean")
 NEGATIVE_LOSS = FindingKind("negative-loss", "fail", "The loss is negative")
 NOT_FINITE = FindingKind("not-finite", "fail", "The loss is not finite")
 
+KERAS_CLIP = 1e-7  # the least probability that its losses let through
 USUAL_BATCH_SIZES = (16, 32, 64, 100, 128, 256, 512, 1000, 1024, 2048, 4096)
 USUAL_FACTORS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 64, 128)  # of accumulation steps or devices
 
@@ -28,6 +32,7 @@ USUAL_FACTORS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 64, 128)  # of accumulati
 HALVE_THE_BATCH = "Halve the batch: a summed loss halves too, and a mean stays as it is."
 PRINT_THE_LOSS_FUNCTION = "Print the loss function: one class a row needs softmax cross entropy."
 COUNT_REAL_TARGETS = "Divide the summed loss by the number of real targets, not by all positions."
+SET_FROM_LOGITS = "If the last layer has no activation, give Keras's loss from_logits=True."
 CHECK_THE_LOGS = "Look for NLLLoss fed with logits or probabilities, or labels outside 0 to 1."
 _USE_ONE_STEP = (
     "Run with one accumulation step on one device: if either is the cause, the factor goes."

@@ -13,14 +13,17 @@ from diagnostics.checks.init.rescaled import rescaled_candidates
 from diagnostics.checks.variants import (
     BCE_NOT_CE,
     COUNT_REAL_TARGETS,
+    KERAS_CLIP,
+    LOGITS_AS_PROBABILITIES,
     PADDING_COUNTED,
     PRINT_THE_LOSS_FUNCTION,
+    SET_FROM_LOGITS,
 )
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.text import number, percent
 
 # As a share of ln 2 for each output. Random logits raise it more often than they lower it.
-_LEAST_BCE_SHARE = 0.97
+_LEAST_BCE_SHARE = 0.95
 _MOST_BCE_SHARE = 1.15
 _BCE_MISFIT_PER_SHARE = 4  # so that even the loosest match ranks above "too confident"
 
@@ -42,6 +45,7 @@ _LEAST_REAL_SHARE = 0.1  # a batch is seldom more than nine tenths padding
 _LIKELY_PADDING_MISFIT = 0.6
 _TOO_CONFIDENT_MISFIT = 0.7
 _KNOWS_LABELS_MISFIT = 0.8
+_NO_ACTIVATION_MISFIT = 0.8
 _UNLIKELY_PADDING_MISFIT = 0.9
 
 
@@ -56,6 +60,7 @@ def ranked_candidates(typed: TypedLoss, unit: Unit) -> list[Candidate]:
 
     if typed.loss > expected_loss(typed.setup):
         found.append(_too_confident(typed, unit))
+        found.append(_logits_as_probabilities(typed))
     else:
         found.append(_knows_labels(typed, unit))
         found.append(_padding_counted(typed))
@@ -103,6 +108,18 @@ def _too_confident(typed: TypedLoss, unit: Unit) -> Candidate:
         misfit=_TOO_CONFIDENT_MISFIT,
         evidence=f"Logits with a spread of about {number(spread, 2)} give this loss.",
         experiment=f"{zeroing} If it does, shrink that layer or standardise the inputs.",
+    )
+
+
+def _logits_as_probabilities(typed: TypedLoss) -> Candidate | None:
+    most = -math.log(KERAS_CLIP) * typed.setup.factor
+    if not is_within(typed.loss, typed.lucky_band.high, most):
+        return None
+    return Candidate(
+        kind=LOGITS_AS_PROBABILITIES,
+        misfit=_NO_ACTIVATION_MISFIT,
+        evidence="Keras then clips each negative logit to almost 0, which costs 16 nats a row.",
+        experiment=SET_FROM_LOGITS,
     )
 
 

@@ -20,6 +20,8 @@ from diagnostics.maths.links import sigmoid, softplus
 
 HEALTHY_EXCESS = 0.35  # nats above a uniform guess that usual initialisations stay within
 _USUAL_SPREADS = (0.0, 0.1, 0.2, 0.3, 0.45, 0.6)  # from a zeroed last layer to a fresh GPT-2's
+_KERAS_SPREAD = 0.9  # of a shallow network with Keras's default weights, on standardised inputs
+_DISTINCT_ROWS_PER_CLASS = 4  # a class's rows look alike, so they share much of their luck
 _BAND_ERRORS = 2.6  # standard errors to either side, which hold 99% of batches
 _ROUNDING_SHARE = 2e-3  # even at zero logits, the band must hold a loss that was typed rounded
 _LEAST_SHARE_OF_MEAN = 0.25  # a normal band would reach below 0 for tiny batches
@@ -59,8 +61,8 @@ def spread_for(setup: Setup, loss: float) -> float:
 def healthy_band(setup: Setup, spread: float | None = None) -> Band:
     """Where 99% of first batches fall: at this spread, or else over the usual spreads."""
     if spread is not None:
-        return _band_at(setup, spread)
-    bands = [_band_at(setup, usual) for usual in _USUAL_SPREADS]
+        return _band_at(setup, spread, setup.batch_rows)
+    bands = [_band_at(setup, usual, setup.batch_rows) for usual in _USUAL_SPREADS]
     low = min(band.low for band in bands)
     high = max(band.high for band in bands)
     # What the check of outputs lets pass must pass here too, scaled as the loss function scales.
@@ -69,9 +71,18 @@ def healthy_band(setup: Setup, spread: float | None = None) -> Band:
     return Band(low, max(high, at_healthy_excess))
 
 
-def _band_at(setup: Setup, spread: float) -> Band:
+def lucky_band(setup: Setup) -> Band:
+    """How far random weights alone take a sound network, if its inputs show the classes."""
+    classes = setup.distributions.shape[1]
+    rows = min(setup.batch_rows, _DISTINCT_ROWS_PER_CLASS * classes)
+    low = _band_at(setup, max(_USUAL_SPREADS), rows).low
+    high = _band_at(setup, _KERAS_SPREAD, rows).high
+    return Band(low, high)
+
+
+def _band_at(setup: Setup, spread: float, rows: int) -> Band:
     mean, variance = _output_loss(setup, spread)
-    from_logits = _BAND_ERRORS * standard_error(variance, _independent_losses(setup))
+    from_logits = _BAND_ERRORS * standard_error(variance, _independent_losses(setup, rows))
     from_weights = _BAND_ERRORS * mean * _weight_error(setup)
     half_width = math.hypot(from_logits, from_weights, mean * _ROUNDING_SHARE)
     low = max(mean - half_width, mean * _LEAST_SHARE_OF_MEAN)
@@ -96,8 +107,8 @@ def _output_loss(setup: Setup, spread: float) -> MeanAndVariance:
     return normal_moments(softplus(margins) * focus * correction)
 
 
-def _independent_losses(setup: Setup) -> float:
-    """How many independent losses a batch is worth.
+def _independent_losses(setup: Setup, rows: int) -> float:
+    """How many independent losses a batch of so many rows is worth.
 
     Half of a logit's variance is taken to be the same for all rows. That half cancels between
     balanced classes, but more rows do not average it out.
@@ -108,7 +119,7 @@ def _independent_losses(setup: Setup) -> float:
     else:
         outputs = 1
         imbalance = float((setup.frequencies**2).sum()) - 1 / setup.n_classes
-    return outputs / (1 / setup.batch_rows + imbalance / 2)
+    return outputs / (1 / rows + imbalance / 2)
 
 
 def _weight_error(setup: Setup) -> float:

@@ -8,7 +8,14 @@ from typing import ClassVar
 import pandas as pd
 
 from diagnostics.checks.findings import Finding
-from diagnostics.checks.init.expectation import Band, expected_loss, healthy_band, spread_for
+from diagnostics.checks.init.batch_band import OUTSIDE_BAND
+from diagnostics.checks.init.expectation import (
+    Band,
+    expected_loss,
+    healthy_band,
+    lucky_band,
+    spread_for,
+)
 from diagnostics.checks.init.loss_setup import (
     Activation,
     Counts,
@@ -147,7 +154,10 @@ def _expectation(
     if loss is None:
         headline = f"Expect a first loss near {number(expected * scale)} {unit}."
     else:
-        typed = TypedLoss(loss=loss / scale, setup=setup, expected=expected, band=band)
+        lucky = lucky_band(setup) if logit_std is None else band
+        typed = TypedLoss(
+            loss=loss / scale, setup=setup, expected=expected, band=band, lucky_band=lucky
+        )
         findings = typed_loss_findings(typed, unit)
         headline = _headline(loss, findings, band.scaled(scale), unit)
     if not findings and (note := bias_to_set(setup, unit)):
@@ -172,6 +182,8 @@ def _headline(loss: float, findings: Sequence[Finding], band: Band, unit: Unit) 
         return f"{seen} is a healthy first loss: within {healthy}."
     if findings[0].kind is PRIOR_BIAS:
         return f"Cannot tell: {seen} is below the usual {healthy}, as it is with a prior bias."
+    if findings[0].kind is OUTSIDE_BAND:
+        return f"Cannot tell: {seen} is outside the usual {healthy}, but that may be luck."
     if not math.isfinite(loss):
         return "The first loss is not a finite number."
     side = "low" if loss < band.low else "high"

@@ -34,6 +34,7 @@ class TypedLoss:
     setup: Setup
     expected: float
     band: Band
+    lucky_band: Band  # outside `band`, but within this, the loss may be no fault
 
     def misfit(self, corrected: float) -> float:
         """How far a loss is from the expected one: 1 at either end of the band."""

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from diagnostics.checks.findings import Finding, FindingKind, Severity
+from diagnostics.checks.init.batch_band import OUTSIDE_BAND
 from diagnostics.checks.init.candidates import ranked_candidates
 from diagnostics.checks.init.loss_setup import Setup
 from diagnostics.checks.init.misfit import Candidate, TypedLoss
@@ -17,6 +18,7 @@ _LIKELY_BATCH = 0.005  # the chance that the healthy band leaves out at either e
 _PRIOR_SLACK = 0.9  # a batch's classes may be a little commoner than usual
 
 _NEAR_MISS = 1.25  # a loss that misses the band by less than this factor only gets a warning
+_EXACT_MISFIT = 0.03  # luck seldom comes this close to what a cause would give
 
 
 def typed_loss_findings(typed: TypedLoss, unit: Unit) -> tuple[Finding, ...]:
@@ -26,14 +28,27 @@ def typed_loss_findings(typed: TypedLoss, unit: Unit) -> tuple[Finding, ...]:
     single = _impossible(typed.loss) or _prior_bias(typed, unit)
     if single:
         return (single,)
+    likeliest, *others = ranked_candidates(typed, unit)
+    alternatives = [_as_finding(other, "Or", "note") for other in others]
+    if typed.lucky_band.holds(typed.loss) and likeliest.misfit > _EXACT_MISFIT:
+        return (_luck(), _as_finding(likeliest, "Or", "note"), *alternatives)
+    return (_as_finding(likeliest, "Likeliest", _severity(typed)), *alternatives)
+
+
+def _severity(typed: TypedLoss) -> Severity:
     is_far_below = typed.loss <= typed.band.low / _NEAR_MISS
     is_far_above = typed.loss >= typed.band.high * _NEAR_MISS
-    severity: Severity = "fail" if is_far_below or is_far_above else "warn"
-    likeliest, *others = ranked_candidates(typed, unit)
-    findings = [_as_finding(likeliest, "Likeliest", severity)]
-    for other in others:
-        findings.append(_as_finding(other, "Or", "note"))
-    return tuple(findings)
+    return "fail" if is_far_below or is_far_above else "warn"
+
+
+def _luck() -> Finding:
+    return OUTSIDE_BAND.found(
+        "A sound network starts here now and then, above all a shallow one with Keras's default "
+        "weights.",
+        "Try a few other seeds: luck moves the loss about, and a fault holds it here. One batch's "
+        "logits would settle it.",
+        title="It may be the luck of the first weights",
+    )
 
 
 def _as_finding(candidate: Candidate, rank: str, severity: Severity) -> Finding:

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
+from sklearn.preprocessing import scale
 
 import diagnostics as dx
 from diagnostics.checks.init import task_of
@@ -188,3 +190,33 @@ def test_a_bias_that_would_not_help_goes_unmentioned(setup):
 def test_few_rows_of_many_even_classes_show_no_imbalance(random):
     run = dx.Predictions.from_logits(random.integers(200, size=300), np.zeros((300, 200)))
     assert task_of(run) == (200, "softmax", None)
+
+
+@pytest.mark.parametrize("load", [load_iris, load_wine, load_breast_cancer, load_digits])
+def test_sound_networks_with_glorot_weights_are_seldom_blamed(load, random):
+    features, labels = load(return_X_y=True)
+    features = scale(features)
+    classes = int(labels.max()) + 1
+
+    def glorot(inputs, outputs):
+        return random.uniform(-1, 1, (inputs, outputs)) * np.sqrt(6 / (inputs + outputs))
+
+    blamed = 0
+    for batch in random.integers(len(labels), size=(60, 32)):
+        hidden = np.maximum(features[batch] @ glorot(features.shape[1], 64), 0)
+        loss = dx.sample_losses(labels[batch], logits=hidden @ glorot(64, classes)).mean()
+        blamed += dx.expected_init_loss(classes, loss=loss).verdict != "pass"
+    assert blamed <= 6  # the healthy range alone misses a fifth of them or more
+
+
+def test_luck_hides_neither_an_exact_fit_nor_a_known_spread():
+    lucky = dx.expected_init_loss(3, loss=1.65)
+    assert (codes(lucky)[0], lucky.tone) == ("outside-band", "note")
+    assert "loss-in-bits" in codes(lucky)
+    assert codes(dx.expected_init_loss(3, loss=np.log2(3)))[0] == "loss-in-bits"
+    assert dx.expected_init_loss(3, loss=1.65, logit_std=0.2).verdict != "pass"
+
+
+def test_a_missing_from_logits_is_offered_up_to_the_clip_of_keras():
+    assert "logits-as-probabilities" in codes(dx.expected_init_loss(10, loss=8.2))
+    assert "logits-as-probabilities" not in codes(dx.expected_init_loss(10, loss=17))

@@ -144,6 +144,14 @@ def test_keras(digits):
     assert_named(run, losses.CategoricalCrossentropy(True)(one_hot, p), "softmax-twice")
     assert_named(run, losses.BinaryCrossentropy()(one_hot, p), "bce-not-ce")
 
+    raw = logits - 1  # this model's logits sum to 0, which Keras would divide by
+    from_logits = dx.Predictions.from_logits(labels, raw)
+    assert_named(from_logits, plain(labels, raw), "logits-as-probabilities")
+    margin = logits[:, 5] - logits[:, :5].max(axis=1)
+    one_neuron = dx.Predictions.from_logits(one_hot[:, 5], margin)
+    printed = losses.BinaryCrossentropy()(one_hot[:, 5], margin)
+    assert_named(one_neuron, printed, "logits-as-probabilities")
+
     weights = np.linspace(0, 3, len(p))
     run = dx.Predictions.from_probabilities(labels, p, weights=weights)
     assert_named(run, plain(labels, p, weights), "row-weights", "Keras")
@@ -171,3 +179,47 @@ def test_scikit_learn_on_exact_zeros(digits):
     assert_named(run, get_scorer("neg_log_loss")(model, rows, y), "negated-loss")
     assert_named(run, log_loss(y, p, normalize=False), "summed-loss", "clipped")
     assert_named(run, log_loss(y, p, sample_weight=balanced), "class-weights", "clipped")
+
+
+def test_scikit_learn_fed_the_wrong_thing(digits):
+    labels, logits, *_ = digits
+    y = labels == 5
+    p = softmax(logits.astype(float), axis=1)[:, 5]
+    run = dx.Predictions.from_probabilities(y, p)
+    assert_named(run, log_loss(y, p > 0.5), "hard-predictions")
+    assert_named(run, log_loss(y, 1 - p), "wrong-column")
+
+    # Here it is the export that is hard, swapped or no logits, and the code that is right.
+    votes = (p > 0.5) * 1.0
+    sound_code = [
+        (dx.Predictions.from_probabilities(y, votes), log_loss(y, votes)),
+        (dx.Predictions.from_probabilities(y, 1 - p), log_loss(y, p)),
+        (dx.Predictions.from_logits(y, p), log_loss(y, p)),
+    ]
+    for exported, printed in sound_code:
+        assert dx.check_loss(exported, logged=printed).logged.verdict == "pass"
+
+
+def test_a_fault_under_a_mean_of_batch_means_is_offered_as_a_guess(digits):
+    labels, logits, *_ = digits
+    rows = dx.sample_losses(labels, logits=softmax(logits, axis=1))
+    means = [batch.mean() for batch in np.split(rows, range(100, len(rows), 100))]
+    run = dx.Predictions.from_logits(labels, logits)
+    answer = dx.check_loss(run, logged=np.mean(means)).logged
+    assert (answer.outcome, answer.tone) == ("unexplained", "note")
+    assert answer.findings[0].code == "softmax-twice"
+    far = dx.check_loss(run, logged=np.mean(means) * 1.03).logged
+    assert [finding.code for finding in far.findings] == ["logged-unexplained"]
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "tensor(0.5108)",
+        "tensor(0.5108, device='cuda:0', grad_fn=<NllLossBackward0>)",
+        "np.float32(0.5108)",
+    ],
+)
+def test_a_number_may_be_pasted_as_it_was_printed(printed):
+    answer = dx.check_loss(dx.Predictions.from_probabilities([1], [0.6]), logged=printed).logged
+    assert (answer.outcome, answer.digits) == ("matches", 4)

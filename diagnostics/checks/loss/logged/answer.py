@@ -37,7 +37,7 @@ def explain(result: LossResult, printed: Printed, runs: int = 1) -> LoggedResult
     usual = usual_variants(result)
     match = best_match(result, usual, printed, runs)
     if match is None:
-        answer = _answer(result, printed, "unexplained", *unexplained(result, printed))
+        answer = _answer(result, printed, "unexplained", *unexplained(result, printed, usual))
     elif match.is_plain:
         answer = _agreement(result, printed, match)
     elif match.chance > MOST_CHANCE:

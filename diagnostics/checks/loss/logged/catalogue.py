@@ -60,6 +60,7 @@ def usual_variants(result: LossResult) -> list[Variant]:
         *_noting_zeros(of_the_loss, result),
         *functions.smoothed(figures, _USUAL_SMOOTHING),
         *functions.wrong_functions(figures),
+        *functions.wrong_inputs(figures),
         *clipped,
         *_as_divergence(result),
         *_negated(figures, clipped),

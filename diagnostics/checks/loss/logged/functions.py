@@ -7,12 +7,23 @@ from diagnostics.checks.findings import FindingKind
 from diagnostics.checks.loss.causes.applied_twice import SIGMOID_TWICE
 from diagnostics.checks.loss.logged.figures import Figures
 from diagnostics.checks.loss.logged.formulas import CLIPS
-from diagnostics.checks.variants import BCE_NOT_CE, PRINT_THE_LOSS_FUNCTION, Variant
+from diagnostics.checks.variants import (
+    BCE_NOT_CE,
+    LOGITS_AS_PROBABILITIES,
+    PRINT_THE_LOSS_FUNCTION,
+    SET_FROM_LOGITS,
+    Variant,
+)
+from diagnostics.maths.scores import CLIPPED_LOSS
 
 LABEL_SMOOTHING = FindingKind("label-smoothing", "note", "The labels are smoothed")
 CLIPPED_PROBABILITIES = FindingKind("clipped-loss", "note", "The probabilities are clipped")
 CE_NOT_BCE = FindingKind("ce-not-bce", "fail", "One softmax spans independent labels")
+HARD_PREDICTIONS = FindingKind("hard-predictions", "fail", "The loss is of predicted labels")
+WRONG_COLUMN = FindingKind("wrong-column", "fail", "The loss takes the other class's probability")
 MISSING_LOG = FindingKind("missing-log", "fail", "The loss takes no logarithm")
+
+_CLEARLY_HIGHER = 1.01  # a tree's probabilities are its predicted labels, and that is no mistake
 
 _PASS_LOGITS = (
     "Print what goes into the loss. It must be raw logits, which are often negative: remove the "
@@ -74,6 +85,34 @@ def wrong_functions(figures: Figures) -> list[Variant]:
         "Print the loss function: labels that can occur together need binary cross entropy.",
     )
     return [*variants, on_labels, *_binary_cross_entropies(figures)]
+
+
+def wrong_inputs(figures: Figures) -> list[Variant]:
+    """The loss in nats of something other than the probabilities that it expects.
+
+    Each of these mistakes raises the loss. If one lowers it, it is the export that is wrong.
+    """
+    variants = [
+        Variant(
+            LOGITS_AS_PROBABILITIES,
+            "Keras's loss with the logits taken for probabilities",
+            figures.mean("logits as probabilities"),
+            SET_FROM_LOGITS,
+        ),
+        Variant(
+            HARD_PREDICTIONS,
+            "scikit-learn's loss of the predicted labels",
+            figures.mean("mistakes") * CLIPPED_LOSS,
+            "Give log_loss the output of predict_proba, and not that of predict.",
+        ),
+        Variant(
+            WRONG_COLUMN,
+            "the loss with the two classes swapped",
+            figures.mean("other class"),
+            "Give the loss the positive class's probability: column 1 of predict_proba.",
+        ),
+    ]
+    return [each for each in variants if each.value > _CLEARLY_HIGHER * figures.loss]
 
 
 def _binary_cross_entropies(figures: Figures) -> list[Variant]:

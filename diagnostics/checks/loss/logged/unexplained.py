@@ -5,8 +5,8 @@ import math
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.loss.logged.printed import Printed
 from diagnostics.checks.loss.result import LossResult
-from diagnostics.checks.variants import CHECK_THE_LOGS, NEGATIVE_LOSS, NOT_FINITE
-from diagnostics.text import counted, number
+from diagnostics.checks.variants import CHECK_THE_LOGS, NEGATIVE_LOSS, NOT_FINITE, Variant
+from diagnostics.text import counted, lower_first, number
 
 LOGGED_UNEXPLAINED = FindingKind(
     "logged-unexplained", "note", "No usual variant gives your number", cannot_tell=True
@@ -21,13 +21,20 @@ _UNSEEN = (
 _EXPERIMENT = (
     "Put the model in evaluation mode, and print your loss on just these rows, with no penalty."
 )
+_NEAR = 0.01  # as a share: about what a short last batch or half precision does to a loss
 _FAR = 2  # beyond this factor, a ratio reads better than a percentage
 
 
-def unexplained(result: LossResult, printed: Printed) -> tuple[str, list[Finding]]:
-    """For a finite number."""
+def unexplained(
+    result: LossResult, printed: Printed, tried: list[Variant]
+) -> tuple[str, list[Finding]]:
+    """For a finite number. A fault that nearly gives it is offered as a guess."""
     sentences = [_gap(result, printed), _UNSEEN, _hidden_by_export(result)]
     findings = [LOGGED_UNEXPLAINED.found(" ".join(filter(None, sentences)), _EXPERIMENT)]
+    headline = f"Your {printed.text} is not the loss of these rows, nor a usual variant of it."
+    if fault := _nearest_fault(result, printed, tried):
+        headline = f"Cannot tell: your {printed.text} is close to {fault.name}."
+        findings.insert(0, _as_guess(fault, printed))
     if printed.value < 0:
         negative = NEGATIVE_LOSS.found(
             "Cross entropy is never negative, though a score such as neg_log_loss is.",
@@ -36,9 +43,29 @@ def unexplained(result: LossResult, printed: Printed) -> tuple[str, list[Finding
             title="In your code, the loss is negative",
         )
         findings.append(negative)
-    return (
-        f"Your {printed.text} is not the loss of these rows, nor a usual variant of it.",
-        findings,
+    return headline, findings
+
+
+def _nearest_fault(result: LossResult, printed: Printed, tried: list[Variant]) -> Variant | None:
+    """A training loop prints a mean of batch means, which is never quite the value tried."""
+    if _is_in_interval(result, printed):
+        return None  # the loss itself is the likelier source
+
+    def distance(variant: Variant) -> float:
+        return abs(variant.value - printed.value)
+
+    faults = [each for each in tried if each.kind.severity == "fail"]
+    near = [each for each in faults if distance(each) <= _NEAR * abs(printed.value)]
+    return min(near, key=distance, default=None)
+
+
+def _as_guess(fault: Variant, printed: Printed) -> Finding:
+    return fault.kind.found(
+        f"Your number is within {_NEAR:.0%} of {fault.name} ({printed.shown_beside(fault.value)}). "
+        "A mean of batch means would differ by about so much, but so may an unrelated number.",
+        fault.experiment,
+        severity="note",
+        title=f"In your code, perhaps {lower_first(fault.kind.title)}",
     )
 
 
@@ -58,10 +85,14 @@ def _gap(result: LossResult, printed: Printed) -> str:
     else:
         side = "above" if times > 1 else "below"
         gap = f"It is {number(100 * abs(times - 1), 2)}% {side} {loss}."
-    interval = result.interval
-    if interval and printed.value >= interval.low and printed.value <= interval.high:
+    if _is_in_interval(result, printed):
         return f"{gap} That is within its 95% interval, so other rows of this kind could give it."
     return gap
+
+
+def _is_in_interval(result: LossResult, printed: Printed) -> bool:
+    interval = result.interval
+    return bool(interval and printed.value >= interval.low and printed.value <= interval.high)
 
 
 def _hidden_by_export(result: LossResult) -> str:
