@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostics.errors import InputError
+from diagnostics.errors import AmbiguousInputError, InputError
 from diagnostics.maths.arrays import Array, first
 from diagnostics.runs.classes import match_names
 from diagnostics.runs.predictions import Predictions
@@ -85,7 +85,12 @@ def _by_id(run: Predictions, other: Predictions) -> Alignment | None:
     ours = run.users_columns()
     theirs = other.users_columns()
     given = run.origin.id or other.origin.id
-    keys = find_keys(ours, theirs, given)
+    try:
+        keys = find_keys(ours, theirs, given)
+    except AmbiguousInputError:
+        if len(run) == len(other):
+            raise
+        return None  # no answer would make them pair
     if keys is None:
         return None
     is_repeated = len(as_ids(ours[keys.ours]).unique()) < len(run)

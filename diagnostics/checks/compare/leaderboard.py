@@ -16,6 +16,7 @@ from diagnostics.errors import InputError, Message
 from diagnostics.maths.inference import LEVEL, corrected
 from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run, remembered
+from diagnostics.tables.stages import stage_of
 from diagnostics.text import counted, listing, quoted
 
 LEFT_OUT = FindingKind("left-out", "warn", "A run was left out")
@@ -56,7 +57,8 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
 
     `runs` are two or more on the same rows, as for `compare`. Each is tested against the best.
     Any of them could have come first, so the p-values allow for every choice of two runs.
-    A run that does not pair with most of the others gets the warning `left-out`.
+    A run that does not pair with most of the others gets the warning `left-out`. That is
+    only a note if it is named for another split, as train is beside validation.
 
     Keywords:
         unit: "nats" or "bits".
@@ -75,7 +77,9 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
         entry = _entry(names[place], result, _p_value(best, run, tests))
         ranking.append(entry)
         as_written.append(replace(entry, run=labels[place]))
-    findings = _left_out({labels[place]: error for place, error in left_out.items()})
+    apart = [place for place in left_out if _are_other_stages(runs[place], best)]
+    refused = {labels[place]: error for place, error in left_out.items() if place not in apart}
+    findings = [*_left_out(refused), _other_stage([labels[place] for place in apart])]
     doubt = row_changes(best, ranked[1]).doubt
 
     return Leaderboard(
@@ -87,6 +91,23 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
         groups=next(filter(None, (run.census.groups for run in ranked)), None),
         ranking=ranking,
         left_out=[names[place] for place in left_out],
+    )
+
+
+def _are_other_stages(run: Run, best: Run) -> bool:
+    """Such as train and validation, whose rows are meant to differ."""
+    stages = {stage_of(run.origin.name), stage_of(best.origin.name)}
+    return len(stages) == 2 and None not in stages and run.census.rows > 0
+
+
+def _other_stage(names: Sequence[str]) -> Finding | None:
+    if not names:
+        return None
+    return LEFT_OUT.found(
+        f"Left out: {listing(names)}.",
+        "To see the gap between two splits, compare one run of each.",
+        severity="note",
+        title="Runs of another split have other rows",
     )
 
 

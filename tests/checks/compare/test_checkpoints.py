@@ -218,7 +218,9 @@ def test_of_two_splits_the_held_out_one_is_followed(random):
         runs += [
             dx.Predictions.from_logits(labels, n * z, name=f"{split}_ep{n}") for n in (1, 2, 3)
         ]
-    assert dx.compare_runs(runs).left_out == ["train_ep1", "train_ep2", "train_ep3"]
+    result = dx.compare_runs(runs)
+    assert result.left_out == ["train_ep1", "train_ep2", "train_ep3"]
+    assert [each.severity for each in result.findings if each.code == "left-out"] == ["note"]
 
 
 @pytest.mark.parametrize("have_same_rows", [True, False])

@@ -203,3 +203,11 @@ def test_other_classes_are_refused(other):
 def test_classes_in_another_order_change_nothing():
     second = plain(1, 200)
     assert compare(plain(), second.iloc[:, ::-1]).samples == compare(plain(), second).samples
+
+
+@pytest.mark.parametrize("sizes", [(500, 150, 200), (150, 500, 200), (200, 150, 500)])
+def test_splits_that_each_number_their_own_rows_raise_no_question(tmp_path, sizes):
+    splits = zip(("train", "val", "test"), sizes, strict=True)
+    table = pd.concat(plain(rows, rows).assign(split=split) for split, rows in splits)
+    table.to_csv(tmp_path / "splits.csv")  # with pandas's index, which restarts in each split
+    assert "unpaired" in codes(dx.compare_runs(dx.read_all(tmp_path / "splits.csv")))
