@@ -167,13 +167,18 @@ class UnfittedError(InputError):
 
 
 class AmbiguousInputError(InputError):
-    """Several readings are plausible. Setting `option` to one of `choices` settles it."""
+    """Several readings are plausible. Setting `option` to one of `choices` settles it.
 
-    def __init__(self, question: str, option: str, choices: Sequence[str]) -> None:
+    `otherwise` is the way on if none of them is right.
+    """
+
+    def __init__(
+        self, question: str, option: str, choices: Sequence[str], otherwise: str = ""
+    ) -> None:
         candidates = ""
         if choices:
             candidates = f" Candidates: {listing(choices, _MOST_CANDIDATES_SHOWN)}."
-        super().__init__(question, candidates, " Choose with ", Option(option), ".")
+        super().__init__(question, candidates, " Choose with ", Option(option), ".", otherwise)
         self.question = question
         self.option = option
         self.choices = tuple(choices)

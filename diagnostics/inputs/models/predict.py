@@ -102,6 +102,8 @@ def _by_stock_model(
         output = stock_probabilities(choice, table, features, truth, group)
         what = "out-of-fold probabilities"
     model = f"a stock {choice} model on {listing(output.features)}"
+    if survey.options.at_start:  # a healthy start says nothing for a model that lacks these steps
+        model += ", which it scales and encodes first"
     return _Scored(output, labels, f"{what} of {model}")
 
 

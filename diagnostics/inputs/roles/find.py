@@ -1,6 +1,6 @@
 """Find the role of each column, from the options and then from names and values."""
 
-from diagnostics.errors import AmbiguousInputError, InputError, Option
+from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
 from diagnostics.inputs.roles.evidence import agree
 from diagnostics.inputs.roles.label_columns import choose_label, possible_labels
 from diagnostics.inputs.roles.predicted import (
@@ -19,6 +19,10 @@ from diagnostics.tables.names import TruthRank
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import COLUMNS_LISTED, as_option_value, split
 from diagnostics.text import listing
+
+_IF_FEATURES = Message(
+    " For a table of features, use ", Option("model"), " or ", Option("fit"), "."
+)
 
 
 def find_roles(survey: Survey) -> Roles:
@@ -85,11 +89,9 @@ def _score_candidates(survey: Survey) -> Candidates:
         "No column looks like probabilities or logits (predicted labels alone give no loss). "
         "Name the scores with ",
         Option("scores"),
-        " or, for a table of features, use ",
-        Option("model"),
-        " or ",
-        Option("fit"),
-        f". The columns are {listing(sample.columns, COLUMNS_LISTED)}.",
+        ".",
+        _IF_FEATURES,
+        f" The columns are {listing(sample.columns, COLUMNS_LISTED)}.",
     )
 
 
@@ -120,7 +122,9 @@ def _which_scores(sample: Sample, groups: list[Columns]) -> AmbiguousInputError:
     if len(single_logits) == len(groups):  # or one model with a logit for each class
         groups = [*groups, tuple(single_logits)]
     choices = [as_option_value(group, list(sample.columns)) for group in groups]
-    return AmbiguousInputError("Which columns hold the scores?", "scores", choices)
+    are_named_so = any(names.has_word(choice, names.OUTPUT) for choice in choices)
+    otherwise = "" if are_named_so else _IF_FEATURES
+    return AmbiguousInputError("Which columns hold the scores?", "scores", choices, otherwise)
 
 
 def _require_uncontested(
@@ -129,7 +133,7 @@ def _require_uncontested(
     sample = survey.sample
     if _is_a_guess(sample, scores, labels):
         question = "No column is named like a score. Is this one the model's probability?"
-        raise AmbiguousInputError(question, "scores", scores)
+        raise AmbiguousInputError(question, "scores", scores, _IF_FEATURES)
     # The confidence in a predicted label need not go with the truth at all.
     if len(labels) > 1 or _is_confidence_in(scores[0], predicted):
         return

@@ -11,6 +11,7 @@ from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, some_positions
 from diagnostics.maths.links import sigmoid
 from diagnostics.runs.fresh import fix_code
+from diagnostics.runs.fresh.preparing import Prepared
 from diagnostics.runs.fresh.start import ForwardPass, NetworkStart, Trial
 from diagnostics.runs.fresh.unwrapping import Unwrapped, fresh_copy
 from diagnostics.runs.layers import InputScale, Layer
@@ -36,13 +37,13 @@ _LARGEST_VALUE = 1e100  # squares overflow soon after, in a scaler too
 _FILLED_SHARE = 0.05  # a sparse feature with fewer values has a usual size of 0
 
 
-def network_start(model: Unwrapped, features: Any, labels: Array, classes: Array) -> NetworkStart:
-    """`features` are the MLP's own inputs. For multilabel, `classes` numbers the labels."""
+def network_start(model: Unwrapped, rows: Prepared, labels: Array, classes: Array) -> NetworkStart:
+    """`rows` hold the MLP's own inputs. For multilabel, `classes` numbers the labels."""
     from sklearn.preprocessing import MaxAbsScaler, StandardScaler
     from sklearn.utils import check_array
 
-    names = [str(name) for name in getattr(features, "columns", ())]
-    inputs = check_array(features, accept_sparse="csr", dtype=(np.float64, np.float32))
+    inputs = check_array(rows.features, accept_sparse="csr", dtype=(np.float64, np.float32))
+    names = rows.names if len(rows.names) == inputs.shape[1] else []
     _refuse_markers(inputs)
     network = at_first_weights(model.classifier, inputs, labels, classes)
 

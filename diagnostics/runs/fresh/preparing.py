@@ -21,6 +21,7 @@ class Prepared(NamedTuple):
     training_features: Any
     training_labels: Array
     training_weights: Array | None
+    names: list[str]  # of the features, or empty if they have none
 
 
 def rows_to_start_on(labels: Array, labelled: Array) -> Array:
@@ -45,17 +46,31 @@ def rows_to_start_on(labels: Array, labelled: Array) -> Array:
 
 def prepare(steps: Sequence[Any], features: Any, labels: Array, weights: Array | None) -> Prepared:
     """Fit a copy of each step in turn, as a pipeline does."""
-    rows = Prepared(features, features, labels, weights)
+    rows = Prepared(features, features, labels, weights, _columns_of(features))
     for step in map(copy_of_step, steps):
         if hasattr(step, "fit_resample"):  # of imbalanced-learn
             resampled, labels = step.fit_resample(rows.training_features, labels)
-            rows = Prepared(rows.features, resampled, labels, None)
+            rows = Prepared(rows.features, resampled, labels, None, rows.names)
             continue
         is_resampled = rows.features is not rows.training_features
         trained_on = _fit_transform(step, rows.training_features, labels)
         features = step.transform(rows.features) if is_resampled else trained_on
-        rows = rows._replace(features=features, training_features=trained_on)
+        names = _columns_of(features) or _names_after(step, rows.names)
+        rows = rows._replace(features=features, training_features=trained_on, names=names)
     return rows
+
+
+def _columns_of(features: Any) -> list[str]:
+    return [str(name) for name in getattr(features, "columns", ())]
+
+
+def _names_after(step: Any, names: list[str]) -> list[str]:
+    if not names:
+        return []
+    try:
+        return [str(name) for name in step.get_feature_names_out(names)]
+    except (AttributeError, TypeError, ValueError):  # a step need not name its outputs
+        return []
 
 
 def _fit_transform(step: Any, features: Any, labels: Array) -> Any:

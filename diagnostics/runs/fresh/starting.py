@@ -101,7 +101,7 @@ def _first_scores(
     names = None if is_multilabel else classes.tolist()
     if family == "network":
         prepared = prepare(model.steps, features(), labels, weights)
-        network = network_start(model, prepared.features, labels, classes)
+        network = network_start(model, prepared, labels, classes)
         return Estimated(network.forward.logits, names, "logits"), Start(name, family, network)
     if family == "boosting":
         prepared = prepare(model.steps, features(), labels, weights)

@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris, load_wine
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
@@ -138,3 +139,10 @@ def test_a_home_made_step_is_not_fitted_in_place():
     step = Shift(1)
     dx.check_model(make_pipeline(step, mlp()), X, Y)
     assert vars(step) == {"amount": 1}
+
+
+def test_an_unscaled_feature_keeps_its_name_through_the_steps():
+    frame = load_wine(as_frame=True).data
+    columns = make_column_transformer((StandardScaler(), ["hue"]), remainder="passthrough")
+    named = dx.check_model(make_pipeline(columns, SimpleImputer(), mlp()), frame, Y)
+    assert "'remainder__proline'" in named.findings[0].message

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
+from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.metrics import log_loss
 
 import diagnostics as dx
@@ -239,3 +240,9 @@ def test_features_never_change_the_loss_though_they_may_bring_a_question(
     except AmbiguousInputError:
         return
     assert found == pytest.approx(loss(columns))
+
+
+@pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
+def test_a_question_about_mere_features_points_to_a_model(load):
+    with pytest.raises(dx.InputError, match=r"Candidates.*table of features, use model= or fit="):
+        dx.read(load(as_frame=True).frame)
