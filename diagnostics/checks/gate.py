@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.compare import compare_paired
-from diagnostics.checks.curve import CurveResult, check_curve
+from diagnostics.checks.curve import CurveResult, Trace, check_curve
 from diagnostics.checks.findings import MISSING_SCORES, Finding, FindingKind, skipped_rows_findings
 from diagnostics.checks.init import check_init
 from diagnostics.checks.loss import LABELS_ARE_PREDICTIONS, check_loss
@@ -124,9 +124,11 @@ def _max_last_loss(curve: Curve, limit: float, unit: Unit) -> Gate:
     ends_well = all(math.isfinite(series.losses[-1]) for series in curve.series.values())
     if not ends_well:
         return Gate("max-loss", False, "The log ends with a loss that is NaN or infinite.")
-    what = "training" if curve.validation is None else "validation"
-    *_, series = curve.series.values()
-    return _within(f"last {what} loss", float(series.losses[-1]) * per_nat(unit), limit, unit)
+    *_, (role, series) = curve.series.items()
+    finite = series.finite()
+    trace = Trace(role, finite.steps, finite.losses)
+    what = f"mean {trace.name} of the last steps" if trace.is_of_batches else f"last {trace.name}"
+    return _within(what, trace.last_level * per_nat(unit), limit, unit)
 
 
 def _max_loss(run: Run, limit: float, unit: Unit) -> Gate:

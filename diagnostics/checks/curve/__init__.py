@@ -6,5 +6,6 @@ It applies the rules in `causes`, and adds `notes`.
 
 from diagnostics.checks.curve.check import check_curve
 from diagnostics.checks.curve.result import CurveResult, Level, Mark
+from diagnostics.checks.curve.trace import Trace
 
-__all__ = ["CurveResult", "Level", "Mark", "check_curve"]
+__all__ = ["CurveResult", "Level", "Mark", "Trace", "check_curve"]

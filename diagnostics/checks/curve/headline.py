@@ -18,7 +18,9 @@ def headline(evidence: Evidence, findings: tuple[Finding, ...]) -> str:
         return " ".join(f"{title}." for title in titles[:_MOST_PROBLEMS_NAMED])
 
     trace = evidence.main
-    last = evidence.amount(trace.losses[-1])
+    last = evidence.amount(trace.last_level)
+    if trace.is_of_batches:
+        last = f"about {last}"
     course = f"The {trace.name} goes from {evidence.figure(trace.first)} to {last}"
     if len(trace) == 1:
         course = f"The {trace.name} is {last}"

@@ -16,6 +16,8 @@ _STRETCHES = 25  # fine enough to place a turn, and coarse enough to average bat
 _END_SHARE = 0.15  # of the points: they give the level at which a series ends
 _LEAST_END_POINTS = 2
 _BLOCKS = 6
+_LEAST_BATCHES = 100  # a shorter series is usually one of means already
+_BATCH_NOISE = 0.05  # of the loss
 _MOST_DECIMALS = 6  # finer rounding matters to no rule
 _MOST_NOISE_POINTS = 5000  # more would not sharpen an estimate of the noise
 _SD_PER_MEDIAN_BEND = 0.605  # for normal noise: 1 / (0.6745 sqrt 6)
@@ -152,6 +154,17 @@ class Trace:
     def end(self) -> Height:
         """The height at which it ends."""
         return height_of(self.end_points)
+
+    @cached_property
+    def is_of_batches(self) -> bool:
+        """Whether it is so long and so noisy that one point says little of the model."""
+        is_long = len(self) >= _LEAST_BATCHES
+        return is_long and self.noise > _BATCH_NOISE * abs(self.stretches[-1].loss)
+
+    @property
+    def last_level(self) -> float:
+        """Its last loss, or the mean of its last stretch if the points are single batches."""
+        return self.stretches[-1].loss if self.is_of_batches else float(self.losses[-1])
 
     @cached_property
     def noise(self) -> float:

@@ -132,3 +132,17 @@ QUICK = ("high-start", "not-learning", "stuck-at-prior", "diverged", "too-easy",
 def test_a_fault_in_really_trained_networks_is_mostly_named(fault):
     named = [problems(result) & set(fault.codes) for result in islice(really_trained(fault), 5)]
     assert sum(map(bool, named)) >= 3
+
+
+@pytest.mark.parametrize("last_batch", [0.05, 0.55])
+def test_one_last_batch_decides_neither_the_headline_nor_a_gate(last_batch):
+    curve = by_step([*batches(falling(end=0.35)), last_batch])
+    assert "to about 0.3" in check(curve).headline
+    assert dx.check_gates(curve, max_loss=0.4).verdict == "pass"
+    assert dx.check_gates(curve, max_loss=0.3).verdict == "fail"
+
+
+def test_overfitting_names_the_loss_at_which_the_chart_ends():
+    validation = [1.2, 1.1, *np.linspace(1, 1.9, 38)]
+    result = check(by_epoch(np.linspace(1.2, 0.1, 40), validation))
+    assert "rises to 1.900" in result.findings[0].message

@@ -135,3 +135,16 @@ def test_a_flat_and_noisy_fine_tune_cannot_be_told(classes):
     result = check(by_step(batches(np.full(300, 1.9))), classes)
     assert (result.verdict, result.tone) == ("pass", "note")
     assert "flat-curve" in notes(result)
+
+
+def test_memorised_random_labels_are_no_pass():
+    train = np.linspace(2.31, 2.16, 30)
+    result = check(by_epoch(train, np.linspace(2.31, 2.35, 30)))
+    assert problems(result) == {"not-learning"}
+    assert result.headline == "The validation loss never beats a guess."
+    assert not problems(check(by_epoch(train, np.linspace(2.31, 2.2, 30))))
+
+
+def test_a_validation_loss_above_an_uneven_prior_leaves_doubt():
+    result = check(by_epoch(np.linspace(0.9, 0.6, 30), np.linspace(0.83, 0.835, 30)), COUNTS)
+    assert (result.tone, notes(result)) == ("note", {"near-guess"})

@@ -46,7 +46,7 @@ def no_learning(evidence: Evidence, *, started_high: bool) -> Sighting | None:
     baselines = evidence.baselines
     moves = any(_falls(trace) for trace in evidence.traces)
     if baselines is None or _beats_guess(evidence, baselines, moves):
-        return None if moves else _flat(evidence)
+        return _only_in_training(evidence) if moves else _flat(evidence)
 
     end = evidence.main.part(2 / 3, 1)
     is_at_guess = end.loss < (1 + _ABOVE_GUESS) * baselines.guess + _GAIN_ERRORS * end.error
@@ -129,6 +129,34 @@ def _validation_hints_at_gain(validation: Trace, baselines: Baselines, end: Heig
     is_falling = validation.part(0.4, 0.7).loss > (1 + _STEADY) * validation.part(0.7, 1).loss
     is_near = min(validation.end.loss, end.loss) < (1 + _LEAST_FALL) * baselines.guess
     return is_below or (is_falling and is_near)
+
+
+def _only_in_training(evidence: Evidence) -> Sighting | None:
+    """The training loss beats a guess and the validation loss never does, as with random labels."""
+    baselines = evidence.baselines
+    trace = evidence.validation
+    if baselines is None or trace is None or evidence.train is None or evidence.begins_late:
+        return None
+    is_on_its_way = _falls(trace) or trace.losses.argmin() == len(trace) - 1
+    if is_on_its_way or trace.least < (1 - _LEAST_GAIN) * baselines.guess:
+        return None
+    message = (
+        f"The training loss falls to {evidence.amount(evidence.train.last_level)}, but the "
+        f"validation loss is {evidence.figure(trace.least)} at best, and a guess costs "
+        f"{evidence.figure(baselines.guess)}."
+    )
+    advice = (
+        "Check that the labels belong to their inputs, and that both sets are prepared and "
+        "averaged alike, with no penalty in the loss. If so, the inputs say little of the labels, "
+        "or the rows are too few."
+    )
+    title = "The validation loss never beats a guess"
+    # Other rows have other class frequencies, which move the prior but not ln K.
+    if trace.least < (1 - _LEAST_GAIN) * baselines.uniform:
+        message += " It may cost more on the validation rows, if their classes are more even."
+        return _throughout(trace, NEAR_GUESS.found(message, advice, title=title))
+    message += " So nothing that was learned is seen to hold for other rows."
+    return _throughout(trace, NOT_LEARNING.found(message, advice, severity="warn", title=title))
 
 
 def _near_guess(evidence: Evidence, baselines: Baselines, end: Height) -> Sighting:

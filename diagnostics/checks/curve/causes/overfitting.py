@@ -41,9 +41,10 @@ def overfitting(evidence: Evidence) -> Sighting | None:
         return None  # it jumped, and overfitting does not mend itself
 
     step = float(trace.steps[best])
+    reached = f"about {evidence.figure(end)}" if rise < least else evidence.figure(trace.last_level)
     message = (
         f"The validation loss is lowest at {evidence.at(step)}, with "
-        f"{evidence.amount(trace.least)}, and then rises to {evidence.figure(end)}"
+        f"{evidence.amount(trace.least)}, and then rises to {reached}"
     )
     if evidence.train is not None and _rises_after(evidence.train, step):
         return None
