@@ -2,18 +2,20 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 import diagnostics as dx
 from benchmarks.curve_peers import PEERS
 from benchmarks.measure import print_table
-from benchmarks.training import draw_recipe, train
-from benchmarks.training_faults import FAULTS, HEALTHY, Fault
+from benchmarks.training import History, Recipe, draw_recipe, train
+from benchmarks.training_faults import FAULTS, HEALTHY, Fault, Logged
 from benchmarks.training_logs import INTERVALS, logs_of, resumed, write_csv
 from diagnostics.checks.curve import CurveResult
 from diagnostics.maths.arrays import Array
@@ -29,6 +31,7 @@ class Log(NamedTuple):
     interval: str
     curve: Curve
     counts: Array
+    shows_fault: bool
     peers: dict[str, set[str]]
 
 
@@ -37,22 +40,24 @@ def logs_with(fault: Fault, seed: int, runs: int) -> list[Log]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "log.csv")
         logs = []
-        for counts, curves in islice(_trained(fault, seed), runs):
-            for interval, curve in curves.items():
+        for recipe, history, random in islice(_trained(fault, seed), runs):
+            clean = logs_of(recipe, history.without_noise(), deepcopy(random))
+            for interval, curve in logs_of(recipe, history, random).items():
+                logged = Logged(recipe, history, interval, clean[interval].series["train"])
                 write_csv(curve, path)
                 peers = {name: warnings_of(path) for name, warnings_of in PEERS.items()}
-                logs.append(Log(interval, curve, counts, peers))
+                logs.append(Log(interval, curve, recipe.counts, fault.shows(logged), peers))
     return logs
 
 
-def _trained(fault: Fault, seed: int) -> Iterator[tuple[Array, dict[str, Curve]]]:
+def _trained(fault: Fault, seed: int) -> Iterator[tuple[Recipe, History, Generator]]:
     for attempt in count():
         random = np.random.default_rng([seed, (HEALTHY, *FAULTS).index(fault), attempt])
         recipe = fault.plant(draw_recipe(random), random)
         history = train(recipe, random)
         with np.errstate(all="ignore"):
             if fault.took_effect(recipe, history):
-                yield recipe.counts, logs_of(recipe, history, random)
+                yield recipe, history, random
 
 
 def _with_counts(log: Log, curve: Curve | None = None) -> CurveResult:
@@ -84,22 +89,35 @@ def _share(hits: list[bool]) -> str:
     return f"{np.mean(hits):.1%}" if hits else ""
 
 
-def _row(name: str, cases: list[tuple[Fault, Log]]) -> list[str]:
-    results = [_with_counts(log) for _, log in cases]
-    ours = [
-        (log.interval, _counts_as(fault, _warned_of(result)))
-        for (fault, log), result in zip(cases, results, strict=True)
-    ]
-    return [
-        name,
-        *(_share([hit for each, hit in ours if each == interval]) for interval in INTERVALS),
-        _share([hit for _, hit in ours]),
-        _share([result.tone == "pass" for result in results]),
-        *(_share([_counts_as(fault, log.peers[peer]) for fault, log in cases]) for peer in PEERS),
-    ]
+Case = tuple[Fault, Log]
 
 
-def _row_given(name: str, cases: list[tuple[Fault, Log]]) -> list[str]:
+def _ours(cases: list[Case]) -> str:
+    return _share([_counts_as(fault, _warned_of(_with_counts(log))) for fault, log in cases])
+
+
+def _peers(cases: list[Case]) -> list[str]:
+    return [_share([_counts_as(fault, log.peers[peer]) for fault, log in cases]) for peer in PEERS]
+
+
+def _showing(cases: list[Case]) -> list[Case]:
+    return [(fault, log) for fault, log in cases if log.shows_fault]
+
+
+def _row(name: str, cases: list[Case]) -> list[str]:
+    shown = _showing(cases)
+    green = [_with_counts(log).tone == "pass" for _, log in cases]
+    of_all = [_ours(cases), *_peers(cases), _share(green)]
+    return [name, *of_all, f"{len(shown):,}", _ours(shown), *_peers(shown)]
+
+
+def _row_logged_as(interval: str, healthy: list[Case], faulty: list[Case]) -> list[str]:
+    healthy = [(fault, log) for fault, log in healthy if log.interval == interval]
+    faulty = [(fault, log) for fault, log in faulty if log.interval == interval]
+    return [interval, _ours(healthy), _ours(faulty), _ours(_showing(faulty))]
+
+
+def _row_given(name: str, cases: list[Case]) -> list[str]:
     healthy = [GIVEN[name](log) for fault, log in cases if fault is HEALTHY]
     named = [
         _counts_as(fault, _warned_of(GIVEN[name](log)))
@@ -121,9 +139,12 @@ def main(seed: int) -> None:
     for fault in FAULTS:
         rows.append(_row(fault.name, [case for case in faulty if case[0] is fault]))
     rows.append(_row("all faults", faulty))
-    others = [(fault, log) for fault, log in faulty if "softmax-twice" not in fault.codes]
-    rows.append(_row("all but softmax twice", others))
-    print_table(("planted", *INTERVALS, "all logs", "green pass", *PEERS), rows)
+    of_all = ("named", *PEERS, "green pass")
+    print_table(("planted", *of_all, "logs that show it", "named there", *PEERS), rows)
+    print_table(
+        ("logged as", "healthy, warned of", "faults named", "named where they show"),
+        (_row_logged_as(interval, healthy, faulty) for interval in INTERVALS),
+    )
     print_table(
         ("given", "healthy, warned of", "healthy, cannot tell", "faults named"),
         (_row_given(name, healthy + faulty) for name in GIVEN),

@@ -1,7 +1,7 @@
 """Really train a small network in NumPy, by a recipe that is drawn at random."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -65,6 +65,12 @@ class History:
     held_out_losses: Array
     held_out_accuracies: Array
     probe_losses: Array  # on the same training rows, every few steps
+
+    def without_noise(self) -> "History":
+        """As if each batch were the same fixed rows."""
+        steps = np.arange(len(self.batch_losses))
+        losses = np.interp(steps, steps[::_PROBE_EVERY], self.probe_losses)
+        return replace(self, batch_losses=losses)
 
 
 def draw_recipe(random: Generator) -> Recipe:

@@ -1,6 +1,10 @@
 """Faults to plant in a training run, each with a test of whether it really took effect.
 
 The tests read what no log holds: losses on fixed rows and on all held-out rows, and accuracy.
+
+A fault that took effect need not show in a log: the means of whole epochs are the same in any order
+of the batches. So a second test says whether it shows. It reads the log as it would be without the
+noise of batches, and knows nothing of the check's rules.
 """
 
 import math
@@ -14,6 +18,17 @@ from numpy.random import Generator
 import diagnostics as dx
 from benchmarks.training import History, Recipe
 from benchmarks.training_tasks import Rows
+from diagnostics.maths.arrays import Array
+from diagnostics.runs.curve import Series
+
+
+class Logged(NamedTuple):
+    """A run, one of the ways to log it, and the training losses that gives without noise."""
+
+    recipe: Recipe
+    history: History
+    interval: str
+    clean: Series
 
 
 class Fault(NamedTuple):
@@ -23,15 +38,15 @@ class Fault(NamedTuple):
     codes: tuple[str, ...]
     plant: Callable[[Recipe, Generator], Recipe]
     took_effect: Callable[[Recipe, History], bool]
+    shows: Callable[[Logged], bool] = lambda logged: True
 
 
 def _prior(recipe: Recipe) -> float:
     return float(dx.entropy(recipe.counts / recipe.counts.sum()))
 
 
-def _jump(recipe: Recipe, history: History) -> float:
-    """The most that the loss of fixed rows rose above its lowest so far, as a share of ln K."""
-    losses = history.probe_losses
+def _jump(recipe: Recipe, losses: Array) -> float:
+    """The most that the loss rose above its lowest so far, as a share of ln K."""
     return float((losses - np.minimum.accumulate(losses)).max()) / math.log(recipe.classes)
 
 
@@ -40,7 +55,7 @@ def _is_healthy(recipe: Recipe, history: History) -> bool:
     held_out = history.held_out_losses
     learns = held_out[-1] < 0.99 * _prior(recipe)
     holds = held_out[-1] < 1.03 * held_out.min() + 0.005
-    return bool(learns and holds and _jump(recipe, history) < 0.2)
+    return bool(learns and holds and _jump(recipe, history.probe_losses) < 0.2)
 
 
 def _always(recipe: Recipe, history: History) -> bool:
@@ -104,7 +119,7 @@ def _spikes(recipe: Recipe, history: History) -> bool:
     """The loss of fixed rows jumps by half of ln K, and comes back to within a tenth."""
     losses = history.probe_losses
     recovers = losses[-1] < losses.min() + 0.1 * math.log(recipe.classes)
-    return bool(_jump(recipe, history) > 0.5 and recovers)
+    return bool(_jump(recipe, history.probe_losses) > 0.5 and recovers)
 
 
 def _few_rows(recipe: Recipe, random: Generator) -> Recipe:
@@ -123,7 +138,7 @@ def _overfits(recipe: Recipe, history: History) -> bool:
     """The held-out loss ends 20% and 0.05 nats above its best, while training is sound."""
     best = history.held_out_losses.min()
     rises = history.held_out_losses[-1] > max(1.2 * best, best + 0.05)
-    return bool(rises and _jump(recipe, history) < 0.2)
+    return bool(rises and _jump(recipe, history.probe_losses) < 0.2)
 
 
 def _leak(recipe: Recipe, random: Generator) -> Recipe:
@@ -157,16 +172,57 @@ def _has_batches(recipe: Recipe, history: History) -> bool:
     return recipe.steps_per_epoch > 1
 
 
+def _shows_high_start(logged: Logged) -> bool:
+    return bool(logged.clean.losses[0] > math.log(logged.recipe.classes) + 1)
+
+
+def _shows_prior(logged: Logged) -> bool:
+    """Its last third is within 2% of the prior, so it has a plateau there."""
+    losses = logged.history.batch_losses
+    return bool(losses[2 * len(losses) // 3 :].mean() < 1.02 * _prior(logged.recipe))
+
+
+def _shows_floor(logged: Logged) -> bool:
+    """Its held-out loss ends within a fifth of the way from the floor up to ln K."""
+    classes = logged.recipe.classes
+    floor = math.log(math.e + classes - 1) - 1
+    return bool(logged.history.held_out_losses[-1] < floor + (math.log(classes) - floor) / 5)
+
+
+def _shows_spike(logged: Logged) -> bool:
+    return _jump(logged.recipe, logged.clean.finite().losses) > 0.5
+
+
+def _shows_order(logged: Logged) -> bool:
+    """An epoch has eight points or more, and they take in the same batches as the next one's."""
+    per_epoch = logged.recipe.steps_per_epoch
+    apart = logged.clean.steps[1] - logged.clean.steps[0]
+    skips_others = logged.interval == "one batch in n" and per_epoch % apart != 0
+    return logged.interval != "mean of an epoch" and per_epoch >= 8 * apart and not skips_others
+
+
 HEALTHY = Fault("nothing", (), lambda recipe, random: recipe, _is_healthy)
 FAULTS = (
-    Fault("large last layer", ("high-start",), _large_head, _starts_high),
+    Fault("large last layer", ("high-start",), _large_head, _starts_high, _shows_high_start),
     Fault("frozen weights", ("not-learning",), _frozen, _always),
-    Fault("dead units", ("stuck-at-prior", "not-learning"), _dead, _always),
-    Fault("softmax twice, accurate model", ("softmax-twice",), _softmax_twice, _is_accurate),
-    Fault("softmax twice, weak model", ("softmax-twice",), _softmax_twice, _is_inaccurate),
+    Fault("dead units", ("stuck-at-prior", "not-learning"), _dead, _always, _shows_prior),
+    Fault(
+        "softmax twice, accurate model",
+        ("softmax-twice",),
+        _softmax_twice,
+        _is_accurate,
+        _shows_floor,
+    ),
+    Fault(
+        "softmax twice, weak model",
+        ("softmax-twice",),
+        _softmax_twice,
+        _is_inaccurate,
+        _shows_floor,
+    ),
     Fault("runaway learning rate", ("diverged",), _runaway, _diverges),
-    Fault("burst of large steps", ("spike",), _burst, _spikes),
+    Fault("burst of large steps", ("spike",), _burst, _spikes, _shows_spike),
     Fault("few rows", ("overfitting",), _few_rows, _overfits),
     Fault("label among the inputs", ("too-easy",), _leak, _uses_leak),
-    Fault("no shuffling", ("unshuffled",), _fixed_order, _has_batches),
+    Fault("no shuffling", ("unshuffled",), _fixed_order, _has_batches, _shows_order),
 )

@@ -176,3 +176,33 @@ def test_a_mean_that_starts_anew_each_epoch_is_healthy(decimals):
 
 def test_rounding_a_smooth_curve_makes_no_pattern():
     assert not problems(check(by_step(np.linspace(2.3, 0.2, STEPS).round(2))))
+
+
+@pytest.mark.parametrize(("swing", "expected"), [(0.6, {"unshuffled"}), (0.05, set())])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_wave_in_every_epoch_is_sorted_rows(swing, expected, seed):
+    """The wave is smooth, so the signs of its ups and downs do not repeat."""
+    epoch = 200
+    trend = falling(end=0.8, pace=60)
+    wave = 1 - swing * np.sin(2 * np.pi * np.arange(STEPS) / epoch)
+    starts = np.arange(1.0, STEPS, epoch)
+    result = check(by_step(batches(trend * wave, seed, spread=0.3), epoch_starts=starts))
+    assert problems(result) == expected
+
+
+@pytest.mark.parametrize("in_training_too", [True, False])
+def test_a_spike_of_the_validation_loss_counts_if_the_training_loss_shares_it(in_training_too):
+    trend = falling()
+    jump = np.zeros(STEPS)
+    jump[600:660] = 1
+    losses = batches(trend + in_training_too * 0.3 * jump, spread=0.6)
+    result = check(by_step(losses, trend + jump))
+    assert problems(result) == ({"spike"} if in_training_too else set())
+    assert marked(result, "spike") == [660] * in_training_too
+
+
+def test_a_slow_climb_of_both_losses_back_to_a_guess_is_divergence():
+    train = [2.2, 2.1, 2.0, 1.95, 1.9, 1.88, 1.86, 1.85, 1.9, 2.0, 2.15, 2.3]
+    result = check(by_epoch(train, np.add(train, 0.02)))
+    assert problems(result) == {"diverged"}
+    assert marked(result, "diverged") == [8]

@@ -148,3 +148,21 @@ def test_memorised_random_labels_are_no_pass():
 def test_a_validation_loss_above_an_uneven_prior_leaves_doubt():
     result = check(by_epoch(np.linspace(0.9, 0.6, 30), np.linspace(0.83, 0.835, 30)), COUNTS)
     assert (result.tone, notes(result)) == ("note", {"near-guess"})
+
+
+def test_a_floor_that_smoothing_shares_names_both():
+    """With two classes, a second softmax allows 0.313, and a smoothing of 0.2 allows 0.325."""
+    result = check(by_epoch(falling(0.69, 0.328, pace=2, steps=25)), 2)
+    assert (result.verdict, problems(result)) == ("warn", {"softmax-twice"})
+    assert "Label smoothing of 0.2" in result.findings[0].message
+
+
+def test_a_second_softmax_is_named_for_a_model_with_one_error_in_eight():
+    result = check(by_epoch(falling(2.3, 1.461 + 1 / 8, pace=3, steps=25)))
+    assert problems(result) == {"softmax-twice"}
+
+
+def test_a_training_loss_on_the_prior_is_no_fault_if_validation_beats_it():
+    train = falling(0.69, 0.325, pace=1, steps=25)  # the prior of 9 to 1 costs 0.325
+    assert "stuck-at-prior" in problems(check(by_epoch(train, train), [900, 100]))
+    assert not problems(check(by_epoch(train, train - 0.08), [900, 100]))

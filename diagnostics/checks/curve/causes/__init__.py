@@ -7,6 +7,8 @@ from diagnostics.checks.curve.causes.negative import negative_loss
 from diagnostics.checks.curve.causes.no_learning import no_learning
 from diagnostics.checks.curve.causes.not_finite import ends_not_finite, some_not_finite
 from diagnostics.checks.curve.causes.overfitting import overfitting
+from diagnostics.checks.curve.causes.shared_spike import shared_spike
+from diagnostics.checks.curve.causes.sorted_rows import sorted_rows
 from diagnostics.checks.curve.causes.spike import spikes
 from diagnostics.checks.curve.causes.too_easy import too_easy
 from diagnostics.checks.curve.causes.unshuffled import unshuffled
@@ -27,7 +29,7 @@ def causes(evidence: Evidence) -> list[Sighting | None]:
     start = high_start(evidence) if is_cross_entropy else None
     if lost:
         return [lost, start]
-    order = unshuffled(evidence)
+    order = unshuffled(evidence) or sorted_rows(evidence)
     divergence = diverged(evidence)
     if divergence:
         return [divergence, start, order, gaps]
@@ -38,7 +40,8 @@ def causes(evidence: Evidence) -> list[Sighting | None]:
     # A validation loss that turns and rises has no plateau to judge.
     has_plateau = evidence.train is not None or not (turn and turn.finding.is_problem)
     plateaus = _plateaus(evidence, started_high=start is not None) if has_plateau else []
-    jumps = None if order else spikes(evidence)  # sorted rows jump at each change of class
+    # Sorted rows jump at each change of class.
+    jumps = None if order else spikes(evidence) or shared_spike(evidence)
     return [*plateaus, start, too_easy(evidence), order, turn, jumps, gaps]
 
 

@@ -15,6 +15,7 @@ _LEAST_RATIO = 1.3  # of the end to the lowest stretch
 _NOTHING_LEFT = 0.95  # of a guess's loss
 _LEARNED = 0.85  # of a guess's loss
 _NEAR = 0.1  # of a guess's loss
+_AROUND = 0.1  # of the log: so many points give its level at one place
 _EARLY = 0.2  # of the log
 
 _ADVICE = (
@@ -31,6 +32,7 @@ def diverged(evidence: Evidence) -> Sighting | None:
     return (
         _blown_up(evidence, trace, _BLOWN_UP)
         or _risen(evidence, trace)
+        or _both_rise(evidence, trace)
         or _left_at_a_guess(evidence, trace)
     )
 
@@ -60,8 +62,7 @@ def _risen(evidence: Evidence, trace: Trace) -> Sighting | None:
         end = trace.end.loss
     elif end - lowest.loss <= least_rise:
         return None
-    is_recovering = end < _NOTHING_LEFT * evidence.guess and trace.is_halfway_back(end)
-    if is_recovering or _validation_improves(evidence, trace):
+    if _is_recovering(evidence, trace, end) or _validation_improves(evidence, trace):
         return None
 
     step = trace.steps[trace.stretch_starts[trace.lowest_stretch]]
@@ -79,6 +80,39 @@ def _risen(evidence: Evidence, trace: Trace) -> Sighting | None:
             title="The loss rose and has not come back",
         )
     return sighted(finding, trace.role, step, trace.steps[-1])
+
+
+def _both_rise(evidence: Evidence, train: Trace) -> Sighting | None:
+    """The validation loss is back at a guess, and the training loss has risen too.
+
+    Together they show a rise that is too small or too uneven to trust in the batches alone.
+    """
+    validation = evidence.validation
+    if validation is None:
+        return None
+    least_rise = evidence.setback / 2
+    last = float(validation.losses[-1])
+    if last < max(_NOTHING_LEFT * evidence.guess, validation.least + least_rise):
+        return None
+    step = validation.steps[validation.losses.argmin()]
+    way = np.searchsorted(train.steps, step) / len(train)
+    then = train.part(max(way - _AROUND, 0), min(way + _AROUND / 2, 1))
+    end = train.part(1 - _AROUND, 1)
+    is_clear = end.errors_above(then) > CLEAR_ERRORS / 2 or end.loss > _BLOWN_UP * then.loss
+    if end.loss - then.loss < least_rise or not is_clear or validation.is_halfway_back(last):
+        return None
+    message = (
+        f"After {evidence.at(step)} the validation loss climbs from "
+        f"{evidence.figure(validation.least)} to {evidence.amount(last)}, and the training loss "
+        f"from about {evidence.figure(then.loss)} to {evidence.figure(end.loss)}."
+    )
+    return sighted(DIVERGED.found(message, _ADVICE), train.role, step, validation.steps[-1])
+
+
+def _is_recovering(evidence: Evidence, trace: Trace, end: float) -> bool:
+    """Whether it is halfway back, and is either below a guess or still on its way down."""
+    is_alive = trace.late_fall > 0 or end < _NOTHING_LEFT * evidence.guess
+    return is_alive and trace.is_halfway_back(end)
 
 
 def _has_lost_its_gain(evidence: Evidence, trace: Trace) -> bool:

@@ -14,7 +14,7 @@ from diagnostics.checks.loss import SIGMOID_TWICE, softmax_cap
 _HALF_PRECISION = 0.002  # of a loss: arithmetic in 16 bits can take it this far below a floor
 _WEAK = 0.9  # of the prior: so many weak models end above this that a floor there means nothing
 _NEAR = 0.04  # of ln K: an honest run ends this close above a floor about once in 50
-_NEAR_OF_RANGE = 0.15  # and of the way from the floor up to a guess
+_NEAR_OF_RANGE = 0.18  # of the way from the floor up to a guess: few honest runs stop there
 _VERY_NEAR = 0.01
 _SETTLED = 0.02  # of ln K: a loss that fell more in its last fifth is only passing by
 _TOUCHES = 3  # points right on a floor, with none below it, are no coincidence
@@ -31,11 +31,10 @@ def floor(evidence: Evidence) -> Sighting | None:
     if baselines is None:
         return None
     return (
-        _smoothing(evidence, baselines, _VERY_NEAR)
-        or _softmax_twice(evidence, baselines)
+        _softmax_twice(evidence, baselines)
         or _sigmoid_twice(evidence, baselines)
         or _validation_softmax_twice(evidence, baselines)
-        or _smoothing(evidence, baselines, _NEAR)
+        or _smoothing(evidence, baselines)
     )
 
 
@@ -45,12 +44,7 @@ def _softmax_twice(evidence: Evidence, baselines: Baselines) -> Sighting | None:
         return None
     trace = evidence.main
     is_pressed = _is_pressed(trace, height)
-    near = _NEAR * baselines.scale
-    if baselines.guess > height:
-        near = min(near, _NEAR_OF_RANGE * (baselines.guess - height))
-    is_near = gap_to_softmax_floor(evidence, baselines) < near
-    has_arrived = trace.least - height < _VERY_NEAR * baselines.scale
-    if not (is_pressed or (is_near and (has_arrived or _has_settled(trace, baselines)))):
+    if not (is_pressed or _ends_just_above(trace, height, baselines)):
         return None
 
     message = (
@@ -61,11 +55,21 @@ def _softmax_twice(evidence: Evidence, baselines: Baselines) -> Sighting | None:
     advice = (
         "Print a row of what the loss function gets. If it sums to 1, remove the model's softmax."
     )
-    if is_pressed or trace.end.loss < height + _TOUCH:
+    smoothing = _smoothing_that_fits(trace, baselines, _VERY_NEAR)
+    if smoothing:
+        message += f" Label smoothing of {smoothing:g} has nearly the same floor, and is healthy."
+    if not smoothing and (is_pressed or trace.end.loss < height + _TOUCH):
         finding = SOFTMAX_TWICE.found(message, advice)
     else:
         finding = _perhaps(SOFTMAX_TWICE, "Softmax may be applied twice", message, advice)
     return _on_floor(evidence, trace, finding, "softmax twice", height)
+
+
+def _ends_just_above(trace: Trace, height: float, baselines: Baselines) -> bool:
+    """Each wrong row costs 1 more than the floor, so a good model ends a little above it."""
+    top = baselines.guess if baselines.guess > height else baselines.uniform
+    near = _NEAR_OF_RANGE * (top - height)
+    return trace.end.loss - height < near and trace.late_fall < near
 
 
 def softmax_floor(classes: int) -> float:
@@ -154,17 +158,25 @@ def _sigmoid_twice(evidence: Evidence, baselines: Baselines) -> Sighting | None:
     return _on_floor(evidence, trace, finding, "sigmoid twice", height)
 
 
-def _smoothing(evidence: Evidence, baselines: Baselines, near: float) -> Sighting | None:
+def _smoothing(evidence: Evidence, baselines: Baselines) -> Sighting | None:
     trace = evidence.main
+    smoothing = _smoothing_that_fits(trace, baselines, _NEAR)
+    if smoothing is None:
+        return None
+    height = _smoothed_entropy(baselines.n_classes, smoothing)
+    finding = SMOOTHING_FLOOR.found(
+        f"The {trace.name} settles at {evidence.amount(trace.end.loss)}. Label smoothing of "
+        f"{smoothing:g} allows nothing below {evidence.figure(height)}.",
+        "If you smooth the labels, this is healthy. If not, it is a coincidence.",
+    )
+    return _on_floor(evidence, trace, finding, f"smoothing {smoothing:g}", height)
+
+
+def _smoothing_that_fits(trace: Trace, baselines: Baselines, near: float) -> float | None:
     for smoothing in reversed(_USUAL_SMOOTHINGS):
         height = _smoothed_entropy(baselines.n_classes, smoothing)
         if _keeps_above(trace, height) and _rests_on(trace, height, near, baselines):
-            finding = SMOOTHING_FLOOR.found(
-                f"The {trace.name} settles at {evidence.amount(trace.end.loss)}. Label smoothing "
-                f"of {smoothing:g} allows nothing below {evidence.figure(height)}.",
-                "If you smooth the labels, this is healthy. If not, it is a coincidence.",
-            )
-            return _on_floor(evidence, trace, finding, f"smoothing {smoothing:g}", height)
+            return smoothing
     return None
 
 

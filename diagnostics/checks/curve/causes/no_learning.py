@@ -19,6 +19,7 @@ _LEAST_GAIN = 0.005  # of a guess's loss: rounded counts and a dropped last batc
 _GAIN_ERRORS = 2.0  # standard errors by which the loss must be below a guess
 _VALIDATION_GAIN = 0.35  # other rows have other class frequencies, so it takes this much
 _HINT_OF_GAIN = 0.01  # a smaller gain in validation is not even a reason for doubt
+_STRONG_HINT_OF_GAIN = 0.2  # where the validation rows may have other class frequencies
 _ABOVE_GUESS = 0.04  # a bias that jitters with each batch costs up to this share more
 _LEAST_FALL = 0.02  # of the loss: a smaller fall is no learning to speak of
 _NEAR_UNIFORM = 0.02  # of ln K: a frozen network can start this far below it by luck
@@ -120,7 +121,10 @@ def _may_be_learning(evidence: Evidence, baselines: Baselines, end: Height) -> b
         return may_hide_gain or (is_on_its_way and gain > -_ABOVE_GUESS)
     rests_on_guess = is_precise and abs(gain) < _LEAST_GAIN and not is_on_its_way
     if rests_on_guess:
-        return False
+        # Dropout or a penalty can lift a training loss onto the guess by chance.
+        is_even = baselines.prior is not None and not baselines.is_imbalanced
+        least_gain = _LEAST_FALL if is_even else _STRONG_HINT_OF_GAIN
+        return evidence.validation.end.loss < (1 - least_gain) * baselines.guess
     return gain > error or _validation_hints_at_gain(evidence.validation, baselines, end)
 
 

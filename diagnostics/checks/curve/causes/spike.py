@@ -39,7 +39,7 @@ _MANY_POINTS = 10  # elsewhere that were nearly as high make it usual
 _RESTART_HEIGHT = 0.5  # of ln K: a warm restart keeps the loss below this
 _RESTART_LENGTH = 0.04  # of the log: and it takes longer than this to come back
 
-_ADVICE = (
+ADVICE = (
     "Rerun from a checkpoint before it with another order of batches. If the spike moves with a "
     "batch, look at that batch's inputs and labels. If not, lower the learning rate or clip the "
     "gradients."
@@ -187,6 +187,6 @@ def _described(evidence: Evidence, trace: Trace, found: list[Rise]) -> Sighting:
             title="The loss jumps, as at a warm restart",
         )
     else:
-        finding = SPIKE.found(message, _ADVICE)
+        finding = SPIKE.found(message, ADVICE)
     marks = [Mark(SPIKE.code, trace.role, float(trace.steps[rise.peak])) for rise in found]
     return Sighting(finding, tuple(marks))

@@ -21,7 +21,7 @@ _BEND_VARIANCE = 1.5  # neighbouring bends share points, which widens a correlat
 _ERRORS = 5.5  # standard errors, as every period is tried
 _NEARLY_BEST = 0.7  # multiples of the period do as well, so the shortest good one is taken
 
-_ADVICE = (
+ADVICE = (
     "Shuffle the training rows anew in each epoch. With a distributed sampler, call set_epoch. If "
     "the order is fixed on purpose, as for a time series, this is expected."
 )
@@ -44,7 +44,7 @@ def unshuffled(evidence: Evidence) -> Sighting | None:
         "Batches that come in the same order do that, and shuffled ones give about 0."
     )
     start = trace.steps[-1 - period]
-    return sighted(UNSHUFFLED.found(message, _ADVICE), trace.role, start, trace.steps[-1])
+    return sighted(UNSHUFFLED.found(message, ADVICE), trace.role, start, trace.steps[-1])
 
 
 def _bends(evidence: Evidence, trace: Trace) -> Array:
