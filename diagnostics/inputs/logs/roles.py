@@ -20,6 +20,7 @@ from diagnostics.text import listing, quoted
 _WHAT = {"train": "training loss", "validation": "validation loss"}
 _LEAST_RISE = 0.05  # of a series from 0 to 1 with no name, for it to look like an accuracy
 _MOST_WHOLE = 10  # a few losses may be typed as whole numbers
+_MOST_ABOVE_TRAINING = 2  # times its first loss: an error in percent or a perplexity is higher
 _LEAST_CLOCK_TIME = 1e9  # in seconds since 1970
 # With one of these, a file's name describes its series. A bare test.csv may be any trial.
 _DESCRIBING = {"loss", "losses", "error", "tag"}
@@ -51,6 +52,8 @@ def find_losses(entries: Entries, options: LogOptions, file_name: str) -> Losses
         train = _chosen("train", for_training, partners, entries)
     if options.validation is None:
         validation = _chosen("validation", for_validation, [train] if train else [], entries)
+    if options.validation is None and validation is None and train is not None:
+        validation = _bare_validation(free, entries.logged[train], entries)
     if train is None and validation is None:
         raise _no_loss(entries, options)
     return Losses(train, validation)
@@ -66,6 +69,21 @@ def named(given: str | None, option: str, entries: Entries) -> str | None:
     if len(alike) == 1:
         return alike[0]
     raise NoLossError(f"It has no numbers named {quoted(given)}.", option, list(entries.logged))
+
+
+def _bare_validation(free: Sequence[str], train: Logged, entries: Entries) -> str | None:
+    """As in "Loss: 0.5, Val: 0.6". It is a loss if it starts like one, and else perhaps a score."""
+    for name in filter(naming.is_only_a_split, free):
+        if naming.split_of(name) == "train":
+            continue
+        values = entries.logged[name].values
+        falls_at_first = len(values) > 2 and values[1:3].max() < values[0]
+        is_alike = values[0] < _MOST_ABOVE_TRAINING * train.values[0]
+        if falls_at_first and is_alike:
+            entries.notes.append(f"{quoted(name)} assumed to be a loss")
+            return name
+        entries.notes.append(f"{quoted(name)} left out, as it may be no loss")
+    return None
 
 
 def _no_loss(entries: Entries, options: LogOptions) -> InputError:

@@ -138,7 +138,9 @@ def test_a_flat_and_noisy_fine_tune_cannot_be_told(classes):
 
 
 def test_memorised_random_labels_are_no_pass():
-    train = np.linspace(2.31, 2.16, 30)
+    slight = check(by_epoch(np.linspace(2.31, 2.16, 30), np.linspace(2.31, 2.35, 30)))
+    assert (slight.tone, notes(slight) - {"still-falling"}) == ("note", {"near-guess"})
+    train = np.linspace(2.31, 1.8, 30)
     result = check(by_epoch(train, np.linspace(2.31, 2.35, 30)))
     assert problems(result) == {"not-learning"}
     assert result.headline == "The validation loss never beats a guess."

@@ -224,3 +224,26 @@ def test_an_epochs_mean_is_not_taken_for_a_batch(heading):
 def test_what_sgd_prints_may_be_a_hinge_loss():
     each_epoch = "-- Epoch {epoch}\nNorm: 1.1, NNZs: 30, Bias: 1.7, T: 42, Avg. loss: {loss}\n"
     assert "hinge" in dx.read_curve(printed(each_epoch=each_epoch)).other_loss
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Epoch {epoch}: loss {loss} (train) {val} (val)\n",
+        "Epoch {epoch}: acc 0.9 (train) 0.8 (val), loss {loss} (train), {val} (val)\n",
+        "Epoch [{epoch}/4], Loss: {loss}, Val: {val}\n",
+        "epoch {epoch} train loss {loss} val tensor({val})\n",
+    ],
+)
+def test_a_validation_loss_that_is_not_called_a_loss(line):
+    curve = dx.read_curve(printed(each_epoch=line))
+    assert curve.train.losses.tolist() == LAST_LOSSES.tolist()
+    assert curve.validation.losses.tolist() == VALIDATION
+
+
+@pytest.mark.parametrize("scores", [[0.6, 0.7, 0.8, 0.8], [31.0, 22.0, 18.0, 17.0]])
+def test_a_validation_score_is_left_out_and_named(scores):
+    lines = [f"Epoch {n}, Loss: {2 / (n + 1)}, Val: {score}\n" for n, score in enumerate(scores)]
+    curve = dx.read_curve("".join(lines))
+    assert curve.validation is None
+    assert "'Val' left out" in curve.reading

@@ -20,6 +20,7 @@ _GAIN_ERRORS = 2.0  # standard errors by which the loss must be below a guess
 _VALIDATION_GAIN = 0.35  # other rows have other class frequencies, so it takes this much
 _HINT_OF_GAIN = 0.01  # a smaller gain in validation is not even a reason for doubt
 _STRONG_HINT_OF_GAIN = 0.2  # where the validation rows may have other class frequencies
+_LARGE_GAIN = 0.15  # in training: were it real, even a small validation set would show some
 _ABOVE_GUESS = 0.04  # a bias that jitters with each batch costs up to this share more
 _LEAST_FALL = 0.02  # of the loss: a smaller fall is no learning to speak of
 _NEAR_UNIFORM = 0.02  # of ln K: a frozen network can start this far below it by luck
@@ -158,6 +159,9 @@ def _only_in_training(evidence: Evidence) -> Sighting | None:
     # Other rows have other class frequencies, which move the prior but not ln K.
     if trace.least < (1 - _LEAST_GAIN) * baselines.uniform:
         message += " It may cost more on the validation rows, if their classes are more even."
+        return _throughout(trace, NEAR_GUESS.found(message, advice, title=title))
+    if evidence.train.last_level > (1 - _LARGE_GAIN) * baselines.guess:
+        message += " A gain this small may hide among a few validation rows."
         return _throughout(trace, NEAR_GUESS.found(message, advice, title=title))
     message += " So nothing that was learned is seen to hold for other rows."
     return _throughout(trace, NOT_LEARNING.found(message, advice, severity="warn", title=title))

@@ -33,6 +33,7 @@ _PRINTED_TENSOR = re.compile(r"\s*tensor\(.*grad_fn=<(\w*?(?:Loss|CrossEntropy))
 _PROGRESS = re.compile(r"%\||[\u2500-\u259f]{2}|\[[=>.]{5}|^\s*\d+/\d+ ")
 _LOSS_THEN_SPLIT = re.compile(r"loss train\w*", re.IGNORECASE)  # as in "loss train 0.5 val 0.6"
 _MORE_OF_A_LIST = re.compile(r",? +\d+\.")
+_REMARK = re.compile(r" *\((\w+)\)")
 _BEST = re.compile(r"\bbest\b", re.IGNORECASE)
 _LINKING = frozenset({"on", "at", "in", "for", "after", "over", "this", "one", "last", "was"})
 _MOST_WORDS = 3  # of a name
@@ -92,6 +93,7 @@ def _labelled(line: str, numbers: list[re.Match[str]]) -> Iterator[Field]:
     end = 0
     second = ""  # as in "train/val loss: 0.3/0.4"
     announced = ""  # as by "loss at step 5: 0.3"
+    of_both_sets = ""  # as in "loss 0.3 (train) 0.4 (val)"
     for number in numbers:
         if number.start() < end:
             continue
@@ -106,8 +108,14 @@ def _labelled(line: str, numbers: list[re.Match[str]]) -> Iterator[Field]:
         if name and number[0].lstrip("-").isdecimal():
             rest = _rest_of_number(line, end, is_counter=bool(counter))
             end = rest.end() if rest else end
+        start, stop = number.start(), end
+        remark = _REMARK.match(line, end)
+        if remark and not counter and naming.is_only_a_split(remark[1]):
+            of_both_sets = name or of_both_sets
+            name = f"{of_both_sets} {remark[1]}".strip()
+            end = remark.end()
         if name:
-            yield Field(name, number.start(), end)
+            yield Field(name, start, stop)
         announced = _loss_name(words[:-1]) if counter else ""
 
 
