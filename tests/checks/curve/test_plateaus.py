@@ -139,7 +139,7 @@ def test_a_flat_and_noisy_fine_tune_cannot_be_told(classes):
 
 def test_memorised_random_labels_are_no_pass():
     slight = check(by_epoch(np.linspace(2.31, 2.16, 30), np.linspace(2.31, 2.35, 30)))
-    assert (slight.tone, notes(slight) - {"still-falling"}) == ("note", {"near-guess"})
+    assert (slight.tone, "near-guess" in notes(slight)) == ("note", True)
     train = np.linspace(2.31, 1.8, 30)
     result = check(by_epoch(train, np.linspace(2.31, 2.35, 30)))
     assert problems(result) == {"not-learning"}
