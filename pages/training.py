@@ -30,8 +30,8 @@ LEAST_POINTS_TO_ZOOM = 30
 SCALES = {"Auto": None, "Linear": False, "Log": True}
 
 
-def ask_classes(log: LogFile) -> None:
-    """The classes of a log's task: typed, or those of a loaded run."""
+def ask_classes(log: LogFile, known: int | None) -> None:
+    """The classes of a log's task: typed, or those of a loaded run. A model's own are `known`."""
     runs = workspace().runs
     is_from_a_run = choices.value(f"classes of {log.serial}", among=runs) is not None
     has_counts = bool(choices.value(f"counts {log.serial}", "").strip())
@@ -41,7 +41,7 @@ def ask_classes(log: LogFile) -> None:
             min_value=1,
             max_value=MOST_CLASSES,
             value=None,
-            placeholder="not given",
+            placeholder=f"{known:,}" if known else "not given",
             help="For a language model, the size of its vocabulary.",
             disabled=is_from_a_run or has_counts,
             width=170,
@@ -166,7 +166,7 @@ def report_button(loaded: LoadedCurve) -> None:
 def show_log(loaded: LoadedCurve) -> None:
     """All that is shown of the active curve."""
     show.quiet(curve_line(loaded.curve))
-    ask_classes(loaded.log)
+    ask_classes(loaded.log, loaded.curve.n_classes)
     results = judged_beside(loaded)
     if len(results) == 1:
         show_curve(loaded, results[loaded.key])
