@@ -21,6 +21,7 @@ from diagnostics.text import number
 VANISHING = replace(VANISHING_SIGNAL, title="The signal vanishes")
 _MOST_SHRINKING = 1e3  # PyTorch's default weights get there after about eight ReLU layers
 _ADAM_COPES = 1e4  # up to here, a gradual loss of signal stalls plain SGD alone
+_SMALL_EMBEDDING = 0.01  # the spread at which recommenders start theirs
 _NO_SIGNAL = 1e-30  # stands in for 0, which has no logarithm
 
 EXPLODING = FindingKind("exploding-signal", "fail", "The signal explodes")
@@ -32,9 +33,11 @@ def vanishing_depth(
     inputs: Sequence[InputScale], path: Sequence[Layer], advice: str
 ) -> LayerFinding | None:
     """The layer after which the samples all look alike."""
-    start = min([1.0, *(scale.signal for scale in inputs)])  # sparse inputs start lower
     signals = np.array([layer.signal for layer in path])
-    if not path or start == 0 or not np.isfinite(signals).all():
+    if not path or not np.isfinite(signals).all():
+        return None
+    start = _starting_signal(inputs, signals)
+    if start == 0:
         return None
     best_from_here = np.maximum.accumulate(signals[::-1])[::-1]
     shrinking = start / np.maximum(best_from_here, _NO_SIGNAL)
@@ -50,6 +53,13 @@ def vanishing_depth(
     severity: Severity = "note" if is_mild else "fail"
     source = path[place].source
     return found_at(source, VANISHING, message, advice, severity=severity, others=others)
+
+
+def _starting_signal(inputs: Sequence[InputScale], signals: Array) -> float:
+    """At most 1. Sparse inputs start lower, and ids have no size until they are embedded."""
+    if inputs:
+        return min(1.0, *(scale.signal for scale in inputs))
+    return float(np.clip(signals.max(), _SMALL_EMBEDDING, 1.0))
 
 
 def exploding_depth(

@@ -73,15 +73,23 @@ def _set_aside(module: nn.Module, undo: ExitStack) -> None:
     containers = [value for value in attributes.values() if type(value) in _CONTAINERS]
     for container in [attributes, *containers]:
         undo.callback(_refill, container, container.copy())
-    for value in attributes.values():
-        if isinstance(value, torch.Generator | np.random.RandomState):
-            undo.callback(value.set_state, value.get_state())
-        elif isinstance(value, np.random.Generator):
-            undo.callback(setattr, value.bit_generator, "state", value.bit_generator.state)
+    beside_forward = getattr(module.forward, "__globals__", {})
+    _keep_generators([*attributes.values(), *beside_forward.values()], undo)
     for tensors in (attributes, module._buffers, module._parameters):
         for name, value in tensors.items():
             if isinstance(value, Tensor):
                 tensors[name] = _stand_in(value)
+
+
+def _keep_generators(values: Iterable[Any], undo: ExitStack) -> None:
+    for value in values:
+        kind = type(value)  # isinstance would wake a lazy object among a script's variables
+        if issubclass(kind, torch.Generator | np.random.RandomState):
+            undo.callback(value.set_state, value.get_state())
+        elif issubclass(kind, np.random.Generator):
+            undo.callback(setattr, value.bit_generator, "state", value.bit_generator.state)
+        elif kind is random.Random:
+            undo.callback(value.setstate, value.getstate())
 
 
 def _refill(container: Any, content: Any) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.rnn import PackedSequence, pad_packed_sequence
 from torch.overrides import TorchFunctionMode
 
 from diagnostics.checks.findings import TOO_FEW_ROWS, Finding, FindingKind
@@ -75,25 +76,35 @@ def wrong_dependence(
     tolerance = max(_LEAST_CHANGE, _ROUNDINGS * max(steps, default=0.0))
     for kind, one, other in zip(probes, before, after, strict=True):
         if _differ(one.scores, other.scores, tolerance):  # mixing would fail the second probe too
-            if kind is BATCH_MIXING and (purpose := _purpose_of_mixing(batch)):
+            if kind is BATCH_MIXING and (purpose := _purpose_of_mixing(model, batch)):
                 return [_MEANT_TO_MIX.found(f"That is as it should be in {purpose}."), *untested]
             return [*_found(kind, model, *_first_change(one, other, tolerance)), *untested]
     return untested
 
 
-def _purpose_of_mixing(batch: Batch) -> str:
+def _purpose_of_mixing(model: nn.Module, batch: Batch) -> str:
     """The kind of model that takes such a batch, if it is one that must mix its samples."""
     rows = batch.samples
     features = [one for one in batch.tensors if one.ndim > 1 and len(one) == rows]
     has_features = any(one.shape[1] != rows for one in features)
-    has_adjacency = has_features and any(one.shape == (rows, rows) for one in features)
-    pairs = [one for one in batch.tensors if one.ndim == 2 and len(one) == 2 != rows]
+    links = batch.tensors
+    if all(one.ndim == 2 and one.is_floating_point() for one in features):  # a row for each node
+        links += _constants_of(model)
+    has_adjacency = has_features and any(one.shape == (rows, rows) for one in links)
+    pairs = [one for one in links if one.ndim == 2 and len(one) == 2 != rows]
     has_edges = any(not one.is_floating_point() for one in pairs)
     if has_adjacency or has_edges:
         return "a graph network"
     if len(features) > 1 and np.array_equal(batch.labels, np.arange(rows)):
         return "a contrastive model"
     return ""
+
+
+def _constants_of(model: nn.Module) -> list[Tensor]:
+    """A model of one fixed graph may keep it as a buffer or an attribute."""
+    attributes = [value for module in model.modules() for value in vars(module).values()]
+    held = [value for value in [*model.buffers(), *attributes] if isinstance(value, Tensor)]
+    return [one for one in held if not (one.requires_grad or nn.parameter.is_lazy(one))]
 
 
 def _untested(what: str) -> Finding:
@@ -126,6 +137,17 @@ class _SameStatistics(TorchFunctionMode):  # type: ignore[misc]
         return function(values, mean, variance, **{**kwargs, "training": False})
 
 
+class _SameNoise(TorchFunctionMode):  # type: ignore[misc]
+    """A private generator's draws come from the global one, which each pass starts alike."""
+
+    def __torch_function__(
+        self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if kwargs and "generator" in kwargs:
+            kwargs = {**kwargs, "generator": None}
+        return function(*args, **(kwargs or {}))
+
+
 def _traces(
     model: nn.Module, batch: Batch, scoring: Scoring, probes: list[Probe], norms: _SameStatistics
 ) -> list[_Trace]:
@@ -134,7 +156,7 @@ def _traces(
 
     def watch(name: str, module: nn.Module, *given: Any) -> None:
         is_output = len(given) > 1
-        values = [tensor for tensor in tensors_in(given[-1]) if is_measurable(tensor)]
+        values = [tensor for tensor in tensors_in(_unpacked(given[-1])) if is_measurable(tensor)]
         calls[name, is_output] += 1
         event = _Event(name, is_output, calls[name, is_output])
         for trace in traces:
@@ -150,13 +172,20 @@ def _traces(
             module.register_forward_pre_hook(partial(watch, name))
             module.register_forward_hook(partial(watch, name))
         norms.calls = 0
-        with norms:
+        with norms, _SameNoise():
             scores = scoring.scores_of(batch.copied().through(model))
         if scores.ndim > 2:
             scores = scores.movedim(scoring.class_axis, -1)
         for trace in traces:
             trace.scores = _own_scores(trace.probe, scores)
     return traces
+
+
+def _unpacked(values: Any) -> Any:
+    """A packed sequence has no axis for its samples until it is padded."""
+    if isinstance(values, PackedSequence):
+        return pad_packed_sequence(values, batch_first=True)[0]
+    return [_unpacked(value) for value in values] if isinstance(values, tuple) else values
 
 
 def _kept(probe: Probe, tensors: Sequence[Tensor]) -> list[Tensor]:

@@ -8,16 +8,20 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import torch
 from torch import Tensor, nn
 from torch.utils.weak import WeakIdKeyDictionary
 
-from diagnostics.checks.model.pytorch.values import signal_of
+from diagnostics.checks.model.pytorch.values import is_measurable, signal_of, size_of
 
 _WEIGHING = re.compile(
     r"linear|bilinear|conv.*|.*matmul|.*mm|einsum|r?mul|embedding.*|(lstm|gru|rnn).*|multi_head.*"
 )
 _NORM = re.compile(r"(batch|layer|group|instance|rms)_norm")
 _POOLING = re.compile(r"mean|sum|a?max|.*pool.*")
+_ATTENTION = re.compile(r".*attention.*|softmax")
+_MOST_PICK_GAIN = 1e4  # a class token with less of the tokens' signal is cut off from them
+_CHOOSING = re.compile(r"topk|(arg)?(max|sort)|multinomial")
 # After these, a change to a layer's scale or bias still has its plain effect on the loss.
 _HARMLESS = re.compile(
     r"view.*|reshape|flatten|(un)?squeeze|transpose|permute|contiguous|getitem|clone|to|float|"
@@ -51,21 +55,24 @@ class Origin:
     parameters: int = 0  # a bit for each, in the order of `Flow.parameters`
     from_inputs: bool = False
     step: Step | None = None  # the last
-    since: tuple[str, ...] = ()  # the operations after it, but for harmless ones
+    largest: Step | None = None  # the same, but in a sum the last of the largest term
+    since: tuple[str, ...] = ()  # the operations after the last, but for harmless ones
     gain: float = 1.0  # makes up for the signal that pooling has averaged away, which is no fault
     raw: tuple[Tensor, ...] = ()  # inputs that were joined to it, and have met no weights yet
 
 
 class Flow:
-    """The origins of the tensors of one pass. `picks_pool` makes indexing count as pooling."""
+    """The origins of the tensors of one pass. `is_closed` says that some weights start at zero."""
 
-    def __init__(self, model: nn.Module, inputs: Sequence[Tensor], samples: int, picks_pool: bool):
+    def __init__(self, model: nn.Module, inputs: Sequence[Tensor], samples: int, is_closed: bool):
         self.parameters = dict(model.named_parameters())
         self.owners = [owner_of(model, name) for name in self.parameters]
         self.orders: dict[str, int] = {}  # of each layer's last step
+        self.choices: set[int] = set()  # the numbers of options that a router may have had
         self._steps = 0
         self._samples = samples
-        self._picks_pool = picks_pool
+        self._is_closed = is_closed
+        self._has_attended = False
         self._origins = WeakIdKeyDictionary()
         for place, parameter in enumerate(self.parameters.values()):
             self._origins[parameter] = Origin(parameters=1 << place)
@@ -91,9 +98,13 @@ class Flow:
             parameters |= self.origin(tensor).parameters
         data = [tensor for tensor in given if self.origin(tensor).from_inputs]
         step = self._step(operation, given, data[0], made[0], layer) if data else None
+        if _ATTENTION.fullmatch(operation):
+            self._has_attended = True
+        if data and _CHOOSING.fullmatch(operation):
+            self.choices.update(data[0].shape[-1:])
         origin = Origin()
         if step is not None:
-            origin = Origin(from_inputs=True, step=step, gain=step.incoming_gain)
+            origin = Origin(from_inputs=True, step=step, largest=step, gain=step.incoming_gain)
         elif data:
             origin = self._passed_on(operation, data, made[0])
         for tensor in made:
@@ -143,13 +154,30 @@ class Flow:
         latest = max(origins, key=lambda origin: origin.step.order if origin.step else 0)
         since = latest.since if _HARMLESS.fullmatch(operation) else (*latest.since, operation)
         gain = min((origin.gain for origin in origins if origin.step), default=1.0)
-        pools = _POOLING.fullmatch(operation) or (self._picks_pool and operation == "getitem")
-        if pools and latest.step and made.numel() < data[0].numel():
-            gain *= self._signal_lost(data[0], made)
+        if latest.step and made.numel() < data[0].numel():
+            gain *= self._pooling_gain(operation, data[0], made)
         raw = latest.raw
         if operation in ("cat", "concat", "hstack") and latest.step:
             raw = tuple(part for tensor in data for part in self.raw_inputs(tensor))
-        return Origin(from_inputs=True, step=latest.step, since=since, gain=gain, raw=raw)
+        largest = latest.largest
+        if operation in ("add", "iadd") and len(data) == 2:
+            largest = self.origin(_larger_term(data[0], data[1], made)).largest or largest
+        return Origin(
+            from_inputs=True, step=latest.step, largest=largest, since=since, gain=gain, raw=raw
+        )
+
+    def _pooling_gain(self, operation: str, before: Tensor, after: Tensor) -> float:
+        """To pick a class token is pooling too: all its signal is an average that attention took.
+
+        It may have none until the branches that start at zero have grown.
+        """
+        is_pick = operation == "getitem"
+        if _POOLING.fullmatch(operation) or (is_pick and self._is_closed):
+            return self._signal_lost(before, after)
+        if is_pick and self._has_attended:
+            lost = self._signal_lost(before, after)
+            return lost if lost <= _MOST_PICK_GAIN else 1.0
+        return 1.0
 
     def _signal_lost(self, before: Tensor, after: Tensor) -> float:
         had = signal_of(before, self._samples)
@@ -157,6 +185,13 @@ class Flow:
         if not had > has:
             return 1.0
         return had / has if has else math.inf
+
+
+def _larger_term(first: Tensor, second: Tensor, total: Tensor) -> Tensor:
+    """The first is not measured, as a sum in place has overwritten it."""
+    if not is_measurable(second) or second.layout != torch.strided:
+        return first
+    return second if size_of(second) > size_of(total - second) else first
 
 
 def owner_of(model: nn.Module, parameter: str) -> str:

@@ -13,6 +13,7 @@ from diagnostics.checks.findings import FindingKind
 from diagnostics.checks.model.findings import LayerFinding, found_at, named
 from diagnostics.checks.model.pytorch.borrowing import unlisted_layers
 from diagnostics.checks.model.pytorch.flow import Flow
+from diagnostics.checks.model.pytorch.recording import closed_gates
 from diagnostics.runs.layers import Layer
 from diagnostics.text import counted
 
@@ -115,12 +116,20 @@ def no_gradient(
     owners = dict(zip(flow.parameters, flow.owners, strict=True))
     feeding, *feeding_others = (flow.feeds(flow.origin(output)) for output in outputs)
     learning = {owners[name] for name, norm in gradients.items() if norm}
-    cut, unused, spare = [], [], []
+    idle = _idle_experts(model, flow, gradients)
+    at_zero = {name for name, gate in closed_gates(model).items() if gate.squeeze().ndim > 1}
+    stuck, cut, unused, spare = [], [], [], []
     for name, norm in gradients.items():
         layer = owners[name]
-        if norm is not None:
+        if norm or (norm == 0 and may_be_0):
+            continue
+        if name.startswith(idle) and (norm == 0 or name not in feeding):
+            spare.append(layer)
+        elif norm == 0 and name in at_zero:
+            stuck.append(layer)
+        elif norm == 0:
             # A layer's bias, or a lone parameter, may cancel out with no harm done.
-            if norm == 0 and not (may_be_0 or layer in learning or layer == name):
+            if layer not in learning and layer != name:
                 cut.append(layer)
         elif name in feeding:
             cut.append(layer)
@@ -128,7 +137,7 @@ def no_gradient(
             spare.append(layer)
         elif name not in used:
             unused.append(layer if layer not in learning else name)
-    found = [_cut_off(cut, flow), _unused(unused), _spare(spare)]
+    found = [_cut_off(cut, flow), _stuck_at_zero(stuck, flow), _unused(unused), _spare(spare)]
     return [finding for finding in found if finding is not None]
 
 
@@ -164,6 +173,19 @@ def unregistered(model: nn.Module, loss: Tensor) -> list[LayerFinding]:
     return [finding]
 
 
+def _idle_experts(model: nn.Module, flow: Flow, gradients: Gradients) -> tuple[str, ...]:
+    """The prefixes of the modules that a router could choose, and gave no row of this batch."""
+    learning = [name for name, norm in gradients.items() if norm]
+    idle = []
+    for owner, module in model.named_modules():
+        if isinstance(module, nn.ModuleList | nn.ModuleDict) and len(module) in flow.choices:
+            experts = [f"{owner}.{name}." for name, _ in module.named_children()]
+            busy = [one for one in experts if any(name.startswith(one) for name in learning)]
+            if busy:
+                idle += [one for one in experts if one not in busy]
+    return tuple(idle)
+
+
 def _is_spare(model: nn.Module, parameter: str) -> bool:
     """A library's model holds parts for other tasks, such as the head that it was trained with."""
     parent = model.get_submodule(parameter.rpartition(".")[0].rpartition(".")[0])
@@ -174,7 +196,7 @@ def _is_spare(model: nn.Module, parameter: str) -> bool:
 def _cut_off(layers: Sequence[str], flow: Flow) -> LayerFinding | None:
     if not layers:
         return None
-    latest_first = sorted(set(layers), key=lambda layer: (-flow.orders.get(layer, 0), layer))
+    latest_first = _latest_first(layers, flow)
     return found_at(
         latest_first[0],
         NO_GRADIENT,
@@ -182,6 +204,22 @@ def _cut_off(layers: Sequence[str], flow: Flow) -> LayerFinding | None:
         f"After {named(latest_first[0])}, look for detach(), .data, no_grad() or a step such as "
         "round() or argmax(). If it is meant to stay as it is, call requires_grad_(False) on it.",
     )
+
+
+def _stuck_at_zero(layers: Sequence[str], flow: Flow) -> LayerFinding | None:
+    if not layers:
+        return None
+    latest_first = _latest_first(layers, flow)
+    return found_at(
+        latest_first[0],
+        NO_GRADIENT,
+        f"The weights of {_listed(latest_first)} start at zero, and so does their gradient.",
+        "Of two matrices in a row, as in LoRA, start one at random.",
+    )
+
+
+def _latest_first(layers: Sequence[str], flow: Flow) -> list[str]:
+    return sorted(set(layers), key=lambda layer: (-flow.orders.get(layer, 0), layer))
 
 
 def _unused(layers: Sequence[str]) -> LayerFinding | None:
@@ -203,7 +241,7 @@ def _spare(layers: Sequence[str]) -> LayerFinding | None:
         layers[0],
         FindingKind("unused-layers", "note", "Some layers are not used"),
         f"The logits do not depend on {_listed(layers)}.",
-        "That is usual for a pooler, or for a head that has a loss of its own.",
+        "That is usual for a pooler, an expert that got no row, or a head with a loss of its own.",
     )
 
 

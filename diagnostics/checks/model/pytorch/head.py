@@ -1,5 +1,6 @@
 """The layer that gives the logits, and what it settles that the logits alone leave open."""
 
+import math
 from dataclasses import dataclass, replace
 
 from torch import nn
@@ -16,12 +17,21 @@ from diagnostics.checks.init import BIAS_MISMATCH, TOO_CONFIDENT, ZERO_LAST_LAYE
 from diagnostics.checks.model.findings import found_at, named
 from diagnostics.checks.model.pytorch.flow import Origin
 from diagnostics.checks.model.pytorch.recording import Recorder, closed_gates
+from diagnostics.checks.model.pytorch.values import size_of
 from diagnostics.text import number
 
 TIED_EMBEDDING = FindingKind("tied-embedding", "warn", "A tied embedding makes the logits large")
-ACTIVATIONS = {"softmax": SOFTMAX_TWICE, "sigmoid": SIGMOID_ON_LOGITS, "relu": RELU_ON_LOGITS}
+TANH_ON_LOGITS = FindingKind("tanh-on-logits", "warn", "A tanh follows the last layer")
+ACTIVATIONS = {
+    "softmax": SOFTMAX_TWICE,
+    "sigmoid": SIGMOID_ON_LOGITS,
+    "relu": RELU_ON_LOGITS,
+    "tanh": TANH_ON_LOGITS,
+}
 _PLAIN = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d)
 _SMALL_BIAS = 0.5  # no bias under this size makes a start costly
+_USUAL_GAIN = 1.5  # Kaiming weights enlarge their input by 1.41, and the default ones by 0.58
+_LARGE_FEATURES = 2.0  # a normalisation leaves them at 1
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,8 @@ class Head:
     is_plain: bool  # the logits are its output, and its weights serve nothing else
     is_closed: bool  # it, or a branch before it, starts at zero
     has_small_bias: bool
+    has_usual_weights: bool
+    input_size: float  # the root mean square of what it takes in
     tied_to: str | None  # the embedding that has the same matrix
     norm_before: str | None
     activation_layer: str | None  # the module that applies `activation`, if it does nothing else
@@ -44,8 +56,8 @@ class Head:
 
 
 def head_of(model: nn.Module, recorder: Recorder, scores: Origin) -> Head | None:
-    """The head behind scores of this origin."""
-    step = scores.step
+    """The head behind scores of this origin. Of several that are added up, it is the largest."""
+    step = scores.largest
     if step is None:
         return None
     uses = recorder.uses[step.weights]
@@ -60,14 +72,22 @@ def head_of(model: nn.Module, recorder: Recorder, scores: Origin) -> Head | None
         is_plain=is_usual and len(uses) == 1 and scores.since in ((), ("sigmoid",)),
         is_closed=bool(closed_gates(model)),
         has_small_bias=is_usual and (bias is None or bool(bias.abs().max() < _SMALL_BIAS)),
+        has_usual_weights=is_usual and _gain(module) < _USUAL_GAIN,
+        input_size=size_of(step.incoming),
         tied_to=embeddings[0] if is_tied else None,
         norm_before=step.norm_before,
-        activation_layer=_activation_layer(recorder, step.layer),
+        activation_layer=_activation_layer(model, recorder, step.layer),
     )
 
 
-def _activation_layer(recorder: Recorder, head: str) -> str | None:
-    layers = [seen.layer for seen in recorder.seen]
+def _gain(layer: nn.Module) -> float:
+    """The factor by which its weights enlarge an input that is unrelated to them."""
+    return size_of(layer.weight) * math.sqrt(layer.weight[0].numel())
+
+
+def _activation_layer(model: nn.Module, recorder: Recorder, head: str) -> str | None:
+    modules = dict(model.named_modules())  # a function such as F.relu cannot be swapped out
+    layers = [seen.layer for seen in recorder.seen if seen.layer.name in modules]
     for layer in layers:
         runs_once = sum(other.name == layer.name for other in layers) == 1
         if layer.fed_by == head and layer.type.lower() in ACTIVATIONS and runs_once:
@@ -93,6 +113,8 @@ def findings_at(head: Head, start: InitResult, has_cause: bool) -> list[Finding]
         elif kind is BIAS_MISMATCH and head.has_small_bias:
             advice = f"The bias of {named(head.name)} is small, so the cause is in its weights."
             findings.append(_at(head, finding, finding.message, advice))
+        elif kind is ZERO_LAST_LAYER and not head.is_closed:
+            findings.append(_constant(head, CONSTANT_OUTPUT.found(""), has_cause))
         elif kind is CONSTANT_OUTPUT:
             findings.append(_constant(head, finding, has_cause))
         elif kind in (MISSING_SCORES, MISSING_LABELS):
@@ -128,7 +150,12 @@ def _large_logits(head: Head, finding: Finding, start: InitResult, is_tied: bool
     spread = number(start.logit_std, 3)
     if not is_tied:
         message = f"Those from {named(head.name)} have a spread of {spread}."
-        return _at(head, finding, message, "Scale that layer's weights down.")
+        advice = "Scale that layer's weights down."
+        if head.has_usual_weights and head.input_size > _LARGE_FEATURES:
+            size = number(head.input_size, 3)
+            message += f" Its weights are as usual, but its inputs have a size of {size}."
+            advice = "Mend the earlier layer at which the spread grows, or scale this one down."
+        return _at(head, finding, message, advice)
     user = "The head" if head.name == head.tied_to else f"The head, {named(head.name)},"
     return found_at(
         head.name,

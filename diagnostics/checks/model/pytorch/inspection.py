@@ -77,7 +77,7 @@ def inspect_layers(
         returned = scoring.returned_scores(output)
         origin = recorder.flow.origin(returned)
         head = head_of(model, recorder, origin)
-        if head is not None and head.activation and scores.min() < 0 < scores.max():
+        if head is not None and _rule_out(scores, head.activation):
             head = replace(head, since=head.since[:-1])
         inputs = list(recorder.inputs.values())
         layers = [seen.layer for seen in recorder.seen]
@@ -99,6 +99,12 @@ def inspect_layers(
         findings += no_gradient(model, recorder.flow, gradients, outputs, used, may_be_0)
         layers = with_gradients(layers, gradients, model)
         return Inspection(layers, inputs, head, scoring, findings)
+
+
+def _rule_out(scores: Tensor, activation: str) -> bool:
+    """Whether these scores cannot have come out of the activation. Only a tanh has both signs."""
+    has_both_signs = bool(scores.min() < 0 < scores.max())
+    return has_both_signs and activation not in ("", "tanh")
 
 
 def _hides_gradients(

@@ -97,7 +97,8 @@ def _varied_inputs(batch: Batch) -> list[Tensor]:
     """The inputs to change. Masks and lengths stay: they may set the shape of the whole batch."""
     dense = [tensor for tensor in batch.tensors if tensor.layout == torch.strided]
     by_sample = [tensor for tensor in dense if batch.axis in _axes_of_size(tensor, batch.samples)]
-    if len(batch.tensors) == 1:
+    are_ids = all(tensor.shape == (batch.samples,) for tensor in batch.tensors)
+    if len(batch.tensors) == 1 or are_ids:
         return by_sample
     no_lengths = [tensor for tensor in by_sample if tensor.ndim > 1 or tensor.is_floating_point()]
     no_masks = [tensor for tensor in no_lengths if len(tensor.unique()) > _MASK_VALUES]

@@ -49,7 +49,6 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
         self._leaf: tuple[str, nn.Module] | None = None  # that is running
         self._is_measuring = False
         self._calls: Counter[tuple[str, str]] = Counter()
-        # A class token has no signal until the branches that start at zero have grown.
         self.flow = Flow(model, self._batch.tensors, batch.samples, bool(closed_gates(model)))
         self.seen: list[Seen] = []
         self.inputs: dict[str, InputScale] = {}
@@ -92,6 +91,14 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
         if kind and not is_inside_one:
             feeder = self.flow.origin(made[0]).step
             self._add(f"{operation}({feeder.layer if feeder else ''})", operation, made[0], kind)
+        if operation in ("mul", "rmul") and len(given) == 1:
+            self._note_factor(made[0])
+
+    def _note_factor(self, product: Tensor) -> None:
+        """Many models multiply an embedding by the root of its width, which no module shows."""
+        feeder = self.flow.origin(product).step
+        if feeder is not None and feeder.operation == "embedding" and self._leaf is None:
+            self._add(f"mul({feeder.layer})", "mul", product)
 
     def _note_step(self, step: Step, raw: Sequence[Tensor]) -> None:
         self.uses.setdefault(step.weights, []).append((step.layer, step.operation))

@@ -42,6 +42,12 @@ def signal_of(tensor: Tensor, samples: int) -> float:
     return Layer.of("", "", sampled(tensor, samples)).signal
 
 
+def size_of(tensor: Tensor) -> float:
+    """The root mean square of its values."""
+    count = max(tensor.numel(), 1)
+    return float(torch.linalg.vector_norm(tensor.detach().float())) / math.sqrt(count)
+
+
 def is_measurable(tensor: Tensor) -> bool:
     """Whether it holds real numbers in a regular shape."""
     return bool(tensor.is_floating_point() and not tensor.is_nested and tensor.numel())

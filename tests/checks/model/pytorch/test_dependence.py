@@ -1,5 +1,6 @@
 """Outputs that depend on other samples or on later tokens, and the shift of a sequence's labels."""
 
+import numpy as np
 import pytest
 
 import diagnostics as dx
@@ -75,6 +76,52 @@ def test_noise_from_a_models_own_generator_is_no_mixing():
         noise=torch.Generator(),
     )
     dx.assert_model(model, rows(), ids())
+
+
+def test_noise_from_a_generator_outside_the_model_is_no_mixing_and_hides_none():
+    noise = torch.Generator()
+
+    def noisy(body):
+        return Net(lambda self, x: self.body(x + torch.randn(x.shape, generator=noise)), body=body)
+
+    dx.assert_model(noisy(mlp()), rows(), ids())
+    mixing = noisy(mlp(10, nn.LogSoftmax(dim=0)))
+    assert problems(dx.check_model(mixing, rows(), ids())) == [("batch-mixing", "body.5")]
+
+
+NOISE = np.random.default_rng(0)
+
+
+class Noisy(nn.Linear):
+    def forward(self, x):
+        return super().forward(x + 0.1 * torch.from_numpy(NOISE.random(x.shape, np.float32)))
+
+
+def test_a_generator_of_the_models_script_is_no_mixing_and_keeps_its_state():
+    before = NOISE.bit_generator.state
+    dx.assert_model(Noisy(20, 10), rows(), ids())
+    assert NOISE.bit_generator.state == before
+
+
+def test_mixing_after_a_packed_sequence_is_not_laid_to_the_recurrent_layer():
+    def forward(self, x, lengths):
+        packed = nn.utils.rnn.pack_padded_sequence(x, lengths, True, enforce_sorted=False)
+        return self.head(self.rnn(packed)[1].reshape(len(x), -1))
+
+    model = Net(forward, rnn=nn.GRU(8, 6, bidirectional=True), head=nn.Linear(12, 10))
+    inputs = (torch.randn(8, 5, 8), 1 + ids(8, below=5))
+    assert problems(dx.check_model(model, inputs, ids(8))) == [("batch-mixing", "head")]
+
+
+def test_a_graph_that_the_model_holds_may_mix_its_nodes():
+    model = Net(lambda self, x: self.body(self.links @ x), body=mlp(), links=torch.rand(64, 64) / 4)
+    assert notes(dx.assert_model(model, rows(), ids())) == ["batch-mixing"]
+
+
+def test_a_mask_as_wide_as_the_batch_is_no_graph():
+    model = recurrent()
+    model.register_buffer("mask", torch.ones(12, 12).tril())
+    assert problems(dx.check_model(model, ids(12, 6), ids(12, 6))) == [("batch-mixing", "rnn")]
 
 
 def test_a_graph_network_may_mix_its_nodes():

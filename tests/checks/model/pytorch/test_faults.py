@@ -111,6 +111,7 @@ def test_dropout_does_not_pass_for_a_signal():
         ([nn.Softmax(dim=1), nn.LogSoftmax(dim=1)], "softmax-twice"),
         ([nn.Sigmoid()], "sigmoid-on-logits"),
         ([nn.ReLU()], "relu-on-logits"),
+        ([nn.Tanh()], "tanh-on-logits"),
     ],
 )
 def test_an_activation_after_the_head(tail, code):
@@ -180,3 +181,57 @@ def test_a_tied_embedding_is_mended_without_touching_any_embedding(has_norm):
     x, y = ids(8, 12, below=200), ids(8, 12, below=200)
     assert_fix_mends(model, x, y, "tied-embedding", "head", causal=True)
     assert torch.equal(torch.cat([model.tokens.weight, model.places.weight]), before)
+
+
+@pytest.mark.parametrize("activation", [functional.relu, torch.sigmoid, torch.tanh])
+def test_no_fix_swaps_out_an_activation_that_is_no_module(activation):
+    model = Net(lambda self, x: activation(self.body(x)).log_softmax(dim=1), body=mlp())
+    result = dx.check_model(model, rows(), ids())
+    assert problems(result) == [(f"{activation.__name__}-on-logits", "body.4")]
+    assert not any("Identity" in fix.pytorch for fix in result.fixes)
+
+
+def test_a_tanh_that_only_caps_large_logits_is_sound():
+    model = Net(lambda self, x: 30 * (self.body(x) / 30).tanh(), body=mlp())
+    dx.assert_model(model, rows(), ids())
+
+
+def test_two_bare_matrices_at_zero_never_learn():
+    model = Net(
+        lambda self, x: self.head(x + x @ self.down @ self.up),
+        head=nn.Linear(20, 10),
+        down=nn.Parameter(torch.zeros(20, 4)),
+        up=nn.Parameter(torch.zeros(4, 20)),
+    )
+    assert problems(dx.check_model(model, rows(), ids())) == [("no-gradient", "up")]
+    nn.init.normal_(model.down)
+    dx.assert_model(model, rows(), ids())
+
+
+def test_a_scaled_embedding_is_blamed_for_what_the_residual_stream_carries():
+    model = Net(
+        lambda self, x: self.head(self.block(self.embed(x) * 16)),
+        embed=nn.Embedding(10, 16),
+        block=nn.TransformerEncoderLayer(16, 2, 32, batch_first=True, norm_first=True),
+        head=nn.Linear(16, 10),
+    )
+    assert problems(dx.check_model(model, ids(8, 6), ids(8, 6)))[0] == ("exploding-signal", "embed")
+
+
+@pytest.mark.parametrize(("layer", "points_back"), [("2", True), ("4", False)])
+def test_large_logits_say_whether_the_head_or_its_inputs_are_large(layer, points_back):
+    result = dx.check_model(scaled(mlp(), 30, layer), rows(), ids())
+    assert ("earlier layer" in result.findings[0].advice) == points_back
+
+
+def test_logits_of_zero_are_sound_only_if_weights_start_at_zero():
+    result = dx.check_model(mlp(1, nn.LayerNorm(1)), rows(), ids(below=2))
+    assert (problems(result)[0], notes(result)) == (("constant-output", "5"), [])
+
+
+@pytest.mark.parametrize("add", [torch.add, torch.Tensor.add_])
+@pytest.mark.parametrize("large", ["wide", "deep.4"])
+def test_of_two_heads_that_are_added_the_large_one_is_blamed(large, add):
+    model = Net(lambda self, x: add(self.wide(x), self.deep(x)), wide=nn.Linear(20, 10), deep=mlp())
+    result = dx.check_model(scaled(model, 100, large), rows(), ids())
+    assert problems(result) == [("too-confident", large)]

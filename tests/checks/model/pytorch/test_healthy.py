@@ -169,3 +169,69 @@ def test_random_architectures_pass(seed):
     for builder in (zoo.mlp, zoo.cnn, zoo.lstm, zoo.vit, zoo.gpt, zoo.zero_branches):
         case = zoo.built(builder, np.random.default_rng(seed))
         dx.assert_model(case.model, case.inputs, case.labels, case.causal)
+
+
+def with_class_token(mask=None):
+    """As BERT starts: small weights, and the same first token in every sample."""
+    model = Net(
+        lambda self, x: self.head(self.pool(self.block(self.embed(x), mask)[:, 0]).tanh()),
+        embed=nn.Embedding(100, 32),
+        block=nn.TransformerEncoderLayer(32, 2, 32, batch_first=True),
+        pool=nn.Linear(32, 32),
+        head=nn.Linear(32, 10),
+    )
+    for name, parameter in model.named_parameters():
+        if parameter.ndim > 1 and name != "embed.weight":
+            nn.init.normal_(parameter, std=0.02)
+    return model, functional.pad(ids(16, 31, below=100), (1, 0)), ids(16)
+
+
+def test_a_class_token_has_little_signal_by_design():
+    assert dx.check_model(*with_class_token()).findings == ()
+
+
+def test_a_class_token_does_not_excuse_a_real_loss_of_signal():
+    model, x, y = with_class_token()
+    assert problems(dx.check_model(scaled(model, 1e-4, "pool"), x, y)) == [
+        ("vanishing-signal", "pool")
+    ]
+    blind = dx.check_model(*with_class_token(mask=torch.ones(32, 32).triu(1).bool()))
+    assert "vanishing-signal" in dict(problems(blind))
+
+
+@pytest.mark.parametrize("skips_idle", [True, False])
+def test_an_expert_that_gets_no_row_is_no_fault(skips_idle):
+    def forward(self, x):
+        weights, chosen = self.router(x).softmax(dim=1).max(dim=1)
+        logits = x.new_zeros(len(x), 10)
+        for place, expert in enumerate(self.paths):
+            own = chosen == place
+            if own.any() or not skips_idle:
+                logits[own] = weights[own, None] * expert(x[own])
+        return logits
+
+    paths = nn.ModuleList(nn.Linear(20, 10) for _ in range(12))
+    model = Net(forward, router=nn.Linear(20, 12), paths=paths)
+    assert notes(dx.assert_model(model, rows(8), ids(8))) == ["unused-layers"]
+
+
+def test_a_layer_that_a_loop_leaves_out_is_no_idle_expert():
+    stack = nn.ModuleList([nn.Linear(20, 10), nn.Linear(10, 10)])
+    model = Net(lambda self, x: self.stack[0](x), stack=stack)
+    assert problems(dx.check_model(model, rows(), ids())) == [("no-gradient", "stack.1")]
+
+
+def recommender(spread):
+    return Net(
+        lambda self, user, item: self.head(self.users(user) * self.items(item)),
+        users=scaled(nn.Embedding(10, 16), spread),
+        items=scaled(nn.Embedding(10, 16), spread),
+        head=nn.Linear(16, 1),
+    )
+
+
+def test_embeddings_may_start_small_but_not_at_nothing():
+    pairs, clicks = (ids(), ids()), ids(below=2)
+    assert dx.check_model(recommender(0.01), pairs, clicks).findings == ()
+    found = problems(dx.check_model(recommender(1e-6), pairs, clicks))
+    assert found[0] == ("vanishing-signal", "items")
