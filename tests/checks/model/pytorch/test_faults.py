@@ -185,9 +185,9 @@ def test_a_tied_embedding_is_mended_without_touching_any_embedding(has_norm):
 
 @pytest.mark.parametrize("activation", [functional.relu, torch.sigmoid, torch.tanh])
 def test_no_fix_swaps_out_an_activation_that_is_no_module(activation):
-    model = Net(lambda self, x: activation(self.body(x)).log_softmax(dim=1), body=mlp())
+    model = Net(lambda self, x: activation(self.head(x)).log_softmax(dim=1), head=nn.Linear(20, 10))
     result = dx.check_model(model, rows(), ids())
-    assert problems(result) == [(f"{activation.__name__}-on-logits", "body.4")]
+    assert problems(result) == [(f"{activation.__name__}-on-logits", "head")]
     assert not any("Identity" in fix.pytorch for fix in result.fixes)
 
 
