@@ -66,7 +66,8 @@ class Probe:
         sums = np.bincount(by_id.samples, parse_numbers(self.probe[name]).values)
         whole = np.maximum(sums.round(), 1)
         slack = np.minimum(SUM_SLACK * np.sqrt(whole), _MOST_SLACK)
-        return bool(np.mean(~(abs(sums - whole) > slack)) >= _NEARLY_ALL)
+        with np.errstate(invalid="ignore"):  # a sum may be infinite
+            return bool(np.mean(~(abs(sums - whole) > slack)) >= _NEARLY_ALL)
 
     def _exceeds_one_softmax(self, by_id: LongTable) -> bool:
         """Whether the scores are probabilities, too large for those of one sample."""

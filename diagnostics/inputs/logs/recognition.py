@@ -65,7 +65,7 @@ def is_log(table: pa.Table) -> bool:
         return (has_loss and rows_are_moments) or (bool(measures) and all(is_known))
     if has_loss and len(measures) > 1:
         return all(is_known) and any(map(naming.is_metric, measures))
-    is_bare = len(header) <= 2 and len(numbers) == len(header) and all(is_known)
+    is_bare = len(header) in (1, 2) and len(numbers) == len(header) and all(is_known)
     return is_bare and _falls_like_a_loss(numbers[header[-1]], is_named=has_loss)
 
 

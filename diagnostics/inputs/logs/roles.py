@@ -54,7 +54,7 @@ def find_losses(entries: Entries, options: LogOptions, file_name: str) -> Losses
         validation = _chosen("validation", for_validation, [train] if train else [], entries)
     if options.validation is None and validation is None and train is not None:
         validation = _bare_validation(free, entries.logged[train], entries)
-    if train is None and validation is None:
+    if not (train or validation):  # an empty tag names nothing
         raise _no_loss(entries, options)
     return Losses(train, validation)
 

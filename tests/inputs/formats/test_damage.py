@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import diagnostics as dx
@@ -84,6 +84,7 @@ def test_spoiled_bytes_give_a_result_or_a_refusal(samples, write, random, either
 
 
 @given(value=JSON_VALUES, key=st.sampled_from([None, *JSON_KEYS]))
+@example(value=[{}], key=None)
 def test_any_json_gives_a_result_or_a_refusal(write, value, key):
     if key is not None:
         value = [{"label": 0, "prob": 0.3, key: value}, {"label": 1, "prob": 0.6, key: value}]

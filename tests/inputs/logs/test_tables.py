@@ -306,3 +306,8 @@ def test_a_list_of_lists_is_not_dropped_in_silence():
     assert "'train_loss' left out, as it is a list of lists" in curve.reading
     with pytest.raises(dx.InputError, match="list of lists"):
         dx.read_curve({"train_loss": batches, "accuracy": [0.5, 0.6]})
+
+
+def test_a_value_with_an_empty_tag_is_refused():
+    with pytest.raises(dx.InputError):
+        dx.read_curve("value,tag\n0,\n")
