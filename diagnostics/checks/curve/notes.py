@@ -65,7 +65,7 @@ def classes_unknown(evidence: Evidence) -> Sighting | None:
         )
         return Sighting(finding)
     finding = CLASSES_UNKNOWN.found(
-        "So only the curve's shape was judged: not whether it starts too high, stops at the class "
+        "So only the curve's shape was judged: not whether it starts near ln K, stops at the class "
         "prior, or rests on the floor of a softmax that is applied twice.",
         Message(
             "Give the number of classes (",

@@ -206,3 +206,11 @@ def test_a_slow_climb_of_both_losses_back_to_a_guess_is_divergence():
     result = check(by_epoch(train, np.add(train, 0.02)))
     assert problems(result) == {"diverged"}
     assert marked(result, "diverged") == [8]
+
+
+def test_a_blow_up_is_marked_where_it_begins_and_not_at_a_late_lucky_batch():
+    losses = np.append(falling(steps=800), np.geomspace(1, 1e6, 400))
+    losses[1000] = 0.1
+    result = check(by_step(losses))
+    assert marked(result, "diverged") == [800]
+    assert "1,000,000 nats" in result.findings[0].message

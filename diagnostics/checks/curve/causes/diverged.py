@@ -43,10 +43,11 @@ def _blown_up(evidence: Evidence, trace: Trace, times: float) -> Sighting | None
     start = _start(evidence, trace)
     if last <= times * start:
         return None
-    step = _last_step_below(trace, start)
+    step = _last_sound_step(evidence, trace)
+    end = evidence.amount(trace.losses[-1])
     message = (
-        f"The {trace.name} climbs after {evidence.at(step)} and ends at {evidence.amount(last)}, "
-        f"far above its first value of {evidence.figure(trace.first)}."
+        f"The {trace.name} climbs after {evidence.at(step)} and ends at {end}, far above "
+        f"its first value of {evidence.figure(trace.first)}."
     )
     return sighted(DIVERGED.found(message, _ADVICE), trace.role, step, trace.steps[-1])
 
@@ -155,5 +156,10 @@ def _start(evidence: Evidence, trace: Trace) -> float:
     return max(trace.first, evidence.untrained)
 
 
-def _last_step_below(trace: Trace, loss: float) -> float:
-    return float(trace.steps[np.flatnonzero(trace.losses <= loss)[-1]])
+def _last_sound_step(evidence: Evidence, trace: Trace) -> float:
+    """Where it leaves its lowest level for good. A lucky batch long after that does not count."""
+    sound = min(trace.lowest.loss + evidence.setback, _start(evidence, trace))
+    calm = [place for place, stretch in enumerate(trace.stretches) if stretch.loss <= sound]
+    stops = np.append(trace.stretch_starts[2:], [len(trace), len(trace)])  # of the next stretch
+    stop = stops[calm[-1]] if calm else len(trace)
+    return float(trace.steps[np.flatnonzero(trace.losses[:stop] <= sound).max(initial=0)])
