@@ -15,6 +15,7 @@ from diagnostics.cli.arguments import as_flag
 from diagnostics.cli.naming import run_name, with_written
 from diagnostics.cli.option_groups import (
     CALCULATOR,
+    GATES,
     LOG_CLASSES,
     LOG_READING,
     READING,
@@ -155,13 +156,10 @@ def report(args: Namespace) -> Result:
 
 def check(args: Namespace) -> Result:
     """Apply the gates to predictions."""
-    gates = partial(
-        dx.check_gates,
-        max_loss=args.max_loss,
-        init=args.init,
-        calibrated=args.calibrated,
-        unit=args.unit,
-    )
+
+    def gates(run: Run, **instead: Any) -> Result:
+        return dx.check_gates(run, **GATES.given(args) | instead, unit=args.unit)
+
     if args.no_worse_than is None:
         needs_predictions = args.max_loss is not None or args.calibrated or not args.init
         return _on_each_run(args, gates, at_start=not needs_predictions)

@@ -3,7 +3,6 @@
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import diagnostics as dx
@@ -12,6 +11,7 @@ from diagnostics.checks.several import several
 from diagnostics.cli.arguments import as_flag
 from diagnostics.cli.naming import run_name, with_written
 from diagnostics.cli.option_groups import (
+    GATES,
     LOG_CLASSES,
     LOG_READING,
     READING_OF_BOTH,
@@ -35,15 +35,9 @@ def report(args: Namespace) -> Result:
 
 def check(args: Namespace) -> Result:
     """Apply the gates to each run of a training log."""
-    gates = partial(
-        dx.check_gates,
-        max_loss=args.max_loss,
-        init=args.init,
-        calibrated=args.calibrated,
-        no_worse_than=args.no_worse_than,
-        unit=args.unit,
-    )
-    return _as_one([gates(result) for result in _judged_curves(args, [args.file])])
+    gates = GATES.given(args)
+    results = _judged_curves(args, [args.file])
+    return _as_one([dx.check_gates(result, **gates, unit=args.unit) for result in results])
 
 
 def _judged_curves(args: Namespace, paths: Sequence[str]) -> list["CurveResult"]:

@@ -126,6 +126,23 @@ LOG_CLASSES = OptionGroup(
     },
 )
 
+# The keywords of `check_gates`, for the command check.
+GATES = OptionGroup(
+    "gates",
+    {
+        "--max-loss": {"type": float, "metavar": "X", "help": "the loss is at most X"},
+        "--init": {
+            "action": "store_true",
+            "help": "the outputs are those of a healthy untrained network",
+        },
+        "--calibrated": {"action": "store_true", "help": "no miscalibration is found"},
+        "--no-worse-than": {
+            "metavar": "OTHER",
+            "help": "the loss is not significantly above this run's",
+        },
+    },
+)
+
 # The keywords of `expected_init_loss`, for the command init.
 CALCULATOR = OptionGroup(
     "without a file",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from diagnostics.cli.option_groups import (
     CALCULATOR,
+    GATES,
     LOG_CLASSES,
     LOG_READING,
     READING,
@@ -104,14 +105,6 @@ def _report_options(command: ArgumentParser) -> None:
     add("--trained", action=BooleanOptionalAction, default=True, help="--no-trained: judge step 0")
 
 
-def _check_options(command: ArgumentParser) -> None:
-    add = command.add_argument
-    add("--max-loss", type=float, metavar="X", help="the loss is at most X")
-    add("--init", action="store_true", help="the outputs are those of a healthy untrained network")
-    add("--calibrated", action="store_true", help="no miscalibration is found")
-    add("--no-worse-than", metavar="OTHER", help="the loss is not significantly above this run's")
-
-
 USAGES = (
     Usage(
         name="serve",
@@ -205,7 +198,7 @@ USAGES = (
             "check new.csv --max-loss 0.3 --calibrated --no-worse-than old.csv",
             "check metrics.csv --n-classes 10",
         ],
-        add_options=_check_options,
+        add_options=GATES.add_to,
         file_help=_PREDICTIONS_OR_A_LOG,
         groups=(READING, LOG_CLASSES, LOG_READING),
     ),

@@ -8,49 +8,56 @@ from functools import lru_cache
 from diagnostics.maths.scores import Kind
 
 
-def _set(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
+    """The words of a text, as a set."""
     return frozenset(text.split())
 
 
-PROBABILITY = _set("p pr prob probs proba probas probability probabilities posterior softmax phat")
-LOG_PROBABILITY = _set("logprob logprobs logproba logp logprobabilities logprobability")
-LOGIT = LOG_PROBABILITY | _set("logit logits logodds logsoftmax")
-CONFIDENCE = _set("score scores confidence confidences conf")
-PREDICTED = _set(
+PROBABILITY = word_set(
+    "p pr prob probs proba probas probability probabilities posterior softmax phat"
+)
+LOG_PROBABILITY = word_set("logprob logprobs logproba logp logprobabilities logprobability")
+LOGIT = LOG_PROBABILITY | word_set("logit logits logodds logsoftmax")
+CONFIDENCE = word_set("score scores confidence confidences conf")
+PREDICTED = word_set(
     "pred preds predicted prediction predictions predict fitted scored yhat ypred forecast oof"
 )
-OUTPUT = PROBABILITY | LOGIT | CONFIDENCE | PREDICTED | _set("output outputs")
-TRUTH = _set(
+OUTPUT = PROBABILITY | LOGIT | CONFIDENCE | PREDICTED | word_set("output outputs")
+TRUTH = word_set(
     "true truth actual actuals gold target targets obs observed gt groundtruth ytrue outcome "
     "reference references"
 )
-LABEL = _set("label labels class y category response")
+LABEL = word_set("label labels class y category response")
 ROLE = OUTPUT | TRUTH | LABEL
-_ONLY_TRUTH = _set("true truth actual actuals gt groundtruth ytrue")
-_EVERYDAY = _set("class category response outcome gold obs observed reference references")
-ID = _set("id ids uid uuid guid idx index key filename file path")
-_PLAIN_ID = _set("id ids uid uuid guid")  # unlike "index" or "file", these never name a measure
+_ONLY_TRUTH = word_set("true truth actual actuals gt groundtruth ytrue")
+_EVERYDAY = word_set("class category response outcome gold obs observed reference references")
+ID = word_set("id ids uid uuid guid idx index key filename file path")
+_PLAIN_ID = word_set("id ids uid uuid guid")  # unlike "index" or "file", these never name a measure
 # A name that ends in one of these is that of a measure, as `id_length` does.
-_MEASURE = _set("count counts total size length len age rate ratio mean avg")
+_MEASURE = word_set("count counts total size length len age rate ratio mean avg")
 # An index of one of these is a position. That of anything else is a measure: a price index.
-_COUNTED = _set(
+_COUNTED = word_set(
     "row rows sample example instance item record observation obs case entry line data dataset "
     "image img frame token sentence question query batch fold original orig old source global "
     "train test val valid level unnamed df node graph"
 )
 # One of these often has several rows, and a column may name it without "id".
-_INDIVIDUAL = _set(
+_INDIVIDUAL = word_set(
     "patient subject participant person user customer speaker session document doc sequence "
     "filename file recording video account member client household username subj "
     "mrn usubjid patid qid"
 )
-_NUMBERING = ID | _set("no nr nbr num number code name")
+_NUMBERING = ID | word_set("no nr nbr num number code name")
 # An id of these is a place or a kind of row, and rows that share it have nothing else in common.
-_NO_GROUP = ROLE | _set("token tokens input word position type row fold split model run epoch step")
-PERCENT = _set("pct percent percentage")
-FILLER = PERCENT | _set("ground test val valid of raw model top max value name id ids idx index")
-NEGATIONS = _set("no not non")
-_VERBS = _set("is has was did will")
+_NO_GROUP = ROLE | word_set(
+    "token tokens input word position type row fold split model run epoch step"
+)
+PERCENT = word_set("pct percent percentage")
+FILLER = PERCENT | word_set(
+    "ground test val valid of raw model top max value name id ids idx index"
+)
+NEGATIONS = word_set("no not non")
+_VERBS = word_set("is has was did will")
 
 UNNAMED = "#"  # a column without a header is #1, #2, ...
 _NO_NAME = re.compile(rf"{UNNAMED}(\d+|index)|Unnamed: \d+|__index_level_\d+__")

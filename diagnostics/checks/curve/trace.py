@@ -12,6 +12,7 @@ from diagnostics.maths.inference import standard_error
 from diagnostics.runs.curve import Series
 
 CLEAR_ERRORS = 3.0  # standard errors beyond which a gap is taken to be real
+CONFIRMING_ERRORS = 1.5  # enough for a rise that the other series has shown already
 _STRETCHES = 25  # fine enough to place a turn, and coarse enough to average batches out
 _END_SHARE = 0.15  # of the points: they give the level at which a series ends
 _LEAST_END_POINTS = 2

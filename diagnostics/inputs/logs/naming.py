@@ -4,12 +4,9 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from diagnostics.tables.names import word_set
+
 Split = Literal["train", "validation", "test"]
-
-
-def word_set(text: str) -> frozenset[str]:
-    """The words of a text, as a set."""
-    return frozenset(text.split())
 
 
 _SPLITS: dict[str, Split] = {

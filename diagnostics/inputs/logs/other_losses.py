@@ -6,11 +6,12 @@ import numpy as np
 
 from diagnostics.inputs.logs import naming
 from diagnostics.inputs.logs.entries import Entries
+from diagnostics.tables.names import word_set
 from diagnostics.text import quoted
 
-_OF_DETECTION = naming.word_set("box bbox giou iou dfl obj objectness rpn")
-_OF_REGRESSION = naming.word_set("mse rmse mae msle rmsle mape squared absolute huber regression")
-_OTHER = naming.word_set(
+_OF_DETECTION = word_set("box bbox giou iou dfl obj objectness rpn")
+_OF_REGRESSION = word_set("mse rmse mae msle rmsle mape squared absolute huber regression")
+_OTHER = word_set(
     "dice focal hinge triplet contrastive ctc kl kld elbo recon reconstruction perceptual cosine "
     "adversarial generator discriminator policy actor critic poisson quantile"
 )

@@ -20,6 +20,7 @@ from diagnostics.text import listing, quoted
 _WHAT = {"train": "training loss", "validation": "validation loss"}
 _LEAST_RISE = 0.05  # of a series from 0 to 1 with no name, for it to look like an accuracy
 _MOST_WHOLE = 10  # a few losses may be typed as whole numbers
+_EARLY_POINTS = 2  # lie below the first, even in a loss that later overfits
 _MOST_ABOVE_TRAINING = 2  # times its first loss: an error in percent or a perplexity is higher
 _LEAST_CLOCK_TIME = 1e9  # in seconds since 1970
 # With one of these, a file's name describes its series. A bare test.csv may be any trial.
@@ -77,7 +78,8 @@ def _bare_validation(free: Sequence[str], train: Logged, entries: Entries) -> st
         if naming.split_of(name) == "train":
             continue
         values = entries.logged[name].values
-        falls_at_first = len(values) > 2 and values[1:3].max() < values[0]
+        early = values[1 : 1 + _EARLY_POINTS]
+        falls_at_first = len(early) == _EARLY_POINTS and early.max() < values[0]
         is_alike = values[0] < _MOST_ABOVE_TRAINING * train.values[0]
         if falls_at_first and is_alike:
             entries.notes.append(f"{quoted(name)} assumed to be a loss")

@@ -4,7 +4,6 @@ import os
 from dataclasses import replace
 
 from diagnostics import progress
-from diagnostics.checks.curve import check_curve
 from diagnostics.checks.overview import Overview, diagnose
 from diagnostics.checks.result import Result
 from diagnostics.checks.several import Several
@@ -93,6 +92,8 @@ def write_report(
     if isinstance(run, Result):
         result = run
     elif isinstance(run, Curve):
+        from diagnostics.checks.curve import check_curve
+
         result = check_curve(run, unit=unit)
     else:
         result = diagnose(run, trained=trained is None or trained, unit=unit)

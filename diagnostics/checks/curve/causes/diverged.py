@@ -3,7 +3,7 @@
 import numpy as np
 
 from diagnostics.checks.curve.evidence import Evidence, Sighting, sighted
-from diagnostics.checks.curve.trace import CLEAR_ERRORS, Trace
+from diagnostics.checks.curve.trace import CLEAR_ERRORS, CONFIRMING_ERRORS, Trace
 from diagnostics.checks.findings import FindingKind
 
 DIVERGED = FindingKind("diverged", "fail", "Training diverged")
@@ -15,6 +15,7 @@ _LEAST_RATIO = 1.3  # of the end to the lowest stretch
 _NOTHING_LEFT = 0.95  # of a guess's loss
 _LEARNED = 0.85  # of a guess's loss
 _NEAR = 0.1  # of a guess's loss
+_SHARED_SETBACK = 0.5  # of a setback: that is enough where both losses rise
 _AROUND = 0.1  # of the log: so many points give its level at one place
 _EARLY = 0.2  # of the log
 
@@ -91,7 +92,7 @@ def _both_rise(evidence: Evidence, train: Trace) -> Sighting | None:
     validation = evidence.validation
     if validation is None:
         return None
-    least_rise = evidence.setback / 2
+    least_rise = _SHARED_SETBACK * evidence.setback
     last = float(validation.losses[-1])
     if last < max(_NOTHING_LEFT * evidence.guess, validation.least + least_rise):
         return None
@@ -99,8 +100,9 @@ def _both_rise(evidence: Evidence, train: Trace) -> Sighting | None:
     way = np.searchsorted(train.steps, step) / len(train)
     then = train.part(max(way - _AROUND, 0), min(way + _AROUND / 2, 1))
     end = train.part(1 - _AROUND, 1)
-    is_clear = end.errors_above(then) > CLEAR_ERRORS / 2 or end.loss > _BLOWN_UP * then.loss
-    if end.loss - then.loss < least_rise or not is_clear or validation.is_halfway_back(last):
+    is_clear = end.errors_above(then) > CONFIRMING_ERRORS or end.loss > _BLOWN_UP * then.loss
+    has_risen = is_clear and end.loss - then.loss >= least_rise
+    if not has_risen or validation.is_halfway_back(last):
         return None
     message = (
         f"After {evidence.at(step)} the validation loss climbs from "

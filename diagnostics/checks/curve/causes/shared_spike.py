@@ -4,7 +4,7 @@ import numpy as np
 
 from diagnostics.checks.curve.causes.spike import ADVICE, SPIKE
 from diagnostics.checks.curve.evidence import Evidence, Sighting, sighted
-from diagnostics.checks.curve.trace import CLEAR_ERRORS, Trace, height_of
+from diagnostics.checks.curve.trace import CONFIRMING_ERRORS, Trace, height_of
 from diagnostics.maths.arrays import Array
 
 _LEAST_RATIO = 1.2  # of the training loss to what it was before
@@ -44,6 +44,6 @@ def _rises_around(train: Trace, validated_at: Array, peak: int) -> bool:
         return False
     calm, *around = map(height_of, stretches[peak - 1 : peak + 2])
     return any(
-        height.loss > _LEAST_RATIO * calm.loss and height.errors_above(calm) > CLEAR_ERRORS / 2
+        height.loss > _LEAST_RATIO * calm.loss and height.errors_above(calm) > CONFIRMING_ERRORS
         for height in around
     )
