@@ -1,5 +1,6 @@
 """A matrix of scores, handed out in blocks of rows as logits or as probabilities."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeVar
@@ -60,7 +61,7 @@ class Scores:
 
     def __len__(self) -> int:
         if self.kept is None:
-            return self.values[..., 0].size
+            return math.prod(self.values.shape[:-1])
         return len(self.kept)
 
     @property

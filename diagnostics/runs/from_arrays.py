@@ -121,7 +121,7 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
         labels=encoded.labels,
         status=encoded.status,
         scores=values,
-        weights=_flat_weights(weights, len(truth)),
+        weights=flat_weights(weights, len(truth)),
         groups=groups.numbers,
         extra=columns_beside,
     )
@@ -251,7 +251,8 @@ def _factorize(labels: Array) -> Distinct:
     return Distinct(slots, [*values, ""])
 
 
-def _flat_weights(weights: Any, rows: int) -> Array | None:
+def flat_weights(weights: Any, rows: int) -> Array | None:
+    """The keyword `weights`, of shape (rows,)."""
     if weights is None:
         return None
     flat = as_floats(weights, "weights").reshape(-1)

@@ -7,19 +7,24 @@ from typing import Literal
 from diagnostics.errors import InputError
 from diagnostics.limits import MAX_CLASSES, require_at_most
 from diagnostics.maths.scores import Kind
+from diagnostics.runs.vocabulary import Vocabulary
 
-Task = Literal["binary", "multiclass", "multilabel", "top-label"]
+Task = Literal["binary", "multiclass", "multilabel", "top-label", "losses"]
 
 
 @dataclass(frozen=True)
 class Head:
-    """The meaning of a run's score columns. For multilabel, `classes` names the labels."""
+    """The meaning of a run's score columns. For multilabel, `classes` names the labels.
+
+    The task "losses" has no score columns. Its classes are the labels that occur, if any are given.
+    """
 
     task: Task
     kind: Kind
     classes: Sequence[str]
     positive: int = 1  # of two classes, the one that calibration is about
     one_column: bool = False  # a single score, of class 1 or of the top label
+    vocabulary: Vocabulary | None = None  # if the classes are the tokens of a text
 
     def __post_init__(self) -> None:
         require_at_most(len(self.classes), MAX_CLASSES, "classes", "Check the scores' shape.")
@@ -29,6 +34,8 @@ class Head:
     @property
     def width(self) -> int:
         """The number of score columns."""
+        if not self.has_scores:
+            return 0
         return 1 if self.one_column else len(self.classes)
 
     @property
@@ -50,6 +57,16 @@ class Head:
     def has_loss(self) -> bool:
         """False if just the top label is scored, so that the truth's probability is unknown."""
         return self.task != "top-label"
+
+    @property
+    def has_scores(self) -> bool:
+        """False if just each row's loss is given."""
+        return self.task != "losses"
+
+    @property
+    def has_labels(self) -> bool:
+        """False if losses are given without the labels."""
+        return len(self.classes) > 0
 
     @property
     def sigmoids(self) -> bool:

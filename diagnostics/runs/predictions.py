@@ -21,10 +21,12 @@ from diagnostics.runs.details import (
     share_of_labels_right,
 )
 from diagnostics.runs.from_arrays import ArrayOptions, Interpreted, detached, interpret, one_kind
+from diagnostics.runs.from_losses import LossOptions, interpret_losses
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import IGNORED, UNLABELLED
 from diagnostics.runs.run import Census, Examples, Origin, Run
 from diagnostics.runs.scoring import GivenRows, checked_weights, rows_of, score_labelled_rows
+from diagnostics.runs.sequences import Places, places_in_array, places_in_table
 from diagnostics.tables.cells import take_rows
 
 T = TypeVar("T")
@@ -88,6 +90,11 @@ class Predictions(Run):
     ) -> Self:
         """A run from probabilities. The shapes and keywords are those of `from_logits`."""
         return cls._from_arrays(labels, probabilities, "probabilities", options)
+
+    @classmethod
+    def from_losses(cls, losses: Any, labels: Any = None, **options: Unpack[LossOptions]) -> Self:
+        """A run from each row's loss in nats, of shape (N,) or (batch, time), without scores."""
+        return cls.of(interpret_losses(losses, labels, options))
 
     @classmethod
     def from_estimator(
@@ -217,6 +224,13 @@ class Predictions(Run):
         if offsets is None:
             return self.extra
         return take_rows(self.extra, offsets)
+
+    @cached_property
+    def places(self) -> Places:
+        """Each row's document and its position there, in a run that `has_sequences`."""
+        if self.origin.sequences is None:
+            return places_in_array(self.rows, self.origin.shape)
+        return places_in_table(self.users_columns(), self.rows, self.origin.sequences)
 
     def skips_same_rows_as(self, other: "Predictions") -> bool:
         """Whether both have as many rows, with their gaps in the same places."""

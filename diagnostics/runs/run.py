@@ -15,6 +15,7 @@ from diagnostics.maths.arrays import Array
 from diagnostics.maths.sums import Tally
 from diagnostics.runs.head import Head
 from diagnostics.runs.score_layout import ScoreLayout
+from diagnostics.runs.sequences import SequenceColumns, are_sequences
 from diagnostics.text import counted
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Origin:
     has_margins: bool = False  # its logits are a model's decision_function
     paths: tuple[Path, ...] = ()  # of every file or folder that was read
     shape: tuple[int, ...] = ()  # of an array's rows, such as (batch, time); empty for a table
+    sequences: SequenceColumns | None = None  # if a table's rows stand in sequences
     why_no_loss: str = NO_LOSS  # if its head has none
     group: str | None = None  # the column whose values are the groups, if they came from one
     layout: ScoreLayout = field(default_factory=ScoreLayout)
@@ -145,6 +147,11 @@ class Run(ABC):
     def classes(self) -> Sequence[str]:
         """The name of each class or, for multilabel, of each label."""
         return self.head.classes
+
+    @property
+    def has_sequences(self) -> bool:
+        """Whether each row has a document and a position, which a part's `places` gives."""
+        return self.origin.sequences is not None or are_sequences(self.origin.shape)
 
     @property
     @abstractmethod

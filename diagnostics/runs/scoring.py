@@ -23,6 +23,7 @@ class GivenRows:
     labels: Array
     status: Array  # LABELLED, UNLABELLED or IGNORED
     scores: Array  # of shape (..., columns)
+    losses: Array | None = None  # in nats, where they are given and `scores` has no columns
     weights: Array | None = None
     groups: Array | None = None  # a whole number of at least 0, shared by rows that belong together
     extra: pa.Table | None = None  # the user's other columns
@@ -43,11 +44,18 @@ def score_labelled_rows(head: Head, given: GivenRows) -> Scored:
     labelled = given.status == LABELLED
     kept = None if labelled.all() else np.flatnonzero(labelled)
     scores = Scores(given.scores, head.kind, head.sigmoids, kept, seal=given.seal)
+    if given.losses is not None:
+        return Scored(scores, rows_of(given.losses, kept))
     truth = given.labels
     if given.top_class is not None:
         truth = given.labels == given.top_class
     with renumbering(kept):
         return Scored(scores, row_losses(scores, rows_of(truth, kept)))
+
+
+def no_scores(rows: int) -> Array:
+    """The scores of rows that have just a loss: a matrix without columns."""
+    return np.empty((rows, 0))
 
 
 def checked_weights(given: Array, kept: Array | None) -> Array:
