@@ -18,11 +18,13 @@ class SequenceColumns:
 
     Without `document` the table is one document, and without `position` its rows are in order.
     `token` holds the text where the labels do not, as in tagging.
+    `expected` holds the model's best guess at each token, as exact text.
     """
 
     document: str | None = None
     position: str | None = None
     token: str | None = None
+    expected: str | None = None
 
 
 class Places(NamedTuple):
