@@ -163,7 +163,7 @@ def loaded_run(run: Run | None) -> None:
         return
     frame.stage_control()
     if not workspace().trained:
-        run.require_scores()
+        run.require_scored_rows()
         untrained_run(run)
         return
     with show.working():

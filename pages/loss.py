@@ -74,14 +74,15 @@ def worst_rows(result: LossResult) -> None:
     chosen_losses.clear_button(run)
     if not worst.matched:
         return
-    ticked = show.table(
-        Table(worst.table), "worst rows", select=f"rows {run.id} {chosen}", downloadable=False
-    )
+    select = f"rows {run.id} {chosen}" if run.head.has_scores else None
+    ticked = show.table(Table(worst.table), "worst rows", select=select, downloadable=False)
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         if worst.matched < result.rows:
             label = f"Download the {counted(worst.matched, 'chosen row')}"
             show.download(label, partial(chosen_rows, chosen=chosen, unit=unit), "chosen losses")
         show.download("Download every row's loss", partial(all_rows, unit=unit), "losses")
+        if not run.head.has_scores:
+            return
         if st.button("Open the ticked row in the entropy explorer", disabled=not ticked):
             chosen_row.explore(int(worst.table.row[ticked[0]]), chosen.ranking_label(run))
 

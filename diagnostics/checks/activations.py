@@ -52,9 +52,12 @@ class LogitSigns:
 def logit_signs(part: Predictions) -> LogitSigns:
     """The sums for one part of a run."""
     scores = part.scores
+    nothing_suspect = LogitSigns(Extent(-1, -1))
+    if scores.kind != "logits" or not part.head.has_scores:
+        return nothing_suspect
     first_rows = slice(0, max(_GLANCE_CELLS // scores.width, 1))
-    if scores.kind != "logits" or scores.given(first_rows).min() < 0:
-        return LogitSigns(Extent(-1, -1))
+    if scores.given(first_rows).min() < 0:
+        return nothing_suspect
 
     def look(rows: slice) -> LogitSigns:
         block = scores.given(rows)

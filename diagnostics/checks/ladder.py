@@ -28,7 +28,9 @@ def ladder(results: Mapping[str, RunResult]) -> list[Rung]:
     lead = next(iter(results.values()))
     if not isinstance(lead, LossResult | InitResult | UntestedStart) or lead.loss is None:
         return []
-    rungs = [Rung("A uniform guess", lead.uniform_loss, "baseline")]
+    rungs = []
+    if lead.uniform_loss is not None:
+        rungs.append(Rung("A uniform guess", lead.uniform_loss, "baseline"))
     has_prior = not isinstance(lead, LossResult) or lead.shows_prior
     if has_prior and lead.prior_loss is not None:
         rungs.append(Rung("The class prior", lead.prior_loss, "baseline"))
@@ -38,7 +40,8 @@ def ladder(results: Mapping[str, RunResult]) -> list[Rung]:
 
     remedies = _fixes(lead) if isinstance(lead, InitResult) else _remedies(results)
     helpful = [rung for rung in remedies if rung.loss < _WORTH_SHOWING * lead.loss]
-    return rungs + sorted(helpful, key=lambda rung: -rung.loss)
+    rungs += sorted(helpful, key=lambda rung: -rung.loss)
+    return rungs if len(rungs) > 1 else []  # one bar alone compares nothing
 
 
 def _fixes(result: InitResult) -> list[Rung]:

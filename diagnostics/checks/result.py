@@ -96,7 +96,7 @@ class RunResult(Result):
 
     @property
     def task(self) -> str:
-        """One of "binary", "multiclass", "multilabel" and "top-label"."""
+        """One of "binary", "multiclass", "multilabel", "top-label" and "losses"."""
         return self.run.head.task
 
     @property

@@ -94,7 +94,11 @@ def _figures(
     columns = {"loss": part.losses[ascending] * per_nat(unit)}
     if part.head.is_multilabel:
         return columns | _one_label(part, ascending, unit, label)
-    return columns | _label_and_prediction(part, ascending)
+    if part.head.has_labels:
+        columns["label"] = class_names(part, part.label_class[ascending])
+    if part.head.has_scores:
+        columns |= _prediction(part, ascending)
+    return columns
 
 
 def class_names(run: Run, indices: Array) -> pa.Array:
@@ -135,10 +139,9 @@ def _coordinates(part: Predictions, numbers: Array) -> dict[str, Array]:
     return dict(zip(_AXIS_NAMES.get(axes, numbered), along_axes, strict=True))
 
 
-def _label_and_prediction(part: Predictions, ascending: Array) -> dict[str, Array]:
+def _prediction(part: Predictions, ascending: Array) -> dict[str, Array]:
     labels = part.label_class[ascending]
     columns = {
-        "label": class_names(part, labels),
         "predicted": class_names(part, part.details.predicted[ascending]),
         "confidence": part.details.confidence[ascending],
     }

@@ -58,8 +58,12 @@ class WorstRows:
 
 
 def confusion_keys(part: Predictions) -> Array:
-    """One number for each row's label and predicted class: label * classes + predicted."""
-    return np.asarray(part.label_class * len(part.classes) + part.details.predicted)
+    """One number for each row's label and predicted class: label * classes + predicted.
+
+    Without scores no mistake is known, so each label is paired with itself.
+    """
+    predicted = part.details.predicted if part.head.has_scores else part.label_class
+    return np.asarray(part.label_class * len(part.classes) + predicted)
 
 
 def find_worst(part: Predictions, chosen: RowFilter, count: int = WORST) -> WorstRows:

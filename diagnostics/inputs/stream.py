@@ -93,7 +93,7 @@ class Stream(Run):
         """One pass over the source."""
         summary = self._pass(summarise, *arguments)
         self._recall(Census, (), lambda: summary.census)
-        self.require_scores()
+        self.require_scored_rows()
         return summary.total
 
     def _pass(self, summarise: Callable[..., T], *arguments: Any) -> _Summary[T]:

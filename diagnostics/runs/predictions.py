@@ -199,12 +199,12 @@ class Predictions(Run):
 
     def whole(self, purpose: str) -> Self:
         """The run itself."""
-        self.require_scores()
+        self.require_scored_rows()
         return self
 
     def add_up(self, summarise: Callable[..., T], *arguments: Any) -> T:
         """`summarise` on the one part that there is."""
-        self.require_scores()
+        self.require_scored_rows()
         return summarise(self, *arguments)
 
     # Rows
@@ -268,6 +268,8 @@ class Predictions(Run):
     @cached_property
     def label_mass(self) -> Array:
         """The weight that the labels put on each class, of shape (classes,)."""
+        if not self.head.has_labels:
+            return np.empty(0)
         return class_mass(self.labels, self.weights, len(self.classes))
 
     def label_share(self, column: int | Array) -> Array:
@@ -305,6 +307,7 @@ class Predictions(Run):
     @cached_property
     def details(self) -> Details:
         """Each row's top class, its probability, its Brier score and its own entropy."""
+        self.require_scores("What the model predicts")
         if self.top_class is None:
             return row_details(self.head, self.scores, self.labels)
         confidence = self.scores.probabilities(slice(None))[:, 0]

@@ -33,6 +33,7 @@ NO_LOSS = (
     "Only the top label and its confidence are given, so on a wrong row the probability of the "
     "true class is unknown. Export a score for every class."
 )
+ONLY_LOSSES = "Only each row's loss is given. Export the logits or probabilities, with the labels."
 
 
 class NoScoresError(InputError):
@@ -204,8 +205,13 @@ class Run(ABC):
             why = self.origin.why_no_loss
             raise InputError(f"{self.origin.name}: {purpose} cannot be worked out. {why}")
 
-    def require_scores(self) -> None:
-        """Stop any work on a run whose scores are all missing."""
+    def require_scores(self, purpose: str) -> None:
+        """Refuse a run that has only each row's loss, saying that `purpose` needs the scores."""
+        if not self.head.has_scores:
+            raise InputError(f"{self.origin.name}: {purpose} cannot be worked out. {ONLY_LOSSES}")
+
+    def require_scored_rows(self) -> None:
+        """Stop any work on a run in which every row's score or loss is missing."""
         if self.census.has_no_scores:
             raise NoScoresError(f"{self.origin.name}: every score is missing or NaN.")
 

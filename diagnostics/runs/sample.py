@@ -27,7 +27,7 @@ def sample_of(run: Run) -> Predictions:
 
 
 def _share_to_draw(run: Run) -> float:
-    width = run.head.width
+    width = max(run.head.width, 1)  # a row without scores has its loss
     rows = max(_USUAL_CELLS // width, min(_WANTED_ROWS, _MOST_CELLS // width), _LEAST_ROWS)
     return rows / run.census.rows
 
@@ -61,6 +61,7 @@ def _draw_from(part: Predictions, share: float) -> list[GivenRows]:
         labels=part.labels[positions],
         status=np.full(len(positions), LABELLED, np.int8),
         scores=part.scores.take(positions).given(slice(None)),
+        losses=None if part.head.has_scores else part.losses[positions],
         weights=part.weights[positions] if part.is_weighted else None,
         groups=None if part.groups is None else part.groups[positions],
         numbers=part.rows[positions],

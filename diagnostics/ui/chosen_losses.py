@@ -57,6 +57,8 @@ def _take_losses(choice: str, chart: str, bars: pd.DataFrame) -> None:
 
 def classes_and_confusions(result: LossResult) -> None:
     """Draws both charts. A confusion names its own class, so a click on one clears the other."""
+    if not result.run.head.has_labels:
+        return
     if not len(result.confusions):
         _ranked(result, classes_panel, "labels", clears="confusions")
         return

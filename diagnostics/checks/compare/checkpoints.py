@@ -36,7 +36,7 @@ class Checkpoint:
     loss: float
     clipped_loss: float
     recalibrated_loss: float  # out of fold
-    accuracy: float
+    accuracy: float | None
     percentiles: dict[str, float]  # of the rows' losses
 
 

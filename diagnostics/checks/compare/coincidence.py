@@ -22,8 +22,10 @@ _HAS_LEARNED = 0.95  # of the prior's loss: an untrained network can come a litt
 
 
 def has_learned(run: Predictions) -> bool:
-    """Whether it beats the class prior."""
+    """Whether it beats the class prior. Without labels, it is taken to."""
     result = check_loss(run, trained=False)
+    if result.prior_loss is None:
+        return True
     return (result.clipped_loss or 0.0) < _HAS_LEARNED * result.prior_loss
 
 

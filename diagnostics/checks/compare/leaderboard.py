@@ -33,7 +33,7 @@ class Entry:
     loss: float
     clipped_loss: float
     infinite_rows: int
-    accuracy: float
+    accuracy: float | None
     ece: float
     p_value: float | None
     reading: str

@@ -30,7 +30,7 @@ class Sample:
     rows: int
     groups: int | None
     loss: float
-    accuracy: float
+    accuracy: float | None
     gap: float | None = None
     interval: Interval | None = None
     p_value: float | None = None

@@ -15,11 +15,15 @@ ENOUGH_ROWS = 20  # in fewer, a pattern may well be chance
 NO_ENTROPY = 1e-12  # a prior's loss below this is rounding error: all labels are alike
 _MOST_UNSEEN_SHARE = 0.1  # of the prior's loss: a headline would be off by as much
 _FAR_ERRORS = 2  # standard errors
+_MOST_CLASSES = 2**18  # where their number is unknown: about the largest vocabularies in use
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """A run with its totals. Every loss here is in nats, and `unit` is only for sentences."""
+    """A run with its totals. Every loss here is in nats, and `unit` is only for sentences.
+
+    A figure is NaN if it needs scores or labels that the run lacks.
+    """
 
     run: Run
     totals: LossTotals
@@ -74,6 +78,8 @@ class Evidence:
     @property
     def uniform_loss(self) -> float:
         """The loss of giving every outcome the same probability."""
+        if not self.run.head.has_scores:  # the classes that did not occur are unknown
+            return math.nan
         if self.run.head.is_multilabel:
             return math.log(2)
         return math.log(len(self.run.classes))
@@ -81,6 +87,8 @@ class Evidence:
     @property
     def prior_loss(self) -> float:
         """The loss of always predicting the labels' frequencies."""
+        if not self.run.head.has_labels:
+            return math.nan
         shares = np.clip(self.totals.label_mass / self.run.census.weight, 0, 1)
         if self.run.head.is_multilabel:
             return float(coin_entropy(shares).mean())
@@ -89,6 +97,8 @@ class Evidence:
     @property
     def shows_prior(self) -> bool:
         """False where classes so outnumber the rows that the labels' frequencies are no prior."""
+        if not self.run.head.has_scores:
+            return self.run.head.has_labels and not self.has_unseen_classes
         has_more_classes = len(self.run.classes) > self.run.census.rows
         return not (has_more_classes and self.has_unseen_classes)
 
@@ -117,4 +127,7 @@ class Evidence:
         class_rows = confusions.by_label(confusions.rows)
         share_seen_once = np.count_nonzero(class_rows == 1) / class_rows.sum()
         seen_classes = np.count_nonzero(class_rows)
-        return float(share_seen_once * np.log(len(self.run.classes) / seen_classes))
+        classes = len(self.run.classes)
+        if not self.run.head.has_scores:
+            classes = max(classes, _MOST_CLASSES)
+        return float(share_seen_once * np.log(classes / seen_classes))

@@ -57,10 +57,10 @@ class LossResult(RunResult):
     )
 
     totals: LossTotals  # in nats
-    accuracy: float
-    uniform_loss: float  # of giving every class the same probability
+    accuracy: float | None
+    uniform_loss: float | None  # of giving every class the same probability
     shows_prior: bool  # False if the rows are too few for their frequencies to stand for one
-    prior_loss: float  # of always predicting the class frequencies
+    prior_loss: float | None  # of always predicting the class frequencies
     loss: float | None = None  # the weighted mean cross entropy
     interval: Interval | None = None
     infinite_rows: int = 0
@@ -103,10 +103,11 @@ class LossResult(RunResult):
 
         The index is the class's position. The columns are class, rows, loss (the mean), share (of
         the finite loss), infinite_rows and accuracy. Multilabel runs count positive rows, and add
-        prior_loss. An infinite loss costs more than any share.
+        prior_loss. An infinite loss costs more than any share. Without scores there is no accuracy,
+        and without labels no row.
         """
         confusions = self.totals.confusions
-        seen = np.unique(confusions.labels)
+        seen = np.unique(confusions.labels) if self.run.head.has_labels else np.empty(0, int)
 
         def summed(values: Array) -> Array:
             return np.asarray(confusions.by_label(values)[seen])
@@ -122,8 +123,9 @@ class LossResult(RunResult):
             "loss": mean_loss,
             "share": ratio(loss, loss.sum()),
             "infinite_rows": infinite_rows,
-            "accuracy": ratio(summed(confusions.hits), weight),
         }
+        if self.run.head.has_scores:
+            columns["accuracy"] = ratio(summed(confusions.hits), weight)
         if self.run.head.is_multilabel:
             frequencies = np.clip(self.totals.label_mass / weight, 0, 1)
             columns["prior_loss"] = coin_entropy(frequencies) * per_nat(self.unit)
@@ -155,13 +157,17 @@ class LossResult(RunResult):
         return [classes[index] for index in indices]
 
     def histogram(self, *, log: bool = True) -> pd.DataFrame:
-        """Bars of finite losses from `low` to `high`, with counts of `right` and `wrong` rows.
+        """Bars of finite losses from `low` to `high`, with their numbers of `rows`.
+
+        Where there are scores, those are also split into `right` and `wrong`.
 
         With `log`, the losses that are 0 or too small for the axis have a first bar from 0.
         """
         bars = self.grid.histogram(log)
         scale = per_nat(self.unit)
-        return bars.assign(low=bars.low * scale, high=bars.high * scale)
+        bars = bars.assign(low=bars.low * scale, high=bars.high * scale)
+        bars["rows"] = bars.right + bars.wrong
+        return bars if self.run.head.has_scores else bars.drop(columns=["right", "wrong"])
 
     def expected_histogram(self, *, log: bool = True) -> pd.DataFrame | None:
         """The same bars, with the rows `expected` in each if the probabilities were right.

@@ -17,7 +17,7 @@ from diagnostics.maths.information import coin_entropy, surprise, weigh
 from diagnostics.maths.losses import cell_losses
 from diagnostics.maths.ranks import RankedOutcomes
 from diagnostics.maths.sums import Extent, merged
-from diagnostics.runs.details import THRESHOLD
+from diagnostics.runs.details import THRESHOLD, Details
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Examples
 
@@ -50,7 +50,7 @@ class RowTotals:
     infinite_examples: Examples
     confidence_range: Extent
     at_softmax_cap: int  # a number of rows
-    # Weighted sums:
+    # Weighted sums. Those that need scores are NaN in a run without.
     clipped_loss: float
     hits: float
     brier: float
@@ -117,9 +117,8 @@ def loss_totals(part: Predictions) -> LossTotals:
 
 
 def _add_up_rows(part: Predictions) -> _Block:
-    classes = len(part.classes)
-    details = part.details
-    hits = _agreement(part)
+    classes = max(len(part.classes), 1)  # rows without labels are summed as one class
+    details, hits = _what_scores_say(part)
     clipped = part.clipped_losses()
     keys = None if part.head.is_multilabel else confusion_keys(part)
 
@@ -157,6 +156,14 @@ def _add_up_rows(part: Predictions) -> _Block:
         return _Block(totals, confusions)
 
     return merged(map_blocks(add_up, len(part), 1))
+
+
+def _what_scores_say(part: Predictions) -> tuple[Details, Array]:
+    """Each row's details, and how right it is. Without scores, every such figure is NaN."""
+    if part.head.has_scores:
+        return part.details, _agreement(part)
+    unknown = np.broadcast_to(np.nan, len(part))
+    return Details(part.labels, confidence=unknown, brier=unknown, entropy=unknown), unknown
 
 
 def _agreement(part: Predictions) -> Array:

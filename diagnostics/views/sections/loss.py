@@ -27,12 +27,14 @@ def loss_section(result: LossResult) -> Section:
     if result.class_mapping:
         panels["mapping"] = partial(_mapping, result.class_mapping)
     panels["distribution"] = partial(distribution_panel, result)
-    panels["classes"] = partial(classes_panel, result)
+    if result.run.head.has_labels:
+        panels["classes"] = partial(classes_panel, result)
     if len(result.confusions):
         panels["confusions"] = partial(confusions_panel, result)
     if result.finite_loss:
         panels["concentration"] = partial(_concentration, result)
-    panels["class_table"] = partial(_class_table, result)
+    if result.run.head.has_labels:
+        panels["class_table"] = partial(_class_table, result)
     panels["rows"] = partial(_rows, result)
     in_text = ["mapping", "distribution", "class_table", "rows"]
     return Section("Loss", result, _key_numbers(result), panels, in_text)
@@ -52,16 +54,21 @@ def _accuracy_section(result: LossResult) -> Section:
 
 
 def _key_numbers(result: LossResult) -> list[KeyNumber]:
+    loss = KeyNumber(
+        f"Loss ({result.unit})",
+        number(result.loss),
+        detail=_loss_detail(result),
+        meaning="The mean cross entropy: minus the log of the probability given to the truth.",
+    )
+    if not result.run.head.has_scores:
+        rows = KeyNumber("Rows", f"{result.rows:,}", detail="losses only, no scores")
+        return [loss, *_baselines(result), _auc_or_perplexity(result), rows]
+
     accuracy_detail = f"of {result.rows:,} rows"
     if result.run.head.is_multilabel:
         accuracy_detail = "over all labels"
     key_numbers = [
-        KeyNumber(
-            f"Loss ({result.unit})",
-            number(result.loss),
-            detail=_loss_detail(result),
-            meaning="The mean cross entropy: minus the log of the probability given to the truth.",
-        ),
+        loss,
         KeyNumber(
             "Expected loss",
             number(result.own_entropy),
@@ -87,13 +94,14 @@ def _key_numbers(result: LossResult) -> list[KeyNumber]:
 
 
 def _baselines(result: LossResult) -> list[KeyNumber]:
+    uniform = None if result.uniform_loss is None else number(result.uniform_loss)
     if not result.shows_prior:
-        return [KeyNumber("Uniform guess", number(result.uniform_loss), "too few rows for a prior")]
+        return [KeyNumber("Uniform guess", uniform, "too few rows for a prior")] if uniform else []
     return [
         KeyNumber(
             "Class prior",
             number(result.prior_loss),
-            detail=f"uniform guess {number(result.uniform_loss)}",
+            detail=f"uniform guess {uniform}" if uniform else "of the labels that occur",
             meaning=(
                 "The loss of always predicting the class frequencies. A uniform guess scores log K."
             ),
@@ -177,8 +185,7 @@ def _sketch(bars: pd.DataFrame) -> str:
     """The histogram in one line of text. Heights are rounded up, so that a single row shows."""
     if bars.empty:
         return ""
-    rows = bars.right + bars.wrong
-    heights = rows * (len(_BLOCKS) - 1) / rows.max()
+    heights = bars.rows * (len(_BLOCKS) - 1) / bars.rows.max()
     blocks = "".join(_BLOCKS[math.ceil(height)] for height in heights)
     return f"{number(bars.low.iloc[0], 2)} {blocks} {number(bars.high.iloc[-1], 2)} (log scale)"
 

@@ -49,7 +49,7 @@ class LossAxis:
             are_zero = result.grid.is_zero_below(result.grid.histogram(log).high.iloc[0])
             axis = replace(axis, low=bars.high.iloc[0], zero_name="0" if are_zero else "≈ 0")
             axis = axis._taking_in(result.finite_loss or 0, _MOST_STRETCH_UP)
-        for baseline in (result.uniform_loss, result.prior_loss):
+        for baseline in filter(None, (result.uniform_loss, result.prior_loss)):
             axis = axis._taking_in(baseline, _MOST_STRETCH_DOWN)
         return axis
 
@@ -100,10 +100,11 @@ def placed_bars(result: LossResult, axis: LossAxis) -> pd.DataFrame:
     """The histogram's bars that hold rows, that of the infinite losses last.
 
     A bar is drawn from `low` to `high`, and holds the losses in nats from `least` up to `most`,
-    which `range` puts in words. It counts `right`, `wrong` and `infinite` rows.
+    which `range` puts in words. It counts `right`, `wrong` and `infinite` rows. Without scores,
+    no row is wrong.
     """
-    bars = result.histogram(log=axis.log)
     in_nats = result.grid.histogram(axis.log)
+    bars = in_nats.assign(**result.histogram(log=axis.log)[["low", "high"]])
     ranges = []
     for low, high in zip(bars.low, bars.high, strict=True):
         ranges.append(f"{number(low, 3)} to {number(high, 3)}")

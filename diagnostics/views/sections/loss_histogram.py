@@ -34,7 +34,8 @@ def histogram(result: LossResult, log: bool = True, chosen: RowFilter | None = N
     axis = LossAxis.of(result, log)
     bars = placed_bars(result, axis)
     right, wrong = _outcome_names(result)
-    palette = {right: BLUE, wrong: ORANGE}
+    has_scores = result.run.head.has_scores
+    palette = {right: BLUE, wrong: ORANGE} if has_scores else {right: BLUE}
     expected = result.expected_histogram(log=log)
     if expected is not None:
         palette[_EXPECTED] = GREEN
@@ -49,7 +50,7 @@ def histogram(result: LossResult, log: bool = True, chosen: RowFilter | None = N
         x2="high:Q",
         y=alt.Y("top:Q", title="Rows", axis=counts),
         y2="bottom:Q",
-        color=colours("outcome", palette),
+        color=colours("outcome", palette, legend=has_scores),
     )
     layers = [stacks]
     if expected is not None:
@@ -57,7 +58,7 @@ def histogram(result: LossResult, log: bool = True, chosen: RowFilter | None = N
     if result.infinite_rows:
         layers.append(_infinite_label(frame.tail(1), result.infinite_rows))
     layers += reference_lines(_references(result), "low", axis.low, axis.high, log)
-    layers.append(_targets(bars, right, chosen))
+    layers.append(_targets(bars, right if has_scores else None, chosen))
     return alt.layer(*layers).properties(height=HEIGHT + 70)
 
 
@@ -65,6 +66,8 @@ def _outcome_names(result: LossResult) -> tuple[str, str]:
     """What the legend calls right rows, and wrong ones."""
     if result.run.head.is_multilabel:
         return "all labels right", "some label wrong"
+    if not result.run.head.has_scores:
+        return "finite", ""
     return "right", "wrong"
 
 
@@ -80,15 +83,16 @@ def _rectangles(bars: pd.DataFrame, right: str, wrong: str) -> pd.DataFrame:
     return frame.assign(top=tops.clip(lower=tops.max() / _MOST_TIMES_TALLER))
 
 
-def _targets(bars: pd.DataFrame, right: str, chosen: RowFilter | None) -> Chart:
+def _targets(bars: pd.DataFrame, right: str | None, chosen: RowFilter | None) -> Chart:
     """An unseen column over each bar, so that a bar of one row is as easy to point at as any."""
     rows = bars.right + bars.wrong + bars.infinite
     frame = bars[["low", "high", "range", "right"]].assign(key=bars.index, rows=rows)
     tooltip = [
         alt.Tooltip("range:N", title="loss"),
         alt.Tooltip("rows:Q", format=","),
-        alt.Tooltip("right:Q", title=right, format=","),
     ]
+    if right is not None:
+        tooltip.append(alt.Tooltip("right:Q", title=right, format=","))
     columns = alt.Chart(frame).encode(x="low:Q", x2="high:Q", tooltip=tooltip)
     if chosen is None:
         return columns.mark_rect(opacity=0)
@@ -125,8 +129,9 @@ def _infinite_label(bar: pd.DataFrame, rows: int) -> Chart:
 
 def _references(result: LossResult) -> dict[str, float]:
     mean_name = "finite mean" if result.infinite_rows else "mean"
-    return {
-        mean_name: result.finite_loss or math.nan,
-        "class prior": result.prior_loss if result.shows_prior else math.nan,
+    references = {
+        mean_name: result.finite_loss or None,
+        "class prior": result.prior_loss if result.shows_prior else None,
         "uniform guess": result.uniform_loss,
     }
+    return {name: loss for name, loss in references.items() if loss is not None}

@@ -8,6 +8,7 @@ from diagnostics.checks.loss.causes.applied_twice import (
     softmax_twice,
 )
 from diagnostics.checks.loss.causes.constant import constant_output
+from diagnostics.checks.loss.causes.frequencies import against_frequencies
 from diagnostics.checks.loss.causes.margins import raw_margins
 from diagnostics.checks.loss.causes.misaligned import rows_misaligned
 from diagnostics.checks.loss.causes.negated import sign_flipped
@@ -21,6 +22,8 @@ _ALSO_AT_STEP_ZERO = (CONSTANT_OUTPUT, SOFTMAX_TWICE)  # the other causes take a
 
 def trained_causes(evidence: Evidence) -> list[Finding | None]:
     """What is wrong with a trained model. Particular causes come first, the bare symptom last."""
+    if not evidence.run.head.has_scores:
+        return _causes_without_scores(evidence)
     causes = list(filter(None, _particular_causes(evidence)))
     symptom = against_prior(evidence, is_explained=bool(causes))
     is_bad = bool(causes) or (symptom is not None and symptom.is_problem)
@@ -29,6 +32,11 @@ def trained_causes(evidence: Evidence) -> list[Finding | None]:
     if any(cause.kind not in _ALSO_AT_STEP_ZERO for cause in causes):
         return [*causes, symptom]
     return [*causes, symptom, looks_untrained(evidence, is_bad)]
+
+
+def _causes_without_scores(evidence: Evidence) -> list[Finding | None]:
+    """What each row's loss can show by itself, with the labels if there are any."""
+    return [against_frequencies(evidence)]
 
 
 def _particular_causes(evidence: Evidence) -> list[Finding | None]:

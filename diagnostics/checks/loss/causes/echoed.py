@@ -37,7 +37,7 @@ class _Sides(NamedTuple):
 def labels_are_predictions(evidence: Evidence) -> Finding | None:
     """The extra passes are only made for a run that has no costly mistake, or all of one kind."""
     run = evidence.run
-    if evidence.totals.soft_rows:
+    if evidence.totals.soft_rows or not run.head.has_scores:
         return None
     if _has_no_costly_row(evidence) and not run.total(_count_mistakes):
         close_calls = _close_calls(run)

@@ -33,6 +33,8 @@ def infinite_loss(evidence: Evidence) -> Finding | None:
 
 
 def _advice(evidence: Evidence) -> str:
+    if not evidence.run.head.has_scores:
+        return "Compute the losses from logits, in float32. Check that no true class is masked out."
     confusions = evidence.totals.confusions
     rows = confusions.by_label(confusions.rows)
     is_unknown = (rows >= _LEAST_CLASS_ROWS) & (

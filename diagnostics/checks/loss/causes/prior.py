@@ -31,23 +31,29 @@ def against_prior(evidence: Evidence, is_explained: bool) -> Finding | None:
     """
     if _fair_prior_loss(evidence) < NO_ENTROPY:
         return None
-    if _is_worse(evidence):
+    if is_worse(evidence):
         if is_explained:
-            return WORSE_THAN_PRIOR.found(_comparison(evidence))
+            return WORSE_THAN_PRIOR.found(comparison(evidence))
         return _symptom(WORSE_THAN_PRIOR, evidence)
     if is_explained:
         return None
 
     if beats_prior(evidence):
         return None
+    if is_level(evidence):
+        return _symptom(NO_SKILL, evidence)
+    return too_few(evidence)
+
+
+def is_level(evidence: Evidence) -> bool:
+    """Whether rows enough show no gain over the prior."""
     finite = evidence.totals.rows.finite
     has_rows_enough = finite.effective_rows >= _LEAST_ROWS_FOR_NO_SKILL
-    if has_rows_enough and finite.value > _NO_GAIN * _fair_prior_loss(evidence):
-        return _symptom(NO_SKILL, evidence)
-    return _too_few(evidence)
+    return has_rows_enough and finite.value > _NO_GAIN * _fair_prior_loss(evidence)
 
 
-def _is_worse(evidence: Evidence) -> bool:
+def is_worse(evidence: Evidence) -> bool:
+    """Whether the loss is above the prior's by more than chance and unseen classes explain."""
     finite = evidence.totals.rows.finite
     prior = _fair_prior_loss(evidence)
     if finite.effective_rows < _LEAST_ROWS_FOR_WORSE or finite.value < _LEAST_EXCESS * prior:
@@ -61,14 +67,16 @@ def beats_prior(evidence: Evidence) -> bool:
     finite = evidence.totals.rows.finite
     if finite.effective_rows < ENOUGH_ROWS:
         return False
-    if finite.is_clearly_below(_fair_prior_loss(evidence), _CLEAR_ERRORS):
+    # Without scores, what unseen classes add is only an upper bound, which must earn no pass.
+    allowance = evidence.unseen_entropy if evidence.run.head.has_scores else 0.0
+    if finite.is_clearly_below(evidence.prior_loss + allowance, _CLEAR_ERRORS):
         return True  # this spares a streamed run the sharper test's pass
-    return gain_over_prior(evidence.run).is_clearly_above(-evidence.unseen_entropy, _CLEAR_ERRORS)
+    return gain_over_prior(evidence.run).is_clearly_above(-allowance, _CLEAR_ERRORS)
 
 
 def _symptom(kind: FindingKind, evidence: Evidence) -> Finding:
     """With what the order of the scores says: whether there is anything that calibration mends."""
-    stated = _comparison(evidence)
+    stated = comparison(evidence)
     ranking = evidence.ranking
     if ranking is None:
         return kind.found(stated, "Check the calibration.")
@@ -93,7 +101,8 @@ def _symptom(kind: FindingKind, evidence: Evidence) -> Finding:
     )
 
 
-def _too_few(evidence: Evidence) -> Finding | None:
+def too_few(evidence: Evidence) -> Finding | None:
+    """The note on a gap to the prior that may be chance."""
     if evidence.totals.rows.infinite_rows:  # that loss is no better than any
         return None
     census = evidence.run.census
@@ -122,7 +131,8 @@ def _flattery(evidence: Evidence) -> float:
     return 2 * chance_gain(parameters, evidence.totals.rows.finite.effective_rows)
 
 
-def _comparison(evidence: Evidence) -> str:
+def comparison(evidence: Evidence) -> str:
+    """The loss and the prior's, in a sentence."""
     if not evidence.shows_prior:
         return (
             f"The loss is {evidence.amount(evidence.totals.rows.finite.value)}. These few rows "

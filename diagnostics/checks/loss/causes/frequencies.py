@@ -1,0 +1,76 @@
+"""A run without scores, against the one baseline that it can have: its labels' frequencies.
+
+No fixed guess costs less on these rows than their own frequencies do, so a loss clearly below that
+passes. The frequencies that a model could have known cost more, by an amount that can only be
+bounded, as the classes that did not occur are unknown. A loss between the two gets no verdict.
+"""
+
+from diagnostics.checks.findings import TOO_FEW_ROWS, Finding, FindingKind
+from diagnostics.checks.loss.causes.prior import (
+    NO_SKILL,
+    WORSE_THAN_PRIOR,
+    beats_prior,
+    comparison,
+    is_level,
+    is_worse,
+    too_few,
+)
+from diagnostics.checks.loss.evidence import NO_ENTROPY, Evidence
+from diagnostics.errors import Message, Option
+
+NO_BASELINE = FindingKind(
+    "no-baseline", "note", "Nothing says what the loss should be", cannot_tell=True
+)
+# Tokens at large cost about 7.5 nats by their frequencies. One text's own tokens may cost far less,
+# but a language model cannot know them in advance.
+_MOST_LOSS_OF_HARD_TEXT = 7.5
+
+_CHECK_THE_ROWS = (
+    "Check that the model is trained, and that its outputs and the labels were in the same order "
+    "of rows and classes. With the scores, the cause can be named."
+)
+_CHECK_THE_SHIFT = (
+    "Either the model is untrained, or the labels are shifted wrongly: the output at position t "
+    "must be scored against token t + 1. To decide, compute the loss again with the labels moved "
+    "one place either way. A wrong shift then falls by several nats, and an untrained model stays "
+    "near the log of its vocabulary's size."
+)
+
+
+def against_frequencies(evidence: Evidence) -> Finding | None:
+    """A loss that is worse than the frequencies, level with them, or not to be judged."""
+    if not evidence.run.head.has_labels:
+        return NO_BASELINE.found(
+            "The labels' frequencies would give a baseline.",
+            Message("Name the labels with ", Option("label"), ", or compare with another run."),
+        )
+    if evidence.prior_loss <= NO_ENTROPY:
+        return NO_BASELINE.found("All labels are alike.", "Compare with another run.")
+    if beats_prior(evidence):
+        return None
+
+    is_text = evidence.run.head.vocabulary is not None
+    advice = _CHECK_THE_SHIFT if is_text else _CHECK_THE_ROWS
+    if _may_be_hard_text(evidence):
+        return _unsure(evidence)
+    if is_worse(evidence):
+        return WORSE_THAN_PRIOR.found(comparison(evidence), advice)
+    if not evidence.shows_prior:
+        return _unsure(evidence)
+    if is_level(evidence):
+        return NO_SKILL.found(comparison(evidence), advice)
+    return too_few(evidence)
+
+
+def _may_be_hard_text(evidence: Evidence) -> bool:
+    if evidence.run.head.vocabulary is None:
+        return False
+    return evidence.totals.rows.finite.value < _MOST_LOSS_OF_HARD_TEXT
+
+
+def _unsure(evidence: Evidence) -> Finding:
+    return TOO_FEW_ROWS.found(
+        f"The labels' own frequencies score {evidence.amount(evidence.prior_loss)}, but no model "
+        "could have known them. A fair baseline is higher, by more than these rows can show.",
+        "Score more rows, or compare with another run.",
+    )
