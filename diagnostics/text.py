@@ -8,6 +8,9 @@ from collections.abc import Iterable, Sequence
 _UNSAFE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_BLANK = r"[\s\x80-\x9f\xad\u200b-\u200f\u2060\ufeff]"  # with the characters that have no width
+_BLANK_ENDS = re.compile(rf"^{_BLANK}+|(?<!{_BLANK}){_BLANK}+\Z")
+_BLANK_MARKS = {" ": "␣", "\n": "↵", "\t": "⇥", "\r": "\\r"}
 _LONGEST_PLAIN_NUMBER = 1e12  # from here on, an exponent is easier to read
 _TINY_SHARE = 1e-3  # one decimal of a percent would show 0.0%
 _NEGLIGIBLE_SHARE = 1e-6
@@ -20,6 +23,19 @@ _SHARED_SHOWN = 8  # of the characters before those in which two names differ
 def printable(text: str) -> str:
     """Users' text with its control characters spelled out, so that it cannot drive a terminal."""
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def visible(text: str) -> str:
+    r"""A token or a cell, printable, with a mark for each blank at either end.
+
+    >>> [visible(token) for token in [" the", "the", ".\n", " ", "New York"]]
+    ['␣the', 'the', '.↵', '␣', 'New York']
+    """
+    return printable(_BLANK_ENDS.sub(_marks, text))
+
+
+def _marks(blanks: re.Match[str]) -> str:
+    return "".join(_BLANK_MARKS.get(blank, f"\\u{ord(blank):04x}") for blank in blanks[0])
 
 
 def shorten(text: str, most: int = 60) -> str:
