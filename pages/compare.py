@@ -154,12 +154,12 @@ def show_checkpoints(labels: dict[str, str], alike: list[str]) -> None:
     section = show_answer(result)
     if isinstance(result, Checkpoints):
         show.side_by_side(section, "loss", "spread")
-        counts: dict[Fate, int] = {
+        counts: dict[Fate, int | None] = {
             "never learned": result.never_learned,
             "forgotten": result.forgotten,
         }
         for fate, count in counts.items():
-            show_rows(section.panel(fate), count, partial(rows_with_fate, chosen, fate, unit))
+            show_rows(section.panel(fate), count or 0, partial(rows_with_fate, chosen, fate, unit))
         with st.expander("Each checkpoint's figures"):
             show.table(checkpoint_table(result), "checkpoints")
     show.panel(section.panel("gaps"))  # of checkpoints that were scored on different rows

@@ -65,7 +65,7 @@ def diagnose(run: Run, *, trained: bool = True, unit: Unit = "nats") -> Overview
     'constant-output'
     """
     results: dict[str, RunResult]
-    trained = trained or not run.head.has_loss
+    trained = trained or not run.head.has_all_scores
     trained = trained and run.origin.start is None
     results = _check_trained(run, unit) if trained else {"init": check_init(run, unit=unit)}
     found_by = _what_matters(results)
@@ -88,9 +88,11 @@ def _check_trained(run: Run, unit: Unit) -> dict[str, RunResult]:
     results: dict[str, RunResult] = {"loss": loss}
     if any(finding.kind.breaks_pipeline for finding in loss.findings):
         return results
-    results["calibration"] = check_calibration(run, unit=unit)
+    if run.head.has_scores:
+        results["calibration"] = check_calibration(run, unit=unit)
     if isinstance(run, Predictions) and run.head.has_loss:
         results["slices"] = find_slices(run, unit=unit)
+    if isinstance(run, Predictions) and run.head.has_all_scores:
         results["labels"] = find_suspect_labels(run, unit=unit)
     return results
 

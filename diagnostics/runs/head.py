@@ -64,6 +64,11 @@ class Head:
         return self.task != "losses"
 
     @property
+    def has_all_scores(self) -> bool:
+        """Whether every class has a score in every row."""
+        return self.has_scores and self.has_loss
+
+    @property
     def has_labels(self) -> bool:
         """False if losses are given without the labels."""
         return len(self.classes) > 0

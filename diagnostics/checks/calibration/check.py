@@ -44,6 +44,7 @@ def check_calibration(
     0.46
     """
     run.require_predictions()
+    run.require_scores("Calibration")
     require_valid_bins(bins, binning)
     evidence = gather(run, target, bins)
     on_grid, sums = evidence.pooled

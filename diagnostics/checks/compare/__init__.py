@@ -11,7 +11,7 @@ from diagnostics.checks.compare.check import Comparison, compare_paired
 from diagnostics.checks.compare.checkpoints import Checkpoint, Checkpoints, compare_checkpoints
 from diagnostics.checks.compare.choice import compare, compare_runs, training_first
 from diagnostics.checks.compare.leaderboard import Leaderboard, rank_runs
-from diagnostics.checks.compare.learning import Fate
+from diagnostics.checks.compare.learning import Fate, Learning
 from diagnostics.checks.compare.order import are_checkpoints
 from diagnostics.checks.compare.overlap import are_stages
 from diagnostics.checks.compare.unpaired import Unpaired
@@ -22,6 +22,7 @@ __all__ = [
     "Comparison",
     "Fate",
     "Leaderboard",
+    "Learning",
     "Unpaired",
     "are_checkpoints",
     "are_stages",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostics.checks.compare.alignment import require_one_task
+from diagnostics.checks.compare.alignment import have_labels, require_one_task
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.inference import LEVEL
 from diagnostics.runs.predictions import Predictions
@@ -20,7 +20,12 @@ _LARGEST_FACTOR = 2**20  # two sets of labels then hardly ever get one code
 
 
 def label_codes(first: Predictions, second: Predictions) -> tuple[Array, Array]:
-    """A small number for each row's class, or set of labels, that means the same in both runs."""
+    """A small number for each row's class, or set of labels, that means the same in both runs.
+
+    If either run lacks labels, all rows of both get the same one.
+    """
+    if not have_labels(first, second):
+        return np.zeros(len(first), np.intp), np.zeros(len(second), np.intp)
     our_class = require_one_task(first, second)
     if not first.head.is_multilabel:
         return first.label_class, our_class[second.label_class]

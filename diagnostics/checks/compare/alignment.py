@@ -51,18 +51,37 @@ def short_names(names: Sequence[str]) -> list[str]:
 def align(run: Predictions, other: Predictions) -> Alignment:
     """By id if both runs have ids, and else by position. Labels and weights must then agree."""
     alignment = _by_id(run, other) or _by_position(run, other)
-    _require_same_labels(run, other, alignment)
+    if have_labels(run, other):
+        _require_same_labels(run, other, alignment)
     _require_same_weights(run, other, alignment)
     return alignment
 
 
+def have_labels(*runs: Run) -> bool:
+    """Whether the labels of all these runs are given."""
+    return all(run.head.has_labels for run in runs)
+
+
+def have_scores(*runs: Run) -> bool:
+    """Whether all these runs have scores, and not just losses."""
+    return all(run.head.has_scores for run in runs)
+
+
 def require_one_task(run: Run, other: Run) -> Array:
-    """The first run's index of each of the other's classes. Both must have the same ones."""
+    """For each of the other run's classes, its first place among the classes of both runs.
+
+    Both must have the same ones. A run without scores knows only those that occur, so there one
+    class in common is enough.
+    """
     our_class = _our_classes(run, other)
-    has_same_classes = np.array_equal(np.sort(our_class), np.arange(len(run.classes)))
-    if not has_same_classes or run.head.is_multilabel != other.head.is_multilabel:
+    is_new = our_class == _NO_SUCH_CLASS
+    if have_scores(run, other):
+        is_one_task = np.array_equal(np.sort(our_class), np.arange(len(run.classes)))
+    else:
+        is_one_task = not is_new.all()
+    if not is_one_task or run.head.is_multilabel != other.head.is_multilabel:
         raise _other_task(run, other)
-    return our_class
+    return np.where(is_new, len(run.classes) + np.arange(len(our_class)), our_class)
 
 
 def _our_classes(run: Run, other: Run) -> Array:

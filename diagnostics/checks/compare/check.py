@@ -9,7 +9,13 @@ import pandas as pd
 import pyarrow as pa
 
 from diagnostics.checks.calibration import miscalibration_loss
-from diagnostics.checks.compare.alignment import Alignment, align, distinct_names, short_names
+from diagnostics.checks.compare.alignment import (
+    Alignment,
+    align,
+    distinct_names,
+    have_scores,
+    short_names,
+)
 from diagnostics.checks.compare.coincidence import coincidence
 from diagnostics.checks.compare.verdict import WORSE, Contest, Side
 from diagnostics.checks.findings import Finding, gravest_first
@@ -68,20 +74,30 @@ class Comparison(Result):
         return any(finding.kind is WORSE for finding in self.findings)
 
     @property
-    def calibration_difference(self) -> float:
+    def calibration_difference(self) -> float | None:
         """The part of the clipped difference that recalibrating both runs would remove."""
+        if not have_scores(*self.runs):
+            return None
         first, second = self.runs
         in_nats = miscalibration_loss(second) - miscalibration_loss(first)
         return float(in_nats) * per_nat(self.unit)
 
     @cached_property
     def by_class(self) -> pd.DataFrame:
-        """Each class's rows, mean `change`, and `part` of the difference. Gains come first."""
+        """Each class's rows, mean `change`, and `part` of the difference. Gains come first.
+
+        It is empty if neither run gives each row's class.
+        """
         first, second = self.runs
-        if first.head.is_multilabel:
+        changes = self.changes * per_nat(self.unit)
+        if first.head.is_multilabel and second.head.is_multilabel:
             table = _changes_by_label(first, second, self.unit)
+        elif _has_classes(first):
+            table = _changes_by_class(first, changes)
+        elif _has_classes(second):
+            table = _changes_by_class(second, changes[np.argsort(self.order)])
         else:
-            table = _changes_by_class(first, self.changes * per_nat(self.unit))
+            table = pd.DataFrame(columns=["class", "rows", "change", "part"])
         return table.sort_values("part", ignore_index=True)
 
     def count_changed(self, *, gained: bool) -> int:
@@ -108,8 +124,10 @@ class Comparison(Result):
             "first_loss": first.losses[positions] * scale,
             "second_loss": second.losses[self.order[positions]] * scale,
         }
-        if not first.head.is_multilabel:
+        if _has_classes(first):
             columns["label"] = class_names(first, first.label_class[positions])
+        elif _has_classes(second):
+            columns["label"] = class_names(second, second.label_class[self.order[positions]])
         table = with_users_columns(first, positions, columns)
         return table.take(np.searchsorted(positions, chosen))
 
@@ -183,6 +201,11 @@ def _changes(second: Predictions, first: Predictions) -> Changes:
 def _side(run: Predictions, name: str, label: str, unit: Unit) -> Side:
     result = check_loss(run, unit=unit, trained=False)
     return Side(name, label, result.loss or 0.0, result.infinite_rows)
+
+
+def _has_classes(run: Run) -> bool:
+    """Whether each row has one class, and it is known."""
+    return run.head.has_labels and not run.head.is_multilabel
 
 
 def _changes_by_class(run: Predictions, changes: Array) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, get_args
 import numpy as np
 import pyarrow as pa
 
-from diagnostics.checks.compare.alignment import distinct_names, short_names
+from diagnostics.checks.compare.alignment import distinct_names, have_scores, short_names
 from diagnostics.checks.compare.leaderboard import Leaderboard, rank_runs
 from diagnostics.checks.compare.learning import Fate, Learning
 from diagnostics.checks.compare.order import Order, training_order
@@ -15,6 +15,7 @@ from diagnostics.checks.compare.rise import Course, Part, follow
 from diagnostics.checks.compare.rise_verdict import Judgement
 from diagnostics.checks.compare.verdict import clipping_finding
 from diagnostics.checks.findings import INFINITE_LOSS, Finding, FindingKind, gravest_first
+from diagnostics.checks.result import defined
 from diagnostics.errors import InputError, Message, Option
 from diagnostics.maths.inference import Interval
 from diagnostics.maths.information import Unit, per_nat
@@ -35,20 +36,20 @@ class Checkpoint:
     number: float | None  # the epoch or step in its name, if each checkpoint has one
     loss: float
     clipped_loss: float
-    recalibrated_loss: float  # out of fold
+    recalibrated_loss: float | None  # out of fold
     accuracy: float | None
     percentiles: dict[str, float]  # of the rows' losses
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rise:
-    """The last loss minus the best: `total` is `calibration` plus `decline`."""
+    """The last loss minus the best: `total` is `calibration` plus `decline`, given scores."""
 
     total: float
     total_interval: Interval | None
-    calibration: float
+    calibration: float | None
     calibration_interval: Interval | None
-    decline: float
+    decline: float | None
     decline_interval: Interval | None
 
 
@@ -72,23 +73,26 @@ class Checkpoints(Leaderboard):
     best: str
     rise: Rise | None  # None if the last checkpoint is the best
     recalibrated_by: list[str]
-    learning: Learning
+    learning: Learning | None  # without scores, no row is known to be right or wrong
 
     @property
-    def never_learned(self) -> int:
+    def never_learned(self) -> int | None:
         """The number of rows that are wrong at every checkpoint that counts."""
-        return len(self.learning.positions("never learned"))
+        return len(self.learning.positions("never learned")) if self.learning else None
 
     @property
-    def forgotten(self) -> int:
+    def forgotten(self) -> int | None:
         """The number of rows that were right and end wrong, or went from right to wrong twice."""
-        return len(self.learning.positions("forgotten"))
+        return len(self.learning.positions("forgotten")) if self.learning else None
 
     def table(self, fate: Fate | None = None, count: int | None = None) -> pa.Table:
         """The rows that are "never learned", "forgotten" or, by default, either.
 
         The plainest cases come first, and `count` keeps so many of each fate.
         """
+        for run in self.runs:
+            run.require_scores("The rows that are never learned or forgotten")
+        assert self.learning is not None
         fates = get_args(Fate)
         if fate is not None and fate not in fates:
             raise InputError(f"The fate is 'never learned' or 'forgotten', not {quoted(fate)}.")
@@ -138,7 +142,7 @@ def follow_checkpoints(
             number=order.numbers[place] if order.numbers else None,
             loss=entries[name].loss,
             clipped_loss=course.losses[place] * scale,
-            recalibrated_loss=course.recalibrated[place] * scale,
+            recalibrated_loss=defined(course.recalibrated[place] * scale),
             accuracy=entries[name].accuracy,
             percentiles={key: loss * scale for key, loss in _percentiles(runs[place]).items()},
         )
@@ -168,7 +172,7 @@ def follow_checkpoints(
         best=names[course.best],
         rise=_rise(course, scale),
         recalibrated_by=course.fitted,
-        learning=Learning.of(runs, labels, leader),
+        learning=Learning.of(runs, labels, leader) if have_scores(*runs) else None,
     )
 
 
@@ -197,9 +201,9 @@ def _rise(course: Course, scale: float) -> Rise | None:
     return Rise(
         total=course.total.value * scale,
         total_interval=ends(course.total),
-        calibration=course.calibration.value * scale,
+        calibration=defined(course.calibration.value * scale),
         calibration_interval=ends(course.calibration),
-        decline=course.decline.value * scale,
+        decline=defined(course.decline.value * scale),
         decline_interval=ends(course.decline),
     )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostics.checks.compare.agreement import label_codes
+from diagnostics.checks.compare.alignment import have_labels
 from diagnostics.maths.arrays import Array, ratio
 from diagnostics.maths.inference import Difference, Mean
 from diagnostics.runs.predictions import Predictions
@@ -28,6 +29,8 @@ class ClassMix:
 @remembered
 def at_one_mix(second: Predictions, first: Predictions) -> ClassMix | None:
     """The larger run is reweighted to the smaller one's mix, if it has nearly all its classes."""
+    if not have_labels(first, second):
+        return None
     runs = (first, second)
     classes = _strata(first, second)
     size = max(own.max() for own in classes) + 1
@@ -62,7 +65,7 @@ def at_one_mix(second: Predictions, first: Predictions) -> ClassMix | None:
     return ClassMix(
         gap=gap,
         matters=is_large and Difference(*of_mix_alone).is_clear,
-        leading=_stratum_name(first, leading),
+        leading=_stratum_name(first, second, leading),
         shares=(float(shares[0][leading]), float(shares[1][leading])),
     )
 
@@ -78,7 +81,8 @@ def _number_of_labels(run: Predictions) -> Array:
     return np.asarray(run.labels.sum(axis=1, dtype=float).round().astype(np.intp))
 
 
-def _stratum_name(run: Predictions, stratum: int) -> str:
-    if run.head.is_multilabel:
+def _stratum_name(first: Predictions, second: Predictions, stratum: int) -> str:
+    if first.head.is_multilabel:
         return f"Rows with {counted(stratum, 'label')}"
-    return f"Rows of class {quoted(run.classes[stratum])}"
+    classes = [*first.classes, *second.classes]
+    return f"Rows of class {quoted(classes[stratum])}"

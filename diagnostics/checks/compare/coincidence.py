@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.compare.alignment import Alignment
+from diagnostics.checks.compare.alignment import Alignment, have_labels
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.loss import check_loss
 from diagnostics.errors import Message, Option
@@ -31,7 +31,10 @@ def has_learned(run: Predictions) -> bool:
 
 def coincidence(first: Predictions, second: Predictions, alignment: Alignment) -> Finding | None:
     """A warning if neither ids nor labels vouch for the pairs, and other rows are hard for each."""
-    if len(first) < _LEAST_ROWS or first.head.is_multilabel or is_irregular(first.label_class):
+    are_labelled = have_labels(first, second)
+    if len(first) < _LEAST_ROWS or first.head.is_multilabel:
+        return None
+    if are_labelled and is_irregular(first.label_class):
         return None
     if _is_by_names(first, alignment) or not (has_learned(first) and has_learned(second)):
         return None
@@ -40,10 +43,12 @@ def coincidence(first: Predictions, second: Predictions, alignment: Alignment) -
     correlation = _correlation_within(first.label_class[tried], pd.DataFrame(losses))
     if correlation is None or correlation >= _RELATED:
         return None
+    why = "The labels are sorted or repeat a pattern" if are_labelled else "A run has no labels"
+    where = "within each class, " if first.head.has_labels else ""
     return MAYBE_OTHER_ROWS.found(
-        "The labels are sorted or repeat a pattern, so other rows would line up as well. And the "
-        "rows that one run finds hard are not those of the other: within each class, the rank "
-        f"correlation of their losses is {number(correlation, 2)}.",
+        f"{why}, so other rows would line up as well. And the rows that one run finds hard are "
+        f"not those of the other: {where}the rank correlation of their losses is "
+        f"{number(correlation, 2)}.",
         Message(
             "If they are the same rows in another order, give both an id column. If they are "
             "separate samples, say so with ",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from diagnostics.checks.compare.alignment import have_labels
 from diagnostics.checks.compare.check import compare_paired
 from diagnostics.checks.loss import check_loss
 from diagnostics.errors import InputError
@@ -78,8 +79,10 @@ def _sets_that_pair(runs: Sequence[Run], places: Sequence[int]) -> list[list[int
     The first is the best of its set, and every run is tested against that.
     """
     by_sizes: dict[Hashable, list[list[int]]] = {}
+    are_labelled = have_labels(*(runs[place] for place in places))
     for place in places:
-        alike = by_sizes.setdefault(_class_sizes(runs[place]), [])
+        sizes = _class_sizes(runs[place]) if are_labelled else runs[place].census.rows
+        alike = by_sizes.setdefault(sizes, [])
         joined = [own for own in alike if _refusal(runs[own[0]], runs[place]) is None]
         for own in joined:
             own.append(place)

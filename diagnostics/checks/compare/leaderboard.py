@@ -34,7 +34,7 @@ class Entry:
     clipped_loss: float
     infinite_rows: int
     accuracy: float | None
-    ece: float
+    ece: float | None
     p_value: float | None
     reading: str
 
@@ -146,8 +146,8 @@ def _entry(name: str, result: LossResult, p_value: float | None) -> Entry:
 
 
 @remembered
-def _ece(run: Run) -> float:
-    return check_calibration(run).ece
+def _ece(run: Run) -> float | None:
+    return check_calibration(run).ece if run.head.has_scores else None
 
 
 def _headline(ranking: Sequence[Entry], runs_given: int) -> str:

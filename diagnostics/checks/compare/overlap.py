@@ -12,7 +12,8 @@ from diagnostics.checks.compare.agreement import (
     is_thinned_in_order,
     label_codes,
 )
-from diagnostics.checks.compare.shared_ids import SharedIds, shared_ids
+from diagnostics.checks.compare.alignment import have_labels
+from diagnostics.checks.compare.shared_ids import BY_LOSS, SharedIds, shared_ids
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
@@ -56,6 +57,8 @@ def overlap(second: Predictions, first: Predictions) -> Overlap:
     ours, theirs = label_codes(first, second)
     ids = shared_ids(first, second)
     evidence = _Evidence(first, second, ours, theirs, ids)
+    if not have_labels(first, second):
+        return evidence.without_labels()
     sign = evidence.of_ids() or evidence.of_order() or evidence.of_class_counts()
     return sign or Overlap(evidence.why_separate())
 
@@ -93,6 +96,13 @@ class _Evidence:
             seen += f", {differing:,} of those with another label"
         is_most = shared > _MOST_ROWS * min(len(self.first), len(self.second))
         return Overlap(f"{seen}.", "most" if is_most else "some", positions)
+
+    def without_labels(self) -> Overlap:
+        """No labels confirm a match, so only the rows' names count, or their very losses."""
+        ids = self.ids
+        if ids is not None and ids.count and (ids.are_names or ids.by == BY_LOSS):
+            return self._shared(ids.by, ids.positions)
+        return Overlap(f"They have {self._sizes}.")
 
     def of_ids(self) -> Overlap | None:
         if self.ids is None or not self.ids.count:

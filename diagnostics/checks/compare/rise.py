@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from diagnostics.checks.calibration import has_cut_zeros, held_out_losses
+from diagnostics.checks.compare.alignment import have_scores
 from diagnostics.checks.compare.check import row_changes
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.inference import Interval, Mean, errors_for_tests
@@ -39,7 +40,10 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Course:
-    """The losses of runs in training order, in nats and clipped, and the rise after the best."""
+    """The losses of runs in training order, in nats and clipped, and the rise after the best.
+
+    If a run has no scores, nothing is `fitted`, and every figure that takes recalibration is NaN.
+    """
 
     losses: list[float]
     recalibrated: list[float]  # out of fold
@@ -97,12 +101,16 @@ class _Rows:
     runs: Sequence[Predictions]
     leader: Predictions
     groups: Array | None
-    with_floor: bool  # for all runs or none: one that got it alone would seem to gain
+    # For all runs or none: one that got these alone would seem to gain.
+    with_temperature: bool
+    with_floor: bool
 
     @classmethod
     def of(cls, runs: Sequence[Predictions], leader: Predictions) -> Self:
         """Rows belong together in every run, even if just one run's file says so."""
-        rows = cls(runs, leader, None, any(map(has_cut_zeros, runs)))
+        can_recalibrate = have_scores(*runs)
+        with_floor = can_recalibrate and any(map(has_cut_zeros, runs))
+        rows = cls(runs, leader, None, can_recalibrate, with_floor)
         for run in runs:
             if run.groups is not None:
                 return replace(rows, groups=rows._aligned(run, run.groups))
@@ -118,12 +126,15 @@ class _Rows:
         before = self._aligned(start, start.bounded_losses())
         return np.asarray(self._aligned(end, end.bounded_losses()) - before)
 
+    def _recalibrated(self, run: Predictions, with_bias: bool) -> Array:
+        if not self.with_temperature:
+            return np.full(len(run), np.nan)
+        return held_out_losses(run, with_bias, self.with_floor)
+
     def _decline(self, start: Predictions, with_bias: bool) -> Array:
         end = self.runs[-1]
-        before = self._aligned(start, held_out_losses(start, with_bias, self.with_floor))
-        return np.asarray(
-            self._aligned(end, held_out_losses(end, with_bias, self.with_floor)) - before
-        )
+        before = self._aligned(start, self._recalibrated(start, with_bias))
+        return np.asarray(self._aligned(end, self._recalibrated(end, with_bias)) - before)
 
     def _errors(self, best: Predictions) -> float:
         """The lowest of several equal losses is low by luck, which would pass for a later rise."""
@@ -139,13 +150,13 @@ class _Rows:
         for done, run in enumerate(self.runs):
             report("Recalibrating each checkpoint", done / len(self.runs))
             losses.append(_average(run, run.bounded_losses()))
-            recalibrated.append(_average(run, held_out_losses(run, with_bias, self.with_floor)))
+            recalibrated.append(_average(run, self._recalibrated(run, with_bias)))
 
         best = len(losses) - 1 - int(np.argmin(losses[::-1]))  # of equal ones, the latest
         rise = self._rise(self.runs[best], self.runs[-1])
         decline = self._decline(self.runs[best], with_bias)
         errors = self._errors(self.runs[best])
-        parts = {"temperature": True, "bias": with_bias, "floor": self.with_floor}
+        parts = {"temperature": self.with_temperature, "bias": with_bias, "floor": self.with_floor}
         return Course(
             losses=losses,
             recalibrated=recalibrated,

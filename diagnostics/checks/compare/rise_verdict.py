@@ -36,6 +36,8 @@ class Judgement:
             return f"{lead}. The last checkpoint's is {rise} higher, which may be noise."
         if not course.rises:
             return f"{lead}. The last checkpoint's is only {rise} higher."
+        if not course.fitted:
+            return f"{lead}, and then rises by {rise}."
         return f"{lead}, and then rises by {rise}. {self._cause()}"
 
     def _cause(self) -> str:
@@ -64,6 +66,13 @@ class Judgement:
                 f"The loss rises by {self._part(course.total)}. That would matter, but these rows "
                 "cannot tell it from noise.",
                 self._what_to_keep(None),
+            )
+        if not course.fitted:
+            return LOSS_RISES.found(
+                f"The loss rises by {self._part(course.total)}. That may be real decline, or a "
+                "drift of the calibration.",
+                f"{self._what_to_keep(None)} Each checkpoint's scores would tell which.",
+                title="Losses alone cannot tell why the loss rises",
             )
         last = quoted(self.labels[-1])
         message = (

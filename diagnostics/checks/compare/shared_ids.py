@@ -20,6 +20,8 @@ _MOSTLY_DISTINCT = 0.9  # values that seldom repeat within a run seldom recur in
 _MOSTLY_SHARED = 0.5  # of the smaller run
 _LEAST_ROWS = 20  # fewer values may be distinct, and recur, by chance
 
+BY_LOSS = "their loss"
+
 
 @dataclass(frozen=True)
 class SharedIds:
@@ -80,7 +82,7 @@ def _by_values(first: Predictions, second: Predictions) -> SharedIds | None:
     in_both = [name for name in ours.column_names if name in theirs.column_names]
     floats = [name for name in in_both if _are_floats(ours[name], theirs[name])]
     candidates = {quoted(name): (ours[name], theirs[name]) for name in floats[:_COLUMNS_TRIED]}
-    candidates["their loss"] = (pa.array(first.losses), pa.array(second.losses))
+    candidates[BY_LOSS] = (pa.array(first.losses), pa.array(second.losses))
 
     for by, (our_values, their_values) in candidates.items():
         if _are_distinct(our_values) and _are_distinct(their_values):

@@ -135,6 +135,7 @@ def find_suspect_labels(run: Run, *, top: int | None = None, unit: Unit = "nats"
     4
     """
     run.require_losses("Suspect labels")
+    run.require_scores("Suspect labels")
     whole = run.whole("The search for suspect labels")
     doubts = find_doubts(whole)
     listed = doubts.flagged

@@ -29,7 +29,7 @@ class Tail:
 @remembered
 def expected_grid(run: Run) -> LossGrid | None:
     """How many rows would have each loss. For a large run, it is scaled up from a sample."""
-    if run.head.is_multilabel or not (run.head.has_loss and run.head.has_scores):
+    if run.head.is_multilabel or not run.head.has_all_scores:
         return None
     sample = sample_of(run)
     if sample.is_weighted or sample.has_soft_labels:

@@ -42,6 +42,7 @@ def row_distributions(run: Run, row: int, label: int | None = None) -> OneRow:
     A multilabel row shows one of its labels: this one, or else its worst.
     """
     run.require_losses("A row's cross entropy")
+    run.require_scores("A row's predicted distribution")
     for part in run.parts():
         position = part.position_of(row)
         if position is not None:

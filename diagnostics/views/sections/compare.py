@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -27,9 +28,9 @@ def comparison_section(result: Comparison) -> Section:
         KeyNumber("First run", number(result.losses[0]), first),
         KeyNumber("Second run", number(result.losses[1]), second),
         _difference(result),
-        _calibration_part(result),
+        *_calibration_part(result),
     ]
-    panels = {"classes": _classes_panel(result)}
+    panels = {"classes": _classes_panel(result)} if len(result.by_class) else {}
     if result.count_changed(gained=True):
         panels["gained"] = _rows_panel("Rows that gained most", result, gained=True)
     if result.count_changed(gained=False):
@@ -74,15 +75,18 @@ def _difference(result: Comparison) -> KeyNumber:
     )
 
 
-def _calibration_part(result: Comparison) -> KeyNumber:
+def _calibration_part(result: Comparison) -> list[KeyNumber]:
     part = result.calibration_difference
+    if part is None:
+        return []
     rest = round(result.clipped_difference - part, _DECIMALS_OF_THE_REST)
-    return KeyNumber(
+    shown = KeyNumber(
         label="Of that, calibration",
         value=number(part, 3),
         detail=f"the rest: {number(rest, 3)}",
         meaning="The part that would vanish if both runs were recalibrated.",
     )
+    return [shown]
 
 
 def _classes_panel(result: Comparison) -> Panel:
@@ -136,7 +140,12 @@ def _ranking_table(result: Leaderboard) -> Table:
         frame = frame.drop(columns=["clipped_loss", "infinite_rows"])
     p_values = [p_text(entry.p_value) for entry in result.ranking[1:]]
     frame["against the best"] = ["", *p_values]
-    return Table(frame, shares=["accuracy"])
+    return table_of_runs(frame)
+
+
+def table_of_runs(frame: pd.DataFrame) -> Table:
+    """A line for each run, without the figures that no run has, such as accuracy without scores."""
+    return Table(frame.dropna(axis="columns", how="all"), shares=["accuracy"])
 
 
 def overlays(
@@ -154,6 +163,8 @@ def overlays(
         f"Lower is better. A curve that ends above 0 has infinite losses.{which}",
         charts=[partial(compare_charts.loss_tails, shown, unit)],
     )
+    if not all(run.head.has_scores for run in shown.values()):
+        return {"losses": replace(losses, wide=True)}
     reliability = Panel(
         "Reliability curves",
         f"Closer to the diagonal is better.{which}",

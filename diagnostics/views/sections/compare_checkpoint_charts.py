@@ -22,12 +22,14 @@ _BAND_COLOURS = {
 def mean_losses(result: Checkpoints) -> Chart:
     """The loss at each checkpoint, as it is and recalibrated."""
     frame = _frame(result)
-    series = {"as it is": frame.clipped_loss, "recalibrated": frame.recalibrated_loss}
+    series = {"as it is": frame.clipped_loss}
+    if result.recalibrated_by:
+        series["recalibrated"] = frame.recalibrated_loss
     lines = [frame[["x", "run"]].assign(series=name, loss=loss) for name, loss in series.items()]
     base = alt.Chart(pd.concat(lines)).encode(
         x=_x(result, frame),
         y=alt.Y("loss:Q", title=f"Mean loss ({result.unit})", scale=alt.Scale(zero=False)),
-        color=colours("series", {"as it is": ORANGE, "recalibrated": BLUE}),
+        color=colours("series", {"as it is": ORANGE, "recalibrated": BLUE}, legend=len(series) > 1),
     )
     points = base.mark_circle(size=40, opacity=int(len(frame) <= _MOST_POINTS)).encode(
         tooltip=["run:N", "series:N", alt.Tooltip("loss:Q", format=".4~g")]

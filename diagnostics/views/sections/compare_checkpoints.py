@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.compare import Checkpoints, Fate, short_names
+from diagnostics.checks.compare import Checkpoints, Fate, Learning, short_names
 from diagnostics.tables.frames import table_as_frame
 from diagnostics.text import counted, number, percent, quoted
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import compare_checkpoint_charts as charts
-from diagnostics.views.sections.compare import ROWS_SHOWN, interval_text
+from diagnostics.views.sections.compare import ROWS_SHOWN, interval_text, table_of_runs
 
 _LINES_IN_TEXT = 12  # of evenly spaced checkpoints; the best ones are added
 _FITTED = {"temperature": "a temperature", "bias": "a bias", "floor": "a floor for exact zeros"}
@@ -24,9 +24,10 @@ _NOT_SHOWN = {
 def checkpoints_section(result: Checkpoints) -> Section:
     """The loss and its distribution through training, and the rows that it fails on."""
     fitted = " and ".join(_FITTED[part] for part in result.recalibrated_by)
+    caption = f"Recalibrated by {fitted}. What still rises is real decline."
     loss = Panel(
         "Loss by checkpoint",
-        f"Recalibrated by {fitted}. What still rises is real decline.",
+        caption if fitted else "Recalibrating each checkpoint would take its scores.",
         charts=[partial(charts.mean_losses, result)],
         table=partial(_some_checkpoints, result),
         sketch=_which_are_listed(result),
@@ -37,10 +38,10 @@ def checkpoints_section(result: Checkpoints) -> Section:
         charts=[partial(charts.percentile_bands, result)],
     )
     panels = {"loss": loss, "spread": spread}
-    if result.never_learned:
-        panels["never learned"] = _never_learned(result)
-    if result.forgotten:
-        panels["forgotten"] = _forgotten(result)
+    if result.learning and result.never_learned:
+        panels["never learned"] = _never_learned(result, result.learning)
+    if result.learning and result.forgotten:
+        panels["forgotten"] = _forgotten(result, result.learning)
     return Section(
         "Checkpoints",
         result,
@@ -56,13 +57,15 @@ def _key_numbers(result: Checkpoints) -> list[KeyNumber]:
     lowest = number(result.checkpoints[best].clipped_loss)
     shown = [KeyNumber(f"Lowest loss ({result.unit})", lowest, table.run[best])]
     if rise := result.rise:
+        total = KeyNumber(
+            "Rise to the last",
+            number(rise.total, 3),
+            interval_text(rise.total_interval),
+            "The last checkpoint's loss minus the lowest.",
+        )
+        shown.append(total)
+    if rise and result.recalibrated_by:
         shown += [
-            KeyNumber(
-                "Rise to the last",
-                number(rise.total, 3),
-                interval_text(rise.total_interval),
-                "The last checkpoint's loss minus the lowest.",
-            ),
             KeyNumber(
                 "Of that, calibration",
                 number(rise.calibration, 3),
@@ -77,7 +80,9 @@ def _key_numbers(result: Checkpoints) -> list[KeyNumber]:
             ),
         ]
     for label, rows in (("Never learned", result.never_learned), ("Forgotten", result.forgotten)):
-        shown.append(KeyNumber(label, f"{rows:,}", f"{percent(rows / result.rows)} of the rows"))
+        if rows is not None:
+            share = f"{percent(rows / result.rows)} of the rows"
+            shown.append(KeyNumber(label, f"{rows:,}", share))
     return shown
 
 
@@ -95,12 +100,12 @@ def checkpoint_table(result: Checkpoints) -> Table:
     frame["99th percentile"] = [percentiles["99"] for percentiles in given.percentiles]
     if np.isfinite(frame.loss).all():
         frame = frame.drop(columns="clipped_loss")
-    return Table(frame, shares=["accuracy"])
+    return table_of_runs(frame)
 
 
 def _listed(result: Checkpoints) -> list[int]:
     evenly = np.linspace(0, len(result.checkpoints) - 1, _LINES_IN_TEXT).round().astype(int)
-    recalibrated = [checkpoint.recalibrated_loss for checkpoint in result.checkpoints]
+    recalibrated = [checkpoint.recalibrated_loss or 0.0 for checkpoint in result.checkpoints]
     return sorted({*evenly.tolist(), _best_place(result), int(np.argmin(recalibrated))})
 
 
@@ -116,22 +121,24 @@ def _which_are_listed(result: Checkpoints) -> str:
     return f"These are {listed} of the {len(result.checkpoints)}, with the best among them."
 
 
-def _never_learned(result: Checkpoints) -> Panel:
-    caption = f"Wrong at {_counted_checkpoints(result)}. Look for wrong labels among them."
-    return _rows_panel(result, "never learned", result.never_learned, caption)
+def _never_learned(result: Checkpoints, learning: Learning) -> Panel:
+    when = _counted_checkpoints(result, learning)
+    caption = f"Wrong at {when}. Look for wrong labels among them."
+    return _rows_panel(result, "never learned", len(learning.positions("never learned")), caption)
 
 
-def _forgotten(result: Checkpoints) -> Panel:
-    for_good = int(result.learning.ends_wrong[result.learning.positions("forgotten")].sum())
+def _forgotten(result: Checkpoints, learning: Learning) -> Panel:
+    forgotten = learning.positions("forgotten")
+    for_good = int(learning.ends_wrong[forgotten].sum())
     caption = (
         f"Right at some checkpoint but wrong at the last ({counted(for_good, 'row')}), or right "
-        f"at the last after turning wrong twice or more ({result.forgotten - for_good:,})."
+        f"at the last after turning wrong twice or more ({len(forgotten) - for_good:,})."
     )
-    return _rows_panel(result, "forgotten", result.forgotten, caption)
+    return _rows_panel(result, "forgotten", len(forgotten), caption)
 
 
-def _counted_checkpoints(result: Checkpoints) -> str:
-    names = result.learning.names
+def _counted_checkpoints(result: Checkpoints, learning: Learning) -> str:
+    names = learning.names
     if len(names) == len(result.checkpoints):
         return "every checkpoint"
     return f"every checkpoint from {quoted(names[0])}, the first to beat the class prior"
@@ -143,7 +150,7 @@ def _rows_panel(result: Checkpoints, fate: Fate, rows: int, caption: str) -> Pan
         return Table(frame.drop(columns=_NOT_SHOWN[fate], errors="ignore"))
 
     sentences = [caption]
-    if result.learning.last.head.is_multilabel:
+    if result.runs[0].head.is_multilabel:
         sentences.append("A row is wrong if any of its labels is.")
     sentences.append("The prediction is the last checkpoint's.")
     if rows > ROWS_SHOWN:

@@ -8,7 +8,7 @@ import pandas as pd
 from diagnostics.checks.compare import Unpaired, short_names
 from diagnostics.text import counted, number, p_text, span
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
-from diagnostics.views.sections.compare import interval_text, overlays
+from diagnostics.views.sections.compare import interval_text, overlays, table_of_runs
 
 
 def unpaired_section(result: Unpaired) -> Section:
@@ -38,6 +38,8 @@ def _key_numbers(result: Unpaired) -> list[KeyNumber]:
         detail=interval_text(result.interval),
         meaning=f"Second minus first, unpaired; {p_text(result.p_value)}.",
     )
+    if not _have_labels(result):
+        return [*shown, gap]
     same_mix = KeyNumber(
         label="At one mix of classes",
         value=number(result.samples[-1].same_mix_gap, 3),
@@ -53,5 +55,11 @@ def _table(result: Unpaired) -> Table:
     name = "clipped gap" if math.inf in result.losses else "gap"
     frame[name] = ["", *(number(sample.gap, 3) for sample in others)]
     frame["95%"] = ["", *(span(sample.interval) if sample.interval else "" for sample in others)]
-    frame["at one mix of classes"] = ["", *(number(sample.same_mix_gap, 3) for sample in others)]
-    return Table(frame, shares=["accuracy"])
+    if _have_labels(result):
+        same_mix_gaps = [number(sample.same_mix_gap, 3) for sample in others]
+        frame["at one mix of classes"] = ["", *same_mix_gaps]
+    return table_of_runs(frame)
+
+
+def _have_labels(result: Unpaired) -> bool:
+    return all(run.head.has_labels for run in result.runs)
