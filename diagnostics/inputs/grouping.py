@@ -27,7 +27,7 @@ def with_groups(plan: Plan, scan: Scan, survey: Survey) -> Plan:
 
 
 def _column(plan: Plan, scan: Scan, survey: Survey) -> GroupColumn:
-    taken = {*plan.labels, *plan.scores, plan.predicted}
+    taken = plan.used
     if survey.options.group is not None:
         found = group_column(survey.options.group, scan.source.first_rows, None)
         if found.name in taken - {None}:
@@ -38,12 +38,21 @@ def _column(plan: Plan, scan: Scan, survey: Survey) -> GroupColumn:
             )
         return found
 
+    by_document = GroupColumn() if plan.order is None else plan.order.groups
+    if by_document.name is not None and not plan.head.has_scores:
+        return by_document
+    found = _likely_column(plan, scan, survey)
+    return by_document if found.name is None else found
+
+
+def _likely_column(plan: Plan, scan: Scan, survey: Survey) -> GroupColumn:
+    taken = plan.used
     free = [name for name in survey.sample.columns if name not in taken and name != plan.weight]
     named = list(filter(names.is_group, free))
     if not named:
         return GroupColumn()
     # An id that repeats only from one run of the table to the next makes no group.
-    rows = scan.many_rows([*named, plan.labels[0]], plan.where)
+    rows = scan.many_rows([*named, *plan.labels[:1]], plan.where)
     if not rows.num_rows:
         return GroupColumn()
     labels = rows[plan.labels[0]] if len(plan.labels) == 1 else None

@@ -25,6 +25,7 @@ class LogGuard:
         self._name = name
         self._table: pa.Table | None = None
         self._is_cleared = options.uses_a_model or options.labels_file is not None
+        self._is_cleared |= options.losses not in (None, "none")
 
     def look_at(self, opened: Source) -> None:
         """Before any role is found: a log's accuracy would pass for a probability."""

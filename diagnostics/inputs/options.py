@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from diagnostics.runs.from_arrays import DEFAULT_IGNORE_LABEL
+from diagnostics.runs.sequence_columns import Stated
 from diagnostics.tables.selection import Names
 from diagnostics.tables.where import Where
 
@@ -17,6 +18,11 @@ class Options:
     label: Names = None
     scores: Names = None
     kind: StatedKind | None = None
+    losses: Names = None
+    loss_unit: str | None = None
+    document: str | None = None
+    position: str | None = None
+    token: str | None = None
     classes: Names = None
     class_axis: int | str | None = None
     positive: Any = None
@@ -43,3 +49,14 @@ class Options:
     def uses_a_model(self) -> bool:
         """Whether the table holds features, from which a model is to give the scores."""
         return self.model is not None or self.fit is not None
+
+    @property
+    def speaks_of_scores(self) -> str | None:
+        """The name of an option that was given, and that only scores need."""
+        of_scores = ("scores", "kind", "predicted", "class_axis", "model", "fit")
+        return next((name for name in of_scores if getattr(self, name) not in (None, [])), None)
+
+    @property
+    def sequences(self) -> Stated:
+        """What was said about the columns that put the rows in sequences."""
+        return Stated(self.document, self.position, self.token)

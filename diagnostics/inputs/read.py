@@ -16,6 +16,11 @@ def read(
     label: Names = None,
     scores: Names = None,
     kind: StatedKind | None = None,
+    losses: Names = None,
+    loss_unit: str | None = None,
+    document: str | None = None,
+    position: str | None = None,
+    token: str | None = None,
     classes: Names = None,
     class_axis: int | str | None = None,
     positive: Any = None,
@@ -48,6 +53,13 @@ def read(
         label: the column of true labels, or one for each class.
         scores: the column of scores, or one for each class.
         kind: "logits", "probabilities" or "percentages". Log-probabilities count as logits.
+        losses: the column of each row's loss, or of the log-probability of its truth, in a table
+            without scores. Labels are then optional.
+        loss_unit: what that column holds, if not "nats": "bits", "log10", "probability" (of the
+            truth) or "perplexity".
+        document: the column that says which text a row stands in, or "none".
+        position: the column of each row's place in its text, or "none" for the rows' order.
+        token: the column of each row's token, as exact text or as an id, or "none".
         classes: the class of each score column or, if the columns have these names, their order.
         class_axis: the axis of an array of scores that holds the classes.
         positive: the class that a single score speaks for, or the positive one of two.

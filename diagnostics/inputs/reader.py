@@ -24,10 +24,13 @@ from diagnostics.inputs.log_guard import LogGuard
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.preview import Preview
 from diagnostics.inputs.roles.find import find_roles
+from diagnostics.inputs.roles.loss_columns import LossInDoubtError, find_losses
+from diagnostics.inputs.roles.loss_plan import LossPlan, loss_plan
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.settle import columns_to_count, settle
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
+from diagnostics.inputs.sequencing import with_sequences
 from diagnostics.inputs.splitting import Pick, run_name, split
 from diagnostics.inputs.stream import Stream, located
 from diagnostics.inputs.top_k import with_losses_if_known, with_unlisted_rows
@@ -129,6 +132,7 @@ class Reader:
             from_labels_file=source.label_columns,
             stored_classes=source.classes or (),
             scores_are_ordered=source.scores_are_ordered,
+            shape=source.shape,
         )
 
     @cached_property
@@ -143,9 +147,10 @@ class Reader:
                 self._unread.require_unused(survey, plan)
                 picks = split(self._scan, survey, plan, unasked="runs" in taking_all)
         except AmbiguousInputError as error:
-            if error.option != "scores" or "scores" not in taking_all:
+            is_of_models = error.option in ("scores", "losses") and "scores" in taking_all
+            if not is_of_models or isinstance(error, LossInDoubtError):
                 raise
-            return self._each_model(survey, error.choices, taking_all)
+            return self._each_model(survey, error, taking_all)
         if plan.origin.start is not None and picks != [()]:  # each run has a start of its own
             return [self._started(plan.labels, pick) for pick in picks]
         return [self._apply(self._for_one_run(plan, model, pick), scored) for pick in picks]
@@ -160,20 +165,24 @@ class Reader:
         return self._apply(self._for_one_run(plan, "", pick), scored)
 
     def _each_model(
-        self, survey: Survey, choices: Sequence[str], taking_all: Container[str]
+        self, survey: Survey, question: AmbiguousInputError, taking_all: Container[str]
     ) -> list[Run]:
         runs = []
         used: set[str] = set()
-        for choice in choices:
-            scores = survey.sample.resolve(choice, "scores")
+        for choice in question.choices:
+            scores = survey.sample.resolve(choice, question.option)
             if used.isdisjoint(scores):  # the last choice may read the others as one model
-                own = replace(survey, options=replace(survey.options, scores=scores))
+                answer: dict[str, Any] = {question.option: scores}
+                own = replace(survey, options=replace(survey.options, **answer))
                 runs += self._runs(own, taking_all, choice)
             used.update(scores)
         return runs
 
     def _plan(self, survey: Survey) -> tuple[pa.Table | None, Plan]:
         """With a model, also the table that has its scores."""
+        losses = find_losses(survey)
+        if losses is not None:
+            return None, loss_plan(survey, losses)
         if self.options.uses_a_model:
             from diagnostics.inputs.models.predict import predict
 
@@ -200,6 +209,10 @@ class Reader:
             origin = replace(origin, restart=partial(self._started, plan.labels, pick))
         plan = replace(plan, origin=origin, where=(*plan.where, *pick))
         with located(self.source, plan):
+            if isinstance(plan, LossPlan) and plan.labels:
+                values = self._scan.values_in(plan.labels[0], plan.where)
+                plan = plan.with_classes(values, self._survey)
+            plan = with_sequences(plan, self._scan, self._survey)
             plan = with_groups(plan, self._scan, self._survey)
         return with_unlisted_rows(plan, self.source, self._survey)
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import islice
+from itertools import islice, starmap
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from diagnostics.errors import InputError, Message, Option
 from diagnostics.inputs.formats.source import Piece, Source
 from diagnostics.inputs.roles.survey import Counted
 from diagnostics.inputs.stream import Mapper, over_pieces
-from diagnostics.maths.arrays import renumbering
+from diagnostics.maths.arrays import Array, renumbering
 from diagnostics.maths.sums import merged
 from diagnostics.progress import report
 from diagnostics.tables import cells
@@ -78,8 +78,15 @@ class Scan:
             self.encode(new[0])  # the labels; any other column may stay in the row tables
             counts = self.add_up(partial(_count_values, new), new)
             for name, own in zip(new, counts, strict=True):
-                self._counted[name] = sorted(own, key=lambda value: (-own[value], value))
+                self._counted[name] = _commonest_first(own)
         return self._counted
+
+    def values_in(self, column: str, where: Sequence[Condition]) -> list[str]:
+        """As `all_values`, for one column of the rows that meet `where`."""
+        self.encode(column)
+        work = partial(_without_numbers, partial(_count_values, [column]))
+        (counts,) = self.add_up_numbered(work, [column], where)
+        return _commonest_first(counts)
 
     def encode(self, column: str) -> None:
         """Hash a column's cells once, where they will be looked up again and again."""
@@ -90,8 +97,17 @@ class Scan:
 
     def add_up(self, work: Callable[[pa.Table], T], columns: Sequence[str]) -> T:
         """The merged results of `work` on the chosen rows, of which it needs these columns."""
-        needed = _with_conditions(columns, self.where)
-        on_piece = partial(_on_chosen_rows, work, needed, self.where)
+        return self.add_up_numbered(partial(_without_numbers, work), columns, self.where)
+
+    def add_up_numbered(
+        self,
+        work: Callable[[pa.Table, Array], T],
+        columns: Sequence[str],
+        where: Sequence[Condition],
+    ) -> T:
+        """As `add_up`, for the rows that meet `where`. `work` is also given their numbers."""
+        needed = _with_conditions(columns, where)
+        on_piece = partial(_on_chosen_rows, work, needed, where)
         if not self.streams:
             return on_piece(Piece.holding(self.table))
         return over_pieces(on_piece, self.source.pieces(needed), self.mapper, "Reading the labels")
@@ -113,6 +129,10 @@ class Scan:
                 report("Looking at the columns", piece.done)
 
 
+def _commonest_first(counts: Counter[str]) -> list[str]:
+    return sorted(counts, key=lambda value: (-counts[value], value))
+
+
 def _with_conditions(columns: Sequence[str], where: Sequence[Condition]) -> list[str]:
     return list(dict.fromkeys([*columns, *(condition.column for condition in where)]))
 
@@ -126,9 +146,20 @@ def _joined(tables: Iterable[pa.Table]) -> pa.Table:
 
 
 def _on_chosen_rows(
-    work: Callable[[pa.Table], T], needed: Sequence[str], where: Sequence[Condition], piece: Piece
+    work: Callable[[pa.Table, Array], T],
+    needed: Sequence[str],
+    where: Sequence[Condition],
+    piece: Piece,
 ) -> T:
-    return merged(work(select_rows(table.select(needed), where).table) for table in piece.load())
+    def on_table(start: int, table: pa.Table) -> T:
+        chosen = select_rows(table.select(needed), where)
+        return work(chosen.table, start + chosen.positions)
+
+    return merged(starmap(on_table, piece.tables()))
+
+
+def _without_numbers(work: Callable[[pa.Table], T], table: pa.Table, _numbers: Array) -> T:
+    return work(table)
 
 
 def _count_values(columns: Sequence[str], table: pa.Table) -> tuple[Counter[str], ...]:

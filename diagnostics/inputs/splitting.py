@@ -12,6 +12,7 @@ from diagnostics.inputs.roles import stacked
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
+from diagnostics.inputs.sequencing import readings_of
 from diagnostics.tables import cells
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import loose
@@ -76,14 +77,22 @@ def _require_few(runs: int) -> None:
 
 def _stacked_columns(scan: Scan, survey: Survey, plan: Plan, within: Pick) -> list[str]:
     sample = survey.sample
-    taken = {*plan.labels, *plan.scores, *plan.origin.other_outputs, plan.predicted, plan.weight}
+    taken = {*plan.used, *plan.origin.other_outputs, plan.weight}
+    sequences = next(iter(readings_of(plan, survey)), None)
+    if sequences is not None:
+        taken |= {sequences.document, sequences.position, sequences.token, sequences.expected}
     taken |= {condition.column for condition in within}
     free = [name for name in sample.columns if name not in taken]
     if survey.options.fit is not None or not free:  # out of fold, no row was trained on
         return []
 
     found = stacked.stage_columns(sample, free)
-    if scan.streams:  # its ids cannot be held in memory, so the names and sizes must do
+    if sequences is not None and sequences.document is not None:
+        for name in stacked.named_like_runs(sample, free):
+            rows = scan.many_rows([sequences.document, name], [*scan.where, *within])
+            if stacked.repeats_documents(rows[name], rows[sequences.document]):
+                found.append(name)
+    elif scan.streams or not plan.labels:  # with no ids or labels to compare, sizes must do
         for name in stacked.named_like_runs(sample, free):
             sizes = scan.add_up(partial(_count_runs, [name]), [name]).values()
             if stacked.are_equal_sizes(list(sizes)):

@@ -64,7 +64,7 @@ class Unread:
 
     def require_unused(self, survey: Survey, plan: Plan) -> None:
         """Refuses those that the plan uses, or would have preferred for their name."""
-        self._refuse([*plan.labels, *plan.scores, plan.predicted, plan.weight])
+        self._refuse([*plan.used, plan.weight])
         is_settled = survey.options.scores or survey.options.uses_a_model
         if not is_settled and len(plan.scores) == 1 and not _names_scores(plan.scores[0]):
             better_named = [name for name in self._reasons if _names_scores(name)]

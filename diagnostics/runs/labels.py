@@ -86,7 +86,7 @@ class LabelEncoder:
         return Encoded(flags, np.where(blank, UNLABELLED, LABELLED).astype(np.int8))
 
     def _indices(self, labels: Distinct, codes: Mapping[str, int], column: str) -> Array:
-        by_value = [codes.get(v, _UNKNOWN) if v.strip() else UNLABELLED for v in labels.values]
+        by_value = [codes.get(v, _UNKNOWN if v.strip() else UNLABELLED) for v in labels.values]
         indices: Array = np.array(by_value, np.intp)[labels.slots]
         unknown = indices == _UNKNOWN
         if not unknown.any():

@@ -19,11 +19,13 @@ from diagnostics.inputs.layouts.ranked import has_sorted_record, ranked_layouts
 from diagnostics.inputs.options import Options
 from diagnostics.maths.arrays import first, renumbering
 from diagnostics.runs.classes import class_list
-from diagnostics.tables import names
+from diagnostics.tables import names, token_names
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import split
 from diagnostics.tables.spelling import text_or_none
 from diagnostics.text import listing, quoted
+
+_FLAG = names.word_set("correct chosen selected")  # may mark the true one among several rows
 
 
 class ReshapedSource(Source):
@@ -87,6 +89,8 @@ def with_a_column_a_class(source: Source, options: Options) -> Source:
         return source
     first_rows = source.first_rows
     sample = source.sample
+    if gives_losses(sample, options):
+        return source
     chosen = split(options.scores)
     layouts = dict_layouts(sample, chosen) + ranked_layouts(sample)
     layouts = [layout for layout in layouts if not _is_overruled(layout, sample, options)]
@@ -103,6 +107,20 @@ def with_a_column_a_class(source: Source, options: Options) -> Source:
     if not source.is_large:
         require_not_long(sample, first_rows, options)
     return source
+
+
+def gives_losses(sample: Sample, options: Options) -> bool:
+    """Whether the user names its losses, or it plainly has a row for each token of a text."""
+    if options.losses or options.speaks_of_scores:
+        return options.losses not in (None, "none")
+    header = list(sample.columns)
+    if not any(map(token_names.is_loss, header)) or not any(map(token_names.is_token, header)):
+        return False
+    # Beside a label, the tokens may be the answers that a language model was offered.
+    has_truth = options.label or options.labels_file is not None
+    has_truth = has_truth or any(names.truth_rank(n) or names.has_word(n, _FLAG) for n in header)
+    has_places = options.sequences.names_a_column or any(map(token_names.is_position, header))
+    return has_places or not has_truth
 
 
 def _is_overruled(layout: Layout, sample: Sample, options: Options) -> bool:

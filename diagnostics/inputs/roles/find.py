@@ -29,7 +29,7 @@ def find_roles(survey: Survey) -> Roles:
     """The roles, or a question where the table leaves one open."""
     sample = survey.sample
     options = survey.options
-    labels = _given_labels(survey)
+    labels = given_labels(survey)
     candidates = _score_candidates(survey)
     scores = tuple(sample.resolve(options.scores, "scores"))
     if not scores and len(candidates.best) > 1:
@@ -55,7 +55,8 @@ def find_roles(survey: Survey) -> Roles:
     )
 
 
-def _given_labels(survey: Survey) -> Columns:
+def given_labels(survey: Survey) -> Columns:
+    """The columns that the option `label` names."""
     labels = tuple(survey.sample.resolve(survey.options.label, "label"))
     outside = [name for name in labels if name not in survey.label_candidates]
     if outside:
@@ -89,6 +90,8 @@ def _score_candidates(survey: Survey) -> Candidates:
         "No column looks like probabilities or logits (predicted labels alone give no loss). "
         "Name the scores with ",
         Option("scores"),
+        ", or a column of each row's loss with ",
+        Option("losses"),
         ".",
         _IF_FEATURES,
         f" The columns are {listing(sample.columns, COLUMNS_LISTED)}.",

@@ -17,6 +17,7 @@ from diagnostics.runs.labels import LABELLED, Encoded, LabelEncoder
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Origin
 from diagnostics.runs.scoring import GivenRows
+from diagnostics.runs.sequence_columns import Order
 from diagnostics.tables import cells, lists
 from diagnostics.tables.groups import group_hashes, group_numbers
 from diagnostics.tables.numbers import numbers
@@ -33,6 +34,7 @@ class Plan:
     predicted: str | None = None  # where a single score belongs to the label in this column
     weight: str | None = None
     sequence_length: int | None = None  # if each sequence of an array is a group
+    order: Order | None = None  # if a table's rows stand in sequences
     where: Sequence[Condition] = ()
     sampled: Array | None = None  # the only rows that have scores, all of which meet `where`
     scale: Scale = "plain"
@@ -43,6 +45,11 @@ class Plan:
     def head(self) -> Head:
         """What the scores mean."""
         return self.encoder.head
+
+    @property
+    def used(self) -> set[str | None]:
+        """The columns that become the run's labels and scores."""
+        return {*self.labels, *self.scores, self.predicted}
 
     def with_origin(self, origin: Origin) -> Self:
         """The same plan, for runs of this origin."""
@@ -55,9 +62,12 @@ class Plan:
         else:
             chosen = Selected(table.take(self.sampled), self.sampled)
         row_numbers = chosen.positions + (start or 0)
+        table = chosen.table
+        if self.order is not None:
+            table = self.order.with_positions(table, row_numbers)
         with renumbering(row_numbers):
-            given = self._given(chosen.table)
-        groups = self._groups(chosen.table, row_numbers, is_a_piece=start is not None)
+            given = self._given(table, row_numbers)
+        groups = self._groups(table, row_numbers, is_a_piece=start is not None)
         given = replace(given, numbers=row_numbers, groups=groups)
         return Predictions.score(self.head, self.origin, given)
 
@@ -77,20 +87,24 @@ class Plan:
         of_role = {"labels": self.labels, "scores": self.scores, "weights": (self.weight or "",)}
         return of_role.get(error.column, (error.column,))
 
-    def _given(self, table: pa.Table) -> GivenRows:
+    def _given(self, table: pa.Table, row_numbers: Array) -> GivenRows:
         scores = unscaled(lists.matrix(table, self.scores, self.head.width), self.scale)
         if self.normalize:
             scores = normalized(scores, self.head.kind)
         labels, status = self._labels(table)
-        weights = None
-        if self.weight is not None:
-            weights = numbers(table[self.weight], self.weight)
-        used = {*self.labels, *self.scores, self.predicted}
-        extra = table.select([name for name in table.column_names if name not in used])
+        weights, extra = self._beside(table)
         given = GivenRows(labels, status, scores, weights=weights, extra=extra)
         if self.predicted is None:
             return given
         return self._of_predicted(given, self._classes(table, self.predicted))
+
+    def _beside(self, table: pa.Table) -> tuple[Array | None, pa.Table]:
+        """The weights, and the user's other columns."""
+        weights = None
+        if self.weight is not None:
+            weights = numbers(table[self.weight], self.weight)
+        used = self.used
+        return weights, table.select([name for name in table.column_names if name not in used])
 
     def _of_predicted(self, given: GivenRows, predicted: Encoded) -> GivenRows:
         """For scores that belong to each row's predicted label."""

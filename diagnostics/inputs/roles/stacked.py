@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -53,6 +54,8 @@ _COLUMNS_TRIED = 200
 _IDS_TRIED = 5
 _SIZES_AGREE = 0.98  # a last, short batch may be dropped
 _SAME_IDS = 0.8  # of a run's rows; random splits of one data set share far fewer
+_SOME_DOCUMENTS = 0.1  # a stream shows only some of each run
+_FEW_RUNS = 8  # more values that change from row to row are the steps of a generation
 _UNEVEN_LEVEL = 1e-4
 _LEAST_ROWS_WITHOUT_NAME = 10  # in each run: with fewer, labels repeat by chance
 
@@ -75,6 +78,15 @@ def named_like_runs(sample: Sample, free: Sequence[str]) -> list[str]:
 def are_equal_sizes(sizes: Sequence[int]) -> bool:
     """Whether runs with so many rows each could be on the same rows."""
     return len(sizes) > 1 and min(sizes) >= max(_SIZES_AGREE * max(sizes), 2)
+
+
+def repeats_documents(runs: cells.Column, documents: cells.Column) -> bool:
+    """Whether documents stand under several values. Tokenizers may cut them differently."""
+    slots, names_of_runs = cells.factorize(runs)
+    ids = cells.factorize(documents).slots.astype(np.int64)
+    counts = np.bincount(pd.unique(ids * len(names_of_runs) + slots) // len(names_of_runs))
+    counts_tokens = np.mean(np.diff(slots) != 0) > 1 / 2 and len(names_of_runs) > _FEW_RUNS
+    return bool(np.mean(counts[counts > 0] > 1) >= _SOME_DOCUMENTS) and not counts_tokens
 
 
 def repeating_columns(

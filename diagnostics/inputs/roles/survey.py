@@ -22,6 +22,7 @@ class Survey:
     from_labels_file: Columns = ()
     stored_classes: Sequence[str] = ()  # an .npz or JSON file may name them
     scores_are_ordered: bool = True  # False where each row had its classes in its own order
+    shape: tuple[int, ...] = ()  # of an array's rows; empty for a table
 
     @property
     def choices(self) -> Choices:

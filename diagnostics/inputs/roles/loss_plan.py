@@ -1,0 +1,170 @@
+"""The plan for a table that gives each row's loss, and no scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from diagnostics.errors import AmbiguousInputError, InputError, Message, Option, RowError
+from diagnostics.inputs.roles.description import weights_and_rows
+from diagnostics.inputs.roles.find import find_weight, given_labels
+from diagnostics.inputs.roles.loss_columns import truth_columns
+from diagnostics.inputs.roles.plan import Plan
+from diagnostics.inputs.roles.survey import Columns, Survey
+from diagnostics.maths.arrays import Array
+from diagnostics.runs import loss_labels
+from diagnostics.runs.given_losses import LossScale, without_first_tokens
+from diagnostics.runs.run import Origin
+from diagnostics.runs.scoring import GivenRows, no_scores
+from diagnostics.runs.sequence_columns import possible_sequences, token_column
+from diagnostics.tables import cells, names, token_names
+from diagnostics.tables.numbers import numbers
+from diagnostics.tables.sample import Sample
+from diagnostics.text import listing, quoted
+
+
+@dataclass(frozen=True, kw_only=True)
+class LossPlan(Plan):
+    """A plan with no `scores`, and with one column of `labels` or none."""
+
+    losses: str
+    loss_scale: LossScale
+    labels_are_tokens: bool
+
+    @property
+    def used(self) -> set[str | None]:
+        """The columns that become the run's losses and labels."""
+        return {self.losses, *self.labels}
+
+    def with_classes(self, values: Sequence[str], survey: Survey) -> Self:
+        """The plan for a run in which these labels occur."""
+        choices = survey.choices
+        encoder = loss_labels.encoder_for(
+            values,
+            are_tokens=self.labels_are_tokens,
+            classes=choices.classes,
+            ignore_label=choices.ignore_label,
+        )
+        return replace(self, encoder=encoder)
+
+    def columns_at_fault(self, error: RowError) -> Columns:
+        """The columns that an error means by a role."""
+        if error.column == "losses":
+            return (self.losses,)
+        return super().columns_at_fault(error)
+
+    def _given(self, table: pa.Table, row_numbers: Array) -> GivenRows:
+        labels, status = loss_labels.without_labels(table.num_rows)
+        if self.labels:
+            labels, status = self._classes(table, self.labels[0])
+        losses = self.loss_scale.in_nats(numbers(table[self.losses], self.losses), status >= 0)
+        first_rows = None if self.order is None else self.order.first_rows
+        status = without_first_tokens(status, losses, row_numbers, first_rows, self.origin.shape)
+        weights, extra = self._beside(table)
+        scores = no_scores(table.num_rows)
+        return GivenRows(labels, status, scores, losses, weights=weights, extra=extra)
+
+
+def loss_plan(survey: Survey, column: str) -> LossPlan:
+    """The plan, but for its classes: those are the labels of each run that the table holds."""
+    sample = survey.sample
+    weight = find_weight(survey)
+    token = token_column(sample, survey.options.sequences, {column, weight})
+    label = _find_label(survey, column, token)
+    if column in (label, weight):
+        raise InputError(
+            f"{quoted(column)} cannot be both ",
+            Option("losses"),
+            " and ",
+            Option("label" if column == label else "weight"),
+            ".",
+        )
+    are_tokens = label is not None and label == token
+    scale = _scale(survey, column, label)
+
+    parts = [f"{scale} from {quoted(column)}", *weights_and_rows(weight, survey)]
+    if label is not None:
+        parts.insert(0, f"{'tokens' if are_tokens else 'labels'} from {quoted(label)}")
+    origin = Origin(
+        reading=Message.joining("; ", parts),
+        id=survey.options.id,
+        other_outputs=tuple(filter(_is_an_output, sample.columns)),
+        ignore_label=sample.ignore_label,
+    )
+    return LossPlan(
+        encoder=loss_labels.NO_LABELS,
+        labels=() if label is None else (label,),
+        scores=(),
+        losses=column,
+        loss_scale=scale,
+        labels_are_tokens=are_tokens,
+        weight=weight,
+        where=survey.where,
+        origin=origin,
+    )
+
+
+def _is_an_output(name: str) -> bool:
+    """Slices by another loss or by a probability would only find that hard rows are hard."""
+    is_a_score = names.has_word(name, names.PROBABILITY | names.LOGIT) and names.is_plain(name)
+    is_a_loss = token_names.is_loss(name) or names.has_word(name, names.LOG_PROBABILITY)
+    return is_a_loss or is_a_score
+
+
+def _find_label(survey: Survey, losses: str, token: str | None) -> str | None:
+    sample = survey.sample
+    if survey.options.label == "none" and "none" not in sample.columns:
+        return None
+    given = given_labels(survey)
+    if len(given) > 1 or any(cells.is_list(sample.columns[name]) for name in given):
+        raise InputError(
+            "Beside losses, ", Option("label"), f" takes one class a row, not {listing(given)}."
+        )
+    if given:
+        return given[0]
+
+    named = [name for name in truth_columns(survey) if name != losses]
+    named = [name for name in named if _holds_classes(sample, name)]
+    if token is not None and not token_names.is_token_id(token):
+        named = [name for name in named if _tags_tokens(survey, name, token)]
+    best = max(map(names.truth_rank, named), default=None)
+    plainest = [name for name in named if names.truth_rank(name) == best]
+    if len(plainest) > 1:
+        question = "Which column holds the true labels? The losses need none."
+        raise AmbiguousInputError(question, "label", [*plainest, "none"])
+    return plainest[0] if plainest else token
+
+
+def _holds_classes(sample: Sample, name: str) -> bool:
+    is_one_value = not (sample.is_list(name) or cells.is_list(sample.columns[name]))
+    return is_one_value and not sample.has_fractions(name)
+
+
+def _tags_tokens(survey: Survey, name: str, token: str) -> bool:
+    """Whether this is the truth about each token, and not something about its whole document."""
+    sample = survey.sample
+    if names.truth_rank(name) < names.TruthRank.EXACT:
+        return False
+    document = possible_sequences(sample, survey.options.sequences, token, {name})[0].document
+    if document is None:
+        return True
+    documents = sample.texts(document)
+    pairs = set(zip(documents, sample.texts(name), strict=True))
+    return len(pairs) > len(set(documents)) or len(set(documents)) == sample.rows
+
+
+def _scale(survey: Survey, column: str, label: str | None) -> LossScale:
+    sample = survey.sample
+    if sample.is_list(column):
+        raise InputError(f"{quoted(column)} holds lists that are not of losses. Give one a row.")
+    unit = survey.options.loss_unit
+    suggested = token_names.other_unit(column)
+    if unit is None and suggested is not None:
+        question = f"{quoted(column)} is not named like a loss in nats. What does it hold?"
+        raise AmbiguousInputError(question, "loss_unit", [suggested, "nats"])
+    values = sample.matrix([column])[:, 0]
+    if label is not None:  # a row that does not count may hold anything
+        values = values[np.array(sample.texts(label)) != sample.ignore_label]
+    return LossScale.of(values, unit, if_all_zero=token_names.is_log_probability(column))

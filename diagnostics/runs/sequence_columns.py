@@ -1,0 +1,167 @@
+"""Find the columns that put a table's rows in sequences, and check the order that they give."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from diagnostics.errors import InputError, Message, Option, RowError
+from diagnostics.maths.arrays import Array
+from diagnostics.runs.groups import GroupColumn
+from diagnostics.runs.sequences import SequenceColumns
+from diagnostics.runs.stretches import Stretches
+from diagnostics.tables import cells, token_names
+from diagnostics.tables.sample import Sample
+from diagnostics.text import listing, quoted
+
+NO_COLUMN = ("", "none")
+_COUNTED = ("position", "position (counted)")  # the second, if the table has the first
+_BY_DOCUMENT = Message("rows grouped by document (see ", Option("group"), ")")
+
+
+class Stated(NamedTuple):
+    """The options of these names: a column, "none", or None to find it by name."""
+
+    document: str | None = None
+    position: str | None = None
+    token: str | None = None
+
+    @property
+    def names_a_column(self) -> bool:
+        """Whether the user has said that the rows stand in sequences."""
+        return any(given is not None and given not in NO_COLUMN for given in self)
+
+
+class Order(NamedTuple):
+    """Checked sequences. Where the table has no positions, `counted` gives them."""
+
+    columns: SequenceColumns
+    first_rows: Array  # the number of each document's first row
+    counted: Stretches | None
+
+    def with_positions(self, table: pa.Table, rows: Array) -> pa.Table:
+        """The table, whose rows have these numbers, with a column of positions if it had none."""
+        if self.counted is None:
+            return table
+        return table.append_column(self.columns.position, [self.counted.positions_of(rows)])
+
+    @property
+    def groups(self) -> GroupColumn:
+        """The documents as the default groups, however few. But one alone gives no interval."""
+        if self.columns.document is None or len(self.first_rows) < 2:
+            return GroupColumn()
+        return GroupColumn(self.columns.document, _BY_DOCUMENT)
+
+    @property
+    def note(self) -> Message:
+        """For the line that says how the table was read."""
+        columns = self.columns
+        parts = ["one document"]
+        if columns.document is not None:
+            parts = [f"documents from {quoted(columns.document)}"]
+        if self.counted is None:
+            parts.append(f"positions from {quoted(columns.position)}")
+        else:
+            parts.append("rows in their order")
+        if columns.token is not None:
+            parts.append(f"text from {quoted(columns.token)}")
+        if columns.expected is not None:
+            parts.append(f"best guesses from {quoted(columns.expected)}")
+        return Message(", ".join(parts), " (see ", Option("document"), ")")
+
+
+def token_column(sample: Sample, stated: Stated, taken: Collection[str | None]) -> str | None:
+    """The column of tokens as text, or else of their ids."""
+    if stated.token is not None:
+        return one_column(sample, stated.token, "token")
+    free = _free(sample, taken)
+    named = [*filter(token_names.is_token, free), *filter(token_names.is_token_id, free)]
+    named = [name for name in named if not _is_a_count(sample, name)]
+    spelled = list(filter(token_names.is_token, named))
+    return max(spelled or named, key=token_names.is_of_the_truth, default=None)
+
+
+def _is_a_count(sample: Sample, name: str) -> bool:
+    """A row for each text may say how many `words` or `tokens` it has."""
+    if name.casefold() not in ("tokens", "words") or not sample.is_scalar(name):
+        return False
+    are_numbers = all(text.isdecimal() for text in sample.texts(name))
+    return are_numbers and not any(map(token_names.is_position, sample.columns))
+
+
+def possible_sequences(
+    sample: Sample, stated: Stated, token: str | None, taken: Collection[str | None]
+) -> list[SequenceColumns]:
+    """The readings that the options and names allow, the likeliest first. `token` may be taken."""
+    free = _free(sample, {*taken, token})
+    positions = [name for name in free if token_names.is_position(name) and sample.is_scalar(name)]
+    position = next(iter(positions), None)
+    if stated.position is not None:
+        position = one_column(sample, stated.position, "position")
+    if stated.document is not None:
+        documents = [one_column(sample, stated.document, "document")]
+    else:
+        documents = [*_documents(sample, [name for name in free if name != position])] or [None]
+
+    has_both = position is not None and token_names.is_document(documents[0] or "")
+    if not (token is not None or has_both or stated.names_a_column):
+        return []
+    text = None if token in taken else token
+    return [SequenceColumns(document, position, text) for document in documents]
+
+
+def _documents(sample: Sample, free: Sequence[str]) -> list[str]:
+    """Whole documents come before their sentences. Positions tell if they count in the latter."""
+    named = [name for name in free if token_names.is_document(name)]
+    others = [name for name in free if name not in named and token_names.may_be_document(name)]
+    repeating = [name for name in others if sample.count_distinct(name) < sample.rows]
+    return sorted(named, key=sample.count_distinct) + repeating
+
+
+def with_guesses(
+    columns: SequenceColumns, sample: Sample, taken: Collection[str | None]
+) -> SequenceColumns:
+    """With the column of the model's best guess at each token, if there is one."""
+    free = _free(sample, {*taken, columns.document, columns.position, columns.token})
+    named = filter(token_names.is_guess, free)
+    texts = [name for name in named if not cells.is_numeric(sample.columns[name])]
+    return replace(columns, expected=next(iter(texts), None))
+
+
+def checked_order(
+    readings: Sequence[SequenceColumns],
+    stretches_of: Callable[[SequenceColumns], Stretches],
+    header: Collection[str],
+) -> Order:
+    """The first reading in which no position is at fault. If none, the first one's error."""
+    errors = []
+    for columns in readings:
+        stretches = stretches_of(columns)
+        if columns.position is None:
+            name = _COUNTED[_COUNTED[0] in header]
+            return Order(
+                replace(columns, position=name), stretches.first_rows(), stretches.counted()
+            )
+        try:
+            stretches.require_each_position_once(columns)
+        except RowError as error:
+            errors.append(error)
+        else:
+            return Order(columns, stretches.first_rows(), None)
+    raise errors[0]
+
+
+def one_column(sample: Sample, given: str, option: str) -> str | None:
+    """The column that this option names, unless it says "none"."""
+    if given in NO_COLUMN:
+        return None
+    named = sample.resolve(given, option)
+    if len(named) > 1:
+        raise InputError(Option(option), f" takes one column, not {listing(named)}.")
+    return named[0]
+
+
+def _free(sample: Sample, taken: Collection[str | None]) -> list[str]:
+    flat = [name for name, column in sample.columns.items() if not pa.types.is_nested(column.type)]
+    return [name for name in flat if name not in taken]
