@@ -11,6 +11,7 @@ MAX_RUNS = 500  # in one table
 MAX_LINE_BYTES = 16 * MB
 MAX_UNPACKED_BYTES = 4 * GB
 MAX_DOCUMENT_BYTES = GB  # JSON, spreadsheets and saved models are parsed whole
+MAX_VOCABULARY_BYTES = GB // 4
 MAX_BYTES_AT_ONCE = 4 * GB
 STREAM_ABOVE_BYTES = GB // 2
 BYTES_KEPT_PER_ROW = 96  # label, weight, loss, confidence and the like

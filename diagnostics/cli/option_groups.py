@@ -64,6 +64,10 @@ READING = OptionGroup(
         "--position": {"metavar": "COL", "help": "a row's place in its text, or 'none'"},
         "--token": {"metavar": "COL", "help": "a row's token or its id, or 'none'"},
         "--classes": {"metavar": "A,B,C", "help": "the class of each score column, in order"},
+        "--vocabulary": {
+            "metavar": "FILE",
+            "help": "a tokenizer.json, vocab.json or vocab.txt; the labels are then token ids",
+        },
         "--class-axis": {"type": int, "metavar": "N", "help": "of an array of scores"},
         "--positive": {"metavar": "CLASS", "help": "the class that a single score speaks for"},
         "--predicted": {

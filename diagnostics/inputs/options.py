@@ -24,6 +24,7 @@ class Options:
     position: str | None = None
     token: str | None = None
     classes: Names = None
+    vocabulary: Any = None
     class_axis: int | str | None = None
     positive: Any = None
     predicted: str | None = None

@@ -22,6 +22,7 @@ def read(
     position: str | None = None,
     token: str | None = None,
     classes: Names = None,
+    vocabulary: Any = None,
     class_axis: int | str | None = None,
     positive: Any = None,
     predicted: str | None = None,
@@ -61,6 +62,8 @@ def read(
         position: the column of each row's place in its text, or "none" for the rows' order.
         token: the column of each row's token, as exact text or as an id, or "none".
         classes: the class of each score column or, if the columns have these names, their order.
+        vocabulary: a language model's tokens, whose ids the labels are: a list, a dict, a
+            tokenizer, or the path of a tokenizer.json, vocab.json or vocab.txt.
         class_axis: the axis of an array of scores that holds the classes.
         positive: the class that a single score speaks for, or the positive one of two.
         predicted: the column of predicted labels, if a single score belongs to those.

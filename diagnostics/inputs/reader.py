@@ -37,6 +37,8 @@ from diagnostics.inputs.top_k import with_losses_if_known, with_unlisted_rows
 from diagnostics.inputs.unread import Unread
 from diagnostics.runs.containers import require_one_order
 from diagnostics.runs.run import Run
+from diagnostics.runs.tokenizers import as_vocabulary
+from diagnostics.runs.vocabulary import Vocabulary
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import text_or_none
 from diagnostics.tables.where import parse_conditions
@@ -131,9 +133,17 @@ class Reader:
             where=scan.where,
             from_labels_file=source.label_columns,
             stored_classes=source.classes or (),
+            vocabulary=self._vocabulary(source),
             scores_are_ordered=source.scores_are_ordered,
             shape=source.shape,
         )
+
+    def _vocabulary(self, source: Source) -> Vocabulary | None:
+        if self.options.vocabulary is not None:
+            return as_vocabulary(self.options.vocabulary)
+        if source.tokens and not (source.classes or self.options.classes):
+            return as_vocabulary(source.tokens)
+        return None
 
     @cached_property
     def _unread(self) -> Unread:
@@ -192,7 +202,7 @@ class Reader:
 
     def _for_one_run(self, plan: Plan, model: str, pick: Pick) -> Plan:
         """The plan for these rows, with all that its origin says about the source."""
-        inputs = (self.given, self.options.labels_file, self.options.model)
+        inputs = (self.given, self.options.labels_file, self.options.model, self.options.vocabulary)
         paths = [Path(given) for given in inputs if isinstance(given, str | os.PathLike)]
         picked = [
             f"only rows with {condition}" for condition in pick if condition not in plan.where

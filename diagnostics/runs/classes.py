@@ -27,7 +27,8 @@ def match_names(values: Iterable[str], classes: Sequence[str]) -> dict[str, int]
     if len(classes) == 2:
         spellings.append(truth_value)
     pending = list(values)
-    matched: dict[str, int] = {}
+    matched = _match_untidy(pending, classes)
+    pending = [value for value in pending if value not in matched]
     for spell in spellings:
         if not pending:
             break
@@ -38,6 +39,14 @@ def match_names(values: Iterable[str], classes: Sequence[str]) -> dict[str, int]
         matched |= found
         pending = [value for value in pending if value not in matched]
     return matched
+
+
+def _match_untidy(values: Sequence[str], classes: Sequence[str]) -> dict[str, int]:
+    """Classes such as " the" keep their spaces, where those tell them from others."""
+    untidy = {value for value in values if value and tidy(value) != value}
+    if not untidy:
+        return {}
+    return {name: index for index, name in enumerate(classes) if name in untidy}
 
 
 def _is(value: str, number: str) -> bool:
@@ -109,14 +118,28 @@ def class_list(given: Any) -> Sequence[str]:
         return numbered(int(ends[2]) - int(ends[1]) + 1, int(ends[1]))
     if given is None or isinstance(given, str):
         return split(given or None)
-    return [tidy(name) for name in given]
+    return _tidy_if_distinct(list(given))
+
+
+def _tidy_if_distinct(names: Sequence[Any]) -> list[str]:
+    """Stray spaces go, unless they are what a name consists of or differs in, as tokens do."""
+    tidied = [tidy(name) for name in names]
+    is_lost = len(set(tidied)) < len(tidied) or "" in tidied
+    if is_lost and all(isinstance(name, str) for name in names):
+        return [str(name) for name in names]
+    return tidied
+
+
+def look_alike(classes: Sequence[str]) -> bool:
+    """Whether some differ only in spaces, letter case or the writing of a number, as tokens do."""
+    return len({loose(tidy(name)) for name in classes}) < len(classes)
 
 
 def _in_id_order(mapping: Mapping[Any, Any]) -> list[str]:
     for entries in (mapping.items(), zip(mapping.values(), mapping, strict=True)):
-        name_of = {as_index(tidy(index)): tidy(name) for index, name in entries}
+        name_of = {as_index(tidy(index)): name for index, name in entries}
         if set(name_of) == set(range(len(mapping))):
-            return [name_of[index] for index in range(len(mapping))]
+            return _tidy_if_distinct([name_of[index] for index in range(len(mapping))])
     raise InputError("A dict of classes must number them from 0, as id2label does.")
 
 

@@ -30,6 +30,7 @@ from diagnostics.runs.meaning import Choices, Meaning, ScoreColumns
 from diagnostics.runs.run import Origin
 from diagnostics.runs.score_layout import ScoreLayout
 from diagnostics.runs.scoring import GivenRows
+from diagnostics.runs.tokenizers import as_vocabulary
 from diagnostics.tables.cells import Distinct
 from diagnostics.tables.frames import as_table
 from diagnostics.tables.plain_types import with_plain_type
@@ -44,6 +45,7 @@ class ArrayOptions(TypedDict, total=False):
     """The keywords of the constructors. `Predictions.from_logits` describes each."""
 
     classes: Any
+    vocabulary: Any
     class_axis: int | None
     positive: Any
     weights: Any
@@ -138,13 +140,16 @@ def detached(given: GivenRows) -> GivenRows:
 
 
 def _choices(options: ArrayOptions) -> Choices:
-    return Choices.of(
+    choices = Choices.of(
         classes=options.get("classes"),
         positive=options.get("positive"),
         task=options.get("task"),
         normalize=options.get("normalize", False),
         ignore_label=options.get("ignore_label", DEFAULT_IGNORE_LABEL),
     )
+    if options.get("vocabulary") is None:
+        return choices
+    return replace(choices, vocabulary=as_vocabulary(options["vocabulary"]))
 
 
 def _by_row(scores: Array, labels: Array, axis: int | None) -> tuple[Array, Array, int]:
@@ -226,7 +231,9 @@ def _encode_column(
 
 def _are_encoded_already(labels: Array, columns: ScoreColumns, choices: Choices) -> bool:
     """Whether the labels index classes that have no names. Encoding would take most of the time."""
-    is_named = choices.classes or columns.headers or choices.positive is not None
+    is_named = (
+        choices.classes or choices.vocabulary or columns.headers or choices.positive is not None
+    )
     if is_named or labels.dtype.kind not in "iu":
         return False
     count = max(columns.width, 2)

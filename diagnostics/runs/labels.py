@@ -52,6 +52,7 @@ class LabelEncoder:
     ignore_label: str | None
     codes: Mapping[str, int] = field(default_factory=dict)
     may_be_multilabel: bool = False  # one class a row was assumed, from some of the rows
+    token_ids: int | None = None  # how many there are, if the labels are those of a vocabulary
 
     def from_classes(self, labels: Distinct, column: str) -> Encoded:
         """For the form "class". `column` is named if a label is unknown."""
@@ -92,10 +93,21 @@ class LabelEncoder:
         if not unknown.any():
             return indices
         row = first(unknown)
+        label = quoted(labels.values[labels.slots[row]])
+        if self.token_ids is not None:
+            raise RowError(
+                row,
+                column,
+                f"the label {label} is no token id from 0 to {self.token_ids - 1:,}. Give ",
+                Option("vocabulary"),
+                " the tokenizer that made the labels, or leave such rows out with ",
+                Option("ignore_label"),
+                ".",
+            )
         raise RowError(
             row,
             column,
-            f"the label {quoted(labels.values[labels.slots[row]])} is none of the classes with a "
+            f"the label {label} is none of the classes with a "
             f"score ({listing(self.head.classes)}). Correct it, name the score columns in order "
             "with ",
             Option("classes"),
@@ -175,7 +187,7 @@ def class_codes(
     ignored = None if ignore_label is None else loose(ignore_label)
     codes = {}
     for value in values:
-        if not tidy(value):
+        if not tidy(value) and not (value and value in classes):  # a space may be a class
             codes[value] = UNLABELLED
         elif loose(tidy(value)) == ignored:
             codes[value] = IGNORED

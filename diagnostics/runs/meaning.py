@@ -13,6 +13,7 @@ from diagnostics.runs.classes import (
     class_index,
     class_list,
     distinct_classes,
+    look_alike,
     match_names,
     numbered,
     order_of,
@@ -20,6 +21,8 @@ from diagnostics.runs.classes import (
 from diagnostics.runs.head import Head, Task
 from diagnostics.runs.labels import Form, LabelEncoder, class_codes, first_index
 from diagnostics.runs.multilabel import is_multilabel
+from diagnostics.runs.token_ids import token_encoder
+from diagnostics.runs.vocabulary import Vocabulary
 from diagnostics.tables import names
 from diagnostics.tables.headers import Naming, class_namings
 from diagnostics.tables.spelling import (
@@ -59,6 +62,7 @@ class Choices:
     task: str | None = None
     ignore_label: str | None = None
     classes_have_ids: bool = False  # they were given as a dict, such as id2label
+    vocabulary: Vocabulary | None = None
 
     @classmethod
     def of(
@@ -108,6 +112,8 @@ def of_label_column(
 ) -> Meaning:
     """For one column. `labels` are its distinct values, commonest first; of soft labels, a few."""
     labels = labels[: _SPELLINGS_PER_CLASS * scores.width + _SPARE_SPELLINGS]
+    if choices.vocabulary is not None:
+        return _of_tokens(choices.vocabulary, "class", labels, scores, choices)
     form: Form = "class"
     if are_soft(labels, scores, choices):
         form = "share"
@@ -133,14 +139,41 @@ def of_label_column(
     return _with_guesses(settled, name, scores, choices)
 
 
+def _of_tokens(
+    vocabulary: Vocabulary,
+    form: Form,
+    labels: Sequence[str],
+    scores: ScoreColumns,
+    choices: Choices,
+) -> Meaning:
+    if choices.classes:
+        raise InputError(
+            "Both ",
+            Option("classes"),
+            " and ",
+            Option("vocabulary"),
+            " name the classes. Give one.",
+        )
+    ignore_label = choices.ignore_label
+    return Meaning(token_encoder(vocabulary, scores.kind, scores.width, form, labels, ignore_label))
+
+
 def _as_labels_name_them(
     classes: Sequence[str], labels: Sequence[str], choices: Choices
 ) -> Sequence[str]:
     """Beside `{0: "1", 1: "2"}`, as for star ratings, a label of 1 is an id and not a name."""
-    if not choices.classes_have_ids or list(classes) != list(choices.classes):
+    if list(classes) != list(choices.classes):
+        return classes
+    real = real_labels(labels, choices.ignore_label)
+    if not (choices.classes_have_ids or _are_ids_of_tokens(real, classes)):
         return classes
     ids = numbered(len(classes))
-    return ids if all_among(real_labels(labels, choices.ignore_label), ids) else classes
+    return ids if all_among(real, ids) else classes
+
+
+def _are_ids_of_tokens(labels: Sequence[str], classes: Sequence[str]) -> bool:
+    """Among tokens, such as " the", "the" and "5", a few ids are also names by chance."""
+    return look_alike(classes) and not all_among(labels, classes)
 
 
 def _with_guesses(settled: Meaning, name: str, scores: ScoreColumns, choices: Choices) -> Meaning:
@@ -170,6 +203,8 @@ def of_label_matrix(
     choices: Choices,
 ) -> Meaning:
     """For a label column a class. Both arrays are some rows, of shape (rows, width)."""
+    if choices.vocabulary is not None:
+        return _of_tokens(choices.vocabulary, "matrix", (), scores, choices)
     label_namings = class_namings(headers)[:NAMINGS_TRIED]
     named = _named_columns(scores, choices, fallback=next(iter(label_namings), ()))
     score_namings = [named.classes]
@@ -336,5 +371,10 @@ def _require_distinct(classes: Sequence[str], count: int) -> tuple[str, ...]:
             ".",
         )
     if len(set(classes)) != count:
-        raise InputError(f"Two score columns have the same class name: {listing(classes)}.")
+        raise InputError(
+            f"Two score columns have the same class name: {listing(classes)}. Rename one or, if "
+            "they are tokens, give them as ",
+            Option("vocabulary"),
+            ".",
+        )
     return tuple(classes)

@@ -70,6 +70,8 @@ class Predictions(Run):
         Keywords:
             classes: the class of each score column, as a list or an id2label dict. Text labels
                 need it, unless the scores are a frame with the classes in its headers.
+            vocabulary: a language model's tokens, whose ids the labels are: a list, a dict, a
+                tokenizer, or the path of a tokenizer.json, vocab.json or vocab.txt.
             class_axis: the axis of the scores that holds the classes, where shapes leave it open.
             positive: the class that a single score speaks for, or the positive one of two.
             weights: one for each row, none negative.

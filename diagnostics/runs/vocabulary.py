@@ -57,8 +57,10 @@ class Vocabulary:
             byte_counts=self.byte_counts[np.asarray(ids, np.intp)],
         )
 
-    def widened(self, width: int) -> "Vocabulary":
+    def of_width(self, width: int) -> "Vocabulary":
         """With an entry for each of `width` logits. Models round their width up, for speed."""
+        if width <= len(self.names):
+            return self.of_ids(range(width))
         spare = range(len(self.names), width)
         return replace(
             self,

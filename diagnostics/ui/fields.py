@@ -12,6 +12,7 @@ FIELDS = {
     "predicted": "Predicted label that the score is for",
     "task": "Several label columns mean",
     "labels_file": "Labels in a second file",
+    "vocabulary": "Tokenizer file",
     "id": "Row id",
     "weight": "Weights",
     "group": "Rows belong together by",

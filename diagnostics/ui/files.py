@@ -56,6 +56,19 @@ class File:
         file.error = without_frames(error)
         return file
 
+    @classmethod
+    def of_tokenizer(cls, upload: Upload, error: InputError | None = None) -> Self:
+        """Stands for a tokenizer's file while it waits for predictions, or if it fits none."""
+        problem = f"{upload.name} is a tokenizer. Drop the predictions whose tokens it names."
+        file = cls(upload.name, given=None, options={"vocabulary": upload})
+        file.error = error or InputError(problem)
+        return file
+
+    @property
+    def is_tokenizer(self) -> bool:
+        """Whether it stands for a tokenizer's file."""
+        return self.given is None and "vocabulary" in self.options
+
     @property
     def columns(self) -> Sequence[str]:
         """Its columns, if reading got that far."""

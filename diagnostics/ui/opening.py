@@ -22,8 +22,12 @@ def open_uploads(space: Workspace, uploads: Sequence[Upload], *, trained: bool) 
         if file.name in {upload.name for upload in uploads} and not file.columns:
             space.close(file)  # it was broken, and this is the next try
     models = [upload for upload in uploads if upload.is_model]
-    tables = [File(up.name, up, trained=trained) for up in uploads if not up.is_model]
+    tokenizers = [upload for upload in uploads if upload.is_tokenizer()]
+    others = [upload for upload in uploads if upload not in (*models, *tokenizers)]
+    tables = [File(upload.name, upload, trained=trained) for upload in others]
     space.models += models
+    for upload in tokenizers:
+        space.put(File.of_tokenizer(upload))
     new = _read_each(space, tables)
 
     if models and new:  # together, they are meant for each other
@@ -31,6 +35,8 @@ def open_uploads(space: Workspace, uploads: Sequence[Upload], *, trained: bool) 
     elif space.models:
         _apply_models(space, _widest(list(filter(lacks_scores, new or space.waiting.values()))))
     _join_labels(space, {file.serial for file in new})
+    if new or tokenizers:
+        _join_tokenizer(space, {file.serial for file in new})
 
 
 def open_files(space: Workspace, files: Sequence[File]) -> None:
@@ -139,6 +145,40 @@ def apply_model(space: Workspace, model: Upload, table: File) -> None:
     name = space.free_name(f"{model.name} on {table.name}")
     scored = table.changed(model=model, scores=None, fit=None, at_start=None).copy_named(name)
     reopen(space, scored)
+
+
+# Tokenizers
+
+
+def _join_tokenizer(space: Workspace, new: set[int]) -> None:
+    """One tokenizer is for the new files, or else for the only file. Any other case is asked."""
+    tokenizers = [file for file in list(space.waiting.values()) if file.is_tokenizer]
+    files = without_tokens(space)
+    if new:
+        files = [file for file in files if file.serial in new]
+    if len(tokenizers) == 1 and (new or len(files) == 1):
+        apply_tokenizer(space, tokenizers[0], files)
+
+
+def without_tokens(space: Workspace) -> list[File]:
+    """The files that could take a tokenizer."""
+    return [file for file in space.all_files if file.columns and "vocabulary" not in file.options]
+
+
+def apply_tokenizer(space: Workspace, tokenizer: File, files: Sequence[File]) -> None:
+    """Name the tokens of these files. If it does not fit one, it waits and says why."""
+    upload = tokenizer.options["vocabulary"]
+    errors = []
+    for file in files:
+        named = file.changed(vocabulary=upload).read()
+        if named.error is not None and file.error is None:
+            errors.append(named.error)
+        else:
+            space.put(named)  # with a question of its own, it keeps the tokenizer meanwhile
+    if errors:
+        space.put(File.of_tokenizer(upload, errors[0]))
+    if files:
+        space.close(tokenizer)
 
 
 # Labels

@@ -16,7 +16,12 @@ from diagnostics.ui.uploads import store
 from diagnostics.ui.workspace import workspace
 
 _AS_FOUND = "As found"
-_OTHER_FILES = {"labels_file": "Take the labels from", "model": "Take the scores from"}
+_OTHER_FILES = {
+    "labels_file": "Take the labels from",
+    "model": "Take the scores from",
+    "vocabulary": "Take the tokens from",
+}
+_UPLOADED = ("labels_file", "vocabulary")
 
 
 def roles_form(file: File) -> None:
@@ -25,12 +30,13 @@ def roles_form(file: File) -> None:
         answers = _draw_fields(file)
         options = {name: answer or None for name, answer in answers.items()}
         options |= _files_let_go(file)
-        labels_file = st.file_uploader(FIELDS["labels_file"])
+        sent = {option: st.file_uploader(FIELDS[option]) for option in _UPLOADED}
         if not st.form_submit_button("Read it this way", type="primary"):
             return
     with show.working():
-        if labels_file is not None:
-            options["labels_file"] = store(labels_file, workspace().uploads)
+        for option, content in sent.items():
+            if content is not None:
+                options[option] = store(content, workspace().uploads)
         editing.correct(file.changed(**options))
 
 

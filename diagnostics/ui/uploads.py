@@ -1,5 +1,6 @@
 """Uploaded files. Each is moved out of memory to a private folder, within limits on the disk."""
 
+import re
 import tempfile
 import threading
 from collections.abc import Collection
@@ -12,6 +13,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from diagnostics.errors import InputError, Place
 from diagnostics.limits import GB
+from diagnostics.runs.tokenizers import as_vocabulary
 
 MOST_BYTES_A_VISITOR = 8 * GB  # four of the largest uploads
 MOST_BYTES_IN_ALL = 32 * GB
@@ -19,6 +21,7 @@ MOST_BYTES_IN_ALL = 32 * GB
 _LONGEST_NAME = 200  # characters
 _LONGEST_NAME_ON_DISK = 60  # at four bytes each, it still fits a file system's 255
 _MODEL_ENDINGS = (".skops", ".pkl", ".pickle", ".joblib", ".sav")
+_TOKENIZER_NAME = re.compile(r"(vocab|tokenizer).*\.(json|txt)$", re.IGNORECASE)
 
 _stored: "WeakSet[Upload]" = WeakSet()
 _storing = threading.Lock()  # or two visitors could both take the last of the room
@@ -42,6 +45,16 @@ class Upload:
     def is_model(self) -> bool:
         """Whether it is named like a saved model."""
         return self.name.lower().endswith(_MODEL_ENDINGS)
+
+    def is_tokenizer(self) -> bool:
+        """Whether it is named like a tokenizer's file, and reads as one."""
+        if not _TOKENIZER_NAME.search(self.name):
+            return False
+        try:
+            as_vocabulary(self)
+        except InputError:
+            return False
+        return True
 
     def delete(self) -> None:
         """Remove it from the disk."""

@@ -10,7 +10,14 @@ from diagnostics.ui.fields import FIELDS
 from diagnostics.ui.files import File
 from diagnostics.ui.launch import command_to_run
 from diagnostics.ui.logs import LogFile
-from diagnostics.ui.opening import apply_model, lacks_labels, lacks_scores, reopen
+from diagnostics.ui.opening import (
+    apply_model,
+    apply_tokenizer,
+    lacks_labels,
+    lacks_scores,
+    reopen,
+    without_tokens,
+)
 from diagnostics.ui.roles_form import roles_form
 from diagnostics.ui.uploads import Upload
 from diagnostics.ui.workspace import workspace
@@ -73,6 +80,8 @@ def _file_card(file: File) -> None:
     if lacks_scores(file) or (has_no_answer and asks_for_scores):
         _offer_stock_models(file)
     _offer_labels(file)
+    if file.is_tokenizer:
+        _offer_tokens(file)
     if file.given is not None:
         editing.preview(file)
         is_needed = has_no_answer or _only_the_form_helps(file, error)
@@ -93,6 +102,8 @@ def _only_the_form_helps(file: File, error: InputError) -> bool:
 
 def _in_short(file: File, error: InputError) -> tuple[InputError | str, str]:
     """The message and its level. One half of a pair of files is no failure."""
+    if file.is_tokenizer and not error.place.file:
+        return error, "note"
     if lacks_scores(file):
         return (
             f"{file.name} has no column of probabilities or logits. If it holds the true labels, "
@@ -160,6 +171,17 @@ def _offer_labels(labels: File) -> None:
                 joined = scores.changed(labels_file=labels.given, label=None)
                 with loading.reading(scores.name):
                     reopen(space, joined)
+                editing.go_on()
+
+
+def _offer_tokens(tokenizer: File) -> None:
+    space = workspace()
+    with st.container(horizontal=True):
+        for file in without_tokens(space)[-_MOST_BUTTONS:]:
+            label = f"Use {show.as_label(tokenizer.name)} for {show.as_label(file.name)}"
+            if st.button(label, key=f"tokens {tokenizer.revision} {file.revision}"):
+                with loading.reading(file.name):
+                    apply_tokenizer(space, tokenizer, [file])
                 editing.go_on()
 
 

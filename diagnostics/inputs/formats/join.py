@@ -34,6 +34,7 @@ class JoinedSource(Source):
         self.size = scores.size + labels.size
         self.shape = scores.shape
         self.classes = scores.classes or labels.classes
+        self.tokens = scores.tokens or labels.tokens
         self.scores_are_ordered = scores.scores_are_ordered
         self.shortlists = scores.shortlists
         self.new_names = scores.new_names

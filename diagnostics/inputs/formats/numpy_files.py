@@ -25,6 +25,7 @@ from diagnostics.tables.selection import split
 from diagnostics.text import listing
 
 _CLASS_NAME_KEYS = ("classes", "class_names")
+_VOCABULARY_KEYS = ("vocabulary", "vocab")
 _NO_PICKLE = (
     "It holds Python objects, which can only be loaded by running code. Save plain arrays "
     "instead, as with np.save(path, np.array(values.tolist()))."
@@ -109,6 +110,7 @@ class NpzSource(Source):
         self.name = name
         stored, self._of_objects = _load_npz(path)
         self.classes = _pop_classes(stored, self._of_objects)
+        self.tokens = _pop_tokens(stored)
         self._arrays = {key: array for key, array in stored.items() if has_rows(array)}
         if not self._arrays:
             raise InputError(_NO_PICKLE if self._of_objects else "It is empty: no array has rows.")
@@ -238,6 +240,13 @@ def _load_npz(path: Path) -> tuple[dict[str, Array], list[str]]:
             except _HoldsObjectsError:
                 of_objects.append(key)
     return arrays, of_objects
+
+
+def _pop_tokens(arrays: dict[str, Array]) -> list[str | bytes] | None:
+    for key in _VOCABULARY_KEYS:
+        if key in arrays and arrays[key].ndim == 1 and arrays[key].dtype.kind in "US":
+            return list(arrays.pop(key).tolist())
+    return None
 
 
 def _pop_classes(arrays: dict[str, Array], of_objects: list[str]) -> tuple[str, ...] | None:

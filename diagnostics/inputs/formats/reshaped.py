@@ -43,6 +43,7 @@ class ReshapedSource(Source):
         self.size = table.nbytes
         self.notes = original.notes
         self.classes = original.classes
+        self.tokens = original.tokens
         self.label_columns = original.label_columns
         self.scores_are_ordered = original.scores_are_ordered
         self.shortlists = original.shortlists

@@ -51,6 +51,7 @@ class Source(ABC):
     size: int  # about how many bytes all rows take in memory
     notes: tuple[str, ...] = ()  # what was unusual about how it was saved
     classes: tuple[str, ...] | None = None  # if the file names them beside its table
+    tokens: Sequence[str | bytes] | None = None  # if it holds a vocabulary beside its table
     label_columns: tuple[str, ...] = ()  # the columns that came from a labels file
     shape: tuple[int, ...] = ()  # of an array's rows, such as (batch, time); empty for a table
     scores_are_ordered = True  # False where each row had its classes in an order of its own

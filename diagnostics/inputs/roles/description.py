@@ -60,6 +60,8 @@ def _scores(plan: Plan) -> str:
     kind = _NAME_OF_SCALE.get(plan.scale, head.kind)
     if head.one_column:
         return f"{kind} of {quoted(head.classes[1])}"
+    if head.vocabulary is not None:
+        return f"{kind} of {head.width:,} tokens"
     noun = "independent labels" if head.is_multilabel else "classes"
     return f"{kind} of {head.width:,} {noun} ({listing(head.classes, _CLASSES_LISTED)})"
 
@@ -68,7 +70,7 @@ def _label_numbers(plan: Plan) -> list[str]:
     """A note where labels were matched to the columns by their position, and not by name."""
     classes = plan.head.classes
     index_of = {value: index for value, index in plan.encoder.codes.items() if index >= 0}
-    if not index_of or match_names(index_of, classes):
+    if not index_of or plan.head.vocabulary or match_names(index_of, classes):
         return []
     lowest = min(index_of, key=index_of.__getitem__)
     return [f"labels count the columns, so {lowest} is {quoted(classes[index_of[lowest]])}"]

@@ -1,6 +1,7 @@
 """From the roles to a plan: what the labels and the scores mean."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from diagnostics.runs.guesses import confirm
 from diagnostics.runs.labels import UNLABELLED
 from diagnostics.runs.meaning import Meaning, ScoreColumns
 from diagnostics.runs.run import Origin
+from diagnostics.runs.token_ids import fits, misfit
 from diagnostics.tables import cells
 from diagnostics.tables.lists import list_members
 from diagnostics.text import counted, listing, quoted
@@ -41,6 +43,7 @@ def columns_to_count(survey: Survey, roles: Roles) -> list[str]:
 
 def settle(survey: Survey, roles: Roles, all_values: Counted) -> Plan:
     """The plan for a table with these roles. `all_values` holds the `columns_to_count`."""
+    survey = _without_stray_vocabulary(survey, roles)
     scores = _score_columns(survey, roles)
     label = roles.labels[0]
     values = all_values.get(label) or survey.sample.labels(label)
@@ -75,6 +78,15 @@ def settle(survey: Survey, roles: Roles, all_values: Counted) -> Plan:
         ignore_label=survey.sample.ignore_label,
     )
     return plan.with_origin(origin)
+
+
+def _without_stray_vocabulary(survey: Survey, roles: Roles) -> Survey:
+    """The .npz of a text classifier may hold the words of its inputs, which are no classes."""
+    if survey.vocabulary is None or fits(survey.vocabulary, roles.width):
+        return survey
+    if survey.options.vocabulary is None:
+        return replace(survey, vocabulary=None)
+    raise misfit(survey.vocabulary, roles.width)
 
 
 def _require_multilabel(survey: Survey, roles: Roles) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from diagnostics.inputs.options import Options
 from diagnostics.runs.meaning import Choices
+from diagnostics.runs.vocabulary import Vocabulary
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.where import Condition
 
@@ -21,6 +22,7 @@ class Survey:
     where: Sequence[Condition] = ()
     from_labels_file: Columns = ()
     stored_classes: Sequence[str] = ()  # an .npz or JSON file may name them
+    vocabulary: Vocabulary | None = None  # the option, or else what an .npz holds
     scores_are_ordered: bool = True  # False where each row had its classes in its own order
     shape: tuple[int, ...] = ()  # of an array's rows; empty for a table
 
@@ -34,6 +36,8 @@ class Survey:
             normalize=self.options.normalize,
             ignore_label=self.options.ignore_label,
         )
+        if self.vocabulary is not None:
+            return replace(choices, vocabulary=self.vocabulary)
         return replace(choices, classes=choices.classes or self.stored_classes)
 
     @property
