@@ -215,4 +215,6 @@ def page(run: Run) -> None:
                 fill(result)
 
 
-frame.page("Calibration", "When the model says 80%, is it right 80% of the time?", page)
+frame.page(
+    "Calibration", "When the model says 80%, is it right 80% of the time?", page, needs_scores=True
+)

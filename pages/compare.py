@@ -74,13 +74,15 @@ def keys_of_alike_runs() -> list[str]:
     assert space.loaded is not None
     runs = space.runs
     shapes = {key: loaded.outline.shape for key, loaded in runs.items()}
-    task, _, classes = space.loaded.outline.shape
+    if any(task == "losses" for task, _, _ in shapes.values()):  # these fit a run of any task
+        shapes = {key: ("losses", rows, 0) for key, (_, rows, _) in shapes.items()}
+    task, _, classes = shapes[space.loaded.key]
     of_task = [key for key, shape in shapes.items() if (shape[0], shape[2]) == (task, classes)]
     if len(of_task) > 1 and are_stages([runs[key].outline.name for key in of_task]):
         return sorted(of_task, key=lambda key: stage_of(runs[key].outline.name) or 0)
 
     counts = Counter(shapes.values())
-    for shape in (space.loaded.outline.shape, max(counts, key=counts.__getitem__)):
+    for shape in (shapes[space.loaded.key], max(counts, key=counts.__getitem__)):
         if counts[shape] > 1:
             return [key for key in shapes if shapes[key] == shape]
     if len(of_task) > 1:

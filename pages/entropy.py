@@ -6,7 +6,7 @@ import streamlit as st
 
 from diagnostics.checks.loss import row_distributions
 from diagnostics.maths.information import Unit
-from diagnostics.runs.run import Run
+from diagnostics.runs.run import ONLY_LOSSES, Run
 from diagnostics.ui import choices, chosen_row, grid, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.sections import entropy_examples as examples
@@ -20,8 +20,10 @@ def choose_start(unit: Unit) -> pd.DataFrame:
     """The table to edit: a preset, or a row of the run."""
     run = workspace().run
     starts = list(examples.PRESETS)
-    if run is not None:
+    if run is not None and run.head.has_scores:
         starts.append(chosen_row.FROM_RUN)
+    elif run is not None:
+        show.quiet(f"A row of {run.origin.name} cannot be opened here. {ONLY_LOSSES}")
     controls = st.container(horizontal=True)
     kept = choices.kept(chosen_row.START, FIRST_PRESET, among=starts)
     start = controls.selectbox("Start from", starts, width=340, **kept)

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from diagnostics import check_init, expected_init_loss
+from diagnostics import check_init, check_loss, expected_init_loss
 from diagnostics.checks.init import MOST_LOGIT_STD, Task, task_of
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
@@ -142,6 +142,29 @@ def untrained_run(run: Run) -> None:
     show.side_by_side(section, "split", "logits")
 
 
+def run_without_scores(run: Run) -> None:
+    """Its mean as a first loss if it is untrained, and else the first loss to expect."""
+    run.require_scored_rows()
+    owner = choices.of_run("init")
+    least = max(len(run.classes), 2)
+    classes = st.number_input(
+        "The model's classes, or the size of its vocabulary",
+        min_value=least,
+        max_value=1_000_000,
+        value=None,
+        placeholder="losses do not show this",
+        width=340,
+        **choices.kept(f"{owner} classes from {least}"),
+    )
+    if classes is None:
+        return
+    if workspace().trained:
+        loss = ask_loss(owner)
+    else:
+        loss = check_loss(run, unit=workspace().unit, trained=False).loss
+    show_expectation(Task(classes, "softmax", None), loss, ask_rare_options(owner))
+
+
 def run_of_a_model(run: Run) -> None:
     """Where its model starts. A table with another stock model can have an MLP too."""
     with show.working():
@@ -162,12 +185,15 @@ def loaded_run(run: Run | None) -> None:
         run_of_a_model(run)
         return
     frame.stage_control()
-    if not workspace().trained:
+    if run.head.has_scores and not workspace().trained:
         run.require_scored_rows()
         untrained_run(run)
         return
     with show.working():
-        trained_run(run)
+        if run.head.has_scores:
+            trained_run(run)
+        else:
+            run_without_scores(run)
     show.heading("Drop the outputs of step 0", why)
     loading.drop_zone(trained=False)
 

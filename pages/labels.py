@@ -43,4 +43,6 @@ def show_suspects(run: Run, result: LabelResult, section: Section) -> None:
     )
 
 
-frame.page("Suspect labels", "Which labels are worth reviewing first?", show_page)
+frame.page(
+    "Suspect labels", "Which labels are worth reviewing first?", show_page, needs_scores=True
+)

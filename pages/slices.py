@@ -62,9 +62,10 @@ def show_rows(result: SliceResult, index: int, column: str | None, name: str) ->
 
 def show_by_column(run: Run, result: SliceResult) -> None:
     """A choice of column, the figures for its values, and the worst rows of a clicked one."""
+    title = "Rates and loss by any column" if result.target else "Loss by any column"
+    marks = "a dot or a bar" if result.target else "a bar"
     show.heading(
-        "Rates and loss by any column",
-        "Intervals are 95%, and not corrected for a search. Click a dot or a bar for its rows.",
+        title, f"Intervals are 95%, and not corrected for a search. Click {marks} for its rows."
     )
     column, target = choose_column_and_target(run, result)
     if column is None:
@@ -72,18 +73,19 @@ def show_by_column(run: Run, result: SliceResult) -> None:
     if caveat := result.caveat_of(column):
         show.problem(caveat.message, "note")
 
-    rates = rates_panel(result, column, target)
-    for name, panel in (("rate", rates), ("loss", losses_panel(result, column))):
-        is_clickable = panel is rates or not result.periods_of(column)
+    panels = {"rate": rates_panel(result, column, target)} if target else {}
+    panels["loss"] = losses_panel(result, column)
+    for name, panel in panels.items():
+        is_clickable = name == "rate" or not result.periods_of(column)
         pick = f"{name} {run.id} {column}" if is_clickable else None
         for index in show.picked(show.panel(panel, pick=pick, titled=False)):
             show_rows(result, index, column, f"rows behind the {name}")
-    if rates.table:
+    if table := next(iter(panels.values())).table:
         with st.expander("As a table"):
-            show.table(rates.table(), "figures by column")
+            show.table(table(), "figures by column")
 
 
-def choose_column_and_target(run: Run, result: SliceResult) -> tuple[str | None, str]:
+def choose_column_and_target(run: Run, result: SliceResult) -> tuple[str | None, str | None]:
     """At first the column is one of the first slice's rule, or else a date, or else the first."""
     columns = [*result.searched, *result.passed_over]
     likely = [*result.dates, *result.searched]
@@ -92,7 +94,7 @@ def choose_column_and_target(run: Run, result: SliceResult) -> tuple[str | None,
     with st.container(horizontal=True):
         kept = choices.kept(choices.of_run("column"), next(iter(likely), None), among=columns)
         column = st.selectbox("Column", columns, index=None, width=320, **kept)
-        if len(result.targets) == 1:
+        if len(result.targets) < 2:
             return column, result.target
         kept = choices.kept(choices.of_run("rate of"), result.targets[0], among=result.targets)
         target = st.selectbox("Rate of", result.targets, width=320, **kept)

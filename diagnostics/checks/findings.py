@@ -93,13 +93,19 @@ def skipped_rows_findings(run: Run) -> list[Finding]:
     census = run.census
     found = []
     if census.missing_scores:
+        lacking = "missing, NaN or overflowed score"
+        advice = "Look for NaN in the inputs, a diverged step or a half-precision overflow."
+        title = None
+        if not run.head.has_scores:
+            lacking = "missing or NaN loss"
+            advice += " If they are padding, give them the label -100, or leave them out."
+            title = "Some rows have no loss"
         message = (
-            f"Left out for a missing, NaN or overflowed score: "
+            f"Left out for a {lacking}: "
             f"{counted(census.missing_scores, 'row')}, starting with {census.first_missing}. "
             "The figures describe the other rows."
         )
-        advice = "Look for NaN in the inputs, a diverged step or a half-precision overflow."
-        found.append(MISSING_SCORES.found(message, advice))
+        found.append(MISSING_SCORES.found(message, advice, title=title))
     if census.unlabelled:
         message = f"Left out for an empty label: {counted(census.unlabelled, 'row')}."
         found.append(MISSING_LABELS.found(message))

@@ -65,9 +65,9 @@ def diagnose(run: Run, *, trained: bool = True, unit: Unit = "nats") -> Overview
     'constant-output'
     """
     results: dict[str, RunResult]
-    trained = trained or not run.head.has_all_scores
+    trained = trained or not run.head.has_loss
     trained = trained and run.origin.start is None
-    results = _check_trained(run, unit) if trained else {"init": check_init(run, unit=unit)}
+    results = _check_trained(run, unit) if trained else _check_untrained(run, unit)
     found_by = _what_matters(results)
     if _slices_explain_calibration(results):
         found_by = _with_calibration_as_symptom(found_by, results["calibration"].verdict)
@@ -81,6 +81,12 @@ def diagnose(run: Run, *, trained: bool = True, unit: Unit = "nats") -> Overview
         results=results,
         found_by=found_by,
     )
+
+
+def _check_untrained(run: Run, unit: Unit) -> dict[str, RunResult]:
+    if not run.head.has_scores:
+        return {"loss": check_loss(run, unit=unit, trained=False)}
+    return {"init": check_init(run, unit=unit)}
 
 
 def _check_trained(run: Run, unit: Unit) -> dict[str, RunResult]:
@@ -105,6 +111,8 @@ def _what_matters(results: dict[str, RunResult]) -> dict[Finding, str]:
         for finding in result.findings:
             if finding.kind is LOOKS_UNTRAINED:
                 found_by[finding] = "init"
+            elif not result.run.head.has_scores and name == "loss" and not finding.is_problem:
+                found_by[finding] = name  # such a run's notes say what its verdict is worth
             elif finding.is_problem and finding.code not in codes:
                 found_by[finding] = name
                 codes.add(finding.code)

@@ -34,14 +34,16 @@ class Unscored(RunResult):
 
 
 def unscored(run: Run, unit: Unit, figures: tuple[str, ...] = ()) -> Unscored:
-    """The verdict on a run that has no scores."""
+    """The verdict on a run in which every score, or every given loss, is missing."""
+    one, many = ("score", "scores") if run.head.has_scores else ("loss", "losses")
     finding = NO_SCORES.found(
         f"All {counted(run.census.missing_scores, 'labelled row')} have a NaN, overflowed or "
-        "empty score.",
+        f"empty {one}.",
         "Look for NaN in the inputs, too high a learning rate, or a half-precision overflow. If "
-        "the model is sound, the export lost its scores.",
+        f"the model is sound, the export lost its {many}.",
+        title=f"No row has {many}",
     )
-    headline = "Every score is missing or NaN, as after a model has diverged."
+    headline = f"Every {one} is missing or NaN, as after a model has diverged."
     return Unscored(headline=headline, findings=(finding,), unit=unit, run=run, figures=figures)
 
 

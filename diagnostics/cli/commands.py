@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Container
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from diagnostics.cli.option_groups import (
     READING,
     READING_OF_BOTH,
 )
-from diagnostics.errors import Command, InputError, NotPredictionsError, Option
+from diagnostics.errors import Command, InputError, Message, NotPredictionsError, Option
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.reader import Reader
 from diagnostics.runs.run import Run
@@ -51,16 +52,34 @@ def init(args: Namespace) -> Result:
     """Check a model's start or its outputs of step 0. Without a file, give the loss to expect."""
     described = CALCULATOR.given(args)
     has_file = args.file is not None
-    if has_file and described:
-        option = Option(next(iter(described)))
-        raise InputError(option, " describes a run without a file. Pass one or the other.")
+
+    def of_run(run: Run) -> Result:
+        if not run.head.has_scores and "loss" not in described:
+            return _first_loss(run, described, args)
+        if described:
+            option = Option("loss" if "loss" in described else next(iter(described)))
+            raise InputError(option, " describes a run without a file. Pass one or the other.")
+        return dx.check_init(run, unit=args.unit)
+
     if has_file:
-        return _on_each_run(args, partial(dx.check_init, unit=args.unit), at_start=True)
+        return _on_each_run(args, of_run, at_start=True)
     if described:
         return dx.expected_init_loss(unit=args.unit, **described)
     raise InputError(
         "Pass a FILE of step-0 outputs, or describe the task with ", Option("n_classes"), "."
     )
+
+
+def _first_loss(run: Run, described: dict[str, Any], args: Namespace) -> Result:
+    """A run without scores has only its mean to be judged by, for the task that is described."""
+    if not described:
+        remedy = Message(" Or have its mean judged: give ", Option("n_classes"), ".")
+        run.require_scores("The cause of a first loss", remedy)
+    result = dx.check_loss(run, unit=args.unit, trained=False)
+    if result.verdict != "pass":  # a loss that is missing or infinite in some rows
+        return result
+    judged = dx.expected_init_loss(loss=result.loss, unit=args.unit, **described)
+    return replace(judged, run_name=run.origin.name)
 
 
 def calibration(args: Namespace) -> Result:

@@ -205,10 +205,11 @@ class Run(ABC):
             why = self.origin.why_no_loss
             raise InputError(f"{self.origin.name}: {purpose} cannot be worked out. {why}")
 
-    def require_scores(self, purpose: str) -> None:
+    def require_scores(self, purpose: str, other_remedy: str = "") -> None:
         """Refuse a run that has only each row's loss, saying that `purpose` needs the scores."""
         if not self.head.has_scores:
-            raise InputError(f"{self.origin.name}: {purpose} cannot be worked out. {ONLY_LOSSES}")
+            refusal = f"{self.origin.name}: {purpose} cannot be worked out. {ONLY_LOSSES}"
+            raise InputError(refusal, other_remedy)
 
     def require_scored_rows(self) -> None:
         """Stop any work on a run in which every row's score or loss is missing."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from diagnostics.checks.unscored import unscored
-from diagnostics.runs.run import Run
+from diagnostics.runs.run import ONLY_LOSSES, Run
 from diagnostics.text import counted, told_apart
 from diagnostics.ui import invitation, loading, model_start, show
 from diagnostics.ui.workspace import workspace
@@ -101,7 +101,9 @@ def _unit_control() -> None:
     )
 
 
-def page(title: str, question: str, show_run: Callable[[Run], None]) -> None:
+def page(
+    title: str, question: str, show_run: Callable[[Run], None], *, needs_scores: bool = False
+) -> None:
     """Draw a page's header, and then its run. With none, offer a way to load one.
 
     A page keeps no run in a global variable: its controls would hold that while nobody looks.
@@ -114,6 +116,10 @@ def page(title: str, question: str, show_run: Callable[[Run], None]) -> None:
         show.answer(section_of(unscored(run, workspace().unit)))
     elif run.origin.start is not None and title != "Overview":
         model_start.show_that_unfitted()
+    elif needs_scores and not run.head.has_scores:
+        show.problem(f"This page needs scores. {ONLY_LOSSES}", "note")
+        st.page_link(st.session_state.pages["loss"], label="See what the losses show")
+        loading.drop_zone()
     else:
         show_run(run)
 

@@ -11,7 +11,7 @@ from diagnostics.checks.init import check_init
 from diagnostics.checks.loss import LABELS_ARE_PREDICTIONS, check_loss
 from diagnostics.checks.result import Result, RunResult
 from diagnostics.checks.unscored import unscored
-from diagnostics.errors import InputError, Option
+from diagnostics.errors import InputError, Message, Option
 from diagnostics.maths.information import Unit
 from diagnostics.runs.curve import Curve
 from diagnostics.runs.run import Run
@@ -64,14 +64,18 @@ def check_gates(
         gates.append(by_verdict("calibrated", check_calibration(run, unit=unit)))
     if no_worse_than is not None:
         gates.append(_no_worse(run, no_worse_than, unit))
+    doubts = []
     if not gates:
         run.require_losses("The loss")
-        gates.append(by_verdict("loss", check_loss(run, unit=unit)))
+        loss = check_loss(run, unit=unit)
+        gates.append(by_verdict("loss", loss))
+        if not run.head.has_scores:  # it may have had no baseline to fail against
+            doubts = [finding for finding in loss.findings if finding.kind.cannot_tell]
     # A model must not pass by giving NaN for the rows that it finds hard.
     for finding in skipped_rows_findings(run):
         if finding.is_problem:
             gates.append(Gate(finding.code, False, finding.message))
-    return GateResult(**outcome(gates), unit=unit, run=run)
+    return GateResult(**outcome(gates, doubts), unit=unit, run=run)
 
 
 def _refuse_for_a_log(**is_asked: bool) -> None:
@@ -92,6 +96,7 @@ def _max_loss(run: Run, limit: float, unit: Unit) -> Gate:
 def _init(run: Run, unit: Unit) -> Gate:
     from diagnostics.checks.model import UntestedStart
 
+    run.require_scores("The init gate", Message(" Or set a limit with ", Option("max_loss"), "."))
     result = check_init(run, unit=unit)
     if isinstance(result, UntestedStart) and result.loss is None:
         raise InputError(f"{result.headline} So leave out the gate ", Option("init", True), ".")

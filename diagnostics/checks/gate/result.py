@@ -1,6 +1,7 @@
 """What gates give, for predictions and for a training log alike."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,12 +27,12 @@ class Gates(Result):
     gates: list[Gate]
 
 
-def outcome(gates: list[Gate]) -> dict[str, Any]:
-    """The fields of `Gates` that follow from these."""
+def outcome(gates: list[Gate], doubts: Sequence[Finding] = ()) -> dict[str, Any]:
+    """The fields of `Gates` that follow from these. `doubts` say what a pass leaves untested."""
     failed = [gate for gate in gates if not gate.passed]
     return {
         "headline": f"{len(gates) - len(failed)} of {counted(len(gates), 'gate')} passed.",
-        "findings": tuple(map(_failure, failed)),
+        "findings": (*map(_failure, failed), *doubts),
         "gates": gates,
     }
 

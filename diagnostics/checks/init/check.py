@@ -126,6 +126,7 @@ def check_init(run: Run, *, unit: Unit = "nats") -> InitResult:
 
         return check_start(run, unit)
     run.require_losses("The loss at init")
+    run.require_scores("The cause of a first loss", " Or give its mean to expected_init_loss.")
     measured = _measure(run)
     softmaxes = measured.softmaxes
     by_softmax = _findings_by_softmax(run, softmaxes, unit)

@@ -56,6 +56,12 @@ class Expectation(Result):
     prior_loss: float  # with the output bias set to the log of the class frequencies
     loss: float | None  # the one that was seen, if given
     logit_std: float | None  # if given
+    run_name: str = ""  # if the loss that was seen is a run's mean
+
+    @property
+    def source(self) -> str:
+        """The name of that run."""
+        return self.run_name
 
     @property
     def prior_bias(self) -> list[float] | None:

@@ -22,6 +22,7 @@ def task_of(run: Run) -> Task:
     """The outputs and the class counts of a run, whether or not it is trained."""
     if run.origin.start is None:  # a model's start has a task, though it has no predictions
         run.require_losses("The loss at init")
+    run.require_scores("The number of classes")
     run.require_scored_rows()
     mass = run.label_mass
     if run.head.is_multilabel:

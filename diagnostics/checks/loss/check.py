@@ -5,6 +5,7 @@ import math
 from diagnostics.checks.findings import Finding, FindingKind, gravest_first, skipped_rows_findings
 from diagnostics.checks.loss.causes import trained_causes
 from diagnostics.checks.loss.causes.echoed import labels_are_predictions
+from diagnostics.checks.loss.causes.frequencies import start_not_judged
 from diagnostics.checks.loss.causes.infinite import infinite_loss
 from diagnostics.checks.loss.causes.permuted import CLASSES_PERMUTED, class_mapping
 from diagnostics.checks.loss.evidence import Evidence
@@ -80,6 +81,8 @@ def _of_predictions(run: Run, unit: Unit, trained: bool) -> LossResult:
     found = [labels_are_predictions(evidence), infinite_loss(evidence), *skipped_rows_findings(run)]
     if trained:
         found += trained_causes(evidence)
+    elif not run.head.has_scores:
+        found.append(start_not_judged())
     findings = gravest_first(found)
 
     label_entropy = None

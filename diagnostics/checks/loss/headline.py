@@ -3,7 +3,8 @@
 import math
 
 from diagnostics.checks.findings import TOO_FEW_ROWS, Finding
-from diagnostics.checks.loss.causes.prior import WORSE_THAN_PRIOR, beats_prior
+from diagnostics.checks.loss.causes.frequencies import NO_BASELINE, against_frequencies
+from diagnostics.checks.loss.causes.prior import beats_prior
 from diagnostics.checks.loss.evidence import NO_ENTROPY, Evidence
 from diagnostics.text import lower_first, number
 
@@ -26,8 +27,13 @@ def headline(evidence: Evidence, findings: tuple[Finding, ...]) -> str:
         return f"{stated}. Without labels, there is no baseline to judge it by."
     if evidence.prior_loss <= NO_ENTROPY:
         return f"{stated}. All labels are alike, so there is no baseline to beat."
-    if not evidence.run.head.has_scores and not evidence.shows_prior:
-        return _against_bounds(evidence, findings, stated)
+    if not evidence.run.head.has_scores:
+        finding = against_frequencies(evidence)
+        if finding is not None and finding.kind is NO_BASELINE:
+            return f"{stated}. These labels give no fair baseline to judge it by."
+        if not evidence.shows_prior:  # its loss is only bounded, so the gap has no figure
+            side = "lower" if finding is None else "higher"
+            return f"{stated}, {side} than guessing from the class frequencies."
 
     sentence = f"{stated}, {_against_baseline(evidence)}."
     if any(finding.kind is TOO_FEW_ROWS for finding in findings):
@@ -38,15 +44,6 @@ def headline(evidence: Evidence, findings: tuple[Finding, ...]) -> str:
 def _is_a_cause(finding: Finding) -> bool:
     """Whether it is a failure that says more than the comparison with a baseline would."""
     return finding.severity == "fail" and not finding.kind.is_symptom
-
-
-def _against_bounds(evidence: Evidence, findings: tuple[Finding, ...], stated: str) -> str:
-    """Where the labels' own frequencies are only a lower bound on a baseline."""
-    if any(finding.kind is WORSE_THAN_PRIOR for finding in findings):
-        return f"{stated}, higher than guessing from the class frequencies."
-    if beats_prior(evidence):
-        return f"{stated}, lower than guessing from the class frequencies."
-    return f"{stated}. These rows are too few to show a baseline."
 
 
 def _against_baseline(evidence: Evidence) -> str:

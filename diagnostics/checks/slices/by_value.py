@@ -10,7 +10,7 @@ import pandas as pd
 from diagnostics.checks.slices.conditions import HasCode, InRange
 from diagnostics.checks.slices.dates import periods
 from diagnostics.checks.slices.features import Feature, build_feature
-from diagnostics.checks.slices.rates import Event, usual_event
+from diagnostics.checks.slices.rates import Event, Rates, usual_event
 from diagnostics.errors import InputError, Option
 from diagnostics.maths.arrays import Array, largest
 from diagnostics.maths.inference import LEVEL, Interval, Mean
@@ -30,6 +30,7 @@ class ValueFigures:
     """The rows with one value or range: their mean loss, and their observed and predicted rate.
 
     `low` and `high` are the loss's 95% interval. An interval is NaN for a single row or group.
+    Without scores, there are no rates.
     """
 
     value: str
@@ -37,10 +38,10 @@ class ValueFigures:
     loss: float
     low: float
     high: float
-    observed: float
-    predicted: float
-    observed_low: float
-    observed_high: float
+    observed: float | None = None
+    predicted: float | None = None
+    observed_low: float | None = None
+    observed_high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -54,38 +55,41 @@ class Split:
 
 
 @remembered
-def figures_by_value(run: Predictions, column: str, event: Event) -> pd.DataFrame:
-    """The fields of `ValueFigures`, in nats: ranges in their order, or the highest loss first."""
+def figures_by_value(run: Predictions, column: str, event: Event | None) -> pd.DataFrame:
+    """The fields of `ValueFigures`, in nats: ranges in their order, or the highest loss first.
+
+    Without an `event`, the rates are left out.
+    """
     values = split(run, column)
     losses = run.bounded_losses()
-    rates = event.rates(run)
+    rates = None if event is None else event.rates(run)
 
     figures = []
     for index, name in enumerate(values.names):
         positions = np.flatnonzero(values.value_of_row == index)
         loss = run.mean_of(losses, positions)
-        observed = run.mean_of(rates.observed, positions)
-        loss_interval = loss.log_interval or _NO_INTERVAL
-        rate_interval = _rate_interval(observed)
-        figures.append(
-            ValueFigures(
-                value=name,
-                rows=len(positions),
-                loss=loss.value,
-                low=loss_interval.low,
-                high=loss_interval.high,
-                observed=observed.value,
-                predicted=run.mean_of(rates.predicted, positions).value,
-                observed_low=rate_interval.low,
-                observed_high=rate_interval.high,
-            )
-        )
+        low, high = loss.log_interval or _NO_INTERVAL
+        own = {"value": name, "rows": len(positions), "loss": loss.value, "low": low, "high": high}
+        if rates is not None:
+            own |= _rate_figures(run, rates, positions)
+        figures.append(own)
 
     table = pd.DataFrame(figures)
     table = table[table.rows > 0]
     if values.is_ordered:
         return table
     return table.sort_values("loss", ascending=False)
+
+
+def _rate_figures(run: Predictions, rates: Rates, positions: Array) -> dict[str, float]:
+    observed = run.mean_of(rates.observed, positions)
+    interval = _rate_interval(observed)
+    return {
+        "observed": observed.value,
+        "predicted": run.mean_of(rates.predicted, positions).value,
+        "observed_low": interval.low,
+        "observed_high": interval.high,
+    }
 
 
 def _rate_interval(rate: Mean) -> Interval:
@@ -128,10 +132,12 @@ def split(run: Predictions, column: str) -> Split:
 def _by_level(run: Predictions, feature: Feature) -> Split:
     """The levels with the most excess loss or the largest gap in rate, and the rest as one."""
     losses = run.bounded_losses()
-    rates = usual_event(run).rates(run)
     excess_losses = run.weights * (losses - run.mean_of(losses).value)
     excess = np.bincount(feature.codes, excess_losses, feature.size)
-    gaps = np.bincount(feature.codes, run.weights * (rates.observed - rates.predicted), len(excess))
+    gaps = np.zeros_like(excess)
+    if run.head.has_scores:
+        observed, predicted = usual_event(run).rates(run)
+        gaps = np.bincount(feature.codes, run.weights * (observed - predicted), len(excess))
     shown = sorted(largest(np.maximum(excess, np.abs(gaps)), _MOST_LEVELS).tolist())
 
     value_of_code = np.full(feature.size, len(shown), np.uint8)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from diagnostics.checks.slices.amounts import looks_like_amounts
 from diagnostics.checks.slices.dates import looks_like_dates
 from diagnostics.checks.slices.features import Feature, build_feature
-from diagnostics.checks.slices.giveaways import RESTATES_OUTPUT, Giveaways
+from diagnostics.checks.slices.giveaways import RESTATES_OUTPUT, Giveaways, LossGiveaways
 from diagnostics.errors import InputError
 from diagnostics.maths.blocks import in_threads
 from diagnostics.runs.predictions import Predictions
@@ -36,7 +36,7 @@ def find_candidates(run: Predictions) -> Candidates:
     if not table.num_columns:
         return Candidates([], {})
     sample = Sample(table, None)
-    giveaways = Giveaways(run)
+    giveaways = Giveaways(run) if run.head.has_scores else LossGiveaways(run)
 
     def feature_or_reason(name: str) -> Feature | str:
         if reason := _why_unfit(run, sample, name):

@@ -59,9 +59,9 @@ class SliceResult(RunResult):
         return list(self._events())
 
     @property
-    def target(self) -> str:
-        """What the rates in `by_value` are of, such as "class 'cat'"."""
-        return self.targets[0]
+    def target(self) -> str | None:
+        """What the rates in `by_value` are of, such as "class 'cat'". It takes scores."""
+        return next(iter(self.targets), None)
 
     @property
     def by_value(self) -> list[ValueFigures] | None:
@@ -75,11 +75,13 @@ class SliceResult(RunResult):
 
         The table's columns are value, rows, loss, low, high, observed, predicted, observed_low and
         observed_high, with 95% intervals. `rows_of` takes its index. `target` is one of `targets`.
+        Without scores, the table ends at high.
         """
         events = self._events()
-        event = events.get(target or self.target)
-        if event is None:
+        if target and target not in events:
+            self.run.require_scores("Rates by a column")
             raise InputError(f"The target is one of {listing(events)}, not {quoted(target)}.")
+        event = events[target] if target else next(iter(events.values()), None)
         table = figures_by_value(self.run, column, event).copy()
         table[["loss", "low", "high"]] *= per_nat(self.unit)
         return table
@@ -90,7 +92,7 @@ class SliceResult(RunResult):
 
     def caveat_of(self, column: str) -> Finding | None:
         """A note if the column gives the label away, or is a model's output."""
-        return verdict.not_a_feature(search_outcome(self.run), column)
+        return verdict.not_a_feature(search_outcome(self.run), self.run, column)
 
     def rows_of(self, index: int, column: str | None = None, count: int = WORST) -> pd.DataFrame:
         """The `count` worst rows of `slices[index]` or, given a column, of one of its values."""
@@ -111,7 +113,9 @@ class SliceResult(RunResult):
 
     def _events(self) -> dict[str, Event]:
         run = self.run
-        events = [each.event for each in self.slices if each.is_biased]
+        if not run.head.has_scores:
+            return {}
+        events = [each.event for each in self.slices if each.is_biased and each.event]
         events.append(usual_event(run))
         if not run.head.is_binary:
             commonest = np.argsort(-run.label_mass, kind="stable")[:_CLASSES_OFFERED]
@@ -125,7 +129,7 @@ def find_slices(run: Run, *, by: str | None = None, unit: Unit = "nats") -> Slic
 
     In a biased slice, what happens is not what the model predicts, and that is a warning. A slice
     whose loss is merely high is a note. `run` needs columns beside its labels and scores (for
-    arrays, `extra`), and must fit in memory.
+    arrays, `extra`), and must fit in memory. Without scores, only a high loss can be found.
 
     Keywords:
         by: a column whose values or ranges each get their figures, in the result's `by_value`.
@@ -151,8 +155,9 @@ def find_slices(run: Run, *, by: str | None = None, unit: Unit = "nats") -> Slic
     findings = [
         *(verdict.slice_finding(each, unit) for each in slices),
         verdict.more_slices(found),
-        verdict.not_a_feature(found, by),
+        verdict.not_a_feature(found, whole, by),
         verdict.cannot_tell(found, whole),
+        verdict.bias_unknown(found, whole),
         *skipped_rows_findings(run),
         verdict.clipped(whole),
     ]

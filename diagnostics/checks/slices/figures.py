@@ -32,22 +32,23 @@ class Slice:
     loss. `observed` and `predicted` are the rates of `target`, such as "class 'cat'".
     `loss` is the rows' mean, `own_entropy` the loss that the model expects on them, and
     `others_loss` the mean of all other rows. The shares are of the run's weight and of its summed
-    loss. `p_value` is corrected for the search.
+    loss. `p_value` is corrected for the search. Without scores, every slice is "hard", and the
+    figures that need them are None.
     """
 
     rule: str
     kind: Literal["biased", "hard"]
     rows: int
-    target: str
-    observed: float
-    predicted: float
+    target: str | None = None
+    observed: float | None = None
+    predicted: float | None = None
     loss: float
-    own_entropy: float
+    own_entropy: float | None = None
     p_value: float
     others_loss: float
     row_share: float
     loss_share: float
-    event: Event = field(repr=False)
+    event: Event | None = field(default=None, repr=False)
     conditions: tuple[SliceCondition, ...] = field(repr=False, compare=False)
 
     @property
@@ -70,7 +71,7 @@ class Slice:
         return replace(
             self,
             loss=self.loss * factor,
-            own_entropy=self.own_entropy * factor,
+            own_entropy=None if self.own_entropy is None else self.own_entropy * factor,
             others_loss=self.others_loss * factor,
         )
 
@@ -122,7 +123,7 @@ def _stands_out_among_all(measured: Slice, found: Found) -> bool:
     """It stood out among the remaining rows. But its rule and its figures take in all rows."""
     if not measured.is_biased:
         return measured.loss > measured.others_loss
-    if found.target.kind != "rate":
+    if found.target.kind != "rate" or measured.observed is None or measured.predicted is None:
         return True
     return bool(log_odds_apart(measured.observed, measured.predicted) > _LEAST_SHIFT_SHOWN)
 
@@ -138,29 +139,34 @@ def _measure(
     def mean(values: Array) -> float:
         return dot(weights, values) / weight
 
-    entropies = run.details.entropy[positions]
-    event = found.target.event or usual_event(run)
-    is_biased = found.target.kind != "loss"
-    if not is_biased and is_biased_apart(run, in_slice, entropies):
-        is_biased = True
-    rates = event.rates(run)
     loss = mean(run.bounded_losses()[positions])
     total_cost = overall_loss * run.census.weight
-    return Slice(
+    by_loss = Slice(
         rule=_rule(found.conditions, features),
-        kind="biased" if is_biased else "hard",
+        kind="hard",
         rows=len(positions),
-        target=event.name(run),
-        observed=mean(rates.observed[positions]),
-        predicted=mean(rates.predicted[positions]),
         loss=loss,
-        own_entropy=mean(entropies),
         p_value=found.p_value,
         others_loss=(total_cost - loss * weight) / (run.census.weight - weight),
         row_share=weight / run.census.weight,
         loss_share=loss * weight / total_cost,
-        event=event,
         conditions=found.conditions,
+    )
+    if not run.head.has_scores:
+        return by_loss
+
+    entropies = run.details.entropy[positions]
+    event = found.target.event or usual_event(run)
+    is_biased = found.target.kind != "loss" or is_biased_apart(run, in_slice, entropies)
+    rates = event.rates(run)
+    return replace(
+        by_loss,
+        kind="biased" if is_biased else "hard",
+        target=event.name(run),
+        observed=mean(rates.observed[positions]),
+        predicted=mean(rates.predicted[positions]),
+        own_entropy=mean(entropies),
+        event=event,
     )
 
 

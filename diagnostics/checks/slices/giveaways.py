@@ -41,15 +41,45 @@ _CORRELATION_OF_A_COPY = 0.97  # by rank; a copy may be rescaled and rounded
 _LEAST_ROWS_TO_CORRELATE = 20  # fewer may be in the same order by chance
 
 
-class Giveaways:
-    """Compares features with some of a run's labels and outputs."""
+class LossGiveaways:
+    """Compares features with some of a run's losses, and with their labels if there are any."""
 
     def __init__(self, run: Predictions) -> None:
         self._run = run
+        self._positions = some_positions(len(run), _ROWS_COMPARED)
+        self._labels = run.label_class[self._positions]
+        self._loss_ranks = _ranks(run.losses[self._positions, None])
+
+    def reason(self, feature: Feature) -> str | None:
+        """One of `GIVEAWAYS`, if the feature is one."""
+        codes = feature.codes[self._positions].astype(np.intp)
+        if _errors_left(self._labels, codes) <= _ERRORS_LEFT_BY_A_COPY:
+            return GIVES_LABEL_AWAY
+        if self._correlates(feature, self._loss_ranks):
+            return RESTATES_ERROR
+        return None
+
+    def _correlates(self, feature: Feature, ranks: Array) -> bool:
+        """Whether the feature orders the rows as one of these columns does, or in reverse."""
+        if feature.is_category:
+            return False
+        values = feature.values[self._positions]
+        is_filled = ~np.isnan(values)
+        if is_filled.sum() < _LEAST_ROWS_TO_CORRELATE:
+            return False
+        own = _standardised(_ranks(values[is_filled, None]))
+        correlations = (own * _standardised(ranks[is_filled])).mean(axis=0)
+        return bool(np.abs(correlations).max() > _CORRELATION_OF_A_COPY)
+
+
+class Giveaways(LossGiveaways):
+    """Compares features with some of a run's labels and outputs."""
+
+    def __init__(self, run: Predictions) -> None:
+        super().__init__(run)
         columns = [1]
         if not run.head.is_binary:
             columns = largest(run.label_mass, _CLASSES_COMPARED).tolist()
-        self._positions = some_positions(len(run), _ROWS_COMPARED)
         self._independent_rows = independent_rows(run)
 
         positions = self._positions
@@ -63,7 +93,6 @@ class Giveaways:
         p = p_needed[np.searchsorted(needed, positions)]
         truth = np.stack([run.label_share(column)[positions] for column in columns], axis=1)
         confidence = run.details.confidence[positions]
-        self._labels = run.label_class[positions]
         self._predicted = run.details.predicted[positions]
         self._is_right = run.hits[positions] > THRESHOLD
         if run.head.is_multilabel:
@@ -93,18 +122,6 @@ class Giveaways:
         if not is_group_column and any(each.is_told_by(feature) for each in self._classes):
             return GIVES_LABEL_AWAY
         return None
-
-    def _correlates(self, feature: Feature, ranks: Array) -> bool:
-        """Whether the feature orders the rows as one of these columns does, or in reverse."""
-        if feature.is_category:
-            return False
-        values = feature.values[self._positions]
-        is_filled = ~np.isnan(values)
-        if is_filled.sum() < _LEAST_ROWS_TO_CORRELATE:
-            return False
-        own = _standardised(_ranks(values[is_filled, None]))
-        correlations = (own * _standardised(ranks[is_filled])).mean(axis=0)
-        return bool(np.abs(correlations).max() > _CORRELATION_OF_A_COPY)
 
     def _follows_output(self, codes: Array) -> bool:
         """Whether it is the predicted class, or a band of a probability such as "high risk"."""

@@ -72,5 +72,7 @@ def independent_rows(run: Predictions) -> float:
     """How many independent, equally weighted rows the run is worth, by the model's errors."""
     if run.groups is None and not run.is_weighted:
         return len(run)
+    if not run.head.has_scores:
+        return run.mean_of(run.bounded_losses()).effective_rows
     observed, predicted = usual_event(run).rates(run)
     return run.mean_of(observed - predicted).effective_rows

@@ -68,8 +68,11 @@ def search(run: Predictions, features: Sequence[Feature]) -> Iterator[Found]:
     """The slices, for as long as the caller asks for more."""
     if not features or len(run) < _LEAST_ROWS:
         return
-    for_bias = bias_targets(run, suspect_classes(run, features))
     for_loss = [loss_target(run)]
+    if not run.head.has_scores:  # nothing was predicted, so nothing can be biased
+        yield from _Search(run, features, for_loss).slices(for_loss, tests=1)
+        return
+    for_bias = bias_targets(run, suspect_classes(run, features))
     state = _Search(run, features, [*for_bias, *for_loss])
 
     classes = len(screened_classes(run))

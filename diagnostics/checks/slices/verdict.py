@@ -20,6 +20,7 @@ NOT_A_FEATURE = FindingKind("not-a-feature", "note", "This column is no feature"
 CLIPPED = FindingKind("clipped", "note", "Infinite losses are clipped")
 
 NO_FEATURES = FindingKind("no-features", "note", "Nothing to search", cannot_tell=True)
+BIAS_UNKNOWN = FindingKind("bias-unknown", "note", "Bias was not tested", cannot_tell=True)
 _ENOUGH_ROWS = 200  # with fewer, only a gross difference survives the correction for the search
 
 
@@ -33,20 +34,23 @@ def headline(found: Outcome, run: Predictions) -> str:
         return f"The probabilities are off in {at_least}{counted(biased, 'slice')} of the rows."
     if not found.searched:
         return "There are no columns to slice by."
+    hard = counted(len(found.slices), "slice is", "slices are")
+    if found.slices and not run.head.has_scores:
+        return f"{at_least}{hard} harder than the rest.".capitalize()
     if _has_too_few_rows(run):
-        return "No slice is clearly biased, but there are too few rows to tell."
+        fault = "biased" if run.head.has_scores else "harder"
+        return f"No slice is clearly {fault}, but there are too few rows to tell."
     if found.slices:
-        hard = counted(len(found.slices), "slice is", "slices are")
         return f"No slice is clearly biased, though {at_least}{hard} harder than the rest."
     return f"No slice stands out, over {counted(len(found.searched), 'column')}."
 
 
 def slice_finding(found: Slice, unit: Unit) -> Finding:
     """A warning for a biased slice, and a note for a hard one. Its losses are in `unit`."""
-    losses = (
-        f"Its {found.rows:,} rows average {number(found.loss, 3)} {unit}, where the model expects "
-        f"{number(found.own_entropy, 3)}."
-    )
+    expected = ""
+    if found.own_entropy is not None:
+        expected = f", where the model expects {number(found.own_entropy, 3)}"
+    losses = f"Its {found.rows:,} rows average {number(found.loss, 3)} {unit}{expected}."
     evidence = f"({p_text(found.p_value)}, corrected for the search)"
     if found.is_biased:
         rates = f"{percent(found.observed)} observed, {percent(found.predicted)} predicted"
@@ -73,19 +77,22 @@ def more_slices(found: Outcome) -> Finding | None:
         return None
     return MORE_SLICES.found(
         "The search found another among the rows that these leave.",
-        "Look at the rates by each column that the rules name.",
+        "Look at the figures by each column that the rules name.",
     )
 
 
-def not_a_feature(found: Outcome, column: str | None) -> Finding | None:
+def not_a_feature(found: Outcome, run: Predictions, column: str | None) -> Finding | None:
     """A note if the figures by this column would mislead."""
     reason = found.passed_over.get(column or "")
     if reason not in GIVEAWAYS:
         return None
-    return NOT_A_FEATURE.found(
-        f"The search passed over {quoted(column)}, which {reason}. A gap between observed and "
-        "predicted rates by this column is no evidence of a biased slice."
-    )
+    message = f"The search passed over {quoted(column)}, which {reason}."
+    if run.head.has_scores:
+        message += (
+            " A gap between observed and predicted rates by this column is no evidence of a "
+            "biased slice."
+        )
+    return NOT_A_FEATURE.found(message)
 
 
 def cannot_tell(found: Outcome, run: Predictions) -> Finding | None:
@@ -100,6 +107,16 @@ def cannot_tell(found: Outcome, run: Predictions) -> Finding | None:
     return TOO_FEW_ROWS.found(
         f"With under {_ENOUGH_ROWS} rows, only a gross difference survives the test. Rows that "
         "are alike within a group, or uneven in weight, count for less."
+    )
+
+
+def bias_unknown(found: Outcome, run: Predictions) -> Finding | None:
+    """A note if the search had only the losses to go by."""
+    if run.head.has_scores or not found.searched:
+        return None
+    return BIAS_UNKNOWN.found(
+        "Losses show which rows cost more, but not whether the probabilities are off there.",
+        "Export the logits or probabilities to test that.",
     )
 
 

@@ -31,11 +31,14 @@ def slice_section(result: SliceResult) -> Section:
     if not all(each.is_biased for each in result.slices):
         panels["hard"] = _hard_panel(result)
     if column := result.by or next(iter(result.dates), None):
-        panels["rates"] = partial(rates_panel, result, column)
+        if result.target:
+            panels["rates"] = partial(rates_panel, result, column)
         panels["losses"] = partial(losses_panel, result, column)
     if result.searched or result.passed_over:
         panels["columns"] = Panel("Columns", table=partial(_columns_table, result), wide=True)
-    in_text = ["rates"] if result.by else ["columns"]
+    in_text = ["columns"]
+    if result.by:
+        in_text = ["rates" if result.target else "losses"]
     return Section("Slices", result, panels=panels, in_text=in_text)
 
 
@@ -102,7 +105,10 @@ def rates_panel(result: SliceResult, column: str, target: str | None = None) -> 
 def losses_panel(result: SliceResult, column: str) -> Panel:
     """The mean loss by a column."""
     return Panel(
-        f"Loss by {shorten(column)}", charts=[partial(_losses_chart, result, column)], wide=True
+        f"Loss by {shorten(column)}",
+        charts=[partial(_losses_chart, result, column)],
+        table=lambda: Table(result.by_column(column)),
+        wide=True,
     )
 
 
@@ -122,8 +128,8 @@ def _chart_rows(result: SliceResult, column: str, figures: pd.DataFrame) -> pd.D
     return rows
 
 
-def _rate_title(target: str) -> str:
-    return f"Rate: {shorten(target, _LONGEST_TARGET)}"
+def _rate_title(target: str | None) -> str:
+    return f"Rate: {shorten(target or '', _LONGEST_TARGET)}"
 
 
 def _loss_bars(bars: pd.DataFrame, result: SliceResult) -> Chart:

@@ -5,7 +5,7 @@ passes. The frequencies that a model could have known cost more, by an amount th
 bounded, as the classes that did not occur are unknown. A loss between the two gets no verdict.
 """
 
-from diagnostics.checks.findings import TOO_FEW_ROWS, Finding, FindingKind
+from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.loss.causes.prior import (
     NO_SKILL,
     WORSE_THAN_PRIOR,
@@ -24,6 +24,7 @@ NO_BASELINE = FindingKind(
 # Tokens at large cost about 7.5 nats by their frequencies. One text's own tokens may cost far less,
 # but a language model cannot know them in advance.
 _MOST_LOSS_OF_HARD_TEXT = 7.5
+_MOST_CHARACTERS = 256  # sequences with more classes are taken for words, if no text says so
 
 _CHECK_THE_ROWS = (
     "Check that the model is trained, and that its outputs and the labels were in the same order "
@@ -62,15 +63,31 @@ def against_frequencies(evidence: Evidence) -> Finding | None:
     return too_few(evidence)
 
 
+def start_not_judged() -> Finding:
+    """For an untrained model, whose loss should be near the log of the number of classes."""
+    return NO_BASELINE.found(
+        "A first loss is judged by the number of classes, which losses do not show.",
+        "Give this loss and that number to the calculator of the loss at init.",
+    )
+
+
 def _may_be_hard_text(evidence: Evidence) -> bool:
-    if evidence.run.head.vocabulary is None:
-        return False
-    return evidence.totals.rows.finite.value < _MOST_LOSS_OF_HARD_TEXT
+    return evidence.totals.rows.finite.value < _MOST_LOSS_OF_HARD_TEXT and _may_be_words(evidence)
+
+
+def _may_be_words(evidence: Evidence) -> bool:
+    """Tags and characters are few, so any text shows their frequencies."""
+    run = evidence.run
+    if evidence.has_unseen_classes:
+        return True
+    if run.head.vocabulary is None:
+        return run.has_sequences and len(run.classes) > _MOST_CHARACTERS
+    return any(len(piece.decode(errors="ignore")) > 1 for piece in run.head.vocabulary.pieces)
 
 
 def _unsure(evidence: Evidence) -> Finding:
-    return TOO_FEW_ROWS.found(
+    return NO_BASELINE.found(
         f"The labels' own frequencies score {evidence.amount(evidence.prior_loss)}, but no model "
-        "could have known them. A fair baseline is higher, by more than these rows can show.",
-        "Score more rows, or compare with another run.",
+        "could have known them in advance. A fair baseline is higher, by an unknown amount.",
+        "Compare with another run, or score more rows.",
     )

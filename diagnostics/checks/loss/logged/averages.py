@@ -134,7 +134,7 @@ def _with_padding(figures: Figures) -> list[Variant]:
 def _without_class(figures: Figures) -> list[Variant]:
     """The reverse: it is this run that counts the padding, and the user's code that does not."""
     run = figures.run
-    if not run.head.is_multiclass or run.census.ignored:
+    if figures.outcomes <= 2 or run.census.ignored:
         return []
     (losses,) = figures.totals.scores.class_loss
     (weights,) = figures.totals.scores.class_weight

@@ -98,6 +98,8 @@ def _by_factors(loss: float, factors: Iterable[int]) -> list[Variant]:
 
 
 def _over_classes(figures: Figures) -> list[Variant]:
+    if not figures.run.head.has_scores:  # the number of classes is unknown
+        return []
     count = len(figures.run.classes)
     if not figures.run.head.is_multilabel:
         return [mean_over_classes(figures.loss, count)]

@@ -31,6 +31,11 @@ class Figures:
         """Whether the rows have weights that make a difference."""
         return not math.isclose(self.totals.summed, self.totals.unweighted)
 
+    @property
+    def outcomes(self) -> int:
+        """The classes of one softmax, or 2 for sigmoids. Without scores, those that occur."""
+        return int(self.totals.scores.class_loss.shape[1])
+
     def mean(self, formula: str) -> float:
         """The weighted mean of one of the `formulas`, or NaN if this head does not allow it."""
         total = self.totals.scores.formulas.get(formula, math.nan)

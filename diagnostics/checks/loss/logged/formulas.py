@@ -65,6 +65,15 @@ def _of_any_head(outcomes: Outcomes) -> dict[str, float]:
     return sums
 
 
+def sums_of_losses(losses: Array, weights: Array) -> dict[str, float]:
+    """The formulas that need only each row's loss."""
+    most_losses = {"plain": math.inf} | {name: -math.log(least) for name, least in CLIPS.items()}
+    return {
+        name: float(weigh(weights, np.minimum(losses, most)).sum())
+        for name, most in most_losses.items()
+    }
+
+
 def _of_two_classes(outcomes: Outcomes, head: Head) -> dict[str, float]:
     positive = 1 if head.sigmoids else head.positive
     is_positive = np.arange(2) == positive

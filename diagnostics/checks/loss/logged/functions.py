@@ -33,9 +33,11 @@ _PASS_LOGITS = (
 
 def smoothed(figures: Figures, amounts: Iterable[float]) -> list[Variant]:
     """The loss in nats under each of these amounts of label smoothing."""
+    if not figures.run.head.has_scores:
+        return []
     plain = figures.mean("plain")
     even = figures.mean("on even labels")
-    classes = figures.totals.scores.class_loss.shape[1]
+    classes = figures.outcomes
     on_others = (classes * even - plain) / (classes - 1)
     # The loss on the true labels, and on those that smoothing mixes in.
     ways = {

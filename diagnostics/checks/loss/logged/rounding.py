@@ -49,6 +49,11 @@ def rounding_of(outcomes: Outcomes, kind: Kind, given: Array) -> Rounding:
     return Rounding(_decimals(given), dot(outcomes.weights**2, squares.clip(0)))
 
 
+def rounding_of_losses(losses: Array, weights: Array) -> Rounding:
+    """Where the losses themselves were saved."""
+    return Rounding(_decimals(losses), dot(weights, weights))
+
+
 def _decimals(scores: Array) -> int:
     """The fewest that write all these scores, or one more than the most that matter."""
     finite = scores[np.isfinite(scores)]

@@ -110,7 +110,8 @@ def _leeway_of_rounded_scores(result: LossResult, exact: Leeway) -> Leeway | Non
     figures = figures_of(result)
     if not figures.rounding_share:
         return None
-    reason = f"scores with {figures.totals.scores.rounding.decimals} decimals"
+    given = "scores" if result.run.head.has_scores else "losses"
+    reason = f"{given} with {figures.totals.scores.rounding.decimals} decimals"
     return Leeway(exact.amount, exact.share + figures.rounding_share, reason)
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.loss.logged.formulas import formula_sums
+from diagnostics.checks.loss.logged.formulas import formula_sums, sums_of_losses
 from diagnostics.checks.loss.logged.outcomes import Outcomes, outcomes_of, surprises_of
-from diagnostics.checks.loss.logged.rounding import Rounding, rounding_of
+from diagnostics.checks.loss.logged.rounding import Rounding, rounding_of, rounding_of_losses
 from diagnostics.checks.variants import USUAL_BATCH_SIZES
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.information import weigh
@@ -68,8 +68,12 @@ def variant_totals(part: Predictions, is_infinite: bool) -> VariantTotals:
     by_group = None
     if part.groups is not None:
         by_group = Tally.of(part.groups, part.weights * losses, part.weights)
+    if part.head.has_scores:
+        scores = part.scores.total(lambda rows: _score_totals(part, rows, cap), _BLOCK_CELLS)
+    else:
+        scores = _totals_without_scores(part, losses)
     return VariantTotals(
-        scores=part.scores.total(lambda rows: _score_totals(part, rows, cap), _BLOCK_CELLS),
+        scores=scores,
         summed=dot(part.weights, losses),
         unweighted=float(losses.sum()),
         last=LastLosses(losses[-max(USUAL_BATCH_SIZES) :].copy()),
@@ -89,6 +93,18 @@ def _score_totals(part: Predictions, rows: slice, cap: float) -> ScoreTotals:
         class_loss=_by_class(outcomes, weigh(outcomes.shares, own), softmaxes),
         class_weight=_by_class(outcomes, outcomes.shares, softmaxes),
         rounding=rounding_of(outcomes, head.kind, given),
+    )
+
+
+def _totals_without_scores(part: Predictions, bounded: Array) -> ScoreTotals:
+    """Rows without labels are summed as one class."""
+    classes = len(part.classes)
+    weights = np.ascontiguousarray(part.weights)
+    return ScoreTotals(
+        formulas=pd.Series(sums_of_losses(part.losses, weights)),
+        class_loss=np.bincount(part.labels, weights * bounded, classes)[None],
+        class_weight=np.bincount(part.labels, weights, classes)[None],
+        rounding=rounding_of_losses(part.losses, weights),
     )
 
 
@@ -112,7 +128,9 @@ def pad_classes(run: Run) -> list[int]:
 
 def _padding_totals(part: Predictions) -> PaddingTotals | None:
     kept = part.scores.kept
-    if kept is None or part.head.is_multilabel or not part.census.ignored:
+    if kept is None or not part.census.ignored:
+        return None
+    if part.head.is_multilabel or not part.head.has_scores:
         return None
     is_skipped = np.ones(len(kept) + len(part.skipped_rows), bool)
     is_skipped[kept] = False

@@ -32,6 +32,8 @@ def unexplained(
     sentences = [_gap(result, printed), _UNSEEN, _hidden_by_export(result)]
     findings = [LOGGED_UNEXPLAINED.found(" ".join(filter(None, sentences)), _EXPERIMENT)]
     headline = f"Your {printed.text} is not the loss of these rows, nor a usual variant of it."
+    if not result.run.head.has_scores:
+        headline = f"Your {printed.text} is not the mean of these losses, nor a usual sum of them."
     if fault := _nearest_fault(result, printed, tried):
         headline = f"Cannot tell: your {printed.text} is close to {fault.name}."
         findings.insert(0, _as_guess(fault, printed))
@@ -97,6 +99,8 @@ def _is_in_interval(result: LossResult, printed: Printed) -> bool:
 
 def _hidden_by_export(result: LossResult) -> str:
     head = result.run.head
+    if not head.has_scores:
+        return "Export logits to have more tried, such as label smoothing or a second softmax."
     if head.kind == "logits" or head.sigmoids:
         return ""
     return (
@@ -114,7 +118,7 @@ def not_finite(result: LossResult, printed: Printed) -> tuple[str, list[Finding]
         message = "Some probabilities here are 0, and a hand-written loss makes NaN of their log."
         advice = "Use your library's loss, on raw logits."
     else:
-        message = "These scores have a finite loss, so the cause is in the formula or other rows."
+        message = "These rows have a finite loss, so the cause is in the formula or other rows."
         advice = (
             "Look for a hand-written log of a probability of 0, a half-precision overflow, a "
             "batch in which every label is ignored, or NaN in other rows."

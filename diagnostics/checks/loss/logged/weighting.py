@@ -24,7 +24,7 @@ def weights_from_counts(figures: Figures) -> list[Variant]:
     inverse = np.divide(1, shares, out=np.zeros_like(shares), where=is_seen)
 
     variants = []
-    if not figures.run.head.is_multiclass:
+    if figures.outcomes == 2:
         ratios = np.ones_like(shares)
         ratios[:, 1] = shares[:, 0] * inverse[:, 1]
         variants.append(_plain_mean(figures, ratios, "a positive weight of negatives / positives"))
@@ -37,7 +37,7 @@ def weights_from_counts(figures: Figures) -> list[Variant]:
         _weighted_mean(figures, np.sqrt(inverse), "class weights of 1 / √frequency"),
         _plain_mean(figures, inverse, "class weights of 1 / frequency"),
     ]
-    if figures.run.head.is_multiclass:  # with two classes, these are the balanced weights
+    if figures.outcomes > 2:  # with two classes, these are the balanced weights
         variants.append(_weighted_mean(figures, 1 - shares, "class weights of 1 − frequency"))
     return variants
 
@@ -48,11 +48,11 @@ def weights_on_one_class(figures: Figures, amounts: Iterable[int]) -> list[Varia
     That side is the positives, and also the negatives if they are the rarer of two classes.
     """
     head = figures.run.head
-    if head.is_multiclass:
+    if figures.outcomes != 2:
         return []
     positive = 1 if head.sigmoids else head.positive
     sides = {"positive": positive}
-    if head.is_binary and figures.totals.scores.class_weight.argmin() != positive:
+    if not head.is_multilabel and figures.totals.scores.class_weight.argmin() != positive:
         sides["negative"] = 1 - positive
 
     variants = []
@@ -60,7 +60,7 @@ def weights_on_one_class(figures: Figures, amounts: Iterable[int]) -> list[Varia
         weights = np.where(np.arange(2) == index, amount, 1)
         name = f"a weight of {amount:,} on the {side}s"
         variants.append(_plain_mean(figures, weights, name))
-        if head.is_binary:
+        if not head.is_multilabel:
             variants.append(_weighted_mean(figures, weights, name))
     return variants
 
