@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from diagnostics.errors import AmbiguousInputError, InputError, Message, Option, Place, in_file
+from diagnostics.inputs.formats.by_token import with_a_loss_a_row
 from diagnostics.inputs.formats.join import JoinedSource
 from diagnostics.inputs.formats.numpy_files import arrange_together
 from diagnostics.inputs.formats.opening import open_source, source_name
@@ -78,10 +79,12 @@ class Reader:
             opened = open_source(self.given, self.name, self.options)
         with located(opened, None):
             self._log_guard.look_at(opened)
-            source = with_a_column_a_class(opened, self.options)
+            of_losses = with_a_loss_a_row(opened, self.options)
+            source = of_losses or with_a_column_a_class(opened, self.options)
             if self.options.labels_file is not None:
                 source = self._with_labels(source, opened)
-            source = with_labels_split(source, self.options)
+            if of_losses is None:
+                source = with_labels_split(source, self.options)
         if source.shortlists:
             return with_losses_if_known(source, self._survey_of(self._scan_of(source)))
         return source

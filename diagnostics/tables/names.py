@@ -52,6 +52,11 @@ _NUMBERING = ID | word_set("no nr nbr num number code name")
 _NO_GROUP = ROLE | word_set(
     "token tokens input word position type row fold split model run epoch step"
 )
+# Folds are not among these: disjoint ones are one run, and repeated ones show by their ids.
+_RUN = word_set(
+    "epoch step checkpoint ckpt iteration iter round model algorithm classifier estimator method "
+    "run seed trial experiment config version variant repeat"
+)
 PERCENT = word_set("pct percent percentage")
 FILLER = PERCENT | word_set(
     "ground test val valid of raw model top max value name id ids idx index"
@@ -165,6 +170,11 @@ def is_group(name: str) -> bool:
     """Whether the name suggests that rows with one value belong together, as `store_id` does."""
     is_plain_id = has_word(name, _PLAIN_ID) and not has_word(name, _NO_GROUP)
     return is_plain_id or is_individual(name) or words(name) in ({"group"}, {"groups"})
+
+
+def is_run(name: str) -> bool:
+    """Whether the name is one such as `model` or `epoch`, whose values may tell runs apart."""
+    return has_word(name, _RUN)
 
 
 def is_unnamed(name: str) -> bool:

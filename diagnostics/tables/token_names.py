@@ -34,7 +34,10 @@ _COUNT = word_set("n num number count len length total")
 def _words(name: str) -> frozenset[str]:
     """Those of the last part of a name such as `logprobs.tokens`, with "log loss" as one."""
     record, _, field = name.rpartition(".")
-    if names.has_word(record, names.LOG_PROBABILITY):
+    is_of_a_completion = names.has_word(record, {"logprobs"}) and not names.has_word(
+        record, {"top"}
+    )
+    if is_of_a_completion or record in ("tokens", "content"):
         name = field
     closed_up = re.sub(r"(?i)(cross|log)[\W_]*(entropy|loss|lik)", _as_one_word, name)
     return names.words(closed_up)

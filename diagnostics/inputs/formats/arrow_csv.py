@@ -41,6 +41,7 @@ class ArrowCsv:
     numbers: NumberStyle
     data_offset: int
     keeps_nan: bool = False  # apart from an empty cell
+    tokens: Sequence[str] = ()  # the columns in which a line break is ordinary text
 
     def table(self) -> pa.Table:
         """All rows at once."""
@@ -64,7 +65,17 @@ class ArrowCsv:
         """Whether a cell holds a line break. Arrow is silent if a stray quote put it there."""
         if not self._has_quotes:
             return False
-        return any(map(_holds_line_break, filter(cells.is_text, table.columns)))
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if name in self.tokens:
+                column = self._like_rows(column)
+            if cells.is_text(column) and _holds_line_break(column):
+                return True
+        return False
+
+    def _like_rows(self, tokens: pa.ChunkedArray) -> pa.ChunkedArray:
+        """Those with a separator and a digit, as a swallowed row has. Hardly any token does."""
+        separated = tokens.filter(pc.match_substring(tokens, self.dialect.separator))
+        return separated.filter(cells.matches(separated, r"\d"))
 
     def _batches(self, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
         arguments = self._arguments(columns)
@@ -113,7 +124,7 @@ def suits_arrow(dialect: Dialect, first_lines: Sequence[str]) -> bool:
     """Arrow takes no run of spaces as one separator, and no quote that follows a space."""
     if dialect.separator == " ":
         return False
-    return not any(f'{dialect.separator} "' in line for line in first_lines)
+    return dialect.keeps_spaces or not any(f'{dialect.separator} "' in line for line in first_lines)
 
 
 @contextmanager

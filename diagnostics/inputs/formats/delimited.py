@@ -6,6 +6,7 @@ it knows the line numbers.
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -32,6 +33,7 @@ from diagnostics.inputs.formats.text_records import (
     records,
 )
 from diagnostics.inputs.formats.text_rows import text_table
+from diagnostics.inputs.formats.token_cells import is_padded, token_columns
 from diagnostics.inputs.layouts.stacking import concatenate
 
 # Of a very wide file, fewer lines are judged: as many as have so many characters, or else a few.
@@ -43,7 +45,15 @@ _CAREFUL_CELLS = 2**19  # held as Python strings at one time
 class TextSource(Source):
     """A delimited file. Its dialect, header and style of numbers are told from its first lines."""
 
-    def __init__(self, path: Path, name: str, encoding: str, *, keeps_nan: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        name: str,
+        encoding: str,
+        *,
+        keeps_nan: bool = False,
+        token: str | None = None,
+    ) -> None:
         self.name = name
         self._path = path
         self._encoding = encoding
@@ -51,6 +61,9 @@ class TextSource(Source):
 
         lines = _first_lines(path, encoding)
         self._dialect = find_dialect(lines)
+        tokens = token_columns(lines, self._dialect, token)
+        if tokens and not is_padded(lines, self._dialect, tokens):
+            self._dialect = replace(self._dialect, keeps_spaces=True)
         first_records = islice(self._records(), ROWS_JUDGED)
         judged = [record for record in first_records if record.first_line <= len(lines)]
         self._header = find_header([record.cells for record in judged])
@@ -58,9 +71,11 @@ class TextSource(Source):
         above_data = judged[: self._header.rows_above_data]
         data = [record.cells for record in judged[len(above_data) :]]
         whole_rows = [row for row in data if len(row) == self._width]
-        self._numbers = number_style(self._header.names, whole_rows)
+        self._numbers = number_style(self._header.names, whole_rows, tokens)
 
         self._suits_arrow = suits_arrow(self._dialect, lines)
+        if tokens and not self._dialect.keeps_spaces:  # Arrow would add the padding to each token
+            self._suits_arrow = False
         self._arrow = ArrowCsv(
             path=path,
             encoding=encoding,
@@ -69,6 +84,7 @@ class TextSource(Source):
             numbers=self._numbers,
             data_offset=_bytes_taken(above_data, lines),
             keeps_nan=keeps_nan,
+            tokens=tokens,
         )
         file_bytes = file_size(path)
         self._estimated_rows = file_bytes * len(lines) // sum(map(len, lines))

@@ -38,6 +38,7 @@ class JoinedSource(Source):
         self.scores_are_ordered = scores.scores_are_ordered
         self.shortlists = scores.shortlists
         self.new_names = scores.new_names
+        self.document = scores.document
 
         ours = scores.first_rows
         theirs = labels.first_rows

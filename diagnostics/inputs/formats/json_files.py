@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ def json_source(path: Path, name: str, encoding: str) -> TableSource:
     if not text.strip():
         return TableSource(name, pa.table({}))
     try:
-        document = json.loads(text)
+        document = _decoder(text).decode(text)
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":
             return _lines_source(name, text)
@@ -43,14 +44,31 @@ def json_source(path: Path, name: str, encoding: str) -> TableSource:
     return _document_source(name, document)
 
 
+def _decoder(text: str) -> json.JSONDecoder:
+    is_of_completions = '"token_logprobs"' in text
+    return json.JSONDecoder(object_hook=_with_top_tokens if is_of_completions else None)
+
+
+def _with_top_tokens(record: JsonObject) -> JsonObject:
+    """A completion lists each token's rivals by name, which would make a column of every name."""
+    rivals = record.get("top_logprobs")
+    if "token_logprobs" not in record or not isinstance(rivals, list) or len(rivals) < 2:
+        return record
+    with suppress(TypeError, AttributeError):  # they are no dicts of numbers
+        record["top_token"] = [max(own, key=own.get) if own else None for own in rivals]
+        del record["top_logprobs"]
+    return record
+
+
 def _lines_source(name: str, text: str) -> TableSource:
     records = []
     line_numbers = []
+    decoder = _decoder(text)
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
         try:
-            records.append(json.loads(line))
+            records.append(decoder.decode(line))
         except json.JSONDecodeError as error:
             raise not_json(error, number) from None
         except BEYOND_THE_PARSER as error:

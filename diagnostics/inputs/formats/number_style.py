@@ -1,7 +1,7 @@
 """How a text file writes its numbers, judged from its first rows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -40,11 +40,13 @@ class NumberStyle:
         return table
 
 
-def number_style(header: Sequence[str], rows: Sequence[TextRow]) -> NumberStyle:
-    """The style of some rows of data, each as wide as the header."""
+def number_style(
+    header: Sequence[str], rows: Sequence[TextRow], tokens: Container[str] = ()
+) -> NumberStyle:
+    """The style of some rows of data, each as wide as the header. `tokens` hold exact text."""
     columns: _TextColumns = {}
     for place, name in enumerate(header):
-        if not _must_stay_text(name):
+        if name not in tokens and not _must_stay_text(name):
             columns[name] = [row[place] for row in rows]
 
     has_points = _shows_decimal_mark(columns, ".")

@@ -152,7 +152,7 @@ def _open_text(path: Path, start: bytes, request: _Request) -> Source:
         from diagnostics.inputs.formats.json_files import json_source
 
         return json_source(path, request.name, encoding)
-    return TextSource(path, request.name, encoding)
+    return TextSource(path, request.name, encoding, token=request.options.token)
 
 
 def _open_zip(path: Path, request: _Request) -> Source:

@@ -19,13 +19,11 @@ from diagnostics.inputs.layouts.ranked import has_sorted_record, ranked_layouts
 from diagnostics.inputs.options import Options
 from diagnostics.maths.arrays import first, renumbering
 from diagnostics.runs.classes import class_list
-from diagnostics.tables import names, token_names
+from diagnostics.tables import names
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import split
 from diagnostics.tables.spelling import text_or_none
 from diagnostics.text import listing, quoted
-
-_FLAG = names.word_set("correct chosen selected")  # may mark the true one among several rows
 
 
 class ReshapedSource(Source):
@@ -90,8 +88,6 @@ def with_a_column_a_class(source: Source, options: Options) -> Source:
         return source
     first_rows = source.first_rows
     sample = source.sample
-    if gives_losses(sample, options):
-        return source
     chosen = split(options.scores)
     layouts = dict_layouts(sample, chosen) + ranked_layouts(sample)
     layouts = [layout for layout in layouts if not _is_overruled(layout, sample, options)]
@@ -110,20 +106,6 @@ def with_a_column_a_class(source: Source, options: Options) -> Source:
     return source
 
 
-def gives_losses(sample: Sample, options: Options) -> bool:
-    """Whether the user names its losses, or it plainly has a row for each token of a text."""
-    if options.losses or options.speaks_of_scores:
-        return options.losses not in (None, "none")
-    header = list(sample.columns)
-    if not any(map(token_names.is_loss, header)) or not any(map(token_names.is_token, header)):
-        return False
-    # Beside a label, the tokens may be the answers that a language model was offered.
-    has_truth = options.label or options.labels_file is not None
-    has_truth = has_truth or any(names.truth_rank(n) or names.has_word(n, _FLAG) for n in header)
-    has_places = options.sequences.names_a_column or any(map(token_names.is_position, header))
-    return has_places or not has_truth
-
-
 def _is_overruled(layout: Layout, sample: Sample, options: Options) -> bool:
     """Whether the user gave its columns other roles, or chose other scores."""
     given = {*split(options.label), options.predicted}
@@ -133,7 +115,8 @@ def _is_overruled(layout: Layout, sample: Sample, options: Options) -> bool:
     return bool(chosen) and chosen != set(layout.score_columns)
 
 
-def _held_at_once(source: Source, description: str) -> pa.Table:
+def held_at_once(source: Source, description: str) -> pa.Table:
+    """All rows of a source that has what `description` says, if they are within the limit."""
     what = f"It has {description}, so it must be held at once, and then it"
     remedy = "Pass a part of it, or save a row for each sample with a column for each class."
     if source.is_large:
@@ -142,7 +125,7 @@ def _held_at_once(source: Source, description: str) -> pa.Table:
 
 
 def _with_cells_spread(source: Source, layouts: Sequence[Layout], options: Options) -> Source:
-    table = _held_at_once(source, layouts[0].description)
+    table = held_at_once(source, layouts[0].description)
     used = {name for own in layouts for name in (*own.score_columns, *own.class_columns)}
     reshaped = ReshapedSource(source, table.drop_columns(list(used)))
     for layout in layouts:
@@ -165,7 +148,7 @@ def _require_each_class_once(listed: Listed, column: str) -> None:
 
 def _widened(source: Source, columns: LongColumns, options: Options) -> Source:
     note = f"a row for each sample ({listing(columns.keys)}) and class ({quoted(columns.classes)})"
-    long = LongTable(_held_at_once(source, note), columns)
+    long = LongTable(held_at_once(source, note), columns)
     all_listed = [long.listed(name) for name in columns.scores]
     table = long.riding_along(is_complete=all_listed[0].is_complete)
     reshaped = ReshapedSource(source, table, long.row_of)
@@ -211,7 +194,7 @@ def with_labels_split(source: Source, options: Options) -> Source:
     found = find_label_sets(first_rows, among, classes)
     if not found:
         return source
-    table = _held_at_once(source, "several labels in a cell")
+    table = held_at_once(source, "several labels in a cell")
     notes = []
     for sets in found:
         lists, note = as_label_lists(table[sets.column], sets, text_or_none(options.ignore_label))
@@ -229,6 +212,8 @@ def with_new_names(options: Options, source: Source) -> Options:
         given = split(getattr(options, option))
         if any(name in source.new_names for name in given):
             changes[option] = [new for name in given for new in source.new_names.get(name, [name])]
+    if source.document is not None and options.document is None:
+        changes["document"] = source.document
     if len(source.shortlists) == 1 and not options.scores:
         predicted, confidence = source.shortlists[0].top_names
         changes |= {"scores": [confidence], "predicted": predicted}

@@ -57,6 +57,7 @@ class Source(ABC):
     scores_are_ordered = True  # False where each row had its classes in an order of its own
     shortlists: tuple[Listed, ...] = ()  # scores of a row's best few classes; the table has the top
     new_names: Mapping[str, tuple[str, ...]] = {}  # the columns that a reshaped one became
+    document: str | None = None  # the column that says which list a row came from
     is_remote = False  # whether its pieces are best loaded by Dask
     # Roles are found among the columns of `first_rows`, so every later piece must have those.
     _first_schema: pa.Schema | None = None

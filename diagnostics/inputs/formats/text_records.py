@@ -30,6 +30,7 @@ class Dialect:
 
     separator: str
     escape: str | None = None
+    keeps_spaces: bool = False  # at the start of a cell, where they are part of a token
 
     def reader(self, lines: Iterable[str], *, strict: bool = False) -> "Reader":
         """The csv module's reader. A strict one refuses a quote that is out of place."""
@@ -38,7 +39,7 @@ class Dialect:
             lines,
             delimiter=self.separator,
             escapechar=self.escape,
-            skipinitialspace=True,
+            skipinitialspace=not self.keeps_spaces,
             strict=strict,
         )
 

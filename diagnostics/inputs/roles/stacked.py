@@ -23,31 +23,6 @@ _FLAGS_BY_THEMSELVES = frozenset(
 )  # `valid` may be a feature
 _SPLIT_WORDS = frozenset({"split", "partition", "subset", "set", "dataset", "data"})
 _FOLDS_AGREE = 0.8  # in size, as far as a sample shows it
-# Folds are not among these: disjoint ones are one run, and repeated ones show by their ids.
-_RUN_WORDS = frozenset(
-    [
-        "epoch",
-        "step",
-        "checkpoint",
-        "ckpt",
-        "iteration",
-        "iter",
-        "round",
-        "model",
-        "algorithm",
-        "classifier",
-        "estimator",
-        "method",
-        "run",
-        "seed",
-        "trial",
-        "experiment",
-        "config",
-        "version",
-        "variant",
-        "repeat",
-    ]
-)
 _ROW_WORDS = names.ID | {"row", "sample", "example", "instance"}
 
 _COLUMNS_TRIED = 200
@@ -72,7 +47,7 @@ def is_training(value: str) -> bool:
 
 def named_like_runs(sample: Sample, free: Sequence[str]) -> list[str]:
     """The columns, such as `epoch`, whose values must still show that they repeat the rows."""
-    return [name for name in _few_valued(sample, free) if names.has_word(name, _RUN_WORDS)]
+    return [name for name in _few_valued(sample, free) if names.is_run(name)]
 
 
 def are_equal_sizes(sizes: Sequence[int]) -> bool:
@@ -95,7 +70,7 @@ def repeating_columns(
     """The columns under each of whose values the same samples stand again."""
     found = []
     for name in _few_valued(sample, free):
-        is_named = names.has_word(name, _RUN_WORDS)
+        is_named = names.is_run(name)
         if not (is_named or _could_be_even(sample, name, table[name])):
             continue
         ids = _possible_ids(sample, free, name)
