@@ -4,11 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from diagnostics.maths.arrays import Array
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
 
 Severity = Literal["note", "warn", "fail"]
 _GRAVEST_FIRST = ("fail", "warn", "note")
+
+LEAST_VOCABULARY = 1000  # so many classes are taken for tokens
+_PADDED_SHARE = 0.1  # of the labels: hardly any real token has more
 
 
 class Remedy(NamedTuple):
@@ -86,6 +90,17 @@ def gravest_first(findings: Iterable[Finding | None]) -> tuple[Finding, ...]:
     found = [finding for finding in findings if finding is not None]
     found.sort(key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
     return tuple(found)
+
+
+def may_have_token_faults(run: Run, label_mass: Array, found: Iterable[Finding]) -> bool:
+    """Whether `token_faults` is worth its import and its passes. Flat rows need a reason."""
+    if run.has_sequences:
+        return True
+    if len(run.origin.shape) > 1 or not run.head.has_labels:
+        return False
+    is_vocabulary = run.head.vocabulary is not None or len(label_mass) >= LEAST_VOCABULARY
+    may_be_padded = is_vocabulary and label_mass.max() > _PADDED_SHARE * run.census.weight
+    return may_be_padded or any(finding.is_problem for finding in found)
 
 
 def skipped_rows_findings(run: Run) -> list[Finding]:

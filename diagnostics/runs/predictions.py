@@ -245,6 +245,36 @@ class Predictions(Run):
         counts = replace(self.counts, weight=float(weights.sum()))
         return replace(self, weights=weights, is_weighted=True, counts=counts)
 
+    def ignoring(self, is_ignored: Array) -> Self:
+        """The same run, as if the rows in this mask had the ignored label."""
+        kept = np.flatnonzero(~is_ignored)
+        weights = self.weights[kept]
+        groups = None if self.groups is None else self.groups[kept]
+        skipped_rows = np.concatenate([self.skipped_rows, self.rows[is_ignored]])
+        status = np.full(len(skipped_rows), IGNORED, np.int8)
+        status[: len(self.skipped_rows)] = self.skipped_status
+        order = np.argsort(skipped_rows, kind="stable")
+        counts = replace(
+            self.counts,
+            rows=len(kept),
+            ignored=self.counts.ignored + len(self) - len(kept),
+            weight=float(weights.sum()),
+            by_group=None if groups is None else Tally.of(groups, None),
+        )
+        return replace(
+            self,
+            scores=self.scores.take(kept),
+            labels=self.labels[kept],
+            weights=weights,
+            losses=self.losses[kept],
+            rows=self.rows[kept],
+            counts=counts,
+            skipped_rows=skipped_rows[order],
+            skipped_status=status[order],
+            groups=groups,
+            top_class=None if self.top_class is None else self.top_class[kept],
+        )
+
     def mean_of(self, values: Array, among: Array | slice = slice(None)) -> Mean:
         """The mean of a value for each row, with its sampling error, over all rows or some.
 

@@ -3,14 +3,20 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Unpack
 
 import numpy as np
 import pandas as pd
 
 from diagnostics.checks.activations import LogitSigns
-from diagnostics.checks.findings import INFINITE_LOSS, Finding, gravest_first, skipped_rows_findings
+from diagnostics.checks.findings import (
+    INFINITE_LOSS,
+    Finding,
+    gravest_first,
+    may_have_token_faults,
+    skipped_rows_findings,
+)
 from diagnostics.checks.init.batch_band import OUTSIDE_BAND, band_of, outside_band, prior_loss
 from diagnostics.checks.init.expectation import Band
 from diagnostics.checks.init.fixes import Fix, fix_for
@@ -130,7 +136,7 @@ def check_init(run: Run, *, unit: Unit = "nats") -> InitResult:
     measured = _measure(run)
     softmaxes = measured.softmaxes
     by_softmax = _findings_by_softmax(run, softmaxes, unit)
-    findings = _run_findings(run, measured, by_softmax)
+    findings = _all_findings(run, _run_findings(run, by_softmax), unit)
 
     scale = per_nat(unit)
     loss = _mean(softmax.loss for softmax in softmaxes) * scale
@@ -219,19 +225,29 @@ def _findings_by_softmax(
     if any(map(is_costly, softmaxes)):  # a healthy start is spared this pass
         rebiased_losses = losses_after(right_bias(run, softmaxes), run).tolist()
     pairs = zip(softmaxes, rebiased_losses, strict=True)
-    return tuple(softmax_findings(softmax, loss, unit) for softmax, loss in pairs)
+    return tuple(softmax_findings(run, softmax, loss, unit) for softmax, loss in pairs)
 
 
-def _run_findings(
-    run: Run, measured: _Measured, by_softmax: Sequence[list[Finding]]
-) -> tuple[Finding, ...]:
+def _run_findings(run: Run, by_softmax: Sequence[list[Finding]]) -> list[Finding]:
+    measured = _measure(run)
     if run.head.is_multilabel:
         found = across_labels(by_softmax, run.classes, measured.softmaxes)
     else:
         found = by_softmax[0]
-    found = with_activation(found, measured.signs, measured.softmaxes[0])
-    infinite = _infinite_loss(measured.infinite_cases)
+    return with_activation(found, measured.signs, measured.softmaxes[0])
+
+
+def _all_findings(run: Run, found: list[Finding], unit: Unit) -> tuple[Finding, ...]:
+    if may_have_token_faults(run, run.label_mass, found):
+        from diagnostics.checks.init.tokens import with_token_faults
+
+        found = with_token_faults(run, found, partial(_judged, unit=unit), unit)
+    infinite = _infinite_loss(_measure(run).infinite_cases)
     return gravest_first([infinite, *skipped_rows_findings(run), *found])
+
+
+def _judged(run: Run, unit: Unit) -> list[Finding]:
+    return _run_findings(run, _findings_by_softmax(run, _measure(run).softmaxes, unit))
 
 
 def _infinite_loss(cases: int) -> Finding | None:

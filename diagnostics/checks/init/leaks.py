@@ -8,8 +8,11 @@ import numpy as np
 from diagnostics.checks.findings import Finding, FindingKind, Severity
 from diagnostics.checks.init.expectation import HEALTHY_EXCESS
 from diagnostics.checks.init.statistics import SoftmaxStatistics, loss_text
+from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.inference import z_score
 from diagnostics.maths.information import Unit
+from diagnostics.runs.predictions import Predictions
+from diagnostics.runs.run import Run
 
 KNOWS_LABELS = FindingKind("knows-labels", "warn", "The model already knows the labels")
 # Shuffled rows hardly ever pass this z_row. A third of healthy networks do, through their inputs,
@@ -25,7 +28,7 @@ LUCK_OR_LEAK = FindingKind("luck-or-leak", "note", "A small leak cannot be ruled
 FEW_CLASSES = 5  # up to here, z_class cannot reach its bar
 
 
-def knows_labels(softmax: SoftmaxStatistics, unit: Unit) -> Finding | None:
+def knows_labels(run: Run, softmax: SoftmaxStatistics, unit: Unit) -> Finding | None:
     """A trained model, or one whose inputs give the labels away."""
     link = softmax.link
     prior = softmax.split.prior
@@ -35,6 +38,10 @@ def knows_labels(softmax: SoftmaxStatistics, unit: Unit) -> Finding | None:
     is_sure_and_right = softmax.excess > HEALTHY_EXCESS and softmax.loss < prior
     has_second_sign = is_plain or is_beyond_luck or is_sure_and_right
     if not (is_leaning and has_second_sign):
+        return None
+    # A plain leak among few classes ranks the rows perfectly, even if one class always wins.
+    ranks_well = is_plain and softmax.classes <= FEW_CLASSES
+    if not (ranks_well or softmax.loss < prior or _is_right_beyond_chance(run, softmax)):
         return None
     severity: Severity = "fail" if is_plain else "warn"
     baseline = f"a uniform guess gives {loss_text(math.log(softmax.classes), unit)}"
@@ -48,6 +55,21 @@ def knows_labels(softmax: SoftmaxStatistics, unit: Unit) -> Finding | None:
         "a loaded checkpoint, the label among the inputs, or unshifted targets.",
         severity=severity,
     )
+
+
+def _is_right_beyond_chance(run: Run, softmax: SoftmaxStatistics) -> bool:
+    """True logits may stand out from their own means, and still lose to some other class."""
+    hits, predicted = run.total(_hits_and_choices)
+    chance = dot(softmax.shares, predicted / run.census.weight)
+    gap = hits / run.census.weight - chance
+    z = z_score(gap, variance=max(chance * (1 - chance), 1 / softmax.rows) / softmax.rows)
+    return z is not None and z > _LEANING_Z
+
+
+def _hits_and_choices(part: Predictions) -> tuple[float, Array]:
+    """The weight of the rows that are right, and of those on which each class is the top one."""
+    predicted = np.bincount(part.details.predicted, part.weights, len(part.classes))
+    return dot(part.weights, part.hits), predicted
 
 
 def _copies_the_label(softmax: SoftmaxStatistics) -> bool:

@@ -18,6 +18,7 @@ from diagnostics.checks.init.lost_signal import VANISHING_SIGNAL, lost_signal
 from diagnostics.checks.init.spare_outputs import unused_outputs
 from diagnostics.checks.init.statistics import SoftmaxStatistics
 from diagnostics.maths.information import Unit
+from diagnostics.runs.run import Run
 from diagnostics.text import listing, quoted
 
 # An activation on the logits may cause any finding but these.
@@ -30,9 +31,11 @@ _WIDESPREAD_ONE_IN = 3  # labels
 _LABELS_NAMED = 4
 
 
-def softmax_findings(softmax: SoftmaxStatistics, rebiased_loss: float, unit: Unit) -> list[Finding]:
+def softmax_findings(
+    run: Run, softmax: SoftmaxStatistics, rebiased_loss: float, unit: Unit
+) -> list[Finding]:
     """What is wrong with one softmax. If it is costly, the right bias leaves `rebiased_loss`."""
-    trained = knows_labels(softmax, unit)
+    trained = knows_labels(run, softmax, unit)
     if trained:  # the other rules hold for untrained networks alone
         return [trained]
     costly = costly_logits(softmax, rebiased_loss, unit) if is_costly(softmax) else []

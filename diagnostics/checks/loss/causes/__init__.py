@@ -1,7 +1,7 @@
 """Why a loss is bad. Each module holds one cause: its thresholds, its rule and its sentence."""
 
 from diagnostics.checks.activations import SOFTMAX_TWICE
-from diagnostics.checks.findings import CONSTANT_OUTPUT, Finding
+from diagnostics.checks.findings import CONSTANT_OUTPUT, Finding, may_have_token_faults
 from diagnostics.checks.loss.causes.applied_twice import (
     probabilities_as_logits,
     sigmoid_twice,
@@ -20,8 +20,21 @@ from diagnostics.checks.loss.evidence import Evidence
 _ALSO_AT_STEP_ZERO = (CONSTANT_OUTPUT, SOFTMAX_TWICE)  # the other causes take a trained model
 
 
-def trained_causes(evidence: Evidence) -> list[Finding | None]:
+def trained_causes(evidence: Evidence) -> list[Finding]:
     """What is wrong with a trained model. Particular causes come first, the bare symptom last."""
+    found = _of_any_model(evidence)
+    if not may_have_token_faults(evidence.run, evidence.totals.label_mass, found):
+        return found
+    from diagnostics.checks.loss.causes.tokens import with_token_faults
+
+    return with_token_faults(evidence, found, _of_any_model)
+
+
+def _of_any_model(evidence: Evidence) -> list[Finding]:
+    return list(filter(None, _causes_and_symptom(evidence)))
+
+
+def _causes_and_symptom(evidence: Evidence) -> list[Finding | None]:
     if not evidence.run.head.has_scores:
         return _causes_without_scores(evidence)
     causes = list(filter(None, _particular_causes(evidence)))

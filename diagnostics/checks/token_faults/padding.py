@@ -1,0 +1,221 @@
+"""Padding that counts in the mean, and how it is told from a class that is common at the ends."""
+
+import math
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from diagnostics.checks.findings import LEAST_VOCABULARY, Finding, FindingKind, Remedy
+from diagnostics.checks.token_faults.end_runs import (
+    EndRuns,
+    RunTotals,
+    ends_of,
+    find_end_runs,
+    folded,
+    loss_of,
+    run_totals,
+)
+from diagnostics.checks.token_faults.subset import without
+from diagnostics.checks.token_faults.wording import amount, token_named
+from diagnostics.checks.token_faults.zeros import LEAST_SHARE, ignored_zeros, is_zero
+from diagnostics.checks.variants import PADDING_COUNTED
+from diagnostics.errors import Message, Option
+from diagnostics.maths.information import Unit
+from diagnostics.runs.head import Head
+from diagnostics.runs.run import Run, remembered
+from diagnostics.text import counted, percent
+
+PADDING = replace(PADDING_COUNTED, breaks_pipeline=True)
+MAYBE_PADDING = FindingKind("maybe-padding", "note", "One class may be padding")
+_REMEDY = "Without the padding"
+
+_LEAST_LONGEST_RUN = 4  # a text may well end in three dots
+_TIMES_CHANCE = 4  # the runs must have this many times the repeats that the label has elsewhere
+_LEAST_DOCUMENTS = 3  # where labels last long, fewer may end in a class of their own by chance
+# A class such as 'O', background or silence also lasts inside the documents.
+_MOST_INSIDE_REPEATS = 0.5
+_INSIDE_ROWS_ASSUMED = 4  # without a repeat, so that a chance pair among few rows counts for little
+_MOST_REPEATS_OF_TOKENS = 0.35  # bases of DNA and indented code come nearest
+_NEVER_TRAINED = 1.5  # nats above both the other rows' loss and what its frequency would cost
+_RULED_OUT = 8.0  # nats above the other rows' loss: no real end token is such a surprise
+
+_PAD_NAME = re.compile(r"\W*_*pad(ding)?_*\W*", re.IGNORECASE)
+# The special tokens of a vocabulary are its first few or its last.
+_FIRST_IDS = 4
+_LAST_IDS = 0.95
+
+
+class Padded(NamedTuple):
+    """What is said of a run's padding, and the run without it. That is the same one if in doubt."""
+
+    finding: Finding | None
+    rest: Run
+
+
+def judge_padding(run: Run, unit: Unit) -> Padded:
+    """A token that fills the ends of documents or, without scores, losses of exactly 0."""
+    finding, rest = _judged(run, unit)
+    return Padded(finding, run if rest is None else rest)
+
+
+@remembered
+def _judged(run: Run, unit: Unit) -> tuple[Finding | None, Run | None]:
+    """It gives None for the run itself, which must not be kept in its own memory."""
+    if not run.has_sequences:
+        in_sequences = folded(run)
+        if in_sequences is None:
+            return None, None
+        finding, rest = _judged(in_sequences, unit)
+        return (None, None) if rest is None else (finding, rest)
+
+    by_label = _by_label(run, unit) if run.head.has_labels else (None, None)
+    zeros = None if run.head.has_scores else ignored_zeros(run)
+    rest = by_label[1]
+    if zeros is None or (rest is not None and rest.census.rows <= zeros.others.rows):
+        return by_label
+    finding = PADDING.found(
+        f"{counted(zeros.rows, 'row')} ({percent(zeros.share)}) have a loss of exactly 0, which is "
+        'what reduction="none" gives where the label is -100. Without them the loss is '
+        f"{amount(zeros.others.loss, unit)}.",
+        "Leave those positions out, or pass the labels with their -100 beside the losses.",
+        remedy=Remedy(_REMEDY, zeros.others.loss),
+    )
+    return finding, without(run, is_zero)
+
+
+def _by_label(run: Run, unit: Unit) -> tuple[Finding | None, Run | None]:
+    runs = find_end_runs(run)
+    if runs is None:
+        return None, None
+    totals = run.add_up(run_totals, runs)
+    if not _stands_out(run, totals):
+        return None, None
+    if not _is_padding(run.head, runs.label, totals):
+        return _doubt(run, runs, totals, unit), None
+    runs = replace(runs, keeps_first=_ends_every_document(run, runs, totals))
+    return _finding(run, runs, totals, unit), without(run, runs.mask)
+
+
+def _documents(run: Run) -> int:
+    return len(run.total(ends_of).firsts)
+
+
+def _stands_out(run: Run, totals: RunTotals) -> bool:
+    """Whether the runs are far longer than the label's other rows would make them."""
+    if totals.share < LEAST_SHARE or not totals.others.weight:
+        return False
+    inside = totals.inside.rows
+    goes_on = totals.inside_repeats / (inside + _INSIDE_ROWS_ASSUMED)
+    if goes_on > _MOST_INSIDE_REPEATS or totals.lengths.max() < _LEAST_LONGEST_RUN:
+        return False
+    share_inside = inside / (inside + totals.others.rows)
+    runs_by_chance = _documents(run) * share_inside
+    repeats_by_chance = max(runs_by_chance, goes_on * len(totals.lengths)) / (1 - goes_on)
+    return totals.rows - len(totals.lengths) > _TIMES_CHANCE * max(repeats_by_chance, 1)
+
+
+def _is_padding(head: Head, label: int, totals: RunTotals) -> bool:
+    """A last state, such as "churned", repeats to the end too. Its name or its cost may tell."""
+    name = head.classes[label]
+    if _PAD_NAME.fullmatch(name):
+        return True
+    if head.vocabulary is None and name.isalpha() and name.lower() != "eos":
+        return False
+
+    fair_loss = max(totals.others.loss, -math.log(totals.share))
+    is_untrained = loss_of(totals.first, totals.later) > fair_loss + _NEVER_TRAINED
+    is_varied = totals.other_repeats < _MOST_REPEATS_OF_TOKENS * totals.other_pairs
+    if head.vocabulary is None and not is_varied:
+        return is_untrained and len(totals.lengths) >= _LEAST_DOCUMENTS
+    # A generation that is stuck repeats some ordinary token, and cheaply.
+    is_cheap = totals.later.loss < totals.others.loss
+    return not is_cheap or _may_be_special(head, label)
+
+
+def _may_be_special(head: Head, label: int) -> bool:
+    if head.vocabulary is not None:
+        is_first_id = head.has_scores and label == 0
+        return is_first_id or not head.vocabulary.pieces[label]
+    if not all(name.isdecimal() for name in head.classes):
+        return True
+    token = int(head.classes[label])
+    ids = max(map(int, head.classes))
+    return ids < LEAST_VOCABULARY or token < _FIRST_IDS or token > _LAST_IDS * ids
+
+
+def _may_be_end_token(run: Run, runs: EndRuns, totals: RunTotals) -> bool:
+    """GPT-2 and others pad with their end token."""
+    is_ruled_out = totals.first.loss > totals.others.loss + _RULED_OUT
+    return not (runs.at_start or is_ruled_out or _PAD_NAME.fullmatch(run.classes[runs.label]))
+
+
+def _ends_every_document(run: Run, runs: EndRuns, totals: RunTotals) -> bool:
+    """As a real end token does that also pads: the longest document has it just once."""
+    has_every_document = len(totals.lengths) == _documents(run)
+    return has_every_document and totals.lengths.min() == 1 and _may_be_end_token(run, runs, totals)
+
+
+def _seen(run: Run, runs: EndRuns, totals: RunTotals, unit: Unit) -> str:
+    where = "the start" if runs.at_start else "the end"
+    if runs.at_start and runs.at_end:
+        where = "both ends"
+    return (
+        f"{token_named(run.head, runs.label)} repeats at {where} of "
+        f"{counted(len(totals.lengths), 'document')}, in {percent(totals.share)} of the rows, and "
+        f"costs {amount(loss_of(totals.first, totals.later), unit)} there."
+    )
+
+
+def _doubt(run: Run, runs: EndRuns, totals: RunTotals, unit: Unit) -> Finding | None:
+    is_one_sided = runs.at_start != runs.at_end
+    if not is_one_sided or totals.inside.rows or len(totals.lengths) < _LEAST_DOCUMENTS:
+        return None
+    return MAYBE_PADDING.found(
+        f"{_seen(run, runs, totals, unit)} It occurs nowhere else. Padding looks so, but so does "
+        "a real class that lasts.",
+        Message(
+            f"If it is padding, the loss is {amount(totals.others.loss, unit)}. ",
+            _ignoring(run, runs.label),
+        ),
+    )
+
+
+def _finding(run: Run, runs: EndRuns, totals: RunTotals, unit: Unit) -> Finding:
+    without_runs = loss_of(totals.others, totals.inside)
+    with_end_tokens = loss_of(totals.others, totals.inside, totals.first)
+    loss = with_end_tokens if runs.keeps_first else without_runs
+
+    advice = _ignoring(run, runs.label)
+    real = totals.inside.rows + runs.keeps_first * totals.first.rows
+    if real:
+        advice = (
+            "Set labels[attention_mask == 0] = -100, before any shift. Ignoring the id would also "
+            f"drop {counted(real, 'real token')}, and give {amount(totals.others.loss, unit)}."
+        )
+    if not runs.keeps_first and _may_be_end_token(run, runs, totals):
+        advice = Message(
+            advice,
+            " If the first in each document is a real end token, mask only the others, for "
+            f"{amount(with_end_tokens, unit)}.",
+        )
+    kept = ", but with each document's end token," if runs.keeps_first else ""
+    return PADDING.found(
+        f"{_seen(run, runs, totals, unit)} Without that padding{kept} the loss is "
+        f"{amount(loss, unit)}.",
+        advice,
+        remedy=Remedy(_REMEDY, loss),
+    )
+
+
+def _ignoring(run: Run, label: int) -> str:
+    """How to leave out every row with this label."""
+    head = run.head
+    given = head.classes[label]
+    if run.origin.shape and head.vocabulary is not None:  # an array of ids
+        if not head.has_scores:
+            return "Set labels[labels == pad_token_id] = -100."
+        given = str(label)
+    if run.census.ignored:  # the option takes one label, and has one already
+        value = given if given.isdecimal() else repr(given)
+        return f"Set labels[labels == {value}] = {run.origin.ignore_label or -100}."
+    return Message("Leave it out with ", Option("ignore_label", given), ", and in training too.")
