@@ -1,0 +1,109 @@
+"""A run's loss by document and by position, and the passages to read."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from diagnostics.checks.sequences.passages import Excerpt, Passage, tokens_of
+from diagnostics.checks.sequences.totals import SUMS, bin_widths, sequence_totals
+from diagnostics.errors import InputError
+from diagnostics.maths.arrays import Array, ratio
+from diagnostics.maths.information import Unit, per_nat
+from diagnostics.runs.run import Run, remembered
+from diagnostics.text import quoted
+
+Order = Literal["worst", "best", "given"]
+
+_MERGED = {"document": "first", "row": "min", "last_row": "max"} | dict.fromkeys(SUMS, "sum")
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """Of a run that has sequences. The losses in its tables are in `unit`."""
+
+    run: Run
+    unit: Unit
+
+    def by_document(self, order: Order = "worst") -> pd.DataFrame:
+        """A row for each document: its name, rows, mean loss, and share of the finite loss."""
+        documents = _in_order(self.run, order)
+        columns = {
+            "document": documents.document,
+            "rows": documents.rows.astype(int),
+            "loss": documents["mean"] * per_nat(self.unit),
+            "share": ratio(documents.loss.to_numpy(), documents.loss.sum()),
+        }
+        return pd.DataFrame(columns)
+
+    @property
+    def by_position(self) -> pd.DataFrame:
+        """The rows and their mean finite loss at positions from `first` to `last`."""
+        tally = sequence_totals(self.run).by_position
+        rows, weight, loss, _ = tally.sums
+        columns = {
+            "first": tally.keys,
+            "last": tally.keys + bin_widths(tally.keys) - 1,
+            "rows": rows.astype(int),
+            "loss": ratio(loss, weight) * per_nat(self.unit),
+        }
+        return pd.DataFrame(columns)
+
+    def passages(self, count: int, order: Order = "worst", start: int = 0) -> list[Passage]:
+        """So many documents from `start` on. Of a long one, it is the stretch that costs most."""
+        keys = _in_order(self.run, order).index[start : start + count]
+        return self._read([Excerpt(key, self._costliest(key)) for key in keys.tolist()])
+
+    def key_of(self, document: str) -> int:
+        """The key of the document with this name."""
+        documents = _in_order(self.run, "given")
+        keys = documents.index[documents.document == document.strip()]
+        if keys.empty:
+            example = quoted(documents.document.iloc[0])
+            raise InputError(f"No document is called {quoted(document)}. One is called {example}.")
+        return int(keys[0])
+
+    def pages(self, key: int, stretches: int) -> list[range]:
+        """A document's stretches, so many to a page."""
+        own = self._stretches_of(key).index.to_list()
+        pages = [own[start : start + stretches] for start in range(0, len(own), stretches)]
+        return [range(page[0], page[-1] + 1) for page in pages]
+
+    def passage(self, key: int, stretches: range) -> Passage:
+        """These stretches of one document."""
+        return self._read([Excerpt(key, stretches)])[0]
+
+    def _stretches_of(self, key: int) -> pd.DataFrame:
+        stretches = sequence_totals(self.run).stretches
+        return stretches[stretches.key == key].groupby("stretch").agg(_MERGED)
+
+    def _costliest(self, key: int) -> range:
+        own = self._stretches_of(key)
+        stretch = int(own.sort_values(["infinite_rows", "loss"]).index[-1])
+        return range(stretch, stretch + 1)
+
+    def _read(self, excerpts: list[Excerpt]) -> list[Passage]:
+        ends = [self._stretches_of(key).last_row.loc[: own[-1]].max() for key, own in excerpts]
+        tokens = tokens_of(self.run, tuple(excerpts), int(max(ends, default=0)))
+        documents = _in_order(self.run, "given")
+        passages = []
+        for key, _ in excerpts:
+            name, rows, loss = documents.loc[key, ["document", "rows", "mean"]]
+            passages.append(Passage(key, name, int(rows), loss, tokens[key]))
+        return passages
+
+
+@remembered
+def _in_order(run: Run, order: Order) -> pd.DataFrame:
+    """Each document's sums and its `mean` loss in nats, by its key."""
+    if order != "given":
+        documents = _in_order(run, "given")
+        return documents.sort_values("mean", ascending=order == "best", kind="stable")
+    documents = sequence_totals(run).stretches.groupby("key", sort=False).agg(_MERGED)
+    return documents.assign(mean=_means(documents))
+
+
+def _means(sums: pd.DataFrame) -> Array:
+    finite = ratio(sums.loss.to_numpy(), sums.weight.to_numpy())
+    return np.where(sums.infinite_rows > 0, np.inf, finite)

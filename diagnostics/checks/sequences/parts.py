@@ -1,0 +1,38 @@
+"""The parts of a run, with positions that run on from one part to the next."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+import pyarrow as pa
+
+from diagnostics.maths.arrays import Array
+from diagnostics.runs.predictions import Predictions
+from diagnostics.runs.run import Run
+from diagnostics.runs.sequences import Places
+from diagnostics.tables.ids import as_ids
+
+THE_TEXT = "the text"  # the name of a table's one document
+
+
+def placed_parts(run: Run) -> Iterator[tuple[Predictions, Places]]:
+    """Each part with its places. Where a table has no positions, a part counts from 0 by itself."""
+    columns = run.origin.sequences
+    is_counted = columns is not None and columns.position is None
+    earlier = pd.Series([], dtype="int64")  # the rows of each document in the parts so far
+    for part in run.parts():
+        documents, positions = part.places
+        if is_counted:
+            positions = positions + earlier.reindex(documents, fill_value=0).to_numpy()
+            rows = pd.Series(documents).value_counts()
+            earlier = earlier.add(rows, fill_value=0).astype("int64")
+        yield part, Places(documents, positions)
+
+
+def document_names(part: Predictions, ascending: Array) -> pa.Array:
+    """The name of the document that each of these rows is in, as text."""
+    columns = part.origin.sequences
+    if columns is None:
+        return as_ids(pa.array(part.places.documents[ascending]))
+    if columns.document is None:
+        return as_ids(pa.repeat(THE_TEXT, len(ascending)))
+    return as_ids(part.users_columns(ascending)[columns.document])
