@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from diagnostics.checks.result import Result
 from diagnostics.text import number, percent
+
+if TYPE_CHECKING:
+    from diagnostics.views.coloured_text import ColouredText
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class Panel:
     caption: str = ""
     charts: Sequence[Callable[[], Any]] = ()  # each builds an Altair chart
     table: Callable[[], Table] | None = None
+    text: "ColouredText | None" = None  # which a terminal leaves out
     code: str = ""  # Python to paste
     sketch: str = ""  # stands in for the chart in a terminal
     wide: bool = False  # takes both columns of the report

@@ -26,6 +26,11 @@ class Breakdown:
     run: Run
     unit: Unit
 
+    @property
+    def documents(self) -> int:
+        """How many there are."""
+        return len(_in_order(self.run, "given"))
+
     def by_document(self, order: Order = "worst") -> pd.DataFrame:
         """A row for each document: its name, rows, mean loss, and share of the finite loss."""
         documents = _in_order(self.run, order)
@@ -80,7 +85,8 @@ class Breakdown:
 
     def _costliest(self, key: int) -> range:
         own = self._stretches_of(key)
-        stretch = int(own.sort_values(["infinite_rows", "loss"]).index[-1])
+        amounts = own.loss.abs()  # the changes between two runs have signs
+        stretch = int(own.index[np.lexsort((amounts, own.infinite_rows))[-1]])
         return range(stretch, stretch + 1)
 
     def _read(self, excerpts: list[Excerpt]) -> list[Passage]:

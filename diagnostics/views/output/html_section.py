@@ -7,6 +7,7 @@ from diagnostics.text import shorten
 from diagnostics.views.charts import GREY, chart_spec
 from diagnostics.views.lazy_altair import Chart
 from diagnostics.views.output import html
+from diagnostics.views.output.html_text import coloured_text_html
 from diagnostics.views.output.readings import readings
 from diagnostics.views.section import Panel, Section, Table
 
@@ -63,6 +64,8 @@ def panel_html(panel: Panel, spelling: Spelling) -> str:
     parts += [_svg(build(), width) for build in panel.charts]
     if panel.table and not panel.charts:
         parts.append(_table_html(panel.table()))
+    if panel.text:
+        parts.append(coloured_text_html(panel.text))
     if panel.code:
         parts.append(f"<pre>{escape(panel.code)}</pre>")  # `escaped` would spell its line ends out
     return f'<div class="{style}">{"".join(parts)}</div>'
