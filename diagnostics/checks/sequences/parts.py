@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -36,3 +37,10 @@ def document_names(part: Predictions, ascending: Array) -> pa.Array:
     if columns.document is None:
         return as_ids(pa.repeat(THE_TEXT, len(ascending)))
     return as_ids(part.users_columns(ascending)[columns.document])
+
+
+def reading_order(run: Predictions) -> Array:
+    """The rows' positions by document, as each first comes, and then by their place in it."""
+    documents, _ = pd.factorize(run.places.documents)
+    positions = run.places.positions
+    return np.argsort(documents * (positions.max() + 1) + positions, kind="stable")
