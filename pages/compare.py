@@ -9,6 +9,7 @@ import streamlit as st
 
 from diagnostics.checks.compare import (
     Checkpoints,
+    Comparison,
     Fate,
     Unpaired,
     are_checkpoints,
@@ -19,20 +20,27 @@ from diagnostics.checks.compare import (
     compare_runs,
 )
 from diagnostics.checks.result import Result
+from diagnostics.checks.sequences import Order
 from diagnostics.maths.information import Unit
 from diagnostics.progress import report
 from diagnostics.runs.run import Run
 from diagnostics.tables.stages import stage_of
 from diagnostics.text import listing, told_apart
-from diagnostics.ui import choices, frame, invitation, show
+from diagnostics.ui import choices, frame, invitation, reading_text, show
 from diagnostics.ui.workspace import LoadedRun, workspace
 from diagnostics.views.output.display import section_of
 from diagnostics.views.output.readings import reading_lines
 from diagnostics.views.section import Panel, Section
+from diagnostics.views.sections import compare_text
 from diagnostics.views.sections.compare import direction
 from diagnostics.views.sections.compare_checkpoints import checkpoint_table
 
 VIEWS = ("All runs", "Checkpoints", "Two in detail")
+TEXT_ORDERS: dict[Order, str] = {
+    "worst": "Best for the first",
+    "best": "Best for the second",
+    "given": "As in the file",
+}
 MOST_CHOICES_IN_VIEW = 8  # more chosen runs would push the answer off the screen
 MOST_NAMED = 3  # of the runs that are left out
 
@@ -199,6 +207,16 @@ def choose_pairing() -> bool | None:
     return False if are_separate else None
 
 
+def show_text(result: Comparison) -> None:
+    """The text that both runs scored, coloured by which does better."""
+    if result.sequences is None:
+        return
+    show.heading(compare_text.TITLE, compare_text.CAPTION)
+    colouring = partial(compare_text.colouring, result)
+    key = " ".join(["compared", *result.sources])
+    reading_text.documents(result.sequences, colouring, TEXT_ORDERS, key)
+
+
 def show_two_runs(labels: dict[str, str], alike: list[str]) -> None:
     """The comparison of two chosen runs."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -214,6 +232,7 @@ def show_two_runs(labels: dict[str, str], alike: list[str]) -> None:
     section = show_answer(result)
     if not isinstance(result, Unpaired):
         show.quiet(direction(result))
+        show_text(result)
     show.side_by_side(section, "losses", "reliability")
     if not isinstance(result, Unpaired):
         show.panel(section.panel("classes"))

@@ -2,19 +2,31 @@
 
 from functools import partial
 
+import pyarrow as pa
 import streamlit as st
 
 from diagnostics.checks.loss import LossResult, check_loss, explain_logged
 from diagnostics.checks.row_tables import all_rows
 from diagnostics.checks.rows import chosen_rows
+from diagnostics.checks.sequences import Breakdown, Order
+from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
+from diagnostics.tables.frames import frame_as_table
 from diagnostics.text import counted
-from diagnostics.ui import choices, chosen_losses, chosen_row, frame, show
+from diagnostics.ui import choices, chosen_losses, chosen_row, frame, reading_text, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Section, Table
 from diagnostics.views.sections.loss import loss_section
 from diagnostics.views.sections.loss_choice import describe_filter
 from diagnostics.views.sections.loss_logged import logged_section, variants_table
+from diagnostics.views.sections.passages import loss_text, row_noun
+from diagnostics.views.sections.sequences import text_caption, text_title
+
+TEXT_ORDERS: dict[Order, str] = {
+    "worst": "Worst first",
+    "best": "Best first",
+    "given": "As in the file",
+}
 
 
 def page(run: Run) -> None:
@@ -29,6 +41,9 @@ def page(run: Run) -> None:
     with show.working():
         logged_loss(result)
     show.panel(section.panel("mapping"))
+    if result.sequences:
+        with show.working():
+            sequences(result.sequences, section)
     chosen_losses.histogram(result)
     chosen_losses.classes_and_confusions(result)
     worst_rows(result)
@@ -62,6 +77,25 @@ def logged_loss(result: LossResult) -> None:
     if logged.tried:
         with st.expander("What each usual variant gives, nearest first"):
             show.table(variants_table(logged), "variants of the loss")
+
+
+def sequences(breakdown: Breakdown, section: Section) -> None:
+    """The coloured text, and the loss by position and by document."""
+    noun = row_noun(breakdown.run)
+    key = choices.of_run("text")
+    show.heading(text_title(noun), text_caption(noun))
+    colouring = partial(loss_text, noun=noun, unit=breakdown.unit)
+    reading_text.documents(breakdown, colouring, TEXT_ORDERS, key)
+
+    show.side_by_side(section, "positions", "documents")
+    if breakdown.documents > 1:
+        rows = partial(document_table, unit=breakdown.unit)
+        show.download("Download every document's loss", rows, "documents")
+
+
+def document_table(run: Run, unit: Unit) -> list[pa.Table]:
+    """For a download, which must hold no run until it is clicked."""
+    return [frame_as_table(Breakdown(run, unit).by_document())]
 
 
 def worst_rows(result: LossResult) -> None:

@@ -48,7 +48,7 @@ def spelling_of(tokens: Sequence[str]) -> Spelling:
         return Spelling(_from_sentencepiece, has_bytes, is_encoded=True, adds_space=True)
 
     if any(map(_SPACE_BESIDE_TEXT.search, some)):
-        return Spelling(_as_written, keeps_text=True)
+        return PLAIN_TEXT
     if all(len(token) == 1 for token in tokens):
         return Spelling(_as_written, keeps_text=_are_all_characters(tokens))
     if " " in tokens:  # or Llama's, decoded one by one: each has then lost its first space
@@ -77,6 +77,9 @@ def _as_written(token: str) -> bytes:
         return piece
     escaped = piece.removeprefix(b"bytes:")
     return _ESCAPED_BYTE.sub(lambda found: bytes([int(found[1], 16)]), escaped)
+
+
+PLAIN_TEXT = Spelling(_as_written, keeps_text=True)
 
 
 def _from_byte_level(token: str) -> bytes:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diagnostics.maths.arrays import Array
-from diagnostics.runs.token_spelling import Spelling, spelling_of
+from diagnostics.runs.token_spelling import PLAIN_TEXT, Spelling, spelling_of
 
 # By name, since <b> and [1] are text.
 _MARKERS = (
@@ -31,6 +31,12 @@ class Vocabulary:
     pieces: Sequence[bytes]  # a part of a character is one too; a special token's is empty
     byte_counts: Array  # how many bytes of the text each token stands for
     spelling: Spelling
+
+    @classmethod
+    def of_pieces(cls, pieces: Sequence[bytes]) -> "Vocabulary":
+        """The vocabulary of these exact pieces of a text."""
+        byte_counts = np.fromiter(map(len, pieces), np.float64, len(pieces))
+        return cls(_distinct(list(map(_readable, pieces))), pieces, byte_counts, PLAIN_TEXT)
 
     @property
     def is_exact(self) -> bool:

@@ -22,9 +22,11 @@ from diagnostics.ui.fields import as_field, on_screen
 from diagnostics.ui.files import OUT_OF_MEMORY
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.charts import chart_spec
+from diagnostics.views.coloured_text import ColouredText
 from diagnostics.views.lazy_altair import Chart
 from diagnostics.views.output import html
 from diagnostics.views.output.files import csv_bytes, parquet_bytes
+from diagnostics.views.output.html_text import coloured_text_html
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 
 T = TypeVar("T")
@@ -108,9 +110,16 @@ def panel(
         selection = chart(build(), shown.title, pick, on_pick)
     if shown.table and not shown.charts:
         table(shown.table(), shown.title, downloadable=downloadable)
+    if shown.text:
+        text(shown.text)
     if shown.code:
         st.code(shown.code, "python", wrap_lines=True)
     return selection
+
+
+def text(coloured: ColouredText) -> None:
+    """Draw coloured text with its legend."""
+    st.html(coloured_text_html(coloured))
 
 
 def chart(

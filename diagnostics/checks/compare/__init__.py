@@ -3,7 +3,8 @@
 `choice` picks the comparison. Runs of the same rows are put in `alignment`, and get a paired
 `check` or a `leaderboard`. As `checkpoints`, they are put in `order`, to split the `rise` of their
 loss and to follow each row's `learning`. Other runs are `unpaired`: the `gap` between them may come
-from their `class_mix`, and they may `overlap` after all.
+from their `class_mix`, and they may `overlap` after all. Runs whose `texts` agree, but not
+their tokens, are cut into `pieces` that pair.
 """
 
 from diagnostics.checks.compare.alignment import short_names

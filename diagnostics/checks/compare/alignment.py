@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diagnostics.checks.sequences import reading_order
 from diagnostics.errors import AmbiguousInputError, InputError
 from diagnostics.maths.arrays import Array, first
 from diagnostics.runs.classes import match_names
@@ -17,6 +18,7 @@ from diagnostics.text import counted, listing, told_apart
 # Two exports of the same numbers may differ this much by rounding.
 _LABEL_TOLERANCE = 1e-6
 _RELATIVE_WEIGHT_TOLERANCE = 1e-4
+BY_DOCUMENT = "document and position"
 _NO_SUCH_CLASS = -1
 _LONGEST_NAME = 48  # characters: a cell in a terminal has room for 50
 
@@ -49,8 +51,8 @@ def short_names(names: Sequence[str]) -> list[str]:
 
 
 def align(run: Predictions, other: Predictions) -> Alignment:
-    """By id if both runs have ids, and else by position. Labels and weights must then agree."""
-    alignment = _by_id(run, other) or _by_position(run, other)
+    """By document, by id, or else by position. Labels and weights must then agree."""
+    alignment = _by_document(run, other) or _by_id(run, other) or _by_position(run, other)
     if have_labels(run, other):
         _require_same_labels(run, other, alignment)
     _require_same_weights(run, other, alignment)
@@ -85,7 +87,13 @@ def require_one_task(run: Run, other: Run) -> Array:
 
 
 def _our_classes(run: Run, other: Run) -> Array:
-    matched = match_names(other.classes, run.classes)
+    knows_tokens = [own.head.vocabulary is not None for own in (run, other)]
+    if all(knows_tokens):  # tokens are exact text
+        matched = {name: index for index, name in enumerate(run.classes)}
+    elif any(knows_tokens) and run.head.width == other.head.width > 0:  # one has just their ids
+        return np.arange(run.head.width)
+    else:
+        matched = match_names(other.classes, run.classes)
     return np.array([matched.get(name, _NO_SUCH_CLASS) for name in other.classes])
 
 
@@ -98,6 +106,27 @@ def _other_task(run: Run, other: Run) -> InputError:
 
 def _both(run: Run, other: Run) -> str:
     return " and ".join(distinct_names([run, other]))
+
+
+def _by_document(run: Predictions, other: Predictions) -> Alignment | None:
+    """For sequences in any order, and with any padding. Their documents must be equally long."""
+    if not (run.has_sequences and other.has_sequences) or run.origin.id or other.origin.id:
+        return None
+    are_arrays = run.origin.sequences is None and other.origin.sequences is None
+    if len(run) != len(other) or (are_arrays and run.origin.shape == other.origin.shape):
+        return None
+    ours = _by_document_and_position(run)
+    theirs = _by_document_and_position(other)
+    if not np.array_equal(run.places.documents[ours], other.places.documents[theirs]):
+        return None
+    order = np.empty_like(ours)
+    order[ours] = theirs
+    return Alignment(order, BY_DOCUMENT)
+
+
+def _by_document_and_position(run: Predictions) -> Array:
+    order = reading_order(run)
+    return np.asarray(order[np.argsort(run.places.documents[order], kind="stable")])
 
 
 def _by_id(run: Predictions, other: Predictions) -> Alignment | None:

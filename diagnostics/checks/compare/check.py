@@ -1,6 +1,6 @@
 """Is one run's loss really lower than another's, on the same rows?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -17,17 +17,21 @@ from diagnostics.checks.compare.alignment import (
     short_names,
 )
 from diagnostics.checks.compare.coincidence import coincidence
+from diagnostics.checks.compare.pieces import on_shared_pieces
 from diagnostics.checks.compare.verdict import WORSE, Contest, Side
 from diagnostics.checks.findings import Finding, gravest_first
 from diagnostics.checks.loss import check_loss
 from diagnostics.checks.result import Result, defined
 from diagnostics.checks.row_tables import class_names, with_users_columns
+from diagnostics.checks.sequences import Breakdown
 from diagnostics.maths.arrays import Array, largest, ratio
 from diagnostics.maths.inference import Interval, Mean
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
 from diagnostics.tables.frames import table_as_frame
+
+BY_TEXT = "text"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -45,6 +49,7 @@ class Comparison(Result):
         "groups",
         "paired_by",
         "losses",
+        "bits_per_byte",
         "difference",
         "clipped_difference",
         "interval",
@@ -67,11 +72,29 @@ class Comparison(Result):
     interval: Interval | None
     p_value: float | None
     winner: str | None
+    bytes_a_piece: float | None  # where the runs differ in their tokens, and a row is a piece
 
     @property
     def is_worse(self) -> bool:
         """Whether the second run's loss is significantly higher, or it alone is infinite."""
         return any(finding.kind is WORSE for finding in self.findings)
+
+    @property
+    def bits_per_byte(self) -> tuple[float | None, ...]:
+        """Of each run, where it is a text whose bytes are known."""
+        return tuple(check_loss(run, trained=False).bits_per_byte for run in self.runs)
+
+    @property
+    def sequences(self) -> Breakdown | None:
+        """The changes by document and by position, if the first run's rows stand in sequences."""
+        first, second = self.runs
+        return Breakdown(_as_changes(first, second), self.unit) if first.has_sequences else None
+
+    def losses_of_row(self, row: int) -> tuple[float, float]:
+        """Both losses in nats of the row with this number in the first run."""
+        first, second = self.runs
+        position = first.position_of(row)
+        return float(first.losses[position]), float(second.losses[self.order[position]])
 
     @property
     def calibration_difference(self) -> float | None:
@@ -136,8 +159,8 @@ def compare_paired(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
     """As `compare`, for runs that must have the same rows, labels and weights."""
     run.require_losses("A comparison of losses")
     other.require_losses("A comparison of losses")
-    first = run.whole("A comparison")
-    second = other.whole("A comparison")
+    shared = on_shared_pieces([run, other])
+    first, second = (own.whole("A comparison") for own in shared.runs)
     scale = per_nat(unit)
 
     changes = row_changes(first, second)
@@ -147,12 +170,13 @@ def compare_paired(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
         first=_side(first, first_name, first_label, unit),
         second=_side(second, second_name, second_label, unit),
         change=changes.mean,
+        bytes_a_row=shared.bytes_a_piece,
         unit=unit,
     )
     interval = changes.mean.interval
     return Comparison(
         headline=contest.headline(),
-        findings=gravest_first([changes.doubt, *contest.findings()]),
+        findings=gravest_first([changes.doubt, shared.finding, *contest.findings()]),
         unit=unit,
         runs=(first, second),
         order=changes.alignment.order,
@@ -161,12 +185,13 @@ def compare_paired(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
         readings=(first.origin.reading, second.origin.reading),
         rows=len(first),
         groups=first.census.groups or second.census.groups,
-        paired_by=changes.alignment.by,
+        paired_by=BY_TEXT if shared.finding else changes.alignment.by,
         losses=(contest.first.loss, contest.second.loss),
         difference=defined(contest.second.loss - contest.first.loss),
         clipped_difference=changes.mean.value * scale,
         interval=interval.scaled(scale) if interval else None,
         p_value=changes.mean.p_value,
+        bytes_a_piece=shared.bytes_a_piece,
         winner=contest.winner.name if contest.winner else None,
     )
 
@@ -196,6 +221,12 @@ def _changes(second: Predictions, first: Predictions) -> Changes:
     else:  # rows belong together in both runs, even if just the second one's file says so
         mean = Mean.of(by_row, first.weights, second.groups[alignment.order])
     return Changes(alignment, by_row, mean, coincidence(first, second, alignment))
+
+
+@remembered
+def _as_changes(first: Predictions, second: Predictions) -> Predictions:
+    """The first run's rows, with each one's change in the place of its loss."""
+    return replace(first, losses=row_changes(first, second).by_row)
 
 
 def _side(run: Predictions, name: str, label: str, unit: Unit) -> Side:

@@ -123,8 +123,8 @@ def follow_checkpoints(
 ) -> Checkpoints:
     """The runs that the `board` ranks, of those `given`. `is_assumed` if only names say so."""
     entries = {entry.run: entry for entry in board.ranking}
-    named = dict(zip(distinct_names(given), given, strict=True))
-    ranked = [name for name in named if name in entries]
+    named = dict(zip(entries, board.runs, strict=True))
+    ranked = [name for name in distinct_names(given) if name in entries]
     order = Order.as_given(len(ranked))
     if not as_given:
         order = training_order([named[name].origin.name for name in ranked])

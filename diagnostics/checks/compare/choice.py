@@ -9,6 +9,7 @@ from diagnostics.checks.compare.field import NoPairError, require_several
 from diagnostics.checks.compare.leaderboard import Leaderboard, rank_runs
 from diagnostics.checks.compare.order import are_checkpoints, training_order
 from diagnostics.checks.compare.overlap import are_stages, overlap, pairs_by_accident
+from diagnostics.checks.compare.pieces import on_shared_pieces
 from diagnostics.checks.compare.unpaired import Unpaired, compare_unpaired
 from diagnostics.errors import AmbiguousInputError, InputError, Option
 from diagnostics.maths.information import Unit
@@ -25,7 +26,8 @@ def compare(
     Runs of the same rows get a paired t-test on the rows' differences, or on the groups'. They are
     aligned by id if both have one, and else by position, and their labels must then agree. Runs of
     different rows, such as train and test, are compared unpaired, and `paired_by` is None. Runs
-    that seem to have the same rows, but do not pair, are refused.
+    that seem to have the same rows, but do not pair, are refused. Runs of one text in different
+    tokens are compared on the pieces of it that both share.
 
     Keywords:
         paired: True refuses runs of different rows, and False takes any runs as separate samples.
@@ -136,6 +138,8 @@ def _in_memory(runs: Sequence[Run]) -> list[Predictions]:
 
 
 def _do_pair(first: Predictions, second: Predictions) -> bool:
+    if on_shared_pieces([first, second]).finding:
+        return True
     if len(first) != len(second) or pairs_by_accident(first, second):
         return False
     try:

@@ -9,6 +9,7 @@ from diagnostics.checks.calibration import check_calibration
 from diagnostics.checks.compare.alignment import distinct_names, short_names
 from diagnostics.checks.compare.check import compare_paired, row_changes
 from diagnostics.checks.compare.field import largest_field, require_several
+from diagnostics.checks.compare.pieces import on_shared_pieces
 from diagnostics.checks.findings import INFINITE_LOSS, Finding, FindingKind, gravest_first
 from diagnostics.checks.loss import LossResult, check_loss
 from diagnostics.checks.result import Result
@@ -33,6 +34,7 @@ class Entry:
     loss: float
     clipped_loss: float
     infinite_rows: int
+    bits_per_byte: float | None
     accuracy: float | None
     ece: float | None
     p_value: float | None
@@ -64,6 +66,7 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
         unit: "nats" or "bits".
     """
     require_several(runs)
+    runs, other_tokens, _ = on_shared_pieces(runs)
     names = distinct_names(runs)
     labels = short_names(names)
     order, left_out = largest_field(runs)
@@ -84,7 +87,7 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
 
     return Leaderboard(
         headline=_headline(as_written, len(runs)),
-        findings=gravest_first([doubt, *findings, _infinite_losses(as_written)]),
+        findings=gravest_first([doubt, other_tokens, *findings, _infinite_losses(as_written)]),
         unit=unit,
         runs=tuple(ranked),
         rows=best.census.rows,
@@ -138,6 +141,7 @@ def _entry(name: str, result: LossResult, p_value: float | None) -> Entry:
         loss=result.loss or 0.0,
         clipped_loss=result.clipped_loss or 0.0,
         infinite_rows=result.infinite_rows,
+        bits_per_byte=result.bits_per_byte,
         accuracy=result.accuracy,
         ece=_ece(result.run),
         p_value=p_value,

@@ -39,6 +39,7 @@ class Shared(NamedTuple):
 
     runs: Sequence[Run]
     finding: Finding | None = None
+    bytes_a_piece: float | None = None  # on average
 
 
 def on_shared_pieces(runs: Sequence[Run]) -> Shared:
@@ -52,7 +53,7 @@ def on_shared_pieces(runs: Sequence[Run]) -> Shared:
 
 def _can_be_cut(run: Run) -> bool:
     """A lost score or a weight would belong to a part of a piece."""
-    if not has_exact_text(run) or run.census.missing_scores:
+    if not run.has_sequences or run.census.missing_scores or not has_exact_text(run):
         return False
     rows = run.whole("A comparison")
     return not rows.is_weighted and rows.labels.ndim == 1
@@ -84,7 +85,8 @@ def _shared(first: Predictions, *others: Predictions) -> Shared | None:
         losses = np.add.reduceat(np.append(run.losses[text.tokens], 0), own)[:-1][is_a_piece]
         origin = replace(run.origin, sequences=columns, shape=(), id=None)
         cut_anew.append(Predictions.score(head, origin, replace(given, losses=losses)))
-    return Shared(cut_anew, _finding(len(given.labels), size / max(sizes)))
+    count = len(given.labels)
+    return Shared(cut_anew, _finding(count, size / max(sizes)), size / count)
 
 
 def _has_same_tokens(first: Predictions, other: Predictions) -> bool:
@@ -115,8 +117,8 @@ def _pieces(
     between_cuts = pa.Array.from_buffers(pa.large_binary(), len(tokens) - 1, buffers)
     encoded = between_cuts.filter(is_a_piece).dictionary_encode()
     pieces = encoded.dictionary.to_pylist()
-    names = [piece.decode(errors="backslashreplace") for piece in pieces]
-    head = Head("losses", "logits", names, vocabulary=Vocabulary(names, pieces, is_exact=True))
+    vocabulary = Vocabulary.of_pieces(pieces)
+    head = Head("losses", "logits", vocabulary.names, vocabulary=vocabulary)
 
     document = documents[:-1][is_a_piece]
     count = len(document)
@@ -134,8 +136,8 @@ def _pieces(
 
 def _finding(pieces: int, share: float) -> Finding:
     message = (
-        f"Their losses per token cannot be compared. So a row here is one of {counted(pieces, 'piece')} "
-        "of text that begin and end with a token in each run, and the measure is bits per byte."
+        "Their losses per token cannot be compared, so the measure is bits per byte. A row here is "
+        f"one of {counted(pieces, 'piece')} of text that begin and end with a token in each run."
     )
     if share < 1:
         message += f" The pieces hold {percent(share)} of the longest run's text."

@@ -90,7 +90,7 @@ def _twins(first: Text, text: Text) -> tuple[Array, Array]:
     if text is first:
         return twins, leads
     if pd.Index(first.names).is_unique and pd.Index(text.names).is_unique:
-        by_name = pd.Index(first.names).get_indexer(text.names)
+        by_name = pd.Index(first.names).get_indexer(pd.Index(text.names))
         twins = by_name if by_name.max() >= 0 else twins
     twins[twins >= len(first.names)] = -1
     for own in np.flatnonzero(twins >= 0).tolist():

@@ -30,6 +30,7 @@ class Sample:
     rows: int
     groups: int | None
     loss: float
+    bits_per_byte: float | None
     accuracy: float | None
     gap: float | None = None
     interval: Interval | None = None
@@ -60,6 +61,11 @@ class Unpaired(Result):
     paired_by: None = None
     winner: None = None
     calibration_difference: None = None
+
+    @property
+    def bits_per_byte(self) -> tuple[float | None, ...]:
+        """Of each run, where it is a text whose bytes are known."""
+        return tuple(sample.bits_per_byte for sample in self.samples)
 
 
 def compare_unpaired(runs: Sequence[Predictions], *, was_asked_for: bool, unit: Unit) -> Unpaired:
@@ -127,6 +133,7 @@ def _sample(run: Predictions, name: str, gap: Gap | None, unit: Unit) -> Sample:
         rows=len(run),
         groups=run.census.groups,
         loss=result.loss or 0.0,
+        bits_per_byte=result.bits_per_byte,
         accuracy=result.accuracy,
     )
     if gap is None:

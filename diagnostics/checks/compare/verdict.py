@@ -32,6 +32,7 @@ class Contest:
     second: Side
     change: Mean
     unit: Unit
+    bytes_a_row: float | None = None  # if the gap is to be given for each byte of a text
 
     @property
     def favoured(self) -> Side | None:
@@ -74,6 +75,9 @@ class Contest:
 
     def _gap(self) -> str:
         gap = f"{number(abs(self.change.value) * per_nat(self.unit), 3)} {self.unit}"
+        if self.bytes_a_row:
+            bits = abs(self.change.value) * per_nat("bits") / self.bytes_a_row
+            gap = f"{number(bits, 3)} bits per byte"
         if self.first.infinite_rows or self.second.infinite_rows:
             return f"{gap} when clipped"
         return gap

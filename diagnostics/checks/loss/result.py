@@ -13,6 +13,7 @@ from diagnostics.checks.loss.logged_result import LoggedResult
 from diagnostics.checks.loss.totals import LossTotals, loss_totals
 from diagnostics.checks.result import RunResult, defined
 from diagnostics.checks.rows import WORST, RowFilter, WorstRows, find_worst
+from diagnostics.checks.sequences import Breakdown, bits_per_byte
 from diagnostics.maths.arrays import Array, ratio
 from diagnostics.maths.inference import Interval
 from diagnostics.maths.information import coin_entropy, per_nat
@@ -46,6 +47,7 @@ class LossResult(RunResult):
         "own_entropy",
         "d2",
         "perplexity",
+        "bits_per_byte",
         "accuracy",
         "auc",
         "brier",
@@ -84,6 +86,21 @@ class LossResult(RunResult):
     def auc(self) -> float | None:
         """For a binary run, the chance that a positive row outscores a negative one."""
         return _auc(self.run)
+
+    @property
+    def bits_per_byte(self) -> float | None:
+        """The loss in bits for each byte of a text. It compares across tokenizers."""
+        if self.run.head.vocabulary is None:
+            return None
+        in_nats = self.by_class.loss.to_numpy() / per_nat(self.unit)
+        return bits_per_byte(self.run, self.by_class.index.to_numpy(), in_nats)
+
+    @property
+    def sequences(self) -> Breakdown | None:
+        """The loss by document and by position, if the rows stand in sequences."""
+        if not (self.run.has_sequences and self.run.head.has_loss):
+            return None
+        return Breakdown(self.run, self.unit)
 
     @property
     def from_grid(self) -> GridFigures | None:

@@ -92,12 +92,12 @@ class Breakdown:
     def _read(self, excerpts: list[Excerpt]) -> list[Passage]:
         ends = [self._stretches_of(key).last_row.loc[: own[-1]].max() for key, own in excerpts]
         tokens = tokens_of(self.run, tuple(excerpts), int(max(ends, default=0)))
-        documents = _in_order(self.run, "given")
-        passages = []
-        for key, _ in excerpts:
-            name, rows, loss = documents.loc[key, ["document", "rows", "mean"]]
-            passages.append(Passage(key, name, int(rows), loss, tokens[key]))
-        return passages
+        keys = [key for key, _ in excerpts]
+        own = _in_order(self.run, "given").loc[keys]
+        figures = zip(keys, own.document, own.rows, own["mean"], strict=True)
+        return [
+            Passage(key, name, int(rows), loss, tokens[key]) for key, name, rows, loss in figures
+        ]
 
 
 @remembered

@@ -19,7 +19,7 @@ def placed_parts(run: Run) -> Iterator[tuple[Predictions, Places]]:
     """Each part with its places. Where a table has no positions, a part counts from 0 by itself."""
     columns = run.origin.sequences
     is_counted = columns is not None and columns.position is None
-    earlier = pd.Series([], dtype="int64")  # the rows of each document in the parts so far
+    earlier = pd.Series(np.zeros(0, np.int64))  # the rows of each document in the parts so far
     for part in run.parts():
         documents, positions = part.places
         if is_counted:

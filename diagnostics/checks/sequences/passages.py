@@ -128,5 +128,6 @@ def _guesses(
     if columns is None or columns.expected is None:
         return unknown, unknown
     ids, distinct = cells.factorize(part.users_columns(chosen)[columns.expected])
-    names = vocabulary_of(distinct).names
+    vocabulary = part.head.vocabulary
+    names = list(map(vocabulary.name_of, distinct)) if vocabulary else distinct
     return [names[at] or None for at in ids], unknown

@@ -1,7 +1,7 @@
 """The sections on two runs in detail, and on a leaderboard of several."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,12 +9,13 @@ import pandas as pd
 
 from diagnostics.checks.compare import Comparison, Leaderboard, short_names
 from diagnostics.maths.inference import Interval
-from diagnostics.maths.information import Unit
+from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.run import Run
 from diagnostics.text import number, p_text, quoted, span, told_apart
 from diagnostics.views.charts import SERIES
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import compare_charts
+from diagnostics.views.sections.compare_text import per_byte, text_panel
 
 _CLASSES_AT_EACH_END = 5
 ROWS_SHOWN = 50
@@ -23,14 +24,9 @@ _DECIMALS_OF_THE_REST = 7  # so that a rounding error shows as 0
 
 def comparison_section(result: Comparison) -> Section:
     """Both losses and their difference, and the classes and rows that it comes from."""
-    first, second = short_names(result.sources)
-    key_numbers = [
-        KeyNumber("First run", number(result.losses[0]), first),
-        KeyNumber("Second run", number(result.losses[1]), second),
-        _difference(result),
-        *_calibration_part(result),
-    ]
-    panels = {"classes": _classes_panel(result)} if len(result.by_class) else {}
+    panels: dict[str, Panel | Callable[[], Panel | None]] = {"text": partial(text_panel, result)}
+    if len(result.by_class):
+        panels["classes"] = _classes_panel(result)
     if result.count_changed(gained=True):
         panels["gained"] = _rows_panel("Rows that gained most", result, gained=True)
     if result.count_changed(gained=False):
@@ -39,10 +35,23 @@ def comparison_section(result: Comparison) -> Section:
     return Section(
         "Comparison",
         result,
-        key_numbers=key_numbers,
+        key_numbers=_key_numbers(result),
         panels=panels,
         in_text=["classes", "gained", "lost"],
     )
+
+
+def _key_numbers(result: Comparison) -> list[KeyNumber]:
+    """Where the tokens differ, a loss for each piece would match no figure that one knows."""
+    first, second = short_names(result.sources)
+    losses = result.bits_per_byte if result.bytes_a_piece else result.losses
+    return [
+        KeyNumber("First run", number(losses[0]), first),
+        KeyNumber("Second run", number(losses[1]), second),
+        _difference(result),
+        *_calibration_part(result),
+        *([] if result.bytes_a_piece else per_byte(result.bits_per_byte)),
+    ]
 
 
 def direction(result: Comparison) -> str:
@@ -50,6 +59,8 @@ def direction(result: Comparison) -> str:
     first, second = map(quoted, short_names(result.sources))
     change = result.clipped_difference
     loss = "clipped loss" if math.inf in result.losses else "loss"
+    if result.bytes_a_piece:
+        loss += " for each piece"
     if change == 0:
         return f"Both runs have the same {loss}."
     way = "higher" if change > 0 else "lower"
@@ -66,10 +77,15 @@ def interval_text(interval: Interval | None) -> str:
 
 def _difference(result: Comparison) -> KeyNumber:
     label = "Difference, clipped" if math.inf in result.losses else "Difference"
+    unit: str = result.unit
+    scale = 1.0
+    if result.bytes_a_piece:
+        unit = "bits per byte"
+        scale = per_nat("bits") / per_nat(result.unit) / result.bytes_a_piece
     return KeyNumber(
-        label=f"{label} ({result.unit})",
-        value=number(result.clipped_difference, 3),
-        detail=interval_text(result.interval),
+        label=f"{label} ({unit})",
+        value=number(result.clipped_difference * scale, 3),
+        detail=interval_text(result.interval and result.interval.scaled(scale)),
         meaning=f"Second minus first, over {result.rows:,} rows paired by {result.paired_by}; "
         f"{p_text(result.p_value)}.",
     )
@@ -96,7 +112,7 @@ def _classes_panel(result: Comparison) -> Panel:
             f" These are the {_CLASSES_AT_EACH_END} at each end, of {len(result.by_class):,}."
         )
     return Panel(
-        "Change by class",
+        "Change by token" if result.runs[0].head.vocabulary else "Change by class",
         caption,
         charts=[lambda: compare_charts.class_changes(_extreme_classes(result), result.unit)],
         table=lambda: Table(_extreme_classes(result)),
@@ -145,6 +161,7 @@ def _ranking_table(result: Leaderboard) -> Table:
 
 def table_of_runs(frame: pd.DataFrame) -> Table:
     """A line for each run, without the figures that no run has, such as accuracy without scores."""
+    frame = frame.rename(columns={"bits_per_byte": "bits per byte"})
     return Table(frame.dropna(axis="columns", how="all"), shares=["accuracy"])
 
 

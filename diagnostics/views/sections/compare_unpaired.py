@@ -9,6 +9,7 @@ from diagnostics.checks.compare import Unpaired, short_names
 from diagnostics.text import counted, number, p_text, span
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections.compare import interval_text, overlays, table_of_runs
+from diagnostics.views.sections.compare_text import per_byte
 
 
 def unpaired_section(result: Unpaired) -> Section:
@@ -45,11 +46,11 @@ def _key_numbers(result: Unpaired) -> list[KeyNumber]:
         value=number(result.samples[-1].same_mix_gap, 3),
         meaning="The gap if the larger run had the smaller one's share of each class.",
     )
-    return [*shown, gap, same_mix]
+    return [*shown, gap, *(per_byte(result.bits_per_byte) or [same_mix])]
 
 
 def _table(result: Unpaired) -> Table:
-    frame = pd.DataFrame(result.samples)[["run", "rows", "loss", "accuracy"]]
+    frame = pd.DataFrame(result.samples)[["run", "rows", "loss", "bits_per_byte", "accuracy"]]
     frame["run"] = short_names(result.sources)
     others = result.samples[1:]
     name = "clipped gap" if math.inf in result.losses else "gap"

@@ -15,6 +15,7 @@ from diagnostics.text import counted, number, percent, span
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import loss_charts as charts
 from diagnostics.views.sections.loss_histogram import histogram
+from diagnostics.views.sections.sequences import sequence_panels
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 
@@ -26,6 +27,8 @@ def loss_section(result: LossResult) -> Section:
     panels: dict[str, Callable[[], Panel | None]] = {}
     if result.class_mapping:
         panels["mapping"] = partial(_mapping, result.class_mapping)
+    if result.sequences:
+        panels |= sequence_panels(result.sequences)
     panels["distribution"] = partial(distribution_panel, result)
     if result.run.head.has_labels:
         panels["classes"] = partial(classes_panel, result)
@@ -37,6 +40,8 @@ def loss_section(result: LossResult) -> Section:
         panels["class_table"] = partial(_class_table, result)
     panels["rows"] = partial(_rows, result)
     in_text = ["mapping", "distribution", "class_table", "rows"]
+    if isinstance(result.run, Predictions):  # else that table would cost a pass
+        in_text.insert(2, "documents")
     return Section("Loss", result, _key_numbers(result), panels, in_text)
 
 
@@ -61,8 +66,9 @@ def _key_numbers(result: LossResult) -> list[KeyNumber]:
         meaning="The mean cross entropy: minus the log of the probability given to the truth.",
     )
     if not result.run.head.has_scores:
-        rows = KeyNumber("Rows", f"{result.rows:,}", detail="losses only, no scores")
-        return [loss, *_baselines(result), _auc_or_perplexity(result), rows]
+        name = "Tokens" if result.run.head.vocabulary else "Rows"
+        rows = KeyNumber(name, f"{result.rows:,}", detail="losses only, no scores")
+        return [loss, *_baselines(result), _auc_or_perplexity(result), *_per_byte(result), rows]
 
     accuracy_detail = f"of {result.rows:,} rows"
     if result.run.head.is_multilabel:
@@ -78,12 +84,7 @@ def _key_numbers(result: LossResult) -> list[KeyNumber]:
         *_baselines(result),
         KeyNumber("Accuracy", percent(result.accuracy), detail=accuracy_detail),
         _auc_or_perplexity(result),
-        KeyNumber(
-            "Brier score",
-            number(result.brier, 3),
-            detail="0 is perfect",
-            meaning="The mean squared error of the probabilities.",
-        ),
+        *(_per_byte(result) or [_brier(result)]),
     ]
     if result.kl is not None:
         key_numbers += [
@@ -91,6 +92,24 @@ def _key_numbers(result: LossResult) -> list[KeyNumber]:
             KeyNumber("KL divergence", number(result.kl), "the part a model can remove"),
         ]
     return key_numbers
+
+
+def _brier(result: LossResult) -> KeyNumber:
+    return KeyNumber(
+        "Brier score",
+        number(result.brier, 3),
+        detail="0 is perfect",
+        meaning="The mean squared error of the probabilities.",
+    )
+
+
+def _per_byte(result: LossResult) -> list[KeyNumber]:
+    if result.run.head.vocabulary is None:
+        return []
+    meaning = "The loss in bits for each byte of the text. It does not depend on the tokenizer."
+    if result.bits_per_byte is None:
+        return [KeyNumber("Bits per byte", "n/a", "these tokens lose some bytes", meaning)]
+    return [KeyNumber("Bits per byte", number(result.bits_per_byte), "for any tokenizer", meaning)]
 
 
 def _baselines(result: LossResult) -> list[KeyNumber]:
@@ -192,6 +211,10 @@ def _sketch(bars: pd.DataFrame) -> str:
 
 def classes_panel(result: LossResult, picked: tuple[int, ...] = ()) -> Panel:
     """The costliest classes, with the `picked` ones marked."""
+    if result.run.head.vocabulary:
+        title = "Tokens that carry most of the loss"
+        caption = f"Each one's share and count, of {counted(len(result.by_class), 'token')}."
+        return Panel(title, caption, [partial(charts.by_token, result, picked)])
     if result.run.head.is_multilabel:
         title = "Loss by label"
         caption = "The mean for each label."
@@ -212,6 +235,8 @@ def classes_panel(result: LossResult, picked: tuple[int, ...] = ()) -> Panel:
 def confusions_panel(result: LossResult, picked: tuple[int, ...] = ()) -> Panel:
     """The costliest confusions, with the `picked` ones marked."""
     caption = "True class → predicted class."
+    if result.run.head.vocabulary:
+        caption = "Token in the text → token that the model expected."
     if result.confusions.infinite_rows.any():
         caption += " Those with an infinite loss come first."
     return Panel("Costliest confusions", caption, [partial(charts.confusions, result, picked)])
@@ -239,6 +264,9 @@ def _class_table(result: LossResult) -> Panel:
     if result.run.head.is_multilabel:
         title = "Labels by share of the loss"
         frame = frame.rename(columns={"class": "label", "rows": "positives"})
+    if result.run.head.vocabulary:
+        title = "Tokens by share of the loss"
+        frame = frame.rename(columns={"class": "token"})
     return Panel(title, table=lambda: Table(frame, [share, "accuracy"]))
 
 

@@ -69,16 +69,27 @@ def confusions(result: LossResult, picked: tuple[int, ...] = ()) -> Chart:
     """The costliest mistakes. A click picks a confusion's key."""
     room = max(len(result.by_class), _ROOM_FOR_CONFUSIONS)
     top = result.confusions.head(min(room, MOST_BARS))
+    return _shares(top, pair_names(top.label, top.predicted), ORANGE, result, picked)
+
+
+def by_token(result: LossResult, picked: tuple[int, ...] = ()) -> Chart:
+    """The tokens with the greatest share of the loss. A click picks a token's index."""
+    top = result.by_class.head(MOST_BARS)
+    return _shares(top, told_apart(list(top["class"]), _LONGEST_NAME), BLUE, result, picked)
+
+
+def _shares(
+    top: pd.DataFrame, names: list[str], colour: str, result: LossResult, picked: tuple[int, ...]
+) -> Chart:
     text = []
     for share, rows, infinite in zip(top.share, top.rows, top.infinite_rows, strict=True):
         if infinite:
             text.append(_infinite_text(infinite))
         else:
             text.append(f"{percent(share)} · {counted(rows, 'row')}")
-    names = pair_names(top.label, top.predicted)
     shares = top.share.mask(top.infinite_rows > 0, np.inf)
     frame = pd.DataFrame({"key": top.index, "name": names, "value": shares, "text": text})
-    bars = ranked_bars(frame, _share_title(result), "~%", ORANGE)
+    bars = ranked_bars(frame, _share_title(result), "~%", colour)
     return _with_picked(bars, picked)
 
 
