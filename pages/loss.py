@@ -110,6 +110,8 @@ def worst_rows(result: LossResult) -> None:
         return
     select = f"rows {run.id} {chosen}" if run.head.has_scores else None
     ticked = show.table(Table(worst.table), "worst rows", select=select, downloadable=False)
+    if result.sequences:
+        row_in_its_text(result.sequences, int(worst.table.row[ticked[0]]) if ticked else None)
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         if worst.matched < result.rows:
             label = f"Download the {counted(worst.matched, 'chosen row')}"
@@ -119,6 +121,15 @@ def worst_rows(result: LossResult) -> None:
             return
         if st.button("Open the ticked row in the entropy explorer", disabled=not ticked):
             chosen_row.explore(int(worst.table.row[ticked[0]]), chosen.ranking_label(run))
+
+
+def row_in_its_text(breakdown: Breakdown, row: int | None) -> None:
+    """The passage that the ticked row stands in."""
+    if row is None:
+        show.quiet("Tick a row to see it among its neighbours.")
+        return
+    passage = breakdown.passage_around(row)
+    show.text(loss_text([passage], row_noun(breakdown.run), breakdown.unit, marked_row=row))
 
 
 frame.page("Loss", "Is the loss what it should be, and which rows make it so?", page)

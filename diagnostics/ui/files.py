@@ -157,7 +157,8 @@ def may_run(model: object) -> bool:
 
 
 def _outline(run: Run) -> Outline:
-    task = run.head.task if run.origin.start is None else "start"  # ranked with no predictions
+    # A model's start is ranked with no predictions.
+    task: str = run.head.task if run.origin.start is None else "start"
     shape = (task, run.census.rows, len(run.classes))
     if run.head.vocabulary is not None:  # tokenizers cut one text into other rows and classes
         shape = ("text", run.census.groups or 0, 0)

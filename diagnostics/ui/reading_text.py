@@ -22,7 +22,7 @@ def documents(
     breakdown: Breakdown, colouring: Colouring, orders: Mapping[Order, str], key: str
 ) -> None:
     """A few documents at a time, or one that is asked for. `key` sets these controls apart."""
-    controls = st.container(horizontal=True, vertical_alignment="bottom")
+    controls = st.container(horizontal=True, vertical_alignment="center")
     order: Order = "worst"
     if breakdown.documents > 1:
         order = controls.segmented_control(
@@ -35,9 +35,9 @@ def documents(
         )
         controls.text_input(
             "Document",
-            placeholder="Open a document by name",
+            placeholder="A document's name",
             label_visibility="collapsed",
-            width=230,
+            width=200,
             **choices.kept(_name_key(key), ""),
         )
     if name := choices.value(_name_key(key), ""):
@@ -54,16 +54,16 @@ def documents(
             st.html(paragraph_html(paragraph))
             if not passage.is_whole:
                 st.button(
-                    "That is its costliest stretch. Read all of it",
+                    "Read the whole document",
                     key=f"open {passage.key} {key}",
                     type="tertiary",
                     icon=":material/unfold_more:",
-                    on_click=open_document,
+                    on_click=_open_document,
                     args=(passage.document, key),
                 )
 
 
-def open_document(name: str, key: str) -> None:
+def _open_document(name: str, key: str) -> None:
     """Show this document alone, or all again if the name is empty."""
     choices.keep(_name_key(key), name)
 
@@ -75,7 +75,7 @@ def _name_key(key: str) -> str:
 def _one_document(
     breakdown: Breakdown, colouring: Colouring, name: str, controls: DeltaGenerator, key: str
 ) -> None:
-    controls.button("Close", icon=":material/close:", on_click=open_document, args=("", key))
+    controls.button("Close", icon=":material/close:", on_click=_open_document, args=("", key))
     try:
         document = breakdown.key_of(name)
     except InputError as error:
@@ -90,6 +90,12 @@ def _page(controls: DeltaGenerator, pages: int, key: str) -> int:
     """The chosen page, from 0."""
     if pages < 2:
         return 0
-    with controls:
-        kept = choices.kept(key, 1, among=range(1, pages + 1))
-        return int(st.pagination(pages, max_visible_pages=5, **kept)) - 1
+    # This control warns of a value that is set through the session's state, as `kept` would.
+    chosen = controls.pagination(
+        pages,
+        default=choices.value(key, 1, among=range(1, pages + 1)),
+        max_visible_pages=5,
+        key=key,
+        on_change=lambda: choices.keep(key, st.session_state[key]),
+    )
+    return chosen - 1

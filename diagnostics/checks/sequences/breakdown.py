@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from diagnostics.checks.sequences.parts import place_of_row
 from diagnostics.checks.sequences.passages import Excerpt, Passage, tokens_of
-from diagnostics.checks.sequences.totals import SUMS, bin_widths, sequence_totals
+from diagnostics.checks.sequences.totals import STRETCH, SUMS, bin_widths, sequence_totals
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, ratio
 from diagnostics.maths.information import Unit, per_nat
@@ -78,6 +79,12 @@ class Breakdown:
     def passage(self, key: int, stretches: range) -> Passage:
         """These stretches of one document."""
         return self._read([Excerpt(key, stretches)])[0]
+
+    def passage_around(self, row: int) -> Passage:
+        """The stretch of text that holds the row with this number."""
+        key, position = place_of_row(self.run, row)
+        stretch = position // STRETCH
+        return self.passage(key, range(stretch, stretch + 1))
 
     def _stretches_of(self, key: int) -> pd.DataFrame:
         stretches = sequence_totals(self.run).stretches

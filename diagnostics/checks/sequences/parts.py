@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Run
+from diagnostics.runs.run import Run, remembered
 from diagnostics.runs.sequences import Places
 from diagnostics.tables.ids import as_ids
 
@@ -19,7 +20,7 @@ def placed_parts(run: Run) -> Iterator[tuple[Predictions, Places]]:
     """Each part with its places. Where a table has no positions, a part counts from 0 by itself."""
     columns = run.origin.sequences
     is_counted = columns is not None and columns.position is None
-    earlier = pd.Series(np.zeros(0, np.int64))  # the rows of each document in the parts so far
+    earlier: pd.Series[int] = pd.Series(dtype="int64")  # each document's rows so far
     for part in run.parts():
         documents, positions = part.places
         if is_counted:
@@ -27,6 +28,15 @@ def placed_parts(run: Run) -> Iterator[tuple[Predictions, Places]]:
             rows = pd.Series(documents).value_counts()
             earlier = earlier.add(rows, fill_value=0).astype("int64")
         yield part, Places(documents, positions)
+
+
+@remembered
+def place_of_row(run: Run, row: int) -> tuple[int, int]:
+    """The key of the document that holds the row with this number, and its position there."""
+    for part, places in placed_parts(run):
+        if (at := part.position_of(row)) is not None:
+            return int(places.documents[at]), int(places.positions[at])
+    raise InputError(f"Row {row:,} does not count in {run.origin.name}.")
 
 
 def document_names(part: Predictions, ascending: Array) -> pa.Array:

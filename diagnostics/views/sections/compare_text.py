@@ -10,7 +10,7 @@ from diagnostics.views.section import KeyNumber, Panel
 from diagnostics.views.sections.passages import change_text, row_noun
 
 TITLE = "Where each run does better"
-CAPTION = "Orange marks where the first run does better, and underlined blue the second."
+CAPTION = "Underlined blue marks where the first run does better, and orange the second."
 _DOCUMENTS_AT_EACH_END = 3
 
 

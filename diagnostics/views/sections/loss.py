@@ -109,7 +109,7 @@ def _per_byte(result: LossResult) -> list[KeyNumber]:
     meaning = "The loss in bits for each byte of the text. It does not depend on the tokenizer."
     if result.bits_per_byte is None:
         return [KeyNumber("Bits per byte", "n/a", "these tokens lose some bytes", meaning)]
-    return [KeyNumber("Bits per byte", number(result.bits_per_byte), "for any tokenizer", meaning)]
+    return [KeyNumber("Bits per byte", number(result.bits_per_byte), "of the text", meaning)]
 
 
 def _baselines(result: LossResult) -> list[KeyNumber]:

@@ -26,14 +26,22 @@ def row_noun(run: Run) -> str:
     return "token" if has_tokens else "row"
 
 
-def loss_text(passages: Sequence[Passage], noun: str, unit: Unit) -> ColouredText:
-    """The deeper a token's colour, the higher its loss."""
+def document_title(name: str) -> str:
+    """A bare number would not read as a name."""
+    return f"Document {name}" if name.isdecimal() else name
+
+
+def loss_text(
+    passages: Sequence[Passage], noun: str, unit: Unit, marked_row: int | None = None
+) -> ColouredText:
+    """The deeper a token's colour, the higher its loss. One row's token may be marked."""
     scale = per_nat(unit)
 
     def shading(tokens: Sequence[Token]) -> tuple[str, list[str]]:
         loss = sum(token.loss for token in tokens)
         lines = [f"loss {number(loss * scale, 3)} {unit}, probability {_chance(loss)}"]
-        return _loss_shade(loss), lines + _label_and_guess(tokens[0])
+        is_marked = any(token.row == marked_row for token in tokens)
+        return "marked" if is_marked else _loss_shade(loss), lines + _label_and_guess(tokens[0])
 
     legend = [Mark(f"Loss ({unit})", is_aside=True), Mark("0", _loss_shade(0))]
     legend += [Mark(f"{step * scale:.1f}+", _loss_shade(step)) for step in _LOSS_STEPS]
@@ -48,7 +56,7 @@ def loss_text(passages: Sequence[Passage], noun: str, unit: Unit) -> ColouredTex
 
 
 def _loss_shade(loss: float) -> str:
-    return "infinite" if math.isinf(loss) else f"up{bisect(_LOSS_STEPS, loss)}"
+    return "infinite" if math.isinf(loss) else f"orange{bisect(_LOSS_STEPS, loss)}"
 
 
 def _chance(loss: float) -> str:
@@ -101,8 +109,9 @@ def change_text(
 
 
 def _change_shade(change: float) -> str:
+    """Each run has the colour of its curve in the charts."""
     step = bisect(_CHANGE_STEPS, abs(change))
-    return f"down{step}" if change < 0 and step else f"up{step}"
+    return f"blue{step}" if change > 0 and step else f"orange{step}"
 
 
 def _paragraph(passage: Passage, figure: str, noun: str, shading: Shading) -> Paragraph:
@@ -117,8 +126,7 @@ def _paragraph(passage: Passage, figure: str, noun: str, shading: Shading) -> Pa
             marks.append(_GAP)
         following = tokens[-1].position + 1
         marks.append(_mark(tokens, shading))
-    name = passage.document
-    return Paragraph(f"Document {name}" if name.isdecimal() else name, detail, marks)
+    return Paragraph(document_title(passage.document), detail, marks)
 
 
 def _mark(tokens: Sequence[Token], shading: Shading) -> Mark:

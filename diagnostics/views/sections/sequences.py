@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from diagnostics.checks.sequences import STRETCH, Breakdown
@@ -11,10 +10,11 @@ from diagnostics.text import counted, number, told_apart
 from diagnostics.views.charts import BLUE, HEIGHT, ranked_bars
 from diagnostics.views.lazy_altair import Chart, alt
 from diagnostics.views.section import Panel, Table
-from diagnostics.views.sections.passages import loss_text, row_noun
+from diagnostics.views.sections.passages import document_title, loss_text, row_noun
 
 DOCUMENTS_READ = 5  # at a time
 _DOCUMENTS_DRAWN = 8
+_TICKS = (0, *(digit * 10**power for power in range(10) for digit in (1, 3)))
 _LONGEST_PLAIN_AXIS = 64  # positions: in longer documents, the first few would be squeezed
 
 
@@ -69,8 +69,8 @@ def _positions_chart(table: pd.DataFrame, breakdown: Breakdown) -> Chart:
     )
     x = alt.X("middle:Q", title="Position", axis=alt.Axis(tickMinStep=1, grid=False, format=",d"))
     if frame.middle.max() > _LONGEST_PLAIN_AXIS:
-        ticks = [0, *(10 ** np.arange(int(np.log10(frame.middle.max())) + 1)).tolist()]
-        axis = alt.Axis(values=ticks, format="~s", grid=False)
+        ticks = [tick for tick in _TICKS if tick <= frame.middle.max()]
+        axis = alt.Axis(values=ticks, format="~s", grid=False, labelOverlap=True)
         scale = alt.Scale(type="symlog", nice=False)
         x = alt.X("middle:Q", title="Position (log scale)", scale=scale, axis=axis)
     y = alt.Y("loss:Q", title=f"Mean loss ({breakdown.unit})", axis=alt.Axis(tickCount=4))
@@ -103,11 +103,10 @@ def documents_panel(breakdown: Breakdown) -> Panel | None:
 
 
 def _documents_chart(worst: pd.DataFrame, breakdown: Breakdown) -> Chart:
-    """A click picks a document's rank."""
     noun = row_noun(breakdown.run)
     text = []
     for loss, rows in zip(worst.loss, worst.rows, strict=True):
         text.append(f"{number(loss, 3)} · {counted(rows, noun)}")
-    names = told_apart(list(worst.document))
+    names = told_apart(list(map(document_title, worst.document)))
     columns = {"key": range(len(worst)), "name": names, "value": worst.loss, "text": text}
     return ranked_bars(pd.DataFrame(columns), f"Mean loss ({breakdown.unit})")
