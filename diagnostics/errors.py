@@ -183,6 +183,11 @@ class AmbiguousInputError(InputError):
         self.option = option
         self.choices = tuple(choices)
 
+    @property
+    def is_about_models(self) -> bool:
+        """Whether each choice is one model's output, so that all can be taken as runs."""
+        return self.option in ("scores", "losses")
+
 
 class NotPredictionsError(InputError):
     """What was given as predictions is a training log."""

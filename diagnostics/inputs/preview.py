@@ -6,7 +6,9 @@ from typing import Self
 
 import pyarrow as pa
 
+from diagnostics.inputs.roles.loss_plan import LossPlan
 from diagnostics.inputs.roles.plan import Plan
+from diagnostics.runs.sequences import SequenceColumns
 from diagnostics.tables import cells
 from diagnostics.text import shorten
 
@@ -34,13 +36,20 @@ class Preview:
 
     def with_roles(self, plan: Plan) -> Self:
         """With the roles of this plan, beside those of the table's other runs."""
+        sequences = plan.origin.sequences or SequenceColumns()
+        label = "token" if plan.labels_are_tokens else "true label"
         columns_of: dict[str, Sequence[str | None]] = {
             "picks rows": [condition.column for condition in plan.where],
             "group": [plan.origin.group],
+            "document": [sequences.document],
+            "position": [sequences.position],
+            "text": [sequences.token],
+            "best guess": [sequences.expected],
+            "loss": [plan.losses] if isinstance(plan, LossPlan) else [],
             "weight": [plan.weight],
             "predicted label": [plan.predicted],
             "score": plan.scores,
-            "true label": plan.labels,
+            label: plan.labels,
         }
         roles = dict(self.roles)
         for role, names in columns_of.items():

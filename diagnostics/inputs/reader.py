@@ -25,7 +25,7 @@ from diagnostics.inputs.log_guard import LogGuard
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.preview import Preview
 from diagnostics.inputs.roles.find import find_roles
-from diagnostics.inputs.roles.loss_columns import LossInDoubtError, find_losses
+from diagnostics.inputs.roles.loss_columns import find_losses
 from diagnostics.inputs.roles.loss_plan import LossPlan, loss_plan
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.settle import columns_to_count, settle
@@ -160,8 +160,7 @@ class Reader:
                 self._unread.require_unused(survey, plan)
                 picks = split(self._scan, survey, plan, unasked="runs" in taking_all)
         except AmbiguousInputError as error:
-            is_of_models = error.option in ("scores", "losses") and "scores" in taking_all
-            if not is_of_models or isinstance(error, LossInDoubtError):
+            if not error.is_about_models or "scores" not in taking_all:
                 raise
             return self._each_model(survey, error, taking_all)
         if plan.origin.start is not None and picks != [()]:  # each run has a start of its own
@@ -222,10 +221,10 @@ class Reader:
             origin = replace(origin, restart=partial(self._started, plan.labels, pick))
         plan = replace(plan, origin=origin, where=(*plan.where, *pick))
         with located(self.source, plan):
+            plan = with_sequences(plan, self._scan, self._survey)
             if isinstance(plan, LossPlan) and plan.labels:
                 values = self._scan.values_in(plan.labels[0], plan.where)
                 plan = plan.with_classes(values, self._survey)
-            plan = with_sequences(plan, self._scan, self._survey)
             plan = with_groups(plan, self._scan, self._survey)
         return with_unlisted_rows(plan, self.source, self._survey)
 

@@ -3,62 +3,46 @@
 from dataclasses import replace
 from functools import partial
 
-from diagnostics.errors import Message, RowError
+from diagnostics.errors import Message
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
-from diagnostics.runs.sequence_columns import (
-    checked_order,
-    possible_sequences,
-    token_column,
-    with_guesses,
-)
-from diagnostics.runs.sequences import SequenceColumns, are_sequences
+from diagnostics.runs.sequence_columns import Known, checked_order, find_readings
+from diagnostics.runs.sequences import SequenceColumns
 from diagnostics.runs.stretches import Stretches
-from diagnostics.tables import token_names
 
 
 def readings_of(plan: Plan, survey: Survey) -> list[SequenceColumns]:
-    """The ways in which the rows may stand in sequences. An array's shape says so by itself."""
-    sample = survey.sample
-    stated = survey.options.sequences
-    if are_sequences(survey.shape) or (survey.options.uses_a_model and not stated.names_a_column):
+    """The ways in which the rows may stand in sequences, the likeliest first."""
+    options = survey.options
+    if options.uses_a_model and not options.sequences.names_a_column:  # its columns are features
         return []
-    taken = {*plan.used, plan.weight}
-    token = token_column(sample, stated, taken - set(plan.labels))
-    if token is not None and token not in plan.labels and stated.token is None:
-        token = None if token_names.is_token_id(token) else token  # ids are no text
-    readings = possible_sequences(sample, stated, token, taken)
-    if not plan.head.has_scores:
-        are_tokens = token in plan.labels
-        return [with_guesses(own, sample, taken) if are_tokens else own for own in readings]
-    if stated.names_a_column:
-        return readings
-    # A word may be what is classified, and a position a rank. It takes more to make a text.
-    return [own for own in readings if token and (own.position or _is_a_document(own.document))]
+    return find_readings(survey.sample, _known(plan, survey))
 
 
-def _is_a_document(name: str | None) -> bool:
-    return name is not None and token_names.is_document(name)
+def _known(plan: Plan, survey: Survey) -> Known:
+    return Known(
+        survey.options.sequences,
+        survey.shape,
+        has_scores=plan.head.has_scores,
+        has_tokens=plan.labels_are_tokens or plan.head.vocabulary is not None,
+        taken={*plan.used, plan.weight},
+    )
 
 
 def with_sequences(plan: Plan, scan: Scan, survey: Survey) -> Plan:
     """The plan with the order of its rows, if they have one, and a note in its reading."""
-    readings = readings_of(plan, survey)
-    if not readings:
-        return plan
+    header = list(survey.sample.columns)
 
     def stretches_of(columns: SequenceColumns) -> Stretches:
         needed = list(filter(None, [columns.document, columns.position]))
-        work = partial(Stretches.of, columns)
-        return scan.add_up_numbered(work, needed or list(survey.sample.columns)[:1], plan.where)
+        return scan.add_up_numbered(
+            partial(Stretches.of, columns), needed or header[:1], plan.where
+        )
 
-    try:
-        order = checked_order(readings, stretches_of, survey.sample.columns)
-    except RowError:
-        if plan.head.has_scores and not survey.options.sequences.names_a_column:
-            return plan  # the names misled, and scores can be judged without an order
-        raise
+    order = checked_order(readings_of(plan, survey), stretches_of, header, _known(plan, survey))
+    if order is None:
+        return plan
     reading = Message.joining("; ", [plan.origin.reading, order.note])
     origin = replace(plan.origin, reading=reading, sequences=order.columns)
     return replace(plan, origin=origin, order=order)

@@ -1,7 +1,8 @@
 """Labels and scores that come as arrays, frames or tensors."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from diagnostics.maths.probabilities import normalized
 from diagnostics.maths.scores import Kind, Scores, Seal
 from diagnostics.runs import meaning
 from diagnostics.runs.axes import LAST, class_axis, classes_last
+from diagnostics.runs.beside import RowOptions, read_beside, stated_in
 from diagnostics.runs.containers import (
     are_uneven_batches,
     headers_of,
@@ -22,7 +24,6 @@ from diagnostics.runs.containers import (
     require_one_order,
     scores_inside,
 )
-from diagnostics.runs.groups import grouping
 from diagnostics.runs.guesses import confirm
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import LABELLED, Encoded, ignored_number
@@ -30,6 +31,7 @@ from diagnostics.runs.meaning import Choices, Meaning, ScoreColumns
 from diagnostics.runs.run import Origin
 from diagnostics.runs.score_layout import ScoreLayout
 from diagnostics.runs.scoring import GivenRows
+from diagnostics.runs.sequence_columns import Known
 from diagnostics.runs.tokenizers import as_vocabulary
 from diagnostics.tables.cells import Distinct
 from diagnostics.tables.frames import as_table
@@ -41,20 +43,13 @@ _LEAST_SAMPLED_ROWS = 64
 _SAMPLED_SHARES = 200
 
 
-class ArrayOptions(TypedDict, total=False):
-    """The keywords of the constructors. `Predictions.from_logits` describes each."""
+class ArrayOptions(RowOptions, total=False):
+    """The keywords of the constructors with scores. `Predictions.from_logits` describes each."""
 
-    classes: Any
-    vocabulary: Any
     class_axis: int | None
     positive: Any
-    weights: Any
-    group: Any
-    ignore_label: Any
     normalize: bool
     task: str | None
-    extra: Any
-    name: str
 
 
 class Interpreted(NamedTuple):
@@ -92,7 +87,7 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
         values = values.reshape(-1, values.shape[-1])
 
     columns = ScoreColumns(kind, values.shape[-1], headers_of(scores))
-    choices = _choices(options)
+    choices = choices_in(options)
     if truth.ndim == 2:
         settled, encoded = _encode_matrix(headers_of(labels), truth, values, columns, choices)
     else:
@@ -103,9 +98,10 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
     if settled.score_order is not None:
         values = values[..., settled.score_order]
 
-    columns_beside = extra_table(extra, len(truth))
-    groups = grouping(group, columns_beside, encoded.labels, row_shape)
-    notes = [groups.note] if groups.note else []
+    has_tokens = choices.vocabulary is not None
+    known = Known(stated_in(options), row_shape, has_scores=True, has_tokens=has_tokens)
+    beside = read_beside(extra_table(extra, len(truth)), encoded.labels, group, known)
+    notes = beside.notes
     origin = Origin(
         name=options.get("name", "predictions"),
         reading=Message.joining("; ", [f"{kind} from an array of shape {array.shape}", *notes]),
@@ -117,15 +113,16 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
             normalize=options.get("normalize", False),
             class_axis=LAST if axis == array.ndim - 1 else axis,
         ),
-        group=groups.column,
+        sequences=beside.sequences,
+        group=beside.groups.column,
     )
     given = GivenRows(
         labels=encoded.labels,
         status=encoded.status,
         scores=values,
         weights=flat_weights(weights, len(truth)),
-        groups=groups.numbers,
-        extra=columns_beside,
+        groups=beside.groups.numbers,
+        extra=beside.extra,
     )
     return Interpreted(settled.encoder.head, origin, given, notes)
 
@@ -139,7 +136,8 @@ def detached(given: GivenRows) -> GivenRows:
     return replace(given, seal=Seal(given.scores))
 
 
-def _choices(options: ArrayOptions) -> Choices:
+def choices_in(options: Mapping[str, Any]) -> Choices:
+    """What the keywords say that the labels and scores mean."""
     choices = Choices.of(
         classes=options.get("classes"),
         positive=options.get("positive"),

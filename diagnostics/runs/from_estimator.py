@@ -9,6 +9,7 @@ import pandas as pd
 
 from diagnostics.errors import InputError, Message
 from diagnostics.maths.arrays import Array, as_floats
+from diagnostics.runs.beside import read_beside, stated_in
 from diagnostics.runs.containers import require_one_order
 from diagnostics.runs.estimators import Estimated, fitted_scores, select_features
 from diagnostics.runs.folds import Training, out_of_fold
@@ -19,8 +20,8 @@ from diagnostics.runs.from_arrays import (
     extra_table,
     interpret,
 )
-from diagnostics.runs.groups import grouping
 from diagnostics.runs.scoring import GivenRows, checked_weights
+from diagnostics.runs.sequence_columns import Known
 from diagnostics.tables.cells import take_rows
 
 
@@ -58,6 +59,7 @@ def interpret_start(model: Any, features: Any, labels: Any, options: ArrayOption
     estimated = started.estimated
     rows = started.rows
     options = {"name": type(model).__name__, **_of_model(estimated), **options, "extra": None}
+    options |= {"document": None, "position": None, "token": None}
     options["weights"] = None if training.weights is None else training.weights[rows]
     options["group"] = "none" if training.groups is None else training.groups[rows]
     found = interpret(training.labels[rows], estimated.scores, estimated.kind, options)
@@ -104,7 +106,8 @@ def _training(features: Any, labels: Any, groups: Any, options: ArrayOptions) ->
             raise InputError("Some of the groups are empty. Give each row a group.")
     else:
         extra = extra_table(options.get("extra"), len(labels))
-        groups = grouping(options.get("group"), extra, labels, (len(labels),)).numbers
+        known = Known(stated_in(options), (len(labels),), has_scores=True, has_tokens=False)
+        groups = read_beside(extra, labels, options.get("group"), known).groups.numbers
     return Training(features, labels, labelled, weights, groups)
 
 

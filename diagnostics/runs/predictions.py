@@ -78,6 +78,8 @@ class Predictions(Run):
             group: rows that belong together, such as one patient's: a column of `extra`, a value
                 for each row or each sequence, or "none". By default it is a column of ids that
                 repeat, or else the sequence.
+            document, position, token: the columns of `extra` that put the rows in sequences, or
+                "none". By default they are found by name.
             ignore_label: rows with this label are left out. The default is -100.
             normalize: divide each row of probabilities by its sum.
             task: "multiclass" or "multilabel", for labels in the shape of the scores.
@@ -95,7 +97,23 @@ class Predictions(Run):
 
     @classmethod
     def from_losses(cls, losses: Any, labels: Any = None, **options: Unpack[LossOptions]) -> Self:
-        """A run from each row's loss in nats, of shape (N,) or (batch, time), without scores."""
+        """A run from each row's loss, or the log-probability of its truth, without scores.
+
+        `losses` has shape (N,) or (batch, time), or is a list of documents or of batches that may
+        differ in length. `labels` are optional, and have the same shape. Where each of their
+        sequences is one longer, as a language model's `input_ids` are, its first has no loss.
+
+        Keywords:
+            tokens: each row's token as exact text, in place of `labels` or beside them.
+            loss_unit: "nats", "bits", "log10", "probability" (of the truth) or "perplexity".
+
+        `classes`, `vocabulary`, `weights`, `group`, `document`, `position`, `token`,
+        `ignore_label`, `extra` and `name` are as in `from_logits`.
+
+        >>> run = Predictions.from_losses([[None, -2.0], [-0.5]], tokens=[["A", " a"], ["a"]])
+        >>> run.losses.tolist(), run.places.positions.tolist()
+        ([2.0, 0.5], [1, 0])
+        """
         return cls.of(interpret_losses(losses, labels, options))
 
     @classmethod

@@ -9,14 +9,13 @@ import pyarrow as pa
 from diagnostics.errors import InputError, Message, Option, RowError
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.groups import GroupColumn
-from diagnostics.runs.sequences import SequenceColumns
+from diagnostics.runs.sequences import SequenceColumns, are_sequences
 from diagnostics.runs.stretches import Stretches
 from diagnostics.tables import cells, token_names
 from diagnostics.tables.sample import Sample
 from diagnostics.text import listing, quoted
 
 NO_COLUMN = ("", "none")
-_COUNTED = ("position", "position (counted)")  # the second, if the table has the first
 _BY_DOCUMENT = Message("rows grouped by document (see ", Option("group"), ")")
 
 
@@ -31,6 +30,16 @@ class Stated(NamedTuple):
     def names_a_column(self) -> bool:
         """Whether the user has said that the rows stand in sequences."""
         return any(given is not None and given not in NO_COLUMN for given in self)
+
+
+class Known(NamedTuple):
+    """What is settled about some rows before their order is looked for."""
+
+    stated: Stated
+    row_shape: tuple[int, ...]  # empty for a table
+    has_scores: bool
+    has_tokens: bool  # as their labels
+    taken: Collection[str | None] = ()  # the columns that have other roles
 
 
 class Order(NamedTuple):
@@ -90,25 +99,49 @@ def _is_a_count(sample: Sample, name: str) -> bool:
     return are_numbers and not any(map(token_names.is_position, sample.columns))
 
 
-def possible_sequences(
-    sample: Sample, stated: Stated, token: str | None, taken: Collection[str | None]
-) -> list[SequenceColumns]:
-    """The readings that the options and names allow, the likeliest first. `token` may be taken."""
-    free = _free(sample, {*taken, token})
+def find_readings(sample: Sample, known: Known) -> list[SequenceColumns]:
+    """The ways in which the options and names let the rows stand in sequences, likeliest first."""
+    stated = known.stated
+    if are_sequences(known.row_shape) and not stated.names_a_column:  # the shape says it all
+        return []
+    text = None if known.has_tokens else _text_column(sample, known)
+    documents, position = place_columns(sample, stated, {*known.taken, text})
+    readings = [SequenceColumns(document, position, text) for document in documents]
+    if known.has_tokens and not known.has_scores:
+        return [_with_guesses(own, sample, known.taken) for own in readings]
+    if stated.names_a_column:
+        return readings
+
+    # A word may be what is classified, and a position a rank. It takes two signs to make a text.
+    has_text = text is not None or known.has_tokens
+    if known.has_scores and not has_text:
+        return []
+    return [own for own in readings if has_text + bool(position) + _is_plain(own.document) > 1]
+
+
+def _is_plain(document: str | None) -> bool:
+    return document is not None and token_names.is_document(document)
+
+
+def _text_column(sample: Sample, known: Known) -> str | None:
+    """The tokens beside other labels, as in tagging. Their ids are no text."""
+    token = token_column(sample, known.stated, known.taken)
+    is_of_ids = known.stated.token is None and token_names.is_token_id(token or "")
+    return None if is_of_ids or token in known.taken else token
+
+
+def place_columns(
+    sample: Sample, stated: Stated, taken: Collection[str | None]
+) -> tuple[Sequence[str | None], str | None]:
+    """The columns that may hold the documents, the likeliest first, and that of the positions."""
+    free = _free(sample, taken)
     positions = [name for name in free if token_names.is_position(name) and sample.is_scalar(name)]
-    position = next(iter(positions), None)
+    position = min(positions, key=lambda name: "position" not in name.casefold(), default=None)
     if stated.position is not None:
         position = one_column(sample, stated.position, "position")
     if stated.document is not None:
-        documents = [one_column(sample, stated.document, "document")]
-    else:
-        documents = [*_documents(sample, [name for name in free if name != position])] or [None]
-
-    has_both = position is not None and token_names.is_document(documents[0] or "")
-    if not (token is not None or has_both or stated.names_a_column):
-        return []
-    text = None if token in taken else token
-    return [SequenceColumns(document, position, text) for document in documents]
+        return [one_column(sample, stated.document, "document")], position
+    return _documents(sample, [name for name in free if name != position]) or [None], position
 
 
 def _documents(sample: Sample, free: Sequence[str]) -> list[str]:
@@ -119,7 +152,7 @@ def _documents(sample: Sample, free: Sequence[str]) -> list[str]:
     return sorted(named, key=sample.count_distinct) + repeating
 
 
-def with_guesses(
+def _with_guesses(
     columns: SequenceColumns, sample: Sample, taken: Collection[str | None]
 ) -> SequenceColumns:
     """With the column of the model's best guess at each token, if there is one."""
@@ -133,23 +166,27 @@ def checked_order(
     readings: Sequence[SequenceColumns],
     stretches_of: Callable[[SequenceColumns], Stretches],
     header: Collection[str],
-) -> Order:
+    known: Known,
+) -> Order | None:
     """The first reading in which no position is at fault. If none, the first one's error."""
     errors = []
     for columns in readings:
-        stretches = stretches_of(columns)
-        if columns.position is None:
-            name = _COUNTED[_COUNTED[0] in header]
-            return Order(
-                replace(columns, position=name), stretches.first_rows(), stretches.counted()
-            )
         try:
-            stretches.require_each_position_once(columns)
+            return _checked(columns, stretches_of(columns), header)
         except RowError as error:
             errors.append(error)
-        else:
-            return Order(columns, stretches.first_rows(), None)
-    raise errors[0]
+    # Scores can be judged without an order, so names that misled stop nothing.
+    if errors and (known.stated.names_a_column or not known.has_scores):
+        raise errors[0]
+    return None
+
+
+def _checked(columns: SequenceColumns, stretches: Stretches, header: Collection[str]) -> Order:
+    if columns.position is not None:
+        stretches.require_each_position_once(columns)
+        return Order(columns, stretches.first_rows(), None)
+    name = "position (counted)" if "position" in header else "position"
+    return Order(replace(columns, position=name), stretches.first_rows(), stretches.counted())
 
 
 def one_column(sample: Sample, given: str, option: str) -> str | None:

@@ -8,6 +8,7 @@ import streamlit as st
 from diagnostics.errors import InputError
 from diagnostics.inputs.formats.opening import source_name
 from diagnostics.inputs.models.stock import STOCK_MODELS
+from diagnostics.runs.given_losses import UNITS
 from diagnostics.tables.selection import resolve
 from diagnostics.ui import editing, show
 from diagnostics.ui.fields import FIELDS
@@ -76,6 +77,15 @@ def _draw_fields(file: File) -> dict[str, Any]:
         fields.text("ignore_label", placeholder="-100")
         fields.one_of("fit", list(STOCK_MODELS))
         fields.switch("normalize")
+    left, middle, right = st.columns(3)
+    with left:
+        fields.one_of("losses", [*file.columns, "none"])
+        fields.one_of("loss_unit", UNITS)
+    with middle:
+        fields.one_of("document", [*file.columns, "none"])
+        fields.one_of("position", [*file.columns, "none"])
+    with right:
+        fields.one_of("token", [*file.columns, "none"])
     return fields.answers
 
 

@@ -126,7 +126,7 @@ def _ask(file: File, error: AmbiguousInputError) -> bool:
     key = f"answer {file.revision}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         answer = choose(error, key)
-        if error.option == "scores" and len(error.choices) > 1:
+        if error.is_about_models and len(error.choices) > 1:
             takes_all = st.button("All of them, to compare", key=f"{key} all")
             if takes_all:
                 editing.correct(file.taking_every_model())

@@ -14,6 +14,7 @@ from diagnostics.errors import InputError, Place
 from diagnostics.inputs.formats.archives import is_content
 from diagnostics.inputs.formats.array_columns import NAME_THE_AXIS, Layout, as_column, has_rows
 from diagnostics.inputs.formats.damage import parsing
+from diagnostics.inputs.formats.loss_arrays import losses_key, shifted_to_losses
 from diagnostics.inputs.formats.source import Piece, Source, require_same_axes, rows_per_piece
 from diagnostics.inputs.layouts.tidy import tidy_table
 from diagnostics.inputs.options import Options
@@ -42,8 +43,16 @@ class NpySource(Source):
     def __init__(self, path: Path, name: str, options: Options, scored_rows: int | None) -> None:
         self.name = name
         self._path = path.resolve()
-        if scored_rows is None:
-            self._column: str = names.named_kind([Path(name).stem]) or "scores"
+        stem = Path(name).stem
+        named = split(options.losses)[0] if options.losses else stem
+        self.holds_losses = scored_rows is None and bool(
+            losses_key({named: self.main_array}, options)
+        )
+        if self.holds_losses:
+            self._column: str = named
+            self.arrange(Layout(self.main_array.shape))
+        elif scored_rows is None:
+            self._column = names.named_kind([stem]) or "scores"
             self.arrange(Layout.of(self.main_array, None, options.class_axis))
         else:
             self._column = "label"
@@ -117,9 +126,15 @@ class NpzSource(Source):
         self.size = sum(array.nbytes for array in self._arrays.values())
 
         self._labels: Array | None = None  # its own, which must fit its scores
+        self._shifted: dict[str, Array] = {}
+        self.holds_losses = False
         if scored_rows is not None:
             self.main_array = self._arrays[_likely_labels(list(self._arrays), options)]
             self.arrange(Layout((scored_rows,)))
+            return
+        losses = losses_key(self._arrays, options)
+        if losses is not None:
+            self._arrange_losses(losses)
             return
         scores = _likely_scores(self._arrays, options)
         self.main_array = self._arrays[scores]
@@ -137,6 +152,15 @@ class NpzSource(Source):
         self.notes = ()
         if self._left_out:
             self.notes = (f"{listing(self._left_out)} left out for having other rows",)
+        if self._shifted:
+            self.notes += (f"the first of each sequence in {listing(self._shifted)} has no loss",)
+
+    def _arrange_losses(self, key: str) -> None:
+        self.holds_losses = True
+        self.main_array = self._arrays[key]
+        self._shifted = shifted_to_losses(self._arrays, key)
+        self._arrays |= self._shifted
+        self.arrange(Layout(self.main_array.shape))
 
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
         """The whole table, as one piece."""
@@ -178,6 +202,8 @@ def arrange_together(scores: Source, labels: Source, options: Options) -> None:
     if not isinstance(scores, ArraySource):
         return
     array = scores.main_array
+    if scores.holds_losses:
+        return
     if isinstance(labels, ArraySource):
         layout = Layout.of(array, labels.main_array, options.class_axis)
         labels.arrange(layout)

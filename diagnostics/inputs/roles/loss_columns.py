@@ -52,6 +52,8 @@ def find_losses(survey: Survey) -> str | None:
 class LossInDoubtError(AmbiguousInputError):
     """A column may hold no losses at all, so taking every candidate is no answer."""
 
+    is_about_models = False
+
 
 def _if_not() -> Message:
     return Message(

@@ -18,7 +18,8 @@ from diagnostics.runs import loss_labels
 from diagnostics.runs.given_losses import LossScale, without_first_tokens
 from diagnostics.runs.run import Origin
 from diagnostics.runs.scoring import GivenRows, no_scores
-from diagnostics.runs.sequence_columns import possible_sequences, token_column
+from diagnostics.runs.sequence_columns import place_columns, token_column
+from diagnostics.runs.sequences import are_sequences
 from diagnostics.tables import cells, names, token_names
 from diagnostics.tables.numbers import numbers
 from diagnostics.tables.sample import Sample
@@ -31,7 +32,6 @@ class LossPlan(Plan):
 
     losses: str
     loss_scale: LossScale
-    labels_are_tokens: bool
 
     @property
     def used(self) -> set[str | None]:
@@ -41,11 +41,11 @@ class LossPlan(Plan):
     def with_classes(self, values: Sequence[str], survey: Survey) -> Self:
         """The plan for a run in which these labels occur."""
         choices = survey.choices
+        in_sequences = self.order is not None or are_sequences(survey.shape)
+        if survey.options.vocabulary is None and not (in_sequences or self.labels_are_tokens):
+            choices = replace(choices, vocabulary=None)  # an .npz may hold the words of its inputs
         encoder = loss_labels.encoder_for(
-            values,
-            are_tokens=self.labels_are_tokens,
-            classes=choices.classes,
-            ignore_label=choices.ignore_label,
+            values, choices, are_tokens=self.labels_are_tokens, in_sequences=in_sequences
         )
         return replace(self, encoder=encoder)
 
@@ -71,7 +71,7 @@ def loss_plan(survey: Survey, column: str) -> LossPlan:
     """The plan, but for its classes: those are the labels of each run that the table holds."""
     sample = survey.sample
     weight = find_weight(survey)
-    token = token_column(sample, survey.options.sequences, {column, weight})
+    token = _find_token(survey, {column, weight})
     label = _find_label(survey, column, token)
     if column in (label, weight):
         raise InputError(
@@ -81,7 +81,10 @@ def loss_plan(survey: Survey, column: str) -> LossPlan:
             Option("label" if column == label else "weight"),
             ".",
         )
-    are_tokens = label is not None and label == token
+    if label is None and (survey.options.vocabulary is not None or survey.options.classes):
+        loss_labels.require_none_named(survey.choices)
+    has_ids = survey.vocabulary is not None and (survey.options.vocabulary or token) is not None
+    are_tokens = label is not None and (label == token or has_ids)
     scale = _scale(survey, column, label)
 
     parts = [f"{scale} from {quoted(column)}", *weights_and_rows(weight, survey)]
@@ -104,6 +107,15 @@ def loss_plan(survey: Survey, column: str) -> LossPlan:
         where=survey.where,
         origin=origin,
     )
+
+
+def _find_token(survey: Survey, taken: set[str | None]) -> str | None:
+    """Beside a vocabulary, ids come before text: they tell the parts of characters apart."""
+    stated = survey.options.sequences
+    ids: list[str] = list(filter(token_names.is_token_id, survey.sample.columns))
+    if survey.vocabulary is not None and stated.token is None and ids:
+        return max(ids, key=token_names.is_of_the_truth)
+    return token_column(survey.sample, stated, taken)
 
 
 def _is_an_output(name: str) -> bool:
@@ -147,7 +159,7 @@ def _tags_tokens(survey: Survey, name: str, token: str) -> bool:
     sample = survey.sample
     if names.truth_rank(name) < names.TruthRank.EXACT:
         return False
-    document = possible_sequences(sample, survey.options.sequences, token, {name})[0].document
+    document = place_columns(sample, survey.options.sequences, {name, token})[0][0]
     if document is None:
         return True
     documents = sample.texts(document)

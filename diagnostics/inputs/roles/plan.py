@@ -34,6 +34,7 @@ class Plan:
     predicted: str | None = None  # where a single score belongs to the label in this column
     weight: str | None = None
     sequence_length: int | None = None  # if each sequence of an array is a group
+    labels_are_tokens: bool = False
     order: Order | None = None  # if a table's rows stand in sequences
     where: Sequence[Condition] = ()
     sampled: Array | None = None  # the only rows that have scores, all of which meet `where`

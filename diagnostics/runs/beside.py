@@ -1,0 +1,82 @@
+"""What the frame beside some arrays says of their rows: their order in texts, and their groups."""
+
+from functools import partial
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+import pyarrow as pa
+
+from diagnostics.errors import InputError
+from diagnostics.maths.arrays import Array
+from diagnostics.runs.groups import Grouping, grouping
+from diagnostics.runs.sequence_columns import Known, Order, Stated, checked_order, find_readings
+from diagnostics.runs.sequences import SequenceColumns
+from diagnostics.runs.stretches import Stretches
+from diagnostics.tables import token_names
+from diagnostics.tables.groups import group_numbers
+from diagnostics.tables.sample import Sample
+
+
+class RowOptions(TypedDict, total=False):
+    """The keywords of all constructors. `Predictions.from_logits` describes each."""
+
+    classes: Any
+    vocabulary: Any
+    weights: Any
+    group: Any
+    document: str | None
+    position: str | None
+    token: str | None
+    ignore_label: Any
+    extra: Any
+    name: str
+
+
+class Beside(NamedTuple):
+    """The user's columns, with positions if those were counted, and what was found in them."""
+
+    extra: pa.Table | None
+    order: Order | None
+    groups: Grouping
+
+    @property
+    def sequences(self) -> SequenceColumns | None:
+        """For the run's origin."""
+        return None if self.order is None else self.order.columns
+
+    @property
+    def notes(self) -> list[str]:
+        """For the line that says how the arrays were read."""
+        notes = [self.order.note if self.order else "", self.groups.note]
+        return list(filter(None, notes))
+
+
+def stated_in(options: RowOptions) -> Stated:
+    """What the keywords say about the columns that put the rows in sequences."""
+    return Stated(options.get("document"), options.get("position"), options.get("token"))
+
+
+def read_beside(extra: pa.Table | None, labels: Array, group: Any, known: Known) -> Beside:
+    """`group` is the keyword, and `labels` are encoded."""
+    groups = grouping(group, extra, labels, known.row_shape)
+    order = _order(extra, known)
+    if extra is None or order is None:
+        return Beside(extra, None, groups)
+    name, note = order.groups
+    keeps_its_own = group is not None or (known.has_scores and groups.column is not None)
+    if name is not None and not keeps_its_own:
+        groups = Grouping(group_numbers(extra[name]), name, note)
+    return Beside(order.with_positions(extra, np.arange(extra.num_rows)), order, groups)
+
+
+def _order(extra: pa.Table | None, known: Known) -> Order | None:
+    if extra is None or not extra.num_columns:
+        if known.stated.names_a_column:
+            raise InputError("document=, position= and token= name columns of `extra`. Pass it.")
+        return None
+    may_have_text = known.stated.names_a_column or known.has_tokens or not known.has_scores
+    if not (may_have_text or any(map(token_names.is_token, extra.column_names))):
+        return None
+    readings = find_readings(Sample(extra, None), known)
+    stretches_of = partial(Stretches.of, table=extra, rows=np.arange(extra.num_rows))
+    return checked_order(readings, stretches_of, extra.column_names, known)
