@@ -9,7 +9,8 @@ _UNSAFE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _BLANK = r"[\s\x80-\x9f\xad\u200b-\u200f\u2060\ufeff]"  # with the characters that have no width
-_BLANK_ENDS = re.compile(rf"^{_BLANK}+|(?<!{_BLANK}){_BLANK}+\Z")
+# U+FE0F shows only after an emoji.
+_BLANK_ENDS = re.compile(rf"^(?:{_BLANK}|\ufe0f)+|(?<!{_BLANK}){_BLANK}+\Z")
 _BLANK_MARKS = {" ": "␣", "\n": "↵", "\t": "⇥", "\r": "\\r"}
 _LONGEST_PLAIN_NUMBER = 1e12  # from here on, an exponent is easier to read
 _TINY_SHARE = 1e-3  # one decimal of a percent would show 0.0%
@@ -31,7 +32,11 @@ def visible(text: str) -> str:
     >>> [visible(token) for token in [" the", "the", ".\n", " ", "New York"]]
     ['␣the', 'the', '.↵', '␣', 'New York']
     """
-    return printable(_BLANK_ENDS.sub(_marks, text))
+    return printable(_with_blanks_marked(text))
+
+
+def _with_blanks_marked(text: str) -> str:
+    return _BLANK_ENDS.sub(_marks, text)
 
 
 def _marks(blanks: re.Match[str]) -> str:
@@ -51,6 +56,7 @@ def told_apart(names: Sequence[str], most: int = _LONGEST_LISTED_NAME) -> list[s
     >>> told_apart(["a.csv", *(f"resnet50_imagenet_augmented_cosine_seed{n}.csv" for n in (1, 2))])
     ['a.csv', '…ine_seed1.csv', '…ine_seed2.csv']
     """
+    names = list(map(visible, names))
     short = []
     for place, name in enumerate(names):
         others = [*names[:place], *names[place + 1 :]]
@@ -88,8 +94,8 @@ def lower_first(sentence: str) -> str:
 
 
 def quoted(value: object) -> str:
-    """A value in single quotes, shortened."""
-    return f"'{shorten(str(value))}'"
+    """A value in single quotes, shortened, with the blanks at its ends marked."""
+    return f"'{shorten(_with_blanks_marked(str(value)))}'"
 
 
 def listing(values: Iterable[object], most: int = 6) -> str:

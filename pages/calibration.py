@@ -12,6 +12,7 @@ from diagnostics.checks.calibration import (
     recalibrated_tables,
 )
 from diagnostics.runs.run import Run
+from diagnostics.text import visible
 from diagnostics.ui import choices, frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Section
@@ -80,7 +81,7 @@ def target_control(run: Run) -> None:
         "Probability of",
         options,
         index=None,
-        format_func=lambda name: name if name in classes else "Top label",
+        format_func=lambda name: visible(name) if name in classes else "Top label",
         placeholder=usual_target(run),
         disabled=not options,
         accept_new_options=len(run.classes) > MOST_LISTED,

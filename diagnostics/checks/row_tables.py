@@ -135,8 +135,10 @@ def _coordinates(part: Predictions, numbers: Array) -> dict[str, Array]:
     if axes < 2:
         return {}
     numbered = tuple(f"axis_{axis}" for axis in range(axes))
-    along_axes = part.coordinates(numbers)
-    return dict(zip(_AXIS_NAMES.get(axes, numbered), along_axes, strict=True))
+    names = _AXIS_NAMES.get(axes, numbered)
+    if part.has_sequences and part.head.vocabulary is not None:
+        names = ("document", "position")
+    return dict(zip(names, part.coordinates(numbers), strict=True))
 
 
 def _prediction(part: Predictions, ascending: Array) -> dict[str, Array]:

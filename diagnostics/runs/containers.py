@@ -1,7 +1,7 @@
 """What people have in hand: model outputs, lists of batches, and frames with names and an index."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,11 +34,26 @@ def are_uneven_batches(values: Any) -> bool:
     return len({tuple(np.shape(batch)) for batch in values}) > 1
 
 
-def joined_batches(labels: Any, scores: Sequence[Any], axis: int | None) -> tuple[Any, Array]:
-    """All rows of uneven batches, one after the other. The labels may be joined already."""
+def are_batches_of_sequences(values: Any) -> bool:
+    """Whether this is a list of arrays or tensors of shape (batch, time, K) or (batch, K, time)."""
+    if not isinstance(values, list | tuple) or not values:
+        return False
+    return len(getattr(values[0], "shape", ())) == 3
+
+
+class Joined(NamedTuple):
+    """All rows of some batches, one after the other, and the shape that each batch's rows had."""
+
+    labels: Any
+    scores: Array
+    row_shapes: list[tuple[int, ...]]
+
+
+def joined_batches(labels: Any, scores: Sequence[Any], axis: int | None) -> Joined:
+    """The rows of batches that may be uneven. The labels may be joined already."""
     batches = [as_array(batch, "scores") for batch in scores]
-    if not isinstance(labels, list | tuple) or not hasattr(labels[0], "shape"):
-        return labels, _rows([np.moveaxis(batch, axis or -1, -1) for batch in batches])
+    if not _come_in_batches(labels, len(batches)):
+        return _joined(labels, [np.moveaxis(batch, axis or -1, -1) for batch in batches])
     if len(labels) != len(batches):
         raise InputError(
             f"There are {len(labels):,} batches of labels, and {len(batches):,} of scores."
@@ -60,15 +75,23 @@ def joined_batches(labels: Any, scores: Sequence[Any], axis: int | None) -> tupl
             )
         flat_labels.append(truth.reshape(rows, -1))
         moved.append(batch)
-    return np.concatenate(flat_labels), _rows(moved)
+    return _joined(np.concatenate(flat_labels), moved)
 
 
-def _rows(batches: Sequence[Array]) -> Array:
+def _come_in_batches(labels: Any, count: int) -> bool:
+    if not isinstance(labels, list | tuple) or not labels:
+        return False
+    are_lists = isinstance(labels[0], list) and len(labels) == count  # as a tokenizer gives them
+    return are_lists or len(getattr(labels[0], "shape", ())) > 0
+
+
+def _joined(labels: Any, batches: Sequence[Array]) -> Joined:
     tables = [b[:, None] if b.ndim == 1 else b.reshape(-1, b.shape[-1]) for b in batches]
     widths = sorted({table.shape[1] for table in tables})
     if len(widths) > 1:
         raise InputError(f"The batches differ in their number of classes: {widths}.")
-    return np.concatenate(tables)
+    row_shapes = [batch.shape[:-1] or batch.shape for batch in batches]
+    return Joined(labels, np.concatenate(tables), row_shapes)
 
 
 def joined_values(values: Any, name: str) -> Any:

@@ -50,13 +50,11 @@ def as_vocabulary(given: Any) -> Vocabulary:
             " takes the tokens in the order of their ids, a dict, a tokenizer or its file, "
             f"and not a {type(given).__name__}.",
         )
-    return vocabulary_of(_in_id_order(dict(enumerate(given))))
+    return vocabulary_of(_as_texts(list(given)))
 
 
 def _in_id_order(entries: Mapping[Any, Any]) -> list[str]:
     """From ids to tokens, or the other way. An id may have no token."""
-    if not entries:
-        raise InputError("The vocabulary has no tokens. ", _REMEDY)
     if _are_whole_numbers(entries):
         token_of = entries
     elif _are_whole_numbers(entries.values()):
@@ -66,11 +64,19 @@ def _in_id_order(entries: Mapping[Any, Any]) -> list[str]:
     else:
         raise InputError("The vocabulary does not pair each token with an id. ", _REMEDY)
 
-    if len(token_of) < len(entries) or min(token_of) < 0:
+    if len(token_of) < len(entries) or min(token_of, default=0) < 0:
         raise InputError("Each token of the vocabulary needs an id of its own, from 0 on.")
-    count = int(max(token_of)) + 1
+    count = int(max(token_of, default=-1)) + 1
     limits.require_at_most(count, limits.MAX_CLASSES, "tokens", _REMEDY)
-    return [_as_text(token_of.get(index), index) for index in range(count)]
+    return _as_texts(list(map(token_of.get, range(count))))
+
+
+def _as_texts(tokens: list[Any]) -> list[str]:
+    if not tokens:
+        raise InputError("The vocabulary has no tokens. ", _REMEDY)
+    if set(map(type, tokens)) == {str}:
+        return tokens
+    return [_as_text(token, index) for index, token in enumerate(tokens)]
 
 
 def _are_whole_numbers(values: Iterable[Any]) -> bool:

@@ -12,10 +12,11 @@ import streamlit as st
 from diagnostics.checks.row_tables import is_users_column
 from diagnostics.tables import cells
 from diagnostics.tables.frames import frame_as_table
-from diagnostics.text import shorten
+from diagnostics.text import shorten, visible
 from diagnostics.views.section import Table
 
 _LONGEST_CELL = 10_000  # characters: a few pages, which a double click on the cell shows
+_LONGEST_TOKEN = 100  # a longer text is prose, and keeps its line breaks
 _NEEDS_AN_EXPONENT = 1e4  # from here on, in four significant digits
 _LARGEST_EXACT = 2**53 - 1  # a browser holds no larger whole number
 _CLASS_COLUMNS = ("label", "predicted", "suggested", "class", "worst_label")  # 7 is a name there
@@ -108,5 +109,10 @@ def _pattern_of(written: list[str]) -> str | None:
 
 def _as_text(column: cells.Column) -> Shown:
     texts = cells.as_text(column).to_pylist()
-    shortened = [text and shorten(text, _LONGEST_CELL) for text in texts]
-    return Shown(pa.array(shortened, pa.string()))
+    return Shown(pa.array([text and _cell(text) for text in texts], pa.string()))
+
+
+def _cell(text: str) -> str:
+    if len(text) <= _LONGEST_TOKEN:
+        return visible(text)
+    return shorten(text, _LONGEST_CELL)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostics.checks.result import Result
-from diagnostics.text import number, percent
+from diagnostics.text import number, percent, visible
 
 if TYPE_CHECKING:
     from diagnostics.views.coloured_text import ColouredText
@@ -49,7 +49,7 @@ def _cell_text(value: object, is_share: bool) -> str:
     if value is None:
         return ""
     if not isinstance(value, float | np.floating):
-        return str(value)
+        return visible(str(value))
     if is_share:
         return percent(float(value))
     return number(float(value))

@@ -1,6 +1,7 @@
 """A run's recalibrated rows, as tables that `read` takes back as the same run."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ from diagnostics.checks.calibration.saved_names import group_name, rivals_set_as
 from diagnostics.checks.row_tables import class_names, with_users_columns
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.binary import positive_index
+from diagnostics.runs.classes import numbered
 from diagnostics.runs.from_arrays import DEFAULT_IGNORE_LABEL
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
@@ -21,6 +23,7 @@ _STARTS_OF_FORMULAS = ("=", "+", "-", "@")
 
 def recalibrated_tables(run: Predictions, calibrator: Calibrator) -> Iterator[pa.Table]:
     """The recalibrated predictions a part at a time, with their labels, weights and groups."""
+    run = _with_ids_for_tokens(run)
     beside = _weights_and_groups(run)
     without_rivals = rivals_set_aside(run)
     for positions in in_parts(run, np.arange(len(run))):
@@ -30,6 +33,14 @@ def recalibrated_tables(run: Predictions, calibrator: Calibrator) -> Iterator[pa
         ours |= _score_columns(run, positions, p)
         ours |= {name: values[positions] for name, values in beside.items()}
         yield with_users_columns(without_rivals, positions, ours)
+
+
+def _with_ids_for_tokens(run: Predictions) -> Predictions:
+    """A header does not keep the space of " the", so tokens are written as their ids."""
+    if run.head.vocabulary is None and all(name == name.strip() for name in run.classes):
+        return run
+    head = replace(run.head, classes=numbered(len(run.classes)), vocabulary=None)
+    return replace(run, head=head)
 
 
 def _weights_and_groups(run: Predictions) -> dict[str, Array]:
@@ -58,6 +69,7 @@ def _has_one_label_column(run: Predictions) -> bool:
         return True
     words = [name for name in run.classes if not is_number(name)]
     has_formulas = any(name.startswith(_STARTS_OF_FORMULAS) for name in words)
+    has_formulas |= bool(words) and any(name.startswith("+") for name in run.classes)
     has_ignored = str(DEFAULT_IGNORE_LABEL) in run.classes
     return run.labels.ndim == 1 and not (has_formulas or has_ignored)
 

@@ -12,7 +12,7 @@ from diagnostics.maths.links import sigmoid
 from diagnostics.maths.losses import cell_losses
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
-from diagnostics.text import number, quoted
+from diagnostics.text import number, quoted, visible
 
 _MOST_OUTCOMES = 10  # few enough to edit by hand
 _SUM_ROUNDING = 1e-5  # a sum this close to 1 hardly shows in the loss
@@ -77,7 +77,7 @@ def _every_class(part: Predictions, position: int) -> pd.DataFrame:
         truth[part.labels[position]] = 1
     else:
         truth = part.labels[position]
-    return pd.DataFrame({"outcome": list(part.classes), "P": truth, "Q": predicted})
+    return pd.DataFrame({"outcome": list(map(visible, part.classes)), "P": truth, "Q": predicted})
 
 
 def _no_and_yes(part: Predictions, position: int, column: int) -> Array:

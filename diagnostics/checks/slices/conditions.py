@@ -8,7 +8,7 @@ import numpy as np
 
 from diagnostics.checks.slices.features import Feature
 from diagnostics.maths.arrays import Array
-from diagnostics.text import shorten
+from diagnostics.text import shorten, visible
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class HasCode:
         name = shorten(self.feature.name)
         if self.code == self.feature.empty_code:
             return f"{name} is empty"
-        return f"{name} = {shorten(self.feature.levels[self.code])}"
+        return f"{name} = {shorten(visible(self.feature.levels[self.code]))}"
 
 
 @dataclass(frozen=True)

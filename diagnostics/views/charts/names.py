@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from diagnostics.text import visible
 from diagnostics.views.lazy_altair import Chart, alt
 
 # In characters.
@@ -32,6 +33,7 @@ def name_axis(names: Sequence[str], room: int | None = None) -> NameAxis:
 
     With `room`, all stand beside them, cut to so many pixels.
     """
+    names = list(map(visible, names))
     plain = {"ticks": False, "domain": False, "labelOverlap": False, "grid": False}
     if room or max(map(len, names), default=0) <= _LONGEST_BESIDE:
         written = _distinct(names)

@@ -11,7 +11,7 @@ from pathlib import Path
 from diagnostics.checks.findings import Finding
 from diagnostics.checks.result import Result
 from diagnostics.errors import Spelling, spelled
-from diagnostics.text import printable
+from diagnostics.text import printable, visible
 from diagnostics.views.section import KeyNumber
 
 _WORD_FOR_LEVEL = {"pass": "Pass", "warn": "Warning", "fail": "Fail", "note": "Note"}
@@ -89,7 +89,7 @@ def preview_html(cells: Mapping[str, Sequence[str]], roles: Mapping[str, str]) -
     for name, texts in cells.items():
         style = ' class="dx-used"' if name in roles else ""
         header = f"<th{style}><small>{roles.get(name, '')}</small>{escaped(name)}</th>"
-        columns.append([header, *(f"<td{style}>{escaped(text)}</td>" for text in texts)])
+        columns.append([header, *(f"<td{style}>{escaped(visible(text))}</td>" for text in texts)])
     rows = [f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True)]
     return f'<div class="dx-preview"><table>{"".join(rows)}</table></div>'
 

@@ -8,6 +8,7 @@ from diagnostics.tables.spelling import NUMBER
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _JUST_A_NUMBER = rf"^\s*{NUMBER}%?\s*$"  # its sign starts no formula
+_WORD = r"^\s*\pL+\s*$"
 
 
 def spreadsheet_safe(table: pa.Table) -> pa.Table:
@@ -27,5 +28,7 @@ def _inert(text: cells.Column) -> cells.Column:
     if not starts_like_a_formula.any():
         return text
     is_formula = starts_like_a_formula & ~cells.matches(text, _JUST_A_NUMBER)
+    if cells.matches(text, _WORD).any():  # among words, +1 is a token, and would lose its sign
+        is_formula |= cells.matches(text, r"^\s*\+")
     marked = pc.utf8_replace_slice(text, 0, 0, "'")
     return pc.if_else(is_formula, marked, text)

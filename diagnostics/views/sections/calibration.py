@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostics.checks.calibration import CalibrationResult, Method, Split, check_calibration
-from diagnostics.text import number, p_text, percent, quoted, shorten
+from diagnostics.text import number, p_text, percent, quoted, shorten, visible
 from diagnostics.views.charts import waterfall
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import recalibration, reliability_charts
@@ -53,7 +53,7 @@ def calibration_section(
 
 def _key_numbers(result: CalibrationResult) -> list[KeyNumber]:
     # Beside a verdict on every class, it must be plain that these figures are of one target.
-    whose = "" if result.evidence.of_classes is None else f"{shorten(result.target, 30)}, "
+    whose = "" if result.evidence.of_classes is None else f"{shorten(visible(result.target), 30)}, "
     beside_slope = "no finite fit"
     if result.slope is not None:
         beside_slope = f"intercept {number(result.intercept, 2)}"

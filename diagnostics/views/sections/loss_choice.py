@@ -5,7 +5,7 @@ import math
 from diagnostics.checks.loss import LossResult
 from diagnostics.checks.rows import RowFilter, WorstRows
 from diagnostics.maths.information import per_nat
-from diagnostics.text import counted, number, shorten
+from diagnostics.text import counted, number, shorten, visible
 
 _LONGEST_NAME = 200  # characters: the charts cut long names, so here is room for the whole
 
@@ -44,7 +44,7 @@ def _conditions(result: LossResult, chosen: RowFilter) -> list[str]:
 
 
 def _name(result: LossResult, index: int) -> str:
-    return f"'{shorten(result.run.classes[index], _LONGEST_NAME)}'"
+    return f"'{shorten(visible(result.run.classes[index]), _LONGEST_NAME)}'"
 
 
 def _losses(result: LossResult, chosen: RowFilter) -> str:

@@ -14,6 +14,7 @@ from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.information import weigh
 from diagnostics.maths.scores import CLIPPED_LOSS
 from diagnostics.maths.sums import Tally
+from diagnostics.runs.classes import numbered
 from diagnostics.runs.labels import IGNORED
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
@@ -121,8 +122,9 @@ def _by_class(outcomes: Outcomes, values: Array, softmaxes: int) -> Array:
 def pad_classes(run: Run) -> list[int]:
     """The classes that may stand for padding: the ignored label if it is one, or usual ids."""
     ignored = run.origin.ignore_label
-    if ignored is not None and ignored in run.classes:
-        return [run.classes.index(ignored)]
+    labels = run.classes if run.head.vocabulary is None else numbered(len(run.classes))
+    if ignored is not None and ignored in labels:
+        return [labels.index(ignored)]
     return sorted({index % len(run.classes) for index in _USUAL_PAD_IDS})
 
 
