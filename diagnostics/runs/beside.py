@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array
+from diagnostics.runs.documents import places_of
 from diagnostics.runs.groups import Grouping, grouping
 from diagnostics.runs.sequence_columns import Known, Order, Stated, checked_order, find_readings
 from diagnostics.runs.sequences import SequenceColumns
@@ -54,6 +55,28 @@ class Beside(NamedTuple):
 def stated_in(options: RowOptions) -> Stated:
     """What the keywords say about the columns that put the rows in sequences."""
     return Stated(options.get("document"), options.get("position"), options.get("token"))
+
+
+def with_column(extra: pa.Table | None, name: str, values: Any) -> tuple[pa.Table, str]:
+    """`extra` with one more column, and the name that was free for it."""
+    if extra is None or not extra.num_columns:
+        return pa.table({name: values}), name
+    while name in extra.column_names:
+        name += "_"
+    return extra.append_column(name, [values]), name
+
+
+def with_places(
+    extra: pa.Table | None, stated: Stated, lengths: Array
+) -> tuple[pa.Table | None, Stated]:
+    """With each row's document and position in sequences of these lengths, unless it has them."""
+    documents, positions = places_of(lengths)
+    document, position, token = stated
+    if document is None:
+        extra, document = with_column(extra, "document", documents)
+    if position is None:
+        extra, position = with_column(extra, "position", positions)
+    return extra, Stated(document, position, token)
 
 
 def read_beside(extra: pa.Table | None, labels: Array, group: Any, known: Known) -> Beside:

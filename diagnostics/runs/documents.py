@@ -1,6 +1,8 @@
 """Values that come as a list of documents or of batches, which may differ in length."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +10,9 @@ import pandas as pd
 
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, as_array
+from diagnostics.runs.sequences import are_sequences
+
+_LEAST_DOCUMENTS = 8  # fewer arrays of different lengths may as well be a few splits of a table
 
 
 class Flat(NamedTuple):
@@ -19,8 +24,34 @@ class Flat(NamedTuple):
     @property
     def lengths(self) -> Array:
         """Of each sequence: the last axis of an array is time."""
-        counts = [math.prod(shape[:-1]) for shape in self.shapes]
-        return np.repeat([shape[-1] for shape in self.shapes], counts)
+        return _lengths(self.shapes)
+
+
+def _lengths(shapes: Sequence[tuple[int, ...]]) -> Array:
+    counts = [math.prod(shape[:-1]) for shape in shapes]
+    return np.repeat([shape[-1] for shape in shapes], counts)
+
+
+def lengths_in_scores(row_shapes: Sequence[tuple[int, ...]], are_tokens: bool) -> Array | None:
+    """Of each sequence, if the rows of some arrays of scores are (batch, time) or just (time,)."""
+    axes = set(map(len, row_shapes))
+    have_a_time_axis = axes == {2} and any(map(are_sequences, row_shapes))
+    # A loader's batches of plain samples have one size, but for the last.
+    most_differ = 2 * max(Counter(row_shapes).values()) < len(row_shapes)
+    vary_as_texts_do = most_differ and len(row_shapes) >= _LEAST_DOCUMENTS
+    if have_a_time_axis or (axes == {1} and (are_tokens or vary_as_texts_do)):
+        return _lengths(row_shapes)
+    return None
+
+
+def groups_by_row(given: Any, lengths: Array | None) -> Any:
+    """The keyword `group`, which may have a value for each sequence of these lengths."""
+    if given is None or isinstance(given, str):
+        return given
+    values = flat(given, "groups").values
+    if lengths is not None and len(values) == len(lengths):
+        return np.repeat(values, lengths)
+    return values
 
 
 def flat(given: Any, name: str) -> Flat:

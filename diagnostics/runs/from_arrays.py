@@ -15,8 +15,9 @@ from diagnostics.maths.probabilities import normalized
 from diagnostics.maths.scores import Kind, Scores, Seal
 from diagnostics.runs import meaning
 from diagnostics.runs.axes import LAST, class_axis, classes_last
-from diagnostics.runs.beside import RowOptions, read_beside, stated_in
+from diagnostics.runs.beside import RowOptions, read_beside, stated_in, with_places
 from diagnostics.runs.containers import (
+    are_batches_of_sequences,
     are_uneven_batches,
     headers_of,
     joined_batches,
@@ -24,6 +25,7 @@ from diagnostics.runs.containers import (
     require_one_order,
     scores_inside,
 )
+from diagnostics.runs.documents import groups_by_row, lengths_in_scores
 from diagnostics.runs.guesses import confirm
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import LABELLED, Encoded, ignored_number
@@ -74,8 +76,11 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
         {"labels": labels, "scores": scores, "weights": weights, "features": extra, "groups": group}
     )
     axis = options.get("class_axis")
-    if are_uneven_batches(scores):
-        labels, scores = joined_batches(labels, scores, axis)
+    has_tokens = options.get("vocabulary") is not None  # so three axes are no image
+    lengths = None
+    if are_uneven_batches(scores) or (has_tokens and are_batches_of_sequences(scores)):
+        labels, scores, row_shapes = joined_batches(labels, scores, axis)
+        lengths = lengths_in_scores(row_shapes, has_tokens)
         axis = None
 
     array = as_floats(scores, kind)
@@ -98,9 +103,13 @@ def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> In
     if settled.score_order is not None:
         values = values[..., settled.score_order]
 
-    has_tokens = choices.vocabulary is not None
-    known = Known(stated_in(options), row_shape, has_scores=True, has_tokens=has_tokens)
-    beside = read_beside(extra_table(extra, len(truth)), encoded.labels, group, known)
+    extra = extra_table(extra, len(truth))
+    stated = stated_in(options)
+    if lengths is not None:
+        extra, stated = with_places(extra, stated, lengths)
+        group = groups_by_row(group, lengths)
+    known = Known(stated, row_shape, has_scores=True, has_tokens=has_tokens)
+    beside = read_beside(extra, encoded.labels, group, known)
     notes = beside.notes
     origin = Origin(
         name=options.get("name", "predictions"),

@@ -8,9 +8,9 @@ import pyarrow as pa
 from diagnostics.errors import InputError, Message
 from diagnostics.maths.arrays import Array, as_floats, first
 from diagnostics.runs import loss_labels
-from diagnostics.runs.beside import RowOptions, read_beside, stated_in
+from diagnostics.runs.beside import RowOptions, read_beside, stated_in, with_column, with_places
 from diagnostics.runs.containers import require_one_order
-from diagnostics.runs.documents import Flat, flat, places_of
+from diagnostics.runs.documents import Flat, flat, groups_by_row
 from diagnostics.runs.from_arrays import Interpreted, choices_in, extra_table, flat_weights
 from diagnostics.runs.given_losses import LossScale, without_first_tokens
 from diagnostics.runs.labels import Encoded, LabelEncoder
@@ -141,13 +141,7 @@ class _Rows:
 
     def groups(self, given: Any) -> Any:
         """The keyword `group`, which may have a value for each document."""
-        if given is None or isinstance(given, str):
-            return given
-        values = flat(given, "groups").values
-        lengths = self._losses.lengths
-        if len(values) == len(lengths) and self._are_sequences:
-            return np.repeat(values, lengths)
-        return values
+        return groups_by_row(given, self._losses.lengths if self._are_sequences else None)
 
     @property
     def _are_sequences(self) -> bool:
@@ -171,22 +165,13 @@ class _Rows:
 
     def _number_the_documents(self) -> None:
         lengths = self._losses.lengths
-        documents, positions = places_of(lengths)
         self.shape = self.values.shape
         self.description = counted(len(lengths), "sequence")
-        if self.stated.document is None:
-            self.stated = self.stated._replace(document=self._add("document", documents))
-        if self.stated.position is None:
-            self.stated = self.stated._replace(position=self._add("position", positions))
+        self.extra, self.stated = with_places(self.extra, self.stated, lengths)
 
     def _add(self, name: str, values: Any) -> str:
         """Adds a column to `extra`, and returns the name that was free for it."""
-        if self.extra is None or not self.extra.num_columns:
-            self.extra = pa.table({name: values})
-            return name
-        while name in self.extra.column_names:
-            name += "_"
-        self.extra = self.extra.append_column(name, [values])
+        self.extra, name = with_column(self.extra, name, values)
         return name
 
 
