@@ -13,6 +13,7 @@ NAMES = {
     "visitors": "the dashboard's latency, traffic and memory",
     "large": "files larger than memory (writes 7 GB to a temporary folder)",
     "log_reading": "reading a training log of a million steps, in each format",
+    "token_reading": "reading the losses of ten million tokens, in each format",
     "model_rates": "false alarms and causes named by `diagnose`, on really fitted models",
     "init_rates": "false alarms and faults named at init",
     "sklearn_rates": "false alarms and faults named, on fresh scikit-learn MLPs",

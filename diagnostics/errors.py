@@ -192,9 +192,9 @@ class AmbiguousInputError(InputError):
 class NotPredictionsError(InputError):
     """What was given as predictions is a training log."""
 
-    def __init__(self, place: Place | None = None) -> None:
+    def __init__(self, place: Place | None = None, otherwise: str = "") -> None:
         problem = "It is a training log, and holds no predictions. Open it with "
-        super().__init__(problem, Command("curve"), ".", place=place)
+        super().__init__(problem, Command("curve"), ".", otherwise, place=place)
 
 
 @contextmanager

@@ -7,10 +7,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from diagnostics.errors import InputError, NotPredictionsError, Place
+from diagnostics.errors import InputError, Message, NotPredictionsError, Option, Place
 from diagnostics.inputs.formats.source import Source
 from diagnostics.inputs.options import Options
-from diagnostics.tables import cells
+from diagnostics.tables import cells, names, token_names
 
 _WORD_OF_A_LOG = re.compile("loss|step|epoch|iter|batch|cost|entropy|nll", re.IGNORECASE)
 _CELLS_SEARCHED = 50  # of the first row, where printed lines have their words
@@ -50,8 +50,16 @@ class LogGuard:
         from diagnostics.inputs.logs.mistaken import is_training_log
 
         if is_training_log(self._given, self._options, self._table):
-            raise NotPredictionsError(Place(self._name)) from None
+            raise NotPredictionsError(Place(self._name), self._otherwise) from None
         self._is_cleared = True
+
+    @property
+    def _otherwise(self) -> str:
+        """Without steps, losses that fall may as well be rows that were sorted."""
+        header = [] if self._table is None else self._table.column_names
+        if any(map(token_names.is_plain_loss, header)) and not any(map(names.is_run, header)):
+            return Message(" If each row is a sample, name its loss with ", Option("losses"), ".")
+        return ""
 
 
 def _has_word_of_a_log(table: pa.Table) -> bool:

@@ -97,7 +97,9 @@ class Scan:
 
     def add_up(self, work: Callable[[pa.Table], T], columns: Sequence[str]) -> T:
         """The merged results of `work` on the chosen rows, of which it needs these columns."""
-        return self.add_up_numbered(partial(_without_numbers, work), columns, self.where)
+        needed = _with_conditions(columns, self.where)
+        on_piece = partial(_on_chosen_rows, partial(_without_numbers, work), needed, self.where)
+        return self._over_all(on_piece, needed)
 
     def add_up_numbered(
         self,
@@ -105,12 +107,15 @@ class Scan:
         columns: Sequence[str],
         where: Sequence[Condition],
     ) -> T:
-        """As `add_up`, for the rows that meet `where`. `work` is also given their numbers."""
+        """As `add_up`, for each row that meets `where`, blank or not. `work` gets their numbers."""
         needed = _with_conditions(columns, where)
         on_piece = partial(_on_chosen_rows, work, needed, where)
+        return self._over_all(on_piece, needed if self.source.keeps_blank_cells else None)
+
+    def _over_all(self, on_piece: Callable[[Piece], T], columns: Sequence[str] | None) -> T:
         if not self.streams:
             return on_piece(Piece.holding(self.table))
-        return over_pieces(on_piece, self.source.pieces(needed), self.mapper, "Reading the labels")
+        return over_pieces(on_piece, self.source.pieces(columns), self.mapper, "Reading the labels")
 
     def _spread_out(
         self, where: Sequence[Condition], columns: Sequence[str] | None = None

@@ -45,6 +45,8 @@ _CAREFUL_CELLS = 2**19  # held as Python strings at one time
 class TextSource(Source):
     """A delimited file. Its dialect, header and style of numbers are told from its first lines."""
 
+    keeps_blank_cells = False
+
     def __init__(
         self,
         path: Path,

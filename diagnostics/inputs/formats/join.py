@@ -39,6 +39,7 @@ class JoinedSource(Source):
         self.shortlists = scores.shortlists
         self.new_names = scores.new_names
         self.document = scores.document
+        self.keeps_blank_cells = labels.keeps_blank_cells
 
         ours = scores.first_rows
         theirs = labels.first_rows

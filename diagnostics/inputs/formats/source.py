@@ -58,6 +58,7 @@ class Source(ABC):
     shortlists: tuple[Listed, ...] = ()  # scores of a row's best few classes; the table has the top
     new_names: Mapping[str, tuple[str, ...]] = {}  # the columns that a reshaped one became
     document: str | None = None  # the column that says which list a row came from
+    keeps_blank_cells = True  # False if rows go missing where just the columns asked for are blank
     is_remote = False  # whether its pieces are best loaded by Dask
     # Roles are found among the columns of `first_rows`, so every later piece must have those.
     _first_schema: pa.Schema | None = None

@@ -86,7 +86,8 @@ def token_rows(table: pa.Table, losses: str, stated_token: str | None) -> TokenR
                 columns[name] = _without_first(listed, lengths)
                 notes.append(f"the first entry of each list in {quoted(name)} has no loss")
             elif is_needed:
-                raise _other_length(first(extra_entries != 0), name, listed, lengths)
+                usual = int(np.median(extra_entries) == 1)
+                raise _other_length(first(extra_entries != usual), name, listed, lengths)
         elif _is_short(column) and not token_names.is_loss(name):  # a sum or a mean of the list
             columns[name] = _repeated(column, parents)
     left_out = [name for name in table.column_names if name not in columns]

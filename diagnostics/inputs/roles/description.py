@@ -4,7 +4,7 @@ from diagnostics.errors import Message, Option
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.runs.classes import match_names
-from diagnostics.tables import names
+from diagnostics.tables import names, token_names
 from diagnostics.tables.selection import as_option_value
 from diagnostics.text import listing, quoted
 
@@ -20,6 +20,8 @@ def describe(plan: Plan, survey: Survey) -> Message:
         f"{_scores(plan)} from {quoted(as_option_value(plan.scores, columns))}",
         *_label_numbers(plan),
     ]
+    if plan.predicted is None and plan.scale == "log" and token_names.is_plain_loss(plan.scores[0]):
+        parts.append(Message("for those of each row's true class, set ", Option("losses")))
     if plan.normalize:
         parts.append("rows rescaled to sum to 1")
     parts += weights_and_rows(plan.weight, survey)

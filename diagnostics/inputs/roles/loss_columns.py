@@ -1,6 +1,7 @@
 """Whether a table gives each row's loss in place of scores, and in which column."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -13,9 +14,12 @@ from diagnostics.runs.sequence_columns import NO_COLUMN, token_column
 from diagnostics.tables import names, token_names
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import Names
+from diagnostics.tables.spelling import truth_value
 from diagnostics.text import listing, quoted
 
 _MOST_USUAL_LOSS = 20.0  # nats: guessing among a million classes costs 14
+_MOST_COMPARED = 20  # columns
+_SAME_LOSS = 1e-3  # three printed decimals
 _OF_MONEY = names.word_set("claim claims premium policy insured profit revenue amount paid")
 _OF_A_SAMPLE = names.word_set("text sentence prompt image sample example")
 _OF_A_LOG = names.word_set("step steps epoch epochs iter iteration batch lr time timestamp")
@@ -40,6 +44,7 @@ def find_losses(survey: Survey) -> str | None:
 
     # A perplexity or a count of bits beside a loss only says it again.
     named = [name for name in named if token_names.other_unit(name) is None] or named
+    named = _each_once(sample, named)
     if len(named) > 1 and _may_be_runs(survey, named):
         raise AmbiguousInputError("Which column holds each row's loss?", "losses", named)
     doubts = [_doubt(survey, name) for name in named]
@@ -89,6 +94,18 @@ def _holds_numbers(sample: Sample, name: str) -> bool:
     return sample.is_scalar(name) or not sample.labels(name)
 
 
+def _each_once(sample: Sample, named: Sequence[str]) -> list[str]:
+    """Without those that repeat another, as `nll` does `logprob`. A plain name comes first."""
+    sizes = {name: abs(sample.matrix([name])) for name in named[:_MOST_COMPARED]}
+    kept: list[str] = []
+    for name in sorted(sizes, key=token_names.is_plain_loss, reverse=True):
+        are_alike = partial(np.allclose, sizes[name], rtol=0, atol=_SAME_LOSS, equal_nan=True)
+        is_said_again = token_names.is_plain_loss(name) and any(are_alike(sizes[n]) for n in kept)
+        if not is_said_again:
+            kept.append(name)
+    return [name for name in named if name in kept or name not in sizes]
+
+
 def truth_columns(survey: Survey) -> list[str]:
     """The columns that are given as the labels, or else those that are named so."""
     given = survey.sample.resolve(survey.options.label, "label")
@@ -114,10 +131,15 @@ def _has_scores(survey: Survey, named: Sequence[str]) -> bool:
     if is_of_tokens:
         return False
     score = roles.scores[0]
-    if score not in named or score.casefold() in map(str.casefold, classes):  # as in win or loss
+    if score.casefold() in map(str.casefold, classes):  # as in win or loss
         return True
-    is_of_one_class = len(classes) <= 2 or roles.predicted is not None
-    return names.has_word(score, names.LOG_PROBABILITY) and is_of_one_class
+    # Any column of two values passes for labels, such as the source of a text.
+    has_labels = bool(truths) or all(truth_value(name) is not None for name in classes)
+    if score not in named:
+        return has_labels or names.is_plain(score) or names.named_kind([score]) is not None
+    is_of_one_class = (has_labels and len(classes) <= 2) or roles.predicted is not None
+    names_a_class = not token_names.is_plain_loss(score)
+    return token_names.is_log_probability(score) and (is_of_one_class or names_a_class)
 
 
 def _names_other_scores(survey: Survey, named: Sequence[str], truths: Sequence[str]) -> bool:
