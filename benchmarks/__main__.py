@@ -23,6 +23,7 @@ NAMES = {
     "curve_rates": "false alarms and faults named in training curves (needs the `peers` extra)",
     "curve_speed": "a log of a million steps against other tools (needs the `peers` extra)",
     "explain_rates": "error rates of slices, comparisons and suspect labels",
+    "losses_rates": "verdicts and slices on runs that have losses and no scores",
     "compare_rates": "causes named across checkpoints, and how often a gap's interval holds",
     "checkpoints": "time, memory and traffic of comparing up to 100 checkpoints",
 }

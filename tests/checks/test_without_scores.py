@@ -142,6 +142,13 @@ def test_an_unshifted_or_untrained_language_model_fails(loss):
     assert dx.check_loss(text_run(3000, 4.0)).tone == "pass"
 
 
+def test_a_few_high_ids_in_sequences_are_words_and_a_few_low_ones_tags():
+    labels = np.arange(2000).reshape(20, 100) % 50
+    losses = np.random.default_rng(0).gamma(4, 5.2 / 4, labels.shape)
+    assert dx.check_loss(dx.Predictions.from_losses(losses, labels + 9000)).tone == "note"
+    assert dx.check_loss(dx.Predictions.from_losses(losses, labels)).tone == "fail"
+
+
 def test_an_untrained_model_of_characters_fails():
     labels = np.random.default_rng(0).geometric(0.15, 5000).clip(max=25)
     losses = np.log(65) + np.resize([-0.1, 0.1], 5000)
@@ -236,8 +243,9 @@ def test_a_rise_across_checkpoints_is_measured_but_not_split():
 
 
 @pytest.mark.parametrize("labelled", [True, False])
-def test_a_slice_is_hard_and_never_biased(labelled):
-    scored, losses = twins(labelled=labelled, rows=3000)
+@pytest.mark.parametrize("options", [{}, {"group": np.arange(3000) // 5}])
+def test_a_slice_is_hard_and_never_biased(options, labelled):
+    scored, losses = twins(labelled=labelled, rows=3000, **options)
     result = dx.find_slices(losses, by="region")
     (found,) = result.slices
     assert (found.kind, found.observed, result.tone) == ("hard", None, "note")

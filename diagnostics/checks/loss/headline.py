@@ -31,9 +31,6 @@ def headline(evidence: Evidence, findings: tuple[Finding, ...]) -> str:
         finding = against_frequencies(evidence)
         if finding is not None and finding.kind is NO_BASELINE:
             return f"{stated}. These labels give no fair baseline to judge it by."
-        if not evidence.shows_prior:  # its loss is only bounded, so the gap has no figure
-            side = "lower" if finding is None else "higher"
-            return f"{stated}, {side} than guessing from the class frequencies."
 
     sentence = f"{stated}, {_against_baseline(evidence)}."
     if any(finding.kind is TOO_FEW_ROWS for finding in findings):
@@ -49,6 +46,9 @@ def _is_a_cause(finding: Finding) -> bool:
 def _against_baseline(evidence: Evidence) -> str:
     baseline = evidence.prior_loss
     name = "guessing from the class frequencies"
+    if evidence.has_unseen_classes and not evidence.run.head.has_scores:
+        side = "lower" if evidence.loss < baseline else "higher"  # by an unknown amount
+        return f"{side} than {name}"
     if evidence.has_unseen_classes:
         baseline = evidence.uniform_loss
         name = "a uniform guess"

@@ -10,7 +10,7 @@ import pandas as pd
 from diagnostics.checks.slices.conditions import HasCode, InRange
 from diagnostics.checks.slices.dates import periods
 from diagnostics.checks.slices.features import Feature, build_feature
-from diagnostics.checks.slices.rates import Event, Rates, usual_event
+from diagnostics.checks.slices.rates import Event, Rates, errors_of
 from diagnostics.errors import InputError, Option
 from diagnostics.maths.arrays import Array, largest
 from diagnostics.maths.inference import LEVEL, Interval, Mean
@@ -134,10 +134,7 @@ def _by_level(run: Predictions, feature: Feature) -> Split:
     losses = run.bounded_losses()
     excess_losses = run.weights * (losses - run.mean_of(losses).value)
     excess = np.bincount(feature.codes, excess_losses, feature.size)
-    gaps = np.zeros_like(excess)
-    if run.head.has_scores:
-        observed, predicted = usual_event(run).rates(run)
-        gaps = np.bincount(feature.codes, run.weights * (observed - predicted), len(excess))
+    gaps = np.bincount(feature.codes, run.weights * errors_of(run), len(excess))
     shown = sorted(largest(np.maximum(excess, np.abs(gaps)), _MOST_LEVELS).tolist())
 
     value_of_code = np.full(feature.size, len(shown), np.uint8)

@@ -67,12 +67,18 @@ def usual_event(run: Predictions) -> Event:
     return TOP_LABEL
 
 
+def errors_of(run: Predictions) -> Array:
+    """By how much each row is off: observed less predicted or, without scores, by its loss."""
+    if not run.head.has_scores:
+        losses = run.bounded_losses()
+        return np.asarray(losses - run.mean_of(losses).value)
+    observed, predicted = usual_event(run).rates(run)
+    return np.asarray(observed - predicted)
+
+
 @remembered
 def independent_rows(run: Predictions) -> float:
     """How many independent, equally weighted rows the run is worth, by the model's errors."""
     if run.groups is None and not run.is_weighted:
         return len(run)
-    if not run.head.has_scores:
-        return run.mean_of(run.bounded_losses()).effective_rows
-    observed, predicted = usual_event(run).rates(run)
-    return run.mean_of(observed - predicted).effective_rows
+    return run.mean_of(errors_of(run)).effective_rows

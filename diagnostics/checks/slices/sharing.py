@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostics.checks.slices.rates import usual_event
+from diagnostics.checks.slices.rates import errors_of
 from diagnostics.checks.slices.targets import Target
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.inference import effective_rows
@@ -44,8 +44,7 @@ class Sharing:
         if groups.max() >= len(groups):
             groups = np.unique(groups, return_inverse=True)[1]
         rows = np.bincount(groups).astype(float)
-        observed, predicted = usual_event(run).rates(run)
-        return cls(groups, observed - predicted, effective_rows(len(run), dot(rows, rows)))
+        return cls(groups, errors_of(run), effective_rows(len(run), dot(rows, rows)))
 
     def design_effect(
         self, target: Target, weights: Array, pulls: Array, meets: Sequence[Array]

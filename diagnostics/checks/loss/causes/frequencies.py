@@ -15,7 +15,7 @@ from diagnostics.checks.loss.causes.prior import (
     is_worse,
     too_few,
 )
-from diagnostics.checks.loss.evidence import NO_ENTROPY, Evidence
+from diagnostics.checks.loss.evidence import ENOUGH_ROWS, NO_ENTROPY, Evidence
 from diagnostics.errors import Message, Option
 
 NO_BASELINE = FindingKind(
@@ -23,8 +23,9 @@ NO_BASELINE = FindingKind(
 )
 # Tokens at large cost about 7.5 nats by their frequencies. One text's own tokens may cost far less,
 # but a language model cannot know them in advance.
-_MOST_LOSS_OF_HARD_TEXT = 7.5
-_MOST_CHARACTERS = 256  # sequences with more classes are taken for words, if no text says so
+_LOSS_OF_WORDS_AT_LARGE = 7.5
+_MOST_CHARACTERS = 256  # sequences with more classes, or higher ids, are taken for words
+_CLEAR_ERRORS = 2  # standard errors
 
 _CHECK_THE_ROWS = (
     "Check that the model is trained, and that its outputs and the labels were in the same order "
@@ -50,16 +51,12 @@ def against_frequencies(evidence: Evidence) -> Finding | None:
     if beats_prior(evidence):
         return None
 
-    is_text = evidence.run.head.vocabulary is not None
-    advice = _CHECK_THE_SHIFT if is_text else _CHECK_THE_ROWS
-    if _may_be_hard_text(evidence):
-        return _unsure(evidence)
+    if _may_be_words(evidence):
+        return _against_upper_bound(evidence)
     if is_worse(evidence):
-        return WORSE_THAN_PRIOR.found(comparison(evidence), advice)
-    if not evidence.shows_prior:
-        return _unsure(evidence)
+        return _symptom(WORSE_THAN_PRIOR, evidence)
     if is_level(evidence):
-        return NO_SKILL.found(comparison(evidence), advice)
+        return _symptom(NO_SKILL, evidence)
     return too_few(evidence)
 
 
@@ -71,23 +68,33 @@ def start_not_judged() -> Finding:
     )
 
 
-def _may_be_hard_text(evidence: Evidence) -> bool:
-    return evidence.totals.rows.finite.value < _MOST_LOSS_OF_HARD_TEXT and _may_be_words(evidence)
-
-
 def _may_be_words(evidence: Evidence) -> bool:
-    """Tags and characters are few, so any text shows their frequencies."""
+    """Whether the model may know far more classes than these rows show. Characters are few."""
     run = evidence.run
     if evidence.has_unseen_classes:
         return True
-    if run.head.vocabulary is None:
-        return run.has_sequences and len(run.classes) > _MOST_CHARACTERS
-    return any(len(piece.decode(errors="ignore")) > 1 for piece in run.head.vocabulary.pieces)
+    if run.head.vocabulary is not None:
+        return any(len(piece.decode(errors="ignore")) > 1 for piece in run.head.vocabulary.pieces)
+    if not run.has_sequences:
+        return False
+    ids = [float(name) for name in run.classes if name.isdecimal()]
+    return max([len(run.classes), *ids]) > _MOST_CHARACTERS
 
 
-def _unsure(evidence: Evidence) -> Finding:
+def _against_upper_bound(evidence: Evidence) -> Finding | None:
+    finite = evidence.totals.rows.finite
+    most = max(evidence.prior_loss + evidence.unseen_entropy, _LOSS_OF_WORDS_AT_LARGE)
+    if finite.effective_rows >= ENOUGH_ROWS and finite.is_clearly_above(most, _CLEAR_ERRORS):
+        return _symptom(WORSE_THAN_PRIOR, evidence)
+    if not finite.value > evidence.prior_loss:
+        return too_few(evidence)
     return NO_BASELINE.found(
         f"The labels' own frequencies score {evidence.amount(evidence.prior_loss)}, but no model "
-        "could have known them in advance. A fair baseline is higher, by an unknown amount.",
+        f"could have known them in advance. A fair baseline may be up to {evidence.amount(most)}.",
         "Compare with another run, or score more rows.",
     )
+
+
+def _symptom(kind: FindingKind, evidence: Evidence) -> Finding:
+    is_text = evidence.run.head.vocabulary is not None
+    return kind.found(comparison(evidence), _CHECK_THE_SHIFT if is_text else _CHECK_THE_ROWS)
