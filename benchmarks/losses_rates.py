@@ -1,6 +1,7 @@
 """Verdicts and slices on runs that have a loss for each row, and no scores."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -31,7 +32,7 @@ def finds_a_slice(random: Generator, case: str) -> bool:
     """On long-tailed losses beside features that, but for a planted slice, say nothing of them."""
     features = data.features(random, ROWS, 5)
     losses = random.gamma(0.3, size=ROWS)
-    options = {}
+    options: dict[str, Any] = {}
     if case == "weighted":
         options["weights"] = random.exponential(size=ROWS)
     if case == "groups of 20":

@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from diagnostics import check_init, check_loss, expected_init_loss
-from diagnostics.checks.init import MOST_LOGIT_STD, Task, task_of
+from diagnostics import check_init, expected_init_loss
+from diagnostics.checks.init import MOST_LOGIT_STD, Task, judge_mean, task_of
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
 from diagnostics.ui import choices, frame, invitation, loading, model_start, show
@@ -159,10 +159,12 @@ def run_without_scores(run: Run) -> None:
     if classes is None:
         return
     if workspace().trained:
-        loss = ask_loss(owner)
-    else:
-        loss = check_loss(run, unit=workspace().unit, trained=False).loss
-    show_expectation(Task(classes, "softmax", None), loss, ask_rare_options(owner))
+        show_expectation(Task(classes, "softmax", None), ask_loss(owner), ask_rare_options(owner))
+        return
+    result = judge_mean(run, unit=workspace().unit, n_classes=classes, **ask_rare_options(owner))
+    section = expectation_section(result)
+    show.answer(section)
+    show.panel(section.panel("spread"))
 
 
 def run_of_a_model(run: Run) -> None:

@@ -35,7 +35,10 @@ def welcome() -> None:
 def show_page(summary: Overview) -> None:
     """The verdict and one picture, then a glance at each check."""
     st.html(html.banner(summary.tone, summary.headline))
-    picture, words = st.columns(2, gap="large")
+    if summary.run.head.has_scores or summary.ladder:  # losses may have nothing to stand beside
+        picture, words = st.columns(2, gap="large")
+    else:
+        picture = words = st.container()
     with words:
         findings(summary)
     glances(summary)

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Container
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -72,14 +71,14 @@ def init(args: Namespace) -> Result:
 
 def _first_loss(run: Run, described: dict[str, Any], args: Namespace) -> Result:
     """A run without scores has only its mean to be judged by, for the task that is described."""
+    from diagnostics.checks.init import judge_mean
+
     if not described:
         remedy = Message(" Or have its mean judged: give ", Option("n_classes"), ".")
         run.require_scores("The cause of a first loss", remedy)
-    result = dx.check_loss(run, unit=args.unit, trained=False)
-    if result.verdict != "pass":  # a loss that is missing or infinite in some rows
-        return result
-    judged = dx.expected_init_loss(loss=result.loss, unit=args.unit, **described)
-    return replace(judged, run_name=run.origin.name)
+    if run.census.has_no_scores:
+        return dx.check_loss(run, unit=args.unit)
+    return judge_mean(run, unit=args.unit, **described)
 
 
 def calibration(args: Namespace) -> Result:

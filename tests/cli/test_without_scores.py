@@ -42,6 +42,14 @@ def test_each_command_answers_or_names_the_remedy(cli, table, arguments, status,
     assert says in " ".join(text.split())
 
 
+@pytest.mark.parametrize("padding", [0, 20])
+def test_a_low_first_loss_is_blamed_on_padding_only_if_rows_cost_nothing(cli, write, padding):
+    path = write("nll\n" + "8.7\n" * 100 + "0\n" * padding)
+    _, result = cli("init", path, "--n-classes", "50000", "--json")
+    assert result["loss"] == pytest.approx(870 / (100 + padding))
+    assert ("padding-counted" in [found["code"] for found in result["findings"]]) == bool(padding)
+
+
 def test_each_run_of_a_table_has_its_own_loss(cli, table):
     _, result = cli("loss", "losses.csv", "--runs", "region", "--json")
     losses = sorted(run["loss"] for run in result["runs"])

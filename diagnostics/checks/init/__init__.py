@@ -24,6 +24,7 @@ from diagnostics.checks.init.fixes import (
 from diagnostics.checks.init.logit_cost import BIAS_MISMATCH, TOO_CONFIDENT
 from diagnostics.checks.init.loss_setup import Counts
 from diagnostics.checks.init.lost_signal import VANISHING_SIGNAL, ZERO_LAST_LAYER
+from diagnostics.checks.init.mean_of_run import judge_mean
 from diagnostics.checks.init.task_of_run import Task, task_of
 
 __all__ = [
@@ -45,6 +46,7 @@ __all__ = [
     "check_init",
     "expected_init_loss",
     "init_headline",
+    "judge_mean",
     "listed_in_code",
     "require_healthy",
     "task_of",

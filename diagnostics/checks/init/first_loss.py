@@ -1,13 +1,13 @@
 """The loss at init from one number: what to expect, and whether a loss that was seen is healthy."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import pandas as pd
 
-from diagnostics.checks.findings import Finding
+from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.init.batch_band import OUTSIDE_BAND
 from diagnostics.checks.init.expectation import (
     Band,
@@ -147,12 +147,17 @@ def expected_init_loss(
         positive_weight=positive_weight,
         focal_gamma=focal_gamma,
     )
-    return _expectation(setup, logit_std, loss, unit)
+    return expectation_of(setup, logit_std, loss, unit)
 
 
-def _expectation(
-    setup: Setup, logit_std: float | None, loss: float | None, unit: Unit
+def expectation_of(
+    setup: Setup,
+    logit_std: float | None,
+    loss: float | None,
+    unit: Unit,
+    ruled_out: Container[FindingKind] = (),
 ) -> Expectation:
+    """As `expected_init_loss`, for a settled task. No cause that is `ruled_out` is offered."""
     scale = per_nat(unit)
     expected = expected_loss(setup, logit_std or 0.0)
     band = healthy_band(setup, logit_std)
@@ -164,7 +169,7 @@ def _expectation(
         typed = TypedLoss(
             loss=loss / scale, setup=setup, expected=expected, band=band, lucky_band=lucky
         )
-        findings = typed_loss_findings(typed, unit)
+        findings = typed_loss_findings(typed, unit, ruled_out)
         headline = _headline(loss, findings, band.scaled(scale), unit)
     if not findings and (note := bias_to_set(setup, unit)):
         findings = (note,)

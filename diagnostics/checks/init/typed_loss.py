@@ -1,6 +1,7 @@
 """The findings about a first loss that someone typed in."""
 
 import math
+from collections.abc import Container
 
 import numpy as np
 
@@ -21,14 +22,17 @@ _NEAR_MISS = 1.25  # a loss that misses the band by less than this factor only g
 _EXACT_MISFIT = 0.03  # luck seldom comes this close to what a cause would give
 
 
-def typed_loss_findings(typed: TypedLoss, unit: Unit) -> tuple[Finding, ...]:
+def typed_loss_findings(
+    typed: TypedLoss, unit: Unit, ruled_out: Container[FindingKind]
+) -> tuple[Finding, ...]:
     """For a loss that is off, the likeliest cause and then the others. A healthy one has none."""
     if typed.band.holds(typed.loss):
         return ()
     single = _impossible(typed.loss) or _prior_bias(typed, unit)
     if single:
         return (single,)
-    likeliest, *others = ranked_candidates(typed, unit)
+    candidates = ranked_candidates(typed, unit)
+    likeliest, *others = [each for each in candidates if each.kind not in ruled_out]
     alternatives = [_as_finding(other, "Or", "note") for other in others]
     if typed.lucky_band.holds(typed.loss) and likeliest.misfit > _EXACT_MISFIT:
         return (_luck(), _as_finding(likeliest, "Or", "note"), *alternatives)
