@@ -45,7 +45,7 @@ def test_each_command_answers_or_names_the_remedy(cli, table, arguments, status,
 @pytest.mark.parametrize("padding", [0, 20])
 def test_a_low_first_loss_is_blamed_on_padding_only_if_rows_cost_nothing(cli, write, padding):
     path = write("nll\n" + "8.7\n" * 100 + "0\n" * padding)
-    _, result = cli("init", path, "--n-classes", "50000", "--json")
+    _, result = cli("init", path, "--n-classes", "50000", "--losses", "nll", "--json")
     assert result["loss"] == pytest.approx(870 / (100 + padding))
     assert ("padding-counted" in [found["code"] for found in result["findings"]]) == bool(padding)
 
