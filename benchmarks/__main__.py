@@ -26,6 +26,7 @@ NAMES = {
     "losses_rates": "verdicts and slices on runs that have losses and no scores",
     "compare_rates": "causes named across checkpoints, and how often a gap's interval holds",
     "checkpoints": "time, memory and traffic of comparing up to 100 checkpoints",
+    "tokens": "time, memory and traffic for up to ten million tokens",
 }
 
 parser = argparse.ArgumentParser(

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
@@ -71,3 +73,29 @@ def training_log(seed=0, steps=400, overfits=False):
             "val_loss": np.where(step % (steps // 20) == 0, held_out, np.nan),
         }
     )
+
+
+def tokenized(texts, cut, seed=0, scale=1.0):
+    """A row for each token. `cut` splits a text, and each byte has a loss of its own, so that any
+    two ways to cut give the same total."""
+    random = np.random.default_rng(seed)
+    rows = []
+    for name, text in texts.items():
+        losses = scale * random.exponential(0.7, len(text.encode()))
+        start = 0
+        for position, token in enumerate(cut(text)):
+            end = start + len(token.encode())
+            rows.append((name, position, token, losses[start:end].sum()))
+            start = end
+    return pd.DataFrame(rows, columns=["document", "position", "token", "loss"])
+
+
+def words(text):
+    return re.findall(r" ?\S+|\s", text)
+
+
+def stories(seed=0, documents=12, length=40):
+    random = np.random.default_rng(seed)
+    known = ["the", "The", "a", "café", "NA", "007", "<b>", '"so"', "sat", "on", "mat.\n", "日本"]
+    sizes = random.integers(length // 2, length, documents)
+    return {f"story {n}": " ".join(random.choice(known, size)) for n, size in enumerate(sizes)}

@@ -1,9 +1,12 @@
-"""Example runs, computed on made-up customers and on the digits that come with scikit-learn."""
+"""Example runs, computed on made-up customers and on the data that comes with scikit-learn."""
 
+import re
 import warnings
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -23,6 +26,7 @@ _FOLDS = 5
 _HIDDEN_UNITS = 128
 _BATCH = 64
 _CUSTOMERS = 12_000
+_TRUST_IN_OVERALL = 8  # a word's overall frequency counts as much as so many pairs of words
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,6 +156,33 @@ def _training_log(*, training_rows: int, noise: float, epochs: int) -> pd.DataFr
     return pd.DataFrame(log)
 
 
+def _language_model() -> pd.DataFrame:
+    """A model that guesses each word from the one before, on paragraphs that it has not seen."""
+    from sklearn import datasets
+
+    names = ("iris", "wine", "digits", "breast_cancer", "diabetes", "linnerud")
+    descriptions = [getattr(datasets, f"load_{name}")().DESCR for name in names]
+    blocks = "\n\n".join(descriptions).split("\n\n")
+    paragraphs = [" ".join(block.split()) for block in blocks if block[:1].isupper()]
+    documents = [re.findall(r" ?\w+| ?\S", paragraph) for paragraph in paragraphs]
+    known = {token for tokens in documents for token in tokens}
+
+    rows = []
+    for held_out, tokens in enumerate(documents):
+        others = documents[:held_out] + documents[held_out + 1 :]
+        counts = Counter(chain(known, *others))
+        following: dict[str, Counter[str]] = defaultdict(Counter)
+        for before, token in chain(*map(pairwise, others)):
+            following[before][token] += 1
+        for position, (before, token) in enumerate(pairwise(["", *tokens])):
+            seen = following[before]
+            overall = counts[token] / counts.total()
+            p = (seen[token] + _TRUST_IN_OVERALL * overall) / (seen.total() + _TRUST_IN_OVERALL)
+            ((expected, _),) = (seen or counts).most_common(1)
+            rows.append((held_out, position, token, -np.log(p), expected))
+    return pd.DataFrame(rows, columns=["document", "position", "token", "loss", "expected"])
+
+
 EXAMPLES = (
     Example(
         title="Two models of churn",
@@ -173,6 +204,11 @@ EXAMPLES = (
         title="A good model",
         about="Logistic regression on the digits. This is what a pass looks like.",
         table=partial(_digits, _logistic_regression),
+    ),
+    Example(
+        title="A language model",
+        about="A tiny model of scikit-learn's notes on its data. The Loss page colours the text.",
+        table=_language_model,
     ),
     Example(
         title="A healthy start",

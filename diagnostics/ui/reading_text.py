@@ -94,7 +94,7 @@ def _page(controls: DeltaGenerator, pages: int, key: str) -> int:
     chosen = controls.pagination(
         pages,
         default=choices.value(key, 1, among=range(1, pages + 1)),
-        max_visible_pages=5,
+        width=300,  # left to itself, it hides even the second of three pages
         key=key,
         on_change=lambda: choices.keep(key, st.session_state[key]),
     )
