@@ -123,7 +123,16 @@ def test_the_label_to_ignore_is_an_id(random):
 def test_the_words_of_a_text_classifier_are_not_its_classes(tmp_path):
     path = tmp_path / "spam.npz"
     np.savez(path, labels=[0, 1], probabilities=[[0.8, 0.2], [0.3, 0.7]], vocabulary=SPELLED)
-    assert list(dx.read(path).classes) == ["0", "1"]
+    run = dx.read(path)
+    assert list(run.classes) == ["0", "1"]
+    assert "vocabulary left out" in run.origin.reading
+
+
+def test_the_space_that_sentencepiece_adds_is_no_byte_of_the_text():
+    tokens = ["<s>", "<0x0A>", "▁a", "▁b"]
+    labels = [[0, 2, 3, 1], [3, 3, 2, -100]]
+    run = dx.Predictions.from_logits(labels, np.zeros((2, 4, 4)), vocabulary=tokens)
+    assert dx.check_loss(run).bits_per_byte == pytest.approx(6 * 2 / len("a b\n" + "b b a"))
 
 
 @pytest.mark.parametrize("classes", [NAMES, dict(enumerate(NAMES))], ids=["list", "dict"])

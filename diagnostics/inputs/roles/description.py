@@ -22,6 +22,8 @@ def describe(plan: Plan, survey: Survey) -> Message:
     ]
     if plan.predicted is None and plan.scale == "log" and token_names.is_plain_loss(plan.scores[0]):
         parts.append(Message("for those of each row's true class, set ", Option("losses")))
+    if survey.vocabulary is not None and plan.head.vocabulary is None:
+        parts.append("its vocabulary left out for having more tokens than there are scores")
     if plan.normalize:
         parts.append("rows rescaled to sum to 1")
     parts += weights_and_rows(plan.weight, survey)

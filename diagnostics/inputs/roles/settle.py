@@ -43,6 +43,7 @@ def columns_to_count(survey: Survey, roles: Roles) -> list[str]:
 
 def settle(survey: Survey, roles: Roles, all_values: Counted) -> Plan:
     """The plan for a table with these roles. `all_values` holds the `columns_to_count`."""
+    as_surveyed = survey
     survey = _without_stray_vocabulary(survey, roles)
     scores = _score_columns(survey, roles)
     label = roles.labels[0]
@@ -71,7 +72,7 @@ def settle(survey: Survey, roles: Roles, all_values: Counted) -> Plan:
         normalize=survey.options.normalize,
     )
     origin = Origin(
-        reading=describe(plan, survey),
+        reading=describe(plan, as_surveyed),
         id=survey.options.id,
         other_outputs=roles.outputs,
         layout=score_layout(survey.sample, plan),
