@@ -79,6 +79,7 @@ def test_the_examples_show_what_they_promise():
         "Balanced class weights": [["prior-shifted"]],
         "An overconfident model": [["overconfident"]],
         "A good model": [[]],
+        "A language model": [[]],
         "A healthy start": [[]],
         "A bad start": [["too-confident"]],
         "Training that overfits": ["overfitting"],
