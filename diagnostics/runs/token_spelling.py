@@ -47,7 +47,7 @@ def spelling_of(tokens: Sequence[str]) -> Spelling:
         has_bytes = any(_ONE_BYTE.fullmatch(token) for token in tokens if token.startswith("<0x"))
         return Spelling(_from_sentencepiece, has_bytes, is_encoded=True, adds_space=True)
 
-    if any(map(_SPACE_BESIDE_TEXT.search, some)):
+    if sum(bool(_SPACE_BESIDE_TEXT.search(token)) for token in some) > least_marked:
         return PLAIN_TEXT
     if all(len(token) == 1 for token in tokens):
         return Spelling(_as_written, keeps_text=_are_all_characters(tokens))

@@ -124,7 +124,8 @@ def _of_file(path: Path) -> Vocabulary:
 
 
 def _of_lines(text: str) -> Vocabulary:
-    lines = text.rstrip("\n").split("\n")  # splitlines would also break at tokens such as U+2028
+    lines = text.rstrip("\n ").split("\n")  # splitlines would also break at tokens such as U+2028
+    lines = [line.rstrip(" ") or line for line in lines]
     if not text.strip():
         raise InputError("It is empty. ", _REMEDY)
     with_several_cells = sum(len(line.replace(",", " ").split()) > 1 for line in lines)

@@ -49,7 +49,7 @@ def test_every_form_gives_the_same_tokens(write, tmp_path):
         tmp_path,
         write(json.dumps(ID_OF), "vocab.json"),
         write(json.dumps(dict(enumerate(SPELLED))), "by_id.json"),
-        write("\ufeff" + "\r\n".join(SPELLED) + "\r\n", "vocab.txt"),
+        write("\ufeff" + " \r\n".join(SPELLED) + "\r\n  ", "vocab.txt"),
     ]
     for form in forms:
         vocabulary = as_vocabulary(form)
@@ -158,6 +158,15 @@ def test_tokens_are_shown_apart_and_saved_as_they_are(random, cli):
     assert cli("loss", "lm.npz", "--rows", "rows.csv")[0] == 0
     cells = set(pd.read_csv("rows.csv", keep_default_na=False).label)
     assert cells == set(NAMES) - {"=", "+1"} | {"'=", "'+1"}
+
+
+def test_a_slice_tells_tokens_apart(random):
+    rows = np.arange(3000)
+    tokens, guesses = random.choice(["Ġthe", "the", "ĠThe", "Ċ"], (2, len(rows)))
+    losses = random.exponential(size=len(rows)) + (guesses == "Ġthe")
+    table = {"document": rows // 30, "token": tokens, "loss": losses, "expected": guesses}
+    worst = dx.find_slices(dx.read(pd.DataFrame(table))).findings[0]
+    assert worst.title.startswith("expected = ␣the is harder")
 
 
 def test_recalibrated_tokens_read_back_with_their_vocabulary(random, cli):

@@ -56,6 +56,7 @@ def test_a_broken_token_alone_has_no_count():
         (["▁The", "▁hous", "e", ".", "</s>"], " The house."),  # T5 drops line breaks
         (["The", "hous", "e", "", "</s>"], " The hous e "),  # T5, decoded one by one
         (["the", "cat", "sat", "<eos>"], " the cat sat"),
+        (["one ", *[f"word{n}" for n in range(99)]], " one  word0"),  # a stray space
         (["a</w>", "ca", "t</w>"], "a cat "),
         (["日", "本", "[SEP]"], "日本"),
         (["Ġenna", *[f"kelma{n}" for n in range(99)]], " Ġenna kelma0"),  # Maltese words

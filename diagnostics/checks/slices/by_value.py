@@ -121,7 +121,7 @@ def split(run: Predictions, column: str) -> Split:
     """The rows by a column's levels, ranges or periods."""
     name = column_named(run, column)
     table = run.users_columns().select([name])
-    feature = build_feature(name, table[name], Sample(table, None))
+    feature = build_feature(run, name, table[name], Sample(table, None))
     if feature.is_category:
         return _by_level(run, feature)
     if feature.kind == "date" and not np.isnan(feature.values).all():

@@ -42,7 +42,7 @@ def find_candidates(run: Predictions) -> Candidates:
         if reason := _why_unfit(run, sample, name):
             return reason
         try:
-            feature = build_feature(name, table[name], sample)
+            feature = build_feature(run, name, table[name], sample)
         except InputError:
             return "ambiguous dates"
         return giveaways.reason(feature) or feature

@@ -1,6 +1,6 @@
 """The user's columns as features to slice by: categories, or numbers and dates in bins."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,6 +10,7 @@ from diagnostics.checks.slices.amounts import as_amounts, looks_like_amounts
 from diagnostics.checks.slices.dates import as_days, day_text, looks_like_dates
 from diagnostics.checks.slices.rounding import roundest
 from diagnostics.maths.arrays import Array
+from diagnostics.runs.run import Run
 from diagnostics.tables import cells, names
 from diagnostics.tables.numbers import parse_numbers
 from diagnostics.tables.sample import Sample
@@ -82,8 +83,12 @@ class Feature:
         return f"{value:z.12g}"
 
 
-def build_feature(name: str, column: cells.Column, sample: Sample) -> Feature:
+def build_feature(run: Run, name: str, column: cells.Column, sample: Sample) -> Feature:
     """The whole column as a feature. Its rows in `sample` decide of which kind."""
+    sequences = run.origin.sequences
+    if sequences is not None and name in (sequences.token, sequences.expected):
+        vocabulary = run.head.vocabulary
+        return _category(name, column, vocabulary.name_of if vocabulary else str, fold=str)
     if looks_like_dates(sample.columns[name]):
         return _binned(name, "date", as_days(name, column))
     if _spells_amounts(name, sample):
@@ -91,7 +96,7 @@ def build_feature(name: str, column: cells.Column, sample: Sample) -> Feature:
     if _holds_amounts(name, sample):
         values, _ = parse_numbers(column)
         return _binned(name, "number", values.astype(np.float64, copy=False))
-    return _category(name, column)
+    return _category(name, column, str.strip, fold=str.casefold)
 
 
 def _spells_amounts(name: str, sample: Sample) -> bool:
@@ -115,16 +120,18 @@ def _has_leading_zero(text: str) -> bool:
     return text.startswith("0") and text[1:2].isdigit()
 
 
-def _category(name: str, column: cells.Column) -> Feature:
-    """The commonest value is level 0. Values that differ in case or outer spaces are one level."""
+def _category(
+    name: str, column: cells.Column, spell: Callable[[str], str], fold: Callable[[str], str]
+) -> Feature:
+    """The commonest value is level 0. Values whose spellings fold alike are one level."""
     slots, values = cells.factorize(column)
     counts = np.bincount(slots, minlength=len(values))
     levels: list[str] = []
     code_of_text = {"": _MOST_LEVELS + 1}  # beyond any level, until their number is known
     code_of_slot = np.zeros(len(values), np.uint16)
     for slot in np.argsort(-counts, kind="stable").tolist():
-        text = values[slot].strip()
-        folded = text.casefold()
+        text = spell(values[slot])
+        folded = fold(text)
         if folded not in code_of_text and len(levels) < _MOST_LEVELS:
             code_of_text[folded] = len(levels)
             levels.append(text)
