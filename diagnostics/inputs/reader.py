@@ -143,6 +143,10 @@ class Reader:
 
     def _vocabulary(self, source: Source) -> Vocabulary | None:
         if self.options.vocabulary is not None:
+            if self.options.uses_a_model:
+                raise InputError(
+                    "A model names its own classes. Leave out ", Option("vocabulary"), "."
+                )
             return as_vocabulary(self.options.vocabulary)
         if source.tokens and not (source.classes or self.options.classes):
             return as_vocabulary(source.tokens)

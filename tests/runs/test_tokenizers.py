@@ -114,6 +114,11 @@ def test_the_wrong_tokenizer_is_refused(random):
     assert len(dx.Predictions.from_logits(labels, logits, vocabulary=[*SPELLED, "[PAD]"])) == 240
 
 
+def test_a_model_takes_no_vocabulary():
+    with pytest.raises(dx.InputError, match="names its own classes"):
+        dx.read(pd.DataFrame({"x": [1, 2], "label": [0, 1]}), fit="logistic", vocabulary=SPELLED)
+
+
 def test_the_label_to_ignore_is_an_id(random):
     labels, logits = language(random)
     run = dx.Predictions.from_logits(labels, logits, vocabulary=SPELLED, ignore_label=5)
