@@ -25,7 +25,7 @@ from diagnostics.inputs.log_guard import LogGuard
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.preview import Preview
 from diagnostics.inputs.roles.find import find_roles
-from diagnostics.inputs.roles.loss_columns import find_losses
+from diagnostics.inputs.roles.loss_columns import find_losses, losses_instead
 from diagnostics.inputs.roles.loss_plan import LossPlan, loss_plan
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.settle import columns_to_count, settle
@@ -198,13 +198,31 @@ class Reader:
         """With a model, also the table that has its scores."""
         losses = find_losses(survey)
         if losses is not None:
-            return None, loss_plan(survey, losses)
+            return None, self._loss_plan(survey, losses)
         if self.options.uses_a_model:
             from diagnostics.inputs.models.predict import predict
 
             return predict(*self._unread.left_out(self.source.table, survey))
-        roles = find_roles(survey)
-        return None, settle(survey, roles, self._scan.all_values(columns_to_count(survey, roles)))
+        return None, self._score_plan(survey)
+
+    def _loss_plan(self, survey: Survey, column: str) -> Plan:
+        plan = loss_plan(survey, column)
+        if not self._scan.streams:
+            plan.require_no_summary(self._scan.table)
+        return plan
+
+    def _score_plan(self, survey: Survey) -> Plan:
+        try:
+            roles = find_roles(survey)
+            plan = settle(survey, roles, self._scan.all_values(columns_to_count(survey, roles)))
+        except InputError as error:
+            if not error.mentions("losses"):
+                error.message = Message(error.message, losses_instead(survey))
+            raise
+        if not plan.head.has_loss:
+            why = Message(plan.origin.why_no_loss, losses_instead(survey))
+            plan = plan.with_origin(replace(plan.origin, why_no_loss=why))
+        return plan
 
     def _for_one_run(self, plan: Plan, model: str, pick: Pick) -> Plan:
         """The plan for these rows, with all that its origin says about the source."""

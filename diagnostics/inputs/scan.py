@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice, starmap
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from diagnostics import limits
 from diagnostics.errors import InputError, Message, Option
@@ -78,15 +80,15 @@ class Scan:
             self.encode(new[0])  # the labels; any other column may stay in the row tables
             counts = self.add_up(partial(_count_values, new), new)
             for name, own in zip(new, counts, strict=True):
-                self._counted[name] = _commonest_first(own)
+                self._counted[name] = sorted(own, key=lambda value: (-own[value], value))
         return self._counted
 
     def values_in(self, column: str, where: Sequence[Condition]) -> list[str]:
         """As `all_values`, for one column of the rows that meet `where`."""
         self.encode(column)
-        work = partial(_without_numbers, partial(_count_values, [column]))
-        (counts,) = self.add_up_numbered(work, [column], where)
-        return _commonest_first(counts)
+        counts = self.add_up_numbered(partial(_ValueCounts.of, column), [column], where).table
+        counts = counts.sort_by([("rows", "descending"), ("value", "ascending")])
+        return list(counts["value"].to_pylist())
 
     def encode(self, column: str) -> None:
         """Hash a column's cells once, where they will be looked up again and again."""
@@ -134,8 +136,33 @@ class Scan:
                 report("Looking at the columns", piece.done)
 
 
-def _commonest_first(counts: Counter[str]) -> list[str]:
-    return sorted(counts, key=lambda value: (-counts[value], value))
+@dataclass(frozen=True)
+class _ValueCounts:
+    """How many `rows` hold each `value`. In Arrow, as a text has many thousands."""
+
+    table: pa.Table
+
+    @classmethod
+    def of(cls, column: str, table: pa.Table, _numbers: Array) -> "_ValueCounts":
+        counted = pc.value_counts(cells.dictionary_encoded(table[column]))
+        values = cells.as_text(counted.field("values").dictionary_decode()).cast(pa.large_string())
+        return cls._summed(
+            pa.table({"value": values.fill_null(""), "rows": counted.field("counts")})
+        )
+
+    @classmethod
+    def _summed(cls, table: pa.Table) -> "_ValueCounts":
+        sums = table.group_by("value", use_threads=False).aggregate([("rows", "sum")])
+        _require_few_labels(sums.num_rows)
+        return cls(pa.table({"value": sums["value"], "rows": sums["rows_sum"]}))
+
+    def __add__(self, other: "_ValueCounts") -> "_ValueCounts":
+        return self._summed(pa.concat_tables([self.table, other.table]))
+
+
+def _require_few_labels(count: int) -> None:
+    remedy = Message("Check ", Option("label"), ".")
+    limits.require_at_most(count, limits.MAX_CLASSES, "distinct labels", remedy)
 
 
 def _with_conditions(columns: Sequence[str], where: Sequence[Condition]) -> list[str]:
@@ -169,10 +196,9 @@ def _without_numbers(work: Callable[[pa.Table], T], table: pa.Table, _numbers: A
 
 def _count_values(columns: Sequence[str], table: pa.Table) -> tuple[Counter[str], ...]:
     counters = []
-    remedy = Message("Check ", Option("label"), ".")
     for column in columns:
         distinct = cells.factorize(table[column])
-        limits.require_at_most(len(distinct.values), limits.MAX_CLASSES, "distinct labels", remedy)
+        _require_few_labels(len(distinct.values))
         counter = Counter[str]()
         for value, rows in zip(distinct.values, distinct.counts().tolist(), strict=True):
             if rows:

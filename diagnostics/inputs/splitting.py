@@ -13,7 +13,7 @@ from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
 from diagnostics.inputs.sequencing import readings_of
-from diagnostics.tables import cells
+from diagnostics.tables import cells, names
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import loose
 from diagnostics.tables.where import Condition, select_rows
@@ -99,7 +99,9 @@ def _stacked_columns(scan: Scan, survey: Survey, plan: Plan, within: Pick) -> li
                 found.append(name)
     else:
         rows = select_rows(scan.table, [*scan.where, *within]).table
-        found += stacked.repeating_columns(rows, sample, plan.labels[0], free)
+        repeating = stacked.repeating_columns(rows, sample, plan.labels[0], free)
+        # Beside losses a label is often a token, which any column of its ids seems to repeat.
+        found += repeating if plan.head.has_scores else filter(names.is_run, repeating)
     return list(dict.fromkeys(found))
 
 

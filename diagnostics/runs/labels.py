@@ -5,6 +5,7 @@ Arrays, frames and files all go through it. `meaning` builds one for them.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -87,8 +88,11 @@ class LabelEncoder:
         return Encoded(flags, np.where(blank, UNLABELLED, LABELLED).astype(np.int8))
 
     def _indices(self, labels: Distinct, codes: Mapping[str, int], column: str) -> Array:
-        by_value = [codes.get(v, _UNKNOWN if v.strip() else UNLABELLED) for v in labels.values]
-        indices: Array = np.array(by_value, np.intp)[labels.slots]
+        by_value = np.fromiter(map(codes.get, labels.values, repeat(_UNKNOWN)), np.intp)
+        for slot in np.flatnonzero(by_value == _UNKNOWN):
+            if not labels.values[slot].strip():
+                by_value[slot] = UNLABELLED
+        indices: Array = by_value[labels.slots]
         unknown = indices == _UNKNOWN
         if not unknown.any():
             return indices

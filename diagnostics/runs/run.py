@@ -203,7 +203,7 @@ class Run(ABC):
         self.require_predictions()
         if not self.head.has_loss:
             why = self.origin.why_no_loss
-            raise InputError(f"{self.origin.name}: {purpose} cannot be worked out. {why}")
+            raise InputError(f"{self.origin.name}: {purpose} cannot be worked out. ", why)
 
     def require_scores(self, purpose: str, other_remedy: str = "") -> None:
         """Refuse a run that has only each row's loss, saying that `purpose` needs the scores."""

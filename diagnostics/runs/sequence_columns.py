@@ -86,9 +86,13 @@ def token_column(sample: Sample, stated: Stated, taken: Collection[str | None]) 
         return one_column(sample, stated.token, "token")
     free = _free(sample, taken)
     named = [*filter(token_names.is_token, free), *filter(token_names.is_token_id, free)]
-    named = [name for name in named if not _is_a_count(sample, name)]
+    named = [name for name in named if not (_is_a_count(sample, name) or _is_empty(sample, name))]
     spelled = list(filter(token_names.is_token, named))
     return max(spelled or named, key=token_names.is_of_the_truth, default=None)
+
+
+def _is_empty(sample: Sample, name: str) -> bool:
+    return not any(cells.factorize(sample.columns[name]).values)
 
 
 def _is_a_count(sample: Sample, name: str) -> bool:
@@ -116,6 +120,7 @@ def find_readings(sample: Sample, known: Known) -> list[SequenceColumns]:
     has_text = text is not None or known.has_tokens
     if known.has_scores and not has_text:
         return []
+    has_text = has_text or any(map(token_names.is_token_id, sample.columns))
     return [own for own in readings if has_text + bool(position) + _is_plain(own.document) > 1]
 
 

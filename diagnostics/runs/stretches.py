@@ -16,7 +16,7 @@ from diagnostics.errors import Option, RowError
 from diagnostics.maths.arrays import Array, first, renumbering
 from diagnostics.runs.sequences import SequenceColumns
 from diagnostics.tables import cells
-from diagnostics.tables.groups import group_hashes
+from diagnostics.tables.groups import empty_cells, group_hashes
 from diagnostics.tables.numbers import parse_numbers
 from diagnostics.text import quoted
 
@@ -39,7 +39,7 @@ class Stretches:
         positions = rows
         with renumbering(rows):
             if columns.document is not None:
-                documents = group_hashes(table[columns.document], rows)
+                documents = _documents(table[columns.document], columns.document, rows)
             if columns.position is not None:
                 positions = _positions(table[columns.position], columns.position)
         is_start = np.ones(len(rows), bool)
@@ -106,6 +106,15 @@ class Stretches:
         """The positions of the rows with these numbers."""
         own = np.searchsorted(self.rows, rows, side="right") - 1
         return np.asarray(self.positions[own] + rows - self.rows[own])
+
+
+def _documents(column: cells.Column, name: str, rows: Array) -> Array:
+    encoded = cells.dictionary_encoded(column)
+    is_empty = empty_cells(encoded)
+    if is_empty.any():
+        problem = "the cell is empty. Give each row its document, or leave them out with "
+        raise RowError(first(is_empty), name, problem, Option("document", "none"), ".")
+    return group_hashes(encoded, rows)
 
 
 def _positions(column: cells.Column, name: str) -> Array:

@@ -84,7 +84,7 @@ def dictionary_encoded(column: Column) -> pa.DictionaryArray:
 def factorize(column: Column) -> Distinct:
     """The column's distinct values. An empty cell has the value ""."""
     encoded = dictionary_encoded(column)
-    values = [value or "" for value in as_text(encoded.dictionary).to_pylist()]
+    values = to_numpy(as_text(encoded.dictionary).fill_null("")).tolist()
     slots = encoded.indices
     if slots.null_count:
         slots = slots.cast(pa.int64()).fill_null(len(values))

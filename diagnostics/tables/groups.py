@@ -38,6 +38,12 @@ def group_hashes(column: cells.Column, row_numbers: Array) -> Array:
     return np.asarray(hashes >> 1).astype(np.int64)
 
 
+def empty_cells(column: cells.Column) -> Array:
+    """For each row, whether it has no id."""
+    slots, ids = _distinct_ids(column)
+    return np.asarray(_are_empty(ids)[slots])
+
+
 def _distinct_ids(column: cells.Column) -> tuple[Array, pa.Array]:
     """Each row's place among the column's values, and those as text. The last is the empty one."""
     encoded = cells.dictionary_encoded(column)

@@ -27,6 +27,7 @@ _MAY_BE_A_DOCUMENT = word_set(
     "text prompt sample example passage article story paragraph conversation completion "
     "response request file filename item line utterance question"
 )
+_SUMMED = word_set("sum summed total cum cumulative mean avg average")
 _POSITION = word_set("position positions pos")
 _COUNT = word_set("n num number count len length total")
 
@@ -66,6 +67,11 @@ def is_plain_loss(name: str) -> bool:
 def is_everyday_loss(name: str) -> bool:
     """Whether it may as well be money, weight or a signal that was lost."""
     return _words(name) & _LOSS <= _EVERYDAY_LOSS | {"bits"}
+
+
+def is_summed(name: str) -> bool:
+    """Whether it speaks of many tokens at once, as `mean_loss` and `doc_logprob` do."""
+    return bool(_words(name) & (_DOCUMENT | _SUMMED))
 
 
 def is_log_probability(name: str) -> bool:
@@ -148,4 +154,8 @@ def is_position(name: str) -> bool:
 def is_length(name: str) -> bool:
     """Whether the name says how many tokens a row stands for."""
     words = _words(name)
-    return bool(words & _COUNT and words & _TOKEN) or words in ({"ntokens"}, {"seq", "len"})
+    return bool(words & _COUNT and words & _TOKEN) or words in (
+        {"tokens"},
+        {"ntokens"},
+        {"seq", "len"},
+    )

@@ -90,6 +90,32 @@ def test_doubtful_losses_are_asked_about(columns):
     assert dx.read(table, losses=name).losses.tolist() == table[name].abs().tolist()
 
 
+def test_a_feature_named_loss_changes_no_message():
+    table = pd.DataFrame({"label": [0, 1] * 50, "capital_loss": [0, 0, 0, 1902] * 25})
+    with pytest.raises(dx.InputError, match="No column looks like"):
+        dx.read(table)
+
+
+def test_a_score_that_cannot_be_used_gives_way():
+    losses = some_losses(201)
+    table = pd.DataFrame({"label": list("abc") * 67, "prob": np.exp(-losses), "loss": losses})
+    assert dx.read(table).losses.tolist() == losses.tolist()
+    with pytest.raises(dx.InputError, match="losses='loss'"):
+        dx.read(table.assign(predicted=list("abb") * 67))
+
+
+def test_labels_can_be_chosen_or_left_out():
+    table = pd.DataFrame({"label": list("ab"), "target": list("xy"), "nll": [0.5, 1.5]})
+    assert question(table).choices == ("label", "target", "none")
+    assert not dx.read(table.assign(id=[1, 2]), label="none").head.has_labels
+
+
+def test_token_ids_are_neither_classes_of_a_long_table_nor_runs():
+    place = np.arange(200) % 20
+    columns = {"doc": np.arange(200) // 20, "input_ids": place, "labels": place + 1}
+    assert len(dx.read(pd.DataFrame(columns | {"loss": some_losses()}))) == 200
+
+
 def test_several_columns_are_several_runs():
     table = pd.DataFrame({"id": range(200), "nll_a": some_losses(), "nll_b": some_losses(seed=1)})
     assert question(table).choices == ("nll_a", "nll_b")
@@ -143,6 +169,14 @@ def test_labels_are_tidied_and_none_loses_a_row(write):
     assert run.census.ignored == 1
 
 
+def test_a_row_of_totals_is_refused(refusal, loss_of):
+    rows = "id,nll\na,1.5\nb,2.5\nc,0.5\n"
+    assert "line 5, column 'nll': 4.5 is the sum" in refusal(f"{rows}Total,4.5\n")
+    assert "1.5 is the mean" in refusal(f"{rows}Average,1.5\n")
+    assert "is the sum" in refusal("id,nll\n" + "a,0.25\n" * 42 + ",10.5\n")
+    assert loss_of(f"{rows}d,4.5\n") == 2.25
+
+
 def test_a_missing_loss_is_a_finding(write):
     assert "missing-scores" in codes(dx.check_loss(dx.read(write("id,nll\n1,\n2,0.5\n3,nan\n"))))
 
@@ -164,6 +198,7 @@ def test_logs_and_losses_are_told_apart():
             dx.read(table)
     with pytest.raises(dx.InputError):
         dx.read(log[["step", "loss"]].assign(id=range(len(log))))
+    assert question(log[["loss"]].assign(id=range(len(log)))).option == "losses"
     assert len(dx.read(pd.DataFrame({"loss": some_losses()}))) == 200
     worst_first = pd.DataFrame({"loss": np.sort(some_losses())[::-1]})
     with pytest.raises(dx.InputError, match="losses="):

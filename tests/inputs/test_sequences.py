@@ -94,6 +94,12 @@ def test_tokens_that_look_like_numbers_stay_text(write):
     assert tokens_of(run) == ["1.0", "1.50", "007"]
 
 
+def test_a_space_after_each_separator_is_no_part_of_a_token(write):
+    rows = 'a, 0,  the, 1.5\na, 1, the, 1.5\na, 2, ",\n, ", 1.5\na, 3,  , 1.5\n'
+    run = dx.read(write(f"doc, position, token, nll\n{rows}"))
+    assert tokens_of(run) == [" the", "the", ",\n, ", " "]
+
+
 def test_line_breaks_in_tokens_take_no_slow_pass(tmp_path, monkeypatch):
     WRITERS["csv"](text(), tmp_path / "in.csv")
     source = TextSource(tmp_path / "in.csv", "in.csv", "utf-8")
@@ -151,6 +157,11 @@ def test_a_bad_position_is_located(refusal, loss_of, cell, problem):
     assert message.startswith("in.csv, line 5, column 'position'")
     assert problem in message
     assert loss_of(table, position="none") == 1
+
+
+def test_a_row_without_a_document_is_located(refusal):
+    message = refusal("sentence,token,nll\n1,a,1.5\n,b,1.5\n2,c,1.5\n")
+    assert message.startswith("in.csv, line 3, column 'sentence': the cell is empty")
 
 
 def test_documents_are_the_groups_unless_there_is_one():

@@ -122,7 +122,7 @@ class ArrowCsv:
 
 def suits_arrow(dialect: Dialect, first_lines: Sequence[str]) -> bool:
     """Arrow takes no run of spaces as one separator, and no quote that follows a space."""
-    if dialect.separator == " ":
+    if dialect.separator == " " or dialect.is_padded:
         return False
     return dialect.keeps_spaces or not any(f'{dialect.separator} "' in line for line in first_lines)
 

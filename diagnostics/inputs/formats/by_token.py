@@ -33,8 +33,12 @@ def _has_truth(header: list[str], options: Options) -> bool:
     return any(names.truth_rank(name) or names.has_word(name, _FLAG) for name in others)
 
 
+def _has_tokens(header: list[str]) -> bool:
+    return any(token_names.is_token(name) or token_names.is_token_id(name) for name in header)
+
+
 def _has_a_row_a_token(header: list[str], options: Options) -> bool:
-    if not any(map(token_names.is_loss, header)) or not any(map(token_names.is_token, header)):
+    if not any(map(token_names.is_loss, header)) or not _has_tokens(header):
         return False
     has_places = options.sequences.names_a_column or any(map(token_names.is_position, header))
     return has_places or not _has_truth(header, options)
@@ -52,8 +56,7 @@ def _listed_losses(table: pa.Table, options: Options) -> str | None:
     has_scores = any(names.has_word(name, names.OUTPUT) for name in header if name not in named)
     if _has_truth(single, options) and has_scores:
         return None
-    has_tokens = any(token_names.is_token(n) or token_names.is_token_id(n) for n in header)
-    may_be_of_classes = not has_tokens or _has_truth(single, options)
+    may_be_of_classes = not _has_tokens(header) or _has_truth(single, options)
     for name in listed:
         is_of_tokens = names.has_word(name, {"token"}) and not names.has_word(name, {"top"})
         if is_of_tokens or not (may_be_of_classes and names.has_word(name, names.LOGIT)):

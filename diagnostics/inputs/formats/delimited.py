@@ -6,7 +6,6 @@ it knows the line numbers.
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -33,7 +32,7 @@ from diagnostics.inputs.formats.text_records import (
     records,
 )
 from diagnostics.inputs.formats.text_rows import text_table
-from diagnostics.inputs.formats.token_cells import is_padded, token_columns
+from diagnostics.inputs.formats.token_cells import for_tokens, token_columns
 from diagnostics.inputs.layouts.stacking import concatenate
 
 # Of a very wide file, fewer lines are judged: as many as have so many characters, or else a few.
@@ -64,8 +63,8 @@ class TextSource(Source):
         lines = _first_lines(path, encoding)
         self._dialect = find_dialect(lines)
         tokens = token_columns(lines, self._dialect, token)
-        if tokens and not is_padded(lines, self._dialect, tokens):
-            self._dialect = replace(self._dialect, keeps_spaces=True)
+        if tokens:
+            self._dialect = for_tokens(self._dialect, lines, tokens)
         first_records = islice(self._records(), ROWS_JUDGED)
         judged = [record for record in first_records if record.first_line <= len(lines)]
         self._header = find_header([record.cells for record in judged])
@@ -76,8 +75,6 @@ class TextSource(Source):
         self._numbers = number_style(self._header.names, whole_rows, tokens)
 
         self._suits_arrow = suits_arrow(self._dialect, lines)
-        if tokens and not self._dialect.keeps_spaces:  # Arrow would add the padding to each token
-            self._suits_arrow = False
         self._arrow = ArrowCsv(
             path=path,
             encoding=encoding,

@@ -19,7 +19,7 @@ from diagnostics.inputs.layouts.ranked import has_sorted_record, ranked_layouts
 from diagnostics.inputs.options import Options
 from diagnostics.maths.arrays import first, renumbering
 from diagnostics.runs.classes import class_list
-from diagnostics.tables import names
+from diagnostics.tables import names, token_names
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import split
 from diagnostics.tables.spelling import text_or_none
@@ -99,11 +99,21 @@ def with_a_column_a_class(source: Source, options: Options) -> Source:
         return source
     tables = source.tables if source.is_large else lambda: [first_rows]
     columns = find_long(sample, tables, options)
-    if columns is not None:
+    if columns is not None and not all(map(_is_a_loss, columns.scores)):
         return _widened(source, columns, options)
-    if not source.is_large:
+    if not source.is_large and not _has_just_losses(first_rows.column_names):
         require_not_long(sample, first_rows, options)
     return source
+
+
+def _is_a_loss(name: str) -> bool:
+    """A log-probability may be that of any class, but a loss is a whole sample's."""
+    return token_names.is_loss(name) and not token_names.is_log_probability(name)
+
+
+def _has_just_losses(header: Sequence[str]) -> bool:
+    has_scores = any(names.has_word(name, names.OUTPUT) for name in header)
+    return any(map(_is_a_loss, header)) and not has_scores
 
 
 def _is_overruled(layout: Layout, sample: Sample, options: Options) -> bool:

@@ -31,17 +31,27 @@ class Dialect:
     separator: str
     escape: str | None = None
     keeps_spaces: bool = False  # at the start of a cell, where they are part of a token
+    is_padded: bool = False  # with `keeps_spaces`: one space after each separator is no part of it
 
     def reader(self, lines: Iterable[str], *, strict: bool = False) -> "Reader":
         """The csv module's reader. A strict one refuses a quote that is out of place."""
         csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
         return csv.reader(
-            lines,
+            self._unpadded(lines) if self.is_padded else lines,
             delimiter=self.separator,
             escapechar=self.escape,
             skipinitialspace=not self.keeps_spaces,
             strict=strict,
         )
+
+    def _unpadded(self, lines: Iterable[str]) -> Iterator[str]:
+        is_in_quotes = False
+        for line in lines:
+            parts = line.split('"')
+            for place in range(is_in_quotes, len(parts), 2):
+                parts[place] = parts[place].replace(f"{self.separator} ", self.separator)
+            is_in_quotes ^= len(parts) % 2 == 0
+            yield '"'.join(parts)
 
 
 @dataclass(frozen=True)

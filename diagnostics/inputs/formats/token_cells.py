@@ -25,14 +25,23 @@ def token_columns(lines: Sequence[str], dialect: Dialect, stated: str | None) ->
     return []
 
 
-def is_padded(lines: Sequence[str], dialect: Dialect, tokens: Sequence[str]) -> bool:
+def for_tokens(dialect: Dialect, lines: Sequence[str], tokens: Sequence[str]) -> Dialect:
+    """The dialect that keeps the spaces with which these columns' cells start."""
+    if dialect.separator == " ":
+        return dialect
+    return replace(dialect, keeps_spaces=True, is_padded=_is_padded(lines, dialect, tokens))
+
+
+def _is_padded(lines: Sequence[str], dialect: Dialect, tokens: Sequence[str]) -> bool:
     """Whether a space follows each separator, so that it is no part of a token."""
     rows = list(_leniently(lines, replace(dialect, keeps_spaces=True)))
     header = next((row for row in rows if any(cell.strip(' "') in tokens for cell in row)), [])
     others = [place for place, name in enumerate(header) if place and name not in tokens]
+    if not others:
+        return any(name.startswith(" ") for name in header[1:])
     whole = [row for row in rows if len(row) == len(header) and row is not header]
-    padded = [row for row in whole if others and all(row[at].startswith(" ") for at in others)]
-    return dialect.separator == " " or 2 * len(padded) > len(whole)
+    padded = [row for row in whole if all(row[at].startswith(" ") for at in others)]
+    return 2 * len(padded) > len(whole)
 
 
 def _leniently(lines: Sequence[str], dialect: Dialect) -> Iterator[list[str]]:

@@ -26,6 +26,7 @@ _OF_A_LOG = names.word_set("step steps epoch epochs iter iteration batch lr time
 # Rows' losses differ widely, and each has nothing to do with the last. Neither holds in a log.
 _LEAST_SPREAD = 0.5  # of the mean
 _LEAST_JUMP = 1.2  # standard deviations, from one row to the next: chance gives 1.41
+_SMOOTH = 0.5  # below this, even ids do not rule out a log
 _LEAST_ROWS_TO_TELL = 30
 
 
@@ -38,11 +39,12 @@ def find_losses(survey: Survey) -> str | None:
     if options.speaks_of_scores:
         return None
     named: list[str] = list(filter(token_names.is_loss, sample.columns))
-    named = [name for name in named if not sample.is_list(name) and _holds_numbers(sample, name)]
+    named = [name for name in named if _holds_numbers(sample, name) and _may_be(survey, name)]
     if not named or _has_scores(survey, named):
         return None
 
-    # A perplexity or a count of bits beside a loss only says it again.
+    # A perplexity, a count of bits or a text's mean beside a loss only says it again.
+    named = [name for name in named if not token_names.is_summed(name)] or named
     named = [name for name in named if token_names.other_unit(name) is None] or named
     named = _each_once(sample, named)
     if len(named) > 1 and _may_be_runs(survey, named):
@@ -52,6 +54,14 @@ def find_losses(survey: Survey) -> str | None:
         return named[doubts.index("")]
     question = f"It has no scores. Does {listing(named)} hold each row's cross entropy?"
     raise LossInDoubtError(f"{question} {doubts[0]}".strip(), "losses", named, _if_not())
+
+
+def losses_instead(survey: Survey) -> Message:
+    """For scores that cannot be used or give no loss: the column that would do, if there is one."""
+    named = list(filter(token_names.is_plain_loss, survey.sample.columns))
+    if not named or not survey.sample.is_scalar(named[0]):
+        return Message()
+    return Message(" For each row's loss alone, set ", Option("losses", named[0]), ".")
 
 
 class LossInDoubtError(AmbiguousInputError):
@@ -94,6 +104,23 @@ def _holds_numbers(sample: Sample, name: str) -> bool:
     return sample.is_scalar(name) or not sample.labels(name)
 
 
+def _may_be(survey: Survey, name: str) -> bool:
+    """Neither the name nor the values of `capital_loss` speak for it."""
+    if token_names.is_plain_loss(name) or not token_names.is_everyday_loss(name):
+        return True
+    values = _finite(survey.sample, name)
+    return not (_are_whole(values) or np.median(np.append(values, 0)) > _MOST_USUAL_LOSS)
+
+
+def _finite(sample: Sample, name: str) -> Array:
+    values = sample.matrix([name])[:, 0]
+    return np.asarray(values[np.isfinite(values)])
+
+
+def _are_whole(values: Array) -> bool:
+    return values.size > 0 and np.array_equal(values, np.round(values))
+
+
 def _each_once(sample: Sample, named: Sequence[str]) -> list[str]:
     """Without those that repeat another, as `nll` does `logprob`. A plain name comes first."""
     sizes = {name: abs(sample.matrix([name])) for name in named[:_MOST_COMPARED]}
@@ -108,6 +135,8 @@ def _each_once(sample: Sample, named: Sequence[str]) -> list[str]:
 
 def truth_columns(survey: Survey) -> list[str]:
     """The columns that are given as the labels, or else those that are named so."""
+    if survey.has_no_labels:
+        return []
     given = survey.sample.resolve(survey.options.label, "label")
     named = [n for n in survey.label_candidates if names.truth_rank(n) >= names.TruthRank.EVERYDAY]
     return given or named or list(survey.from_labels_file)
@@ -135,6 +164,9 @@ def _has_scores(survey: Survey, named: Sequence[str]) -> bool:
         return True
     # Any column of two values passes for labels, such as the source of a text.
     has_labels = bool(truths) or all(truth_value(name) is not None for name in classes)
+    is_of_no_class = len(classes) > 2 and roles.predicted is None and names.is_plain(score)
+    if is_of_no_class and survey.options.positive is None:
+        return False
     if score not in named:
         return has_labels or names.is_plain(score) or names.named_kind([score]) is not None
     is_of_one_class = (has_labels and len(classes) <= 2) or roles.predicted is not None
@@ -164,7 +196,8 @@ def _may_be_runs(survey: Survey, named: Sequence[str]) -> bool:
 
 def _doubt(survey: Survey, name: str) -> str:
     """Why the name alone does not settle that these are losses. Empty, if it does."""
-    if not token_names.is_plain_loss(name):
+    is_a_models = _token(survey) is not None and not token_names.is_summed(name)  # gpt2_logprob
+    if not (token_names.is_plain_loss(name) or is_a_models):
         return "Its name says more than that."
     return _doubt_of_values(survey, name)
 
@@ -172,12 +205,11 @@ def _doubt(survey: Survey, name: str) -> str:
 def _doubt_of_values(survey: Survey, name: str) -> str:
     sample = survey.sample
     header = list(sample.columns)
-    values = sample.matrix([name])[:, 0]
-    values = values[np.isfinite(values)]
+    values = _finite(sample, name)
     usual = float(np.median(values)) if values.size else 0.0
     has_tokens = _token(survey) is not None or len(survey.shape) > 1
     is_a_log_probability = token_names.is_log_probability(name)
-    lengths = list(filter(token_names.is_length, header))
+    lengths = [own for own in header if token_names.is_length(own) and sample.is_scalar(own)]
 
     if is_a_log_probability and usual > 0:
         return "It is named like log-probabilities, but those are never above 0."
@@ -199,9 +231,8 @@ def _doubt_of_values(survey: Survey, name: str) -> str:
 
 def _may_be_a_feature(survey: Survey, name: str, values: Array) -> bool:
     sample = survey.sample
-    is_whole = values.size > 0 and np.array_equal(values, np.round(values))
     speaks_of_money = any(names.has_word(other, _OF_MONEY) for other in sample.columns)
-    if is_whole or speaks_of_money or np.median(np.append(values, 0)) < 0:
+    if _are_whole(values) or speaks_of_money or np.median(np.append(values, 0)) < 0:
         return True
     if any(names.truth_rank(other) >= names.TruthRank.EXACT for other in truth_columns(survey)):
         return False
@@ -223,12 +254,14 @@ def _may_be_a_log(survey: Survey, values: Array) -> bool:
         return False
     has_steps = any(names.has_word(name, _OF_A_LOG) for name in sample.columns)
     has_subjects = any(_names_a_sample(name, or_any_row=not has_steps) for name in sample.columns)
-    if has_subjects:
-        return False
     if len(values) < _LEAST_ROWS_TO_TELL:
-        return True
+        return not has_subjects
+    jumps = np.diff(values)
+    if has_subjects:
+        is_sorted = not has_steps and ((jumps <= 0).all() or (jumps >= 0).all())
+        return bool(jumps.std() < _SMOOTH * values.std()) and not is_sorted
     is_wide = values.std() > _LEAST_SPREAD * abs(values.mean())
-    return not (is_wide and np.diff(values).std() > _LEAST_JUMP * values.std())
+    return not (is_wide and jumps.std() > _LEAST_JUMP * values.std())
 
 
 def _names_a_sample(name: str, *, or_any_row: bool) -> bool:

@@ -1,5 +1,7 @@
 """The plan for a table that gives each row's loss, and no scores."""
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -21,9 +23,14 @@ from diagnostics.runs.scoring import GivenRows, no_scores
 from diagnostics.runs.sequence_columns import place_columns, token_column
 from diagnostics.runs.sequences import are_sequences
 from diagnostics.tables import cells, names, token_names
-from diagnostics.tables.numbers import numbers
+from diagnostics.tables.numbers import numbers, parse_numbers
 from diagnostics.tables.sample import Sample
 from diagnostics.text import listing, quoted
+
+_SUMMARY = re.compile(r"\s*(grand )?(totals?|sum|mean|average|avg|overall|all)\b", re.IGNORECASE)
+_AS_PRINTED = 5e-3  # of a figure with three digits
+_EXACTLY = 1e-5
+_LEAST_ROWS_SUMMED = 30  # among fewer, one loss may equal the others' sum by chance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +55,27 @@ class LossPlan(Plan):
             values, choices, are_tokens=self.labels_are_tokens, in_sequences=in_sequences
         )
         return replace(self, encoder=encoder)
+
+    def require_no_summary(self, table: pa.Table) -> None:
+        """Refuse a last row that sums up the others, as a spreadsheet's does. It has a loss too."""
+        values = parse_numbers(table[self.losses]).values.astype(np.float64)
+        last = values[-1]
+        others = values[:-1][np.isfinite(values[:-1])]
+        if len(others) < 2 or not last or not np.isfinite(last):
+            return
+        beside = [name for name in table.column_names if not token_names.is_token(name)]
+        is_called_so = any(_SUMMARY.match(str(table[name][-1])) for name in beside)
+        is_sum = math.isclose(last, others.sum(), rel_tol=_AS_PRINTED)
+        is_mean = math.isclose(last, others.mean(), rel_tol=_AS_PRINTED)
+        is_beyond_chance = np.count_nonzero(others) >= _LEAST_ROWS_SUMMED
+        if (is_beyond_chance and math.isclose(last, others.sum(), rel_tol=_EXACTLY)) or (
+            is_called_so and (is_sum or is_mean)
+        ):
+            what = "sum" if is_sum else "mean"
+            problem = (
+                f"{last:g} is the {what} of the rows above, and no row's loss. Remove that row."
+            )
+            raise RowError(len(values) - 1, self.losses, problem)
 
     def columns_at_fault(self, error: RowError) -> Columns:
         """The columns that an error means by a role."""
@@ -127,7 +155,7 @@ def _is_an_output(name: str) -> bool:
 
 def _find_label(survey: Survey, losses: str, token: str | None) -> str | None:
     sample = survey.sample
-    if survey.options.label == "none" and "none" not in sample.columns:
+    if survey.has_no_labels:
         return None
     given = given_labels(survey)
     if len(given) > 1 or any(cells.is_list(sample.columns[name]) for name in given):
@@ -151,7 +179,7 @@ def _find_label(survey: Survey, losses: str, token: str | None) -> str | None:
 
 def _holds_classes(sample: Sample, name: str) -> bool:
     is_one_value = not (sample.is_list(name) or cells.is_list(sample.columns[name]))
-    return is_one_value and not sample.has_fractions(name)
+    return is_one_value and any(sample.texts(name)) and not sample.has_fractions(name)
 
 
 def _tags_tokens(survey: Survey, name: str, token: str) -> bool:

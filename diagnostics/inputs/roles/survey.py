@@ -41,6 +41,11 @@ class Survey:
         return replace(choices, classes=choices.classes or self.stored_classes)
 
     @property
+    def has_no_labels(self) -> bool:
+        """Whether the user says so, as may be done for a column of losses."""
+        return self.options.label == "none" and "none" not in self.sample.columns
+
+    @property
     def label_candidates(self) -> Columns:
         """The columns that may hold the truth: the labels file's, if there is one."""
         return self.from_labels_file or tuple(self.sample.columns)
