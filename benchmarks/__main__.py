@@ -8,6 +8,7 @@ from importlib import import_module
 import diagnostics
 
 NAMES = {
+    "answer": "the wait for the whole answer, beside the wait for the loss alone",
     "peers": "speed against other tools (needs the `peers` extra)",
     "features": "every feature through Python, the command line and the dashboard",
     "visitors": "the dashboard's latency, traffic and memory",

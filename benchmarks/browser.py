@@ -16,6 +16,9 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+_NOTE_FIRST_VERDICT = """new MutationObserver(() => {
+  if (document.querySelector(".dx-verdict[role=status]")) window.firstVerdict ??= Date.now() / 1000
+}).observe(document.body, {childList: true, subtree: true})"""
 
 
 @dataclass
@@ -101,6 +104,15 @@ def upload(page: Page, *paths: Path) -> float:
 
     answered(page, send)
     return time.perf_counter() - arrivals[0]
+
+
+def first_upload(page: Page, path: Path) -> tuple[float, float]:
+    """On a page with no verdict yet: the seconds to the first one, and to the finished page."""
+    page.evaluate(_NOTE_FIRST_VERDICT)
+    finished = upload(page, path)
+    end = time.time()
+    shown_at: float = page.wait_for_function("window.firstVerdict").json_value()
+    return finished - (end - shown_at), finished
 
 
 def go(page: Page, title: str) -> float:
