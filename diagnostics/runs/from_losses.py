@@ -87,32 +87,30 @@ class _Rows:
         self.notes: list[str] = []
         self.stated = stated_in(options)
         self.extra = extra_table(options.get("extra"), len(self.values))
-        self.labels = self._column(labels, "labels")
-        tokens = self._column(options.get("tokens"), "tokens")
-        is_of_text = tokens is not None or options.get("vocabulary") is not None
-        if tokens is None and labels is None:
-            tokens = self._take_tokens_of_extra()
-        self.are_exact = labels is None and options.get("tokens") is not None
-        self.labels_are_tokens = labels is None and tokens is not None
-
         shapes = self._losses.shapes
         self.shape = shapes[0] if len(shapes) == 1 else self.values.shape
         self.description = f"an array of shape {self.shape}"
-        is_tagged = labels is not None and tokens is not None
+
+        self.labels = self._column(labels, "labels")
+        tokens = self._column(options.get("tokens"), "tokens")
+        is_of_text = tokens is not None or options.get("vocabulary") is not None
         if len(shapes) > 1 and not is_of_text and _are_batches_of_rows(self._losses):
             self.description = counted(len(shapes), "batch", "batches")
-        elif len(shapes) > 1 or (is_tagged and are_sequences(self.shape)):
+        elif len(shapes) > 1:
             self._number_the_documents()
-        if is_tagged:
-            self.stated = self.stated._replace(token=self._add("token", tokens))
-        elif labels is None:
+
+        self.are_exact = False  # given as tokens, even whole numbers are text
+        self.labels_are_tokens = is_of_text
+        if self.labels is not None and tokens is not None:
+            self._keep_as_text(tokens)
+        elif tokens is not None:
             self.labels = tokens
-        self.labels_are_tokens |= is_of_text and not is_tagged
-        has_columns = self.extra is not None and self.extra.num_columns > 0
-        if self.labels_are_tokens and len(self.shape) == 1 and not has_columns:  # one text
-            self.stated = self.stated._replace(
-                position=self._add("position", np.arange(*self.shape))
-            )
+            self.are_exact = True
+        elif self.labels is None:
+            self._take_tokens_of_extra()
+        if self.labels_are_tokens and len(self.shape) == 1 and self.extra is None:  # one text
+            positions = self._add("position", np.arange(len(self.values)))
+            self.stated = self.stated._replace(position=positions)
 
     def fitted(self, given: Any, name: str) -> Array | None:
         """A value for each loss. Of sequences that are one longer, the first has none."""
@@ -152,16 +150,23 @@ class _Rows:
         values = self.fitted(given, name)
         return None if values is None else values_as_arrow(values)
 
-    def _take_tokens_of_extra(self) -> cells.Column | None:
+    def _keep_as_text(self, tokens: pa.Array) -> None:
+        """For tokens beside other labels, as in tagging."""
+        if are_sequences(self.shape):
+            self._number_the_documents()
+        self.stated = self.stated._replace(token=self._add("token", tokens))
+        self.labels_are_tokens = False
+
+    def _take_tokens_of_extra(self) -> None:
         if self.extra is None:
-            return None
+            return
         name = token_column(Sample(self.extra, None), self.stated, ())
         if name is None:
-            return None
-        tokens = self.extra[name]
-        self.extra = self.extra.drop_columns([name])
+            return
+        self.labels = cells.one_array(self.extra[name])
+        self.labels_are_tokens = True
+        self.extra = self.extra.drop_columns([name]) if self.extra.num_columns > 1 else None
         self.stated = self.stated._replace(token="none")
-        return tokens
 
     def _number_the_documents(self) -> None:
         lengths = self._losses.lengths

@@ -99,8 +99,11 @@ def _is_a_count(sample: Sample, name: str) -> bool:
     """A row for each text may say how many `words` or `tokens` it has."""
     if name.casefold() not in ("tokens", "words") or not sample.is_scalar(name):
         return False
-    are_numbers = all(text.isdecimal() for text in sample.texts(name))
-    return are_numbers and not any(map(token_names.is_position, sample.columns))
+    return _are_numbers(sample, name) and not any(map(token_names.is_position, sample.columns))
+
+
+def _are_numbers(sample: Sample, name: str) -> bool:
+    return cells.is_numeric(sample.columns[name]) or all(map(str.isdecimal, sample.texts(name)))
 
 
 def find_readings(sample: Sample, known: Known) -> list[SequenceColumns]:
@@ -163,7 +166,7 @@ def _with_guesses(
     """With the column of the model's best guess at each token, if there is one."""
     free = _free(sample, {*taken, columns.document, columns.position, columns.token})
     named = filter(token_names.is_guess, free)
-    texts = [name for name in named if not cells.is_numeric(sample.columns[name])]
+    texts = [name for name in named if not _are_numbers(sample, name)]  # ids are no text
     return replace(columns, expected=next(iter(texts), None))
 
 

@@ -20,6 +20,12 @@ def as_ids(column: cells.Column) -> cells.Column:
     return pc.utf8_trim_whitespace(text).fill_null("")
 
 
+def are_shuffled_ids(values: Array) -> bool:
+    """Whether these are distinct whole numbers in no order."""
+    are_ids = len(np.unique(values)) == len(values) and np.array_equal(values, np.round(values))
+    return are_ids and bool(np.count_nonzero(np.diff(values) < 0) > len(values) / 3)
+
+
 def overlap(ours: cells.Column, theirs: cells.Column) -> float:
     """The share of our ids that are among theirs."""
     some = ours.take(np.linspace(0, len(ours) - 1, min(len(ours), _IDS_SAMPLED)).astype(np.int64))

@@ -1,6 +1,7 @@
 """What a column's name says in a table of losses, or in one of tokens."""
 
 import re
+from functools import lru_cache
 
 from diagnostics.tables import names
 from diagnostics.tables.names import word_set
@@ -32,6 +33,7 @@ _POSITION = word_set("position positions pos")
 _COUNT = word_set("n num number count len length total")
 
 
+@lru_cache(maxsize=2**16)
 def _words(name: str) -> frozenset[str]:
     """Those of the last part of a name such as `logprobs.tokens`, with "log loss" as one."""
     record, _, field = name.rpartition(".")

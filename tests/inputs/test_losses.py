@@ -138,6 +138,13 @@ def test_scores_come_first():
     assert not dx.read(table.assign(loss=plain.losses), losses="loss").head.has_scores
 
 
+def test_models_without_telling_names_come_first_too():
+    p = np.random.default_rng(0).random((3, 200))
+    table = pd.DataFrame({"label": (p[2] < p[0]) * 1, "loss": some_losses()})
+    assert all(run.head.has_scores for run in dx.read_all(table.assign(xgb=p[0], rf=p[1])))
+    assert not dx.read(table.assign(toxicity=p[1])).head.has_scores
+
+
 def test_a_class_may_be_named_loss(loss_of):
     table = "label,win,draw,loss\nwin,0.5,0.25,0.25\nloss,0.25,0.25,0.5\ndraw,0.25,0.5,0.25\n"
     assert loss_of(table) == pytest.approx(math.log(2))
@@ -204,6 +211,18 @@ def test_logs_and_losses_are_told_apart():
     with pytest.raises(dx.InputError, match="losses="):
         dx.read(worst_first)
     assert len(dx.read(worst_first, losses="loss")) == 200
+
+
+def test_rows_sorted_by_their_loss_keep_an_index_that_no_log_has(write):
+    table = pd.DataFrame({"loss": some_losses()}).sort_values("loss", ascending=False)
+    assert len(dx.read(write(table.to_csv()))) == 200
+
+
+def test_the_steps_of_a_generation_make_no_curve():
+    table = pd.DataFrame({"step": range(200), "token": [" a", "b"] * 100, "loss": some_losses()})
+    assert len(dx.read(table)) == 200
+    with pytest.raises(dx.InputError, match="a loss for each token"):
+        dx.read_curve(table)
 
 
 def test_numpy_files(tmp_path):

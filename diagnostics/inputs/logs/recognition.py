@@ -8,7 +8,8 @@ from diagnostics.inputs.logs import naming
 from diagnostics.inputs.logs.entries import Logged, logged_numbers
 from diagnostics.inputs.logs.runs import RUN_MARK, is_value
 from diagnostics.maths.arrays import Array
-from diagnostics.tables import cells, names
+from diagnostics.tables import cells, names, token_names
+from diagnostics.tables.ids import are_shuffled_ids
 
 _ROWS_JUDGED = 2_000
 _OF_A_SAMPLE = {"token", "text", "sentence", "prompt", "word", "image", "sample", "example"}
@@ -28,6 +29,19 @@ def refuse_predictions(table: pa.Table) -> None:
     if has_one_loss and _names_samples(table) and not has_steps:
         problem = "It has a loss for each sample and no steps, so it is no curve. Open it with "
         raise InputError(problem, Command("loss"), ".")
+    if any(map(token_names.is_loss, header)) and _is_of_a_text(table):
+        problem = "It has a loss for each token, so it is no curve. Open it with "
+        raise InputError(problem, Command("loss"), ".")
+
+
+def _is_of_a_text(table: pa.Table) -> bool:
+    """A log may count its `tokens`, but it does not spell them out."""
+    header = table.column_names
+    if any(map(token_names.is_document, header)) and any(map(token_names.is_position, header)):
+        return True
+    tokens = table.select(list(filter(token_names.is_token, header))).slice(0, _ROWS_JUDGED)
+    texts = filter(cells.is_text, tokens.columns)
+    return any(cells.matches(column, r"^\D+$").mean() > 1 / 2 for column in texts)
 
 
 def predictions_error() -> InputError:
@@ -66,6 +80,8 @@ def is_log(table: pa.Table) -> bool:
     if has_loss and len(measures) > 1:
         return all(is_known) and any(map(naming.is_metric, measures))
     is_bare = len(header) in (1, 2) and len(numbers) == len(header) and all(is_known)
+    if is_bare and len(header) == 2 and are_shuffled_ids(numbers[header[0]].values):
+        return False  # the index of rows that were sorted by their loss
     return is_bare and _falls_like_a_loss(numbers[header[-1]], is_named=has_loss)
 
 

@@ -6,12 +6,15 @@ from functools import partial
 import numpy as np
 
 from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
+from diagnostics.inputs.roles.evidence import support
 from diagnostics.inputs.roles.find import find_roles
 from diagnostics.inputs.roles.score_columns import score_candidates
+from diagnostics.inputs.roles.score_kind import as_probabilities
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.sequence_columns import NO_COLUMN, token_column
 from diagnostics.tables import names, token_names
+from diagnostics.tables.ids import are_shuffled_ids
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import Names
 from diagnostics.tables.spelling import truth_value
@@ -151,7 +154,7 @@ def _has_scores(survey: Survey, named: Sequence[str]) -> bool:
         roles = find_roles(survey)
     except InputError as error:
         has_labels = bool(truths) or isinstance(error, AmbiguousInputError)
-        return has_labels and not is_of_tokens and _names_other_scores(survey, named, truths)
+        return has_labels and not is_of_tokens and _may_have_scores(survey, named, truths)
 
     classes = sample.labels(roles.labels[0])
     if roles.width > 1:
@@ -174,13 +177,17 @@ def _has_scores(survey: Survey, named: Sequence[str]) -> bool:
     return token_names.is_log_probability(score) and (is_of_one_class or names_a_class)
 
 
-def _names_other_scores(survey: Survey, named: Sequence[str], truths: Sequence[str]) -> bool:
+def _may_have_scores(survey: Survey, named: Sequence[str], truths: Sequence[str]) -> bool:
     sample = survey.sample
     free = [name for name in sample.columns if name not in truths]
     for group in score_candidates(sample, free, truths, survey.options.normalize).best:
         if len(group) > 1 and (truths or not set(group) <= set(named)):
             return True
-        if group[0] not in named and names.has_word(group[0], names.OUTPUT):
+        if group[0] in named:
+            continue
+        p = as_probabilities(sample, group)
+        goes_with_truth = any(support(sample, truth, p).related for truth in truths[:1])
+        if goes_with_truth or names.has_word(group[0], names.OUTPUT):  # a model may be named xgb
             return True
     return False
 
@@ -254,6 +261,7 @@ def _may_be_a_log(survey: Survey, values: Array) -> bool:
         return False
     has_steps = any(names.has_word(name, _OF_A_LOG) for name in sample.columns)
     has_subjects = any(_names_a_sample(name, or_any_row=not has_steps) for name in sample.columns)
+    has_subjects = has_subjects or _has_shuffled_index(sample)
     if len(values) < _LEAST_ROWS_TO_TELL:
         return not has_subjects
     jumps = np.diff(values)
@@ -262,6 +270,12 @@ def _may_be_a_log(survey: Survey, values: Array) -> bool:
         return bool(jumps.std() < _SMOOTH * values.std()) and not is_sorted
     is_wide = values.std() > _LEAST_SPREAD * abs(values.mean())
     return not (is_wide and jumps.std() > _LEAST_JUMP * values.std())
+
+
+def _has_shuffled_index(sample: Sample) -> bool:
+    """Sorting rows by their loss leaves pandas' index so."""
+    unnamed = filter(names.is_unnamed, sample.columns)
+    return any(are_shuffled_ids(sample.matrix([name])[:, 0]) for name in unnamed)
 
 
 def _names_a_sample(name: str, *, or_any_row: bool) -> bool:

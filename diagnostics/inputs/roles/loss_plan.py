@@ -116,6 +116,8 @@ def loss_plan(survey: Survey, column: str) -> LossPlan:
     scale = _scale(survey, column, label)
 
     parts = [f"{scale} from {quoted(column)}", *weights_and_rows(weight, survey)]
+    if token is not None and np.isnan(sample.matrix([column])).any():
+        parts.append("a first token needs no loss")
     if label is not None:
         parts.insert(0, f"{'tokens' if are_tokens else 'labels'} from {quoted(label)}")
     origin = Origin(
