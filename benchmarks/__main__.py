@@ -9,7 +9,9 @@ import diagnostics
 
 NAMES = {
     "answer": "the wait for the whole answer, beside the wait for the loss alone",
-    "peers": "speed against other tools (needs the `peers` extra)",
+    "kernel": "`sample_losses` against torch and JAX (needs the `peers` extra and a C++ compiler)",
+    "commands": "whole commands on a CSV, against a pandas and scikit-learn script",
+    "peers": "the checks against other tools (needs the `peers` extra)",
     "features": "every feature through Python, the command line and the dashboard",
     "visitors": "the dashboard's latency, traffic and memory",
     "large": "files larger than memory (writes 7 GB to a temporary folder)",

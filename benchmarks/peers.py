@@ -13,10 +13,10 @@ from scipy.special import expit, softmax
 
 import diagnostics as dx
 from benchmarks import data
-from benchmarks.measure import duration, print_table, process, seconds
+from benchmarks.kernel import SHAPES
+from benchmarks.measure import duration, print_table, seconds
 
 Row = tuple[str, str, str, str, str]
-SCRIPT = Path(__file__).with_name("peer_script.py")
 
 
 def race(work: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object]) -> Row:
@@ -27,48 +27,18 @@ def row(work: str, ours: float, peer: str, theirs: float) -> Row:
     return work, duration(ours), peer, duration(theirs), f"{theirs / ours:.2f}x"
 
 
-def losses(random: Generator) -> Iterator[Row]:
-    import torch
+def probabilities(random: Generator) -> Iterator[Row]:
     from sklearn.metrics import log_loss
 
-    for rows, classes in (
-        (10**6, 2),
-        (10**6, 10),
-        (10**6, 16),
-        (200_000, 100),
-        (50_000, 1000),
-        (2000, 50_257),
-    ):
+    for rows, classes in SHAPES:
         labels, logits = data.calibrated(random, rows, classes)
-        p, shape = softmax(logits, axis=1), f"{rows:,} x {classes:,}"
-        tensors = torch.from_numpy(logits), torch.from_numpy(labels)
-        cross_entropy = partial(torch.nn.functional.cross_entropy, *tensors, reduction="none")
+        p = softmax(logits, axis=1)
         yield race(
-            f"losses from logits, {shape}",
-            partial(dx.sample_losses, labels, logits=logits),
-            "torch",
-            cross_entropy,
-        )
-        peer = partial(log_loss, labels, p, labels=np.arange(classes))
-        yield race(
-            f"losses from probabilities, {shape}",
+            f"losses from probabilities, {rows:,} x {classes:,}",
             partial(dx.sample_losses, labels, probabilities=p),
             "scikit-learn",
-            peer,
+            partial(log_loss, labels, p, labels=np.arange(classes)),
         )
-
-
-def command(random: Generator) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        for rows in (1000, 10**6):
-            path = Path(folder, "predictions.csv")
-            data.predictions_table(*data.calibrated(random, rows, 10)).to_csv(path, index=False)
-            ours, theirs = (
-                process("-m", "diagnostics", "loss", path, repeats=7),
-                process(SCRIPT, path, repeats=7),
-            )
-            work = f"`diagnostics loss`, CSV of {rows:,} x 10 ({ours[1]:.0f} MB)"
-            yield row(work, ours[0], f"pandas and scikit-learn ({theirs[1]:.0f} MB)", theirs[0])
 
 
 def init(random: Generator) -> Iterator[Row]:
@@ -178,19 +148,32 @@ def slices(random: Generator) -> Iterator[Row]:
 def suspects(random: Generator) -> Iterator[Row]:
     from cleanlab.filter import find_label_issues
 
-    labels, p = data.separated(random, 10**6, 10, 3.5)
-    labels = data.flipped(random, labels, 10, 0.05)
-    yield race(
-        "suspect labels, 1,000,000 x 10",
-        lambda: dx.find_suspect_labels(dx.Predictions.from_probabilities(labels, p)).table(),
-        "cleanlab",
-        partial(find_label_issues, labels, p, return_indices_ranked_by="normalized_margin"),
-    )
+    def ranked(labels: Any, p: Any) -> Any:
+        return dx.find_suspect_labels(dx.Predictions.from_probabilities(labels, p))
+
+    def table(labels: Any, p: Any) -> object:
+        return ranked(labels, p).table()
+
+    def listed(labels: Any, p: Any) -> object:
+        return ranked(labels, p).suspects
+
+    def each_entry(labels: Any, p: Any) -> object:
+        return list(ranked(labels, p).suspects)
+
+    forms = {"`.table()`": table, "`.suspects`": listed, "`list(.suspects)`": each_entry}
+    for wrong_share in (0.05, 0.4):
+        labels, p = data.separated(random, 10**6, 10, 3.5)
+        labels = data.flipped(random, labels, 10, wrong_share)
+        size = f"{ranked(labels, p).flagged:,} of 1,000,000 x 10"
+        peer = partial(find_label_issues, labels, p, return_indices_ranked_by="normalized_margin")
+        for form, ours in forms.items():
+            work = f"suspect labels as {form}, {size}"
+            yield race(work, partial(ours, labels, p), "cleanlab", peer)
 
 
 def main(seed: int) -> None:
     random = np.random.default_rng(seed)
-    races = (command, losses, init, calibration, temperature, slices, suspects)
+    races = (probabilities, init, calibration, temperature, slices, suspects)
     print_table(
         ("work", "ours", "peer", "theirs", "ratio"), (row for each in races for row in each(random))
     )

@@ -12,8 +12,8 @@ from numpy.random import Generator
 from playwright.sync_api import Browser, Page
 
 from benchmarks import browser, data
+from benchmarks.commands import SCRIPT
 from benchmarks.measure import duration, print_table, process
-from benchmarks.peers import SCRIPT
 
 CONTROLS = {
     "unit": ("Loss", "bits", "nats"),
