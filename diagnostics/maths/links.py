@@ -19,11 +19,12 @@ def log_odds(probabilities: Array) -> Array:
 
 def softplus(logits: Array) -> Array:
     """log(1 + e^z), keeping the digits of tiny results. Much faster than np.logaddexp."""
-    result: Array = np.copysign(logits, -1)
-    np.exp(result, out=result)
+    with np.errstate(over="ignore"):
+        result: Array = np.exp(logits)
     np.log1p(result, out=result)
-    result += np.maximum(logits, 0)
-    return result
+    if result.max(initial=0) < np.inf:
+        return result
+    return np.where(result == np.inf, logits, result)  # where e^z overflows, the 1 is as nothing
 
 
 def softmax(logits: Array) -> Array:

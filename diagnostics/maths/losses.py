@@ -1,8 +1,11 @@
 """The tuned pass from scores to one loss a row. It validates the scores as it goes."""
 
+import math
+
 import numpy as np
 
 from diagnostics.maths.arrays import Array, column_sums, flat_positions, row_max, row_sums
+from diagnostics.maths.blocks import BLOCK_CELLS
 from diagnostics.maths.information import weigh
 from diagnostics.maths.links import log_sum_exp, softplus
 from diagnostics.maths.probabilities import check_probabilities
@@ -11,9 +14,13 @@ from diagnostics.maths.scores import Kind, Scores
 # Within these bounds, float32 neither overflows nor loses digits.
 _SAFE_LOGIT = 25.0
 _SAFE_SIGMOID_LOGIT = 75.0
+_LEAST_SHARE = math.exp(-_SAFE_LOGIT)
 _LEAST_ODDS = 1e-26
 _MOST_ODDS = 1e26
 _LARGEST_LOGIT = 1e100  # only a model that diverged goes beyond it, and soon squares overflow
+
+_GLANCED_ROWS = 64
+_CELLS_AT_ONCE = 2 * BLOCK_CELLS  # this pass makes few temporaries, so its blocks can be larger
 
 
 def row_losses(scores: Scores, labels: Array) -> Array:
@@ -34,7 +41,7 @@ def row_losses(scores: Scores, labels: Array) -> Array:
         if incomplete is not None:
             losses[rows][incomplete] = np.nan
 
-    list(scores.map(score))
+    list(scores.map(score, _CELLS_AT_ONCE))
     return losses
 
 
@@ -60,8 +67,10 @@ def _block_losses(block: Array, truth: Array, scores: Scores) -> Array:
 
 def row_loss(cells: Array, scores: Scores) -> Array:
     """Each row's loss from `cell_losses`: a softmax sums them, and sigmoids are averaged."""
+    if cells.shape[1] == 1:
+        return cells[:, 0]
     sums = row_sums(cells)
-    if scores.sigmoids and scores.width > 1:
+    if scores.sigmoids:
         return sums / scores.width
     return sums
 
@@ -133,13 +142,14 @@ def _odds_of_two(block: Array, labels: Array) -> Array:
 
 def _odds_against(block: Array, labels: Array) -> Array:
     at_label = flat_positions(block, labels)
-    own = block.take(at_label)
-    if abs(own).max() < _SAFE_LOGIT:
+    # A few rows tell whether the logits need a shift. To look at all would wait on memory.
+    if abs(block.take(at_label[:_GLANCED_ROWS])).max() < _SAFE_LOGIT:
         shares = np.exp(block)
     else:
-        shares = block - own[:, None]
+        shares = block - block.take(at_label)[:, None]
         np.exp(shares, out=shares)
     own_share = shares.take(at_label)
+    own_share[own_share < _LEAST_SHARE] = np.nan  # the row needed one after all, so it is extreme
     shares.reshape(-1)[at_label] = 0
     return np.asarray(row_sums(shares) / own_share)
 

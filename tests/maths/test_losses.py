@@ -48,6 +48,27 @@ def test_float32_means_hold_over_many_blocks(random, shape):
     assert losses.mean() == pytest.approx(exact.mean(), rel=1e-7)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("shift", [-740, -100, -85, -30, 30, 85, 100, 740])
+def test_late_rows_at_another_level_keep_their_digits(random, dtype, shift):
+    labels, logits = data.calibrated(random, 1000, 5)
+    logits = logits.astype(dtype)
+    logits[900:] += shift
+    losses = dx.sample_losses(labels, logits=logits)
+    rtol = 1e-11 if dtype == "f8" else 1e-5
+    np.testing.assert_allclose(losses, reference(labels, logits), rtol=rtol)
+
+
+@pytest.mark.parametrize("spread", [0.01, 2, 12, 60, 2000])
+def test_one_neuron_matches_the_reference(random, spread):
+    logits = random.normal(0, spread, 200_000).astype(np.float32)
+    labels = random.integers(2, size=len(logits))
+    exact = np.logaddexp(0, np.where(labels, -logits, logits).astype(float))
+    losses = dx.sample_losses(labels, logits=logits)
+    np.testing.assert_allclose(losses, exact, rtol=1e-5, atol=1e-300)
+    assert losses.mean() == pytest.approx(exact.mean(), rel=1e-7)
+
+
 def test_infinities_and_nan():
     inf = np.inf
     logits = [
