@@ -1,6 +1,7 @@
 """What every result has: a verdict, JSON, and a way to show itself."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar, Literal
 
@@ -130,7 +131,7 @@ def _as_json(value: Any, spelling: Spelling) -> Any:
         value = value.to_dict("records")
     if isinstance(value, dict):
         return {key: _as_json(item, spelling) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, Sequence):
         return [_as_json(item, spelling) for item in value]
     return value
 

@@ -1,6 +1,6 @@
 """Which labels are worth reviewing first?"""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
@@ -15,6 +15,7 @@ from diagnostics.checks.findings import (
     skipped_rows_findings,
 )
 from diagnostics.checks.labels.doubts import Doubts, find_doubts
+from diagnostics.checks.labels.suspects import Suspects
 from diagnostics.checks.result import RunResult, Verdict
 from diagnostics.checks.row_tables import with_users_columns
 from diagnostics.checks.unscored import or_unscored
@@ -34,17 +35,6 @@ RARE_CLASSES_FAVOURED = FindingKind(
     "rare-classes-favoured", "note", "The ranking allows for a shifted prior"
 )
 OUT_OF_SAMPLE = FindingKind("out-of-sample", "note", "This needs out-of-sample predictions")
-
-
-@dataclass(frozen=True)
-class Suspect:
-    """A row's number, its label and the class that the model prefers, with their probabilities."""
-
-    row: int
-    label: str
-    suggested: str
-    p_label: float
-    p_suggested: float
 
 
 @dataclass(frozen=True)
@@ -106,11 +96,18 @@ class LabelResult(RunResult):
         return np.flatnonzero(has_label & has_suggestion)
 
     @cached_property
-    def suspects(self) -> list[Suspect]:
+    def suspects(self) -> Suspects:
         """The listed rows, likeliest first."""
-        table = self.table()
-        columns = [table[field.name].to_pylist() for field in fields(Suspect)]
-        return [Suspect(*row) for row in zip(*columns, strict=True)]
+        doubts = self.doubts
+        listed = slice(self.listed)
+        names = np.array(doubts.names, object)
+        return Suspects(
+            self.run.rows[doubts.positions[listed]],
+            names[doubts.label[listed]],
+            names[doubts.suggested[listed]],
+            doubts.p_label[listed],
+            doubts.p_suggested[listed],
+        )
 
     @property
     def swaps(self) -> list[Swap]:

@@ -1,6 +1,10 @@
 """Labels that were swapped on purpose lead the list, and nothing is called wrong."""
 
+import json
+from dataclasses import asdict
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.datasets import load_digits
@@ -116,6 +120,27 @@ def test_a_swap_leads_to_its_own_rows(random):
         assert len(table) == swap.rows
         assert set(table.label) == {swap.label}
         assert set(table.suggested) == {swap.suggested}
+
+
+def test_the_suspects_read_like_a_list_of_the_table(random):
+    clean, p = data.separated(random, 500, 3, 4.5)
+    labels = data.flipped(random, clean, 3, 0.2)
+    labels[:7] = -100
+    result = review(labels, p)
+    rows = result.table().to_pylist()
+    suspects = result.suspects
+
+    assert len(suspects) == len(rows) > 50
+    assert [asdict(suspect) for suspect in suspects] == rows
+    assert result.to_dict()["suspects"] == rows
+    assert pd.DataFrame(suspects).to_dict("records") == rows
+    assert json.dumps(asdict(suspects[-1])) == json.dumps(rows[-1])
+    assert suspects[5:1:-2] == [suspects[5], suspects[3]]
+    assert suspects == list(suspects)
+    assert suspects != suspects[1:]
+    assert repr(suspects).endswith(f"and {len(rows) - 10} more")
+    with pytest.raises(IndexError):
+        suspects[len(rows)]
 
 
 def test_a_multilabel_suspect_names_its_label():
