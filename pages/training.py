@@ -11,6 +11,7 @@ from diagnostics.checks.curve import CurveResult, check_curve
 from diagnostics.checks.init import task_of
 from diagnostics.checks.several import several
 from diagnostics.inputs.formats.opening import source_name
+from diagnostics.limits import MAX_CLASSES
 from diagnostics.runs.curve import Curve
 from diagnostics.text import told_apart
 from diagnostics.ui import choices, editing, frame, invitation, log_cards, show
@@ -18,28 +19,32 @@ from diagnostics.ui.fields import as_field
 from diagnostics.ui.logs import LoadedCurve, LogFile
 from diagnostics.ui.typed_numbers import counts_as_read, typed_counts
 from diagnostics.ui.uploads import Upload
-from diagnostics.ui.workspace import workspace
+from diagnostics.ui.workspace import LoadedRun, workspace
 from diagnostics.views.output.readings import curve_line
 from diagnostics.views.output.report import report_html
 from diagnostics.views.sections.curve import curve_section, curves_section
 from diagnostics.views.sections.curve_charts import View
 from diagnostics.views.sections.curve_points import is_worth_smoothing
 
-MOST_CLASSES = 10_000_000
 LEAST_POINTS_TO_ZOOM = 30
 SCALES = {"Auto": None, "Linear": False, "Log": True}
 
 
+def runs_with_classes() -> dict[str, LoadedRun]:
+    """The loaded runs that can give a log its classes, by their keys."""
+    return {key: run for key, run in workspace().runs.items() if run.outline.shows_classes}
+
+
 def ask_classes(log: LogFile, known: int | None) -> None:
     """The classes of a log's task: typed, or those of a loaded run. A model's own are `known`."""
-    runs = workspace().runs
+    runs = runs_with_classes()
     is_from_a_run = choices.value(f"classes of {log.serial}", among=runs) is not None
     has_counts = bool(choices.value(f"counts {log.serial}", "").strip())
     with st.container(horizontal=True):
         st.number_input(
             "Classes",
             min_value=1,
-            max_value=MOST_CLASSES,
+            max_value=MAX_CLASSES,
             value=None,
             placeholder=f"{known:,}" if known else "not given",
             help="For a language model, the size of its vocabulary.",
@@ -72,11 +77,11 @@ def ask_classes(log: LogFile, known: int | None) -> None:
 
 def classes_of(log: LogFile) -> dict[str, Any]:
     """What the visitor has said of a log's classes, as keywords of `check_curve`."""
-    loaded = workspace().runs.get(choices.value(f"classes of {log.serial}"))
+    loaded = runs_with_classes().get(choices.value(f"classes of {log.serial}"))
     if loaded is not None:
-        task = task_of(loaded.run)
         if loaded.run.head.is_multilabel:  # a mean over sigmoids starts at ln 2
             return {"n_classes": 2, "class_counts": None}
+        task = task_of(loaded.run)
         return {"n_classes": task.n_classes, "class_counts": task.class_counts}
     counts = typed_counts(choices.value(f"counts {log.serial}", ""))
     n_classes = None if counts else choices.value(f"classes {log.serial}")

@@ -16,7 +16,7 @@ from diagnostics.cli.option_groups import (
     LOG_READING,
     READING_OF_BOTH,
 )
-from diagnostics.runs.curve_halves import halves_joined
+from diagnostics.runs.curve_halves import find_halves, with_validation
 
 if TYPE_CHECKING:
     from diagnostics.checks.curve import CurveResult
@@ -48,8 +48,9 @@ def _judged_curves(args: Namespace, paths: Sequence[str]) -> list["CurveResult"]
         if len(paths) > 1 and len(own) > 1:
             own = [replace(each, name=f"{each.name} in {path}") for each in own]
         curves += own
-    if len(paths) > 1:
-        curves = halves_joined(curves)
+    if len(paths) > 1 and (halves := find_halves(curves)):
+        training, validation = halves
+        curves = [with_validation(curves[training], curves[validation])]
     return [dx.check_curve(each, **LOG_CLASSES.given(args), unit=args.unit) for each in curves]
 
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from diagnostics.maths.arrays import Array
 
+WORD_OF_ROLE = {"train": "training", "validation": "validation"}
+
 
 @dataclass(frozen=True, eq=False)
 class Series:
@@ -56,3 +58,17 @@ class Curve:
         """Those of "train" and "validation" that it has."""
         both = {"train": self.train, "validation": self.validation}
         return {role: series for role, series in both.items() if series is not None}
+
+    @property
+    def lead_role(self) -> str:
+        """The role of the series that tells the course of training: "train", if it has that."""
+        return "validation" if self.train is None else "train"
+
+    @property
+    def lead(self) -> Series:
+        """That series."""
+        return self.series[self.lead_role]
+
+    def at(self, step: float) -> str:
+        """A place on its axis, such as "epoch 12"."""
+        return f"{self.step_word} {step:,.10g}"

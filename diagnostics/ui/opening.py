@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from diagnostics.checks.loss import LABELS_ARE_PREDICTIONS, check_loss
 from diagnostics.errors import AmbiguousInputError, Command, NotPredictionsError
-from diagnostics.runs.curve_halves import are_halves
+from diagnostics.runs.curve_halves import find_halves
 from diagnostics.tables import names
 from diagnostics.ui.files import File
 from diagnostics.ui.logs import LogFile
@@ -100,11 +100,11 @@ def open_log_uploads(space: Workspace, uploads: Sequence[Upload]) -> None:
 
 def _join_halves(space: Workspace, logs: Sequence[LogFile]) -> None:
     """Two logs that came together are one run if each has just one of its two losses."""
-    if len(logs) != 2 or any(len(log.runs) != 1 for log in logs):
+    if any(len(log.runs) != 1 for log in logs):
         return
-    for training, validation in (logs, logs[::-1]):
-        if are_halves(training.curves()[0], validation.curves()[0]):
-            space.put_log(replace(training, validation_log=validation).read())
+    if halves := find_halves([log.curves()[0] for log in logs]):
+        training, validation = halves
+        space.put_log(replace(logs[training], validation_log=logs[validation]).read())
 
 
 # Models

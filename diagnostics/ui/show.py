@@ -19,7 +19,7 @@ from diagnostics.tables.frames import frame_as_table
 from diagnostics.text import printable, shorten
 from diagnostics.ui import grid
 from diagnostics.ui.fields import as_field, on_screen
-from diagnostics.ui.files import OUT_OF_MEMORY
+from diagnostics.ui.given import OUT_OF_MEMORY
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.charts import chart_spec
 from diagnostics.views.coloured_text import ColouredText

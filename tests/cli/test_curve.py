@@ -55,7 +55,7 @@ def test_two_halves_are_one_run(cli):
     _, whole = cli("curve", "over.csv", "--json")
     _, joined = cli("curve", "b.csv", "a.csv", "--json")
     assert joined["findings"] == whole["findings"]
-    assert "validation loss from b.csv" in joined["reading"]
+    assert joined["reading"].endswith("; validation loss from b.csv ('val_loss')")
 
     log[["step", "val_loss"]].dropna().assign(step=range(20)).to_csv("epochs.csv", index=False)
     assert len(cli("curve", "a.csv", "epochs.csv", "--json")[1]["runs"]) == 2

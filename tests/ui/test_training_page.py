@@ -32,6 +32,15 @@ def test_the_classes_can_come_from_a_run_but_never_do_unasked():
     assert "with 3 classes starts near" in text(app)  # 2.3 is too high for three
 
 
+def test_a_run_of_losses_is_not_offered_for_its_classes():
+    table = pets(rows=300)
+    losses = table[["label"]].assign(nll=dx.read(table).losses).to_csv(index=False)
+    app = start(nll_csv=losses, pets_csv=table.to_csv(index=False), a_csv=FINE)
+    offered = find(go(app, "training").selectbox, "Or take both from a run").options
+    assert len(space_of(app).runs) == 2
+    assert offered == ["pets.csv"]
+
+
 def test_predictions_dropped_as_a_log_open_as_a_run():
     app = drop(go(start(), "training"), pets_csv=pets(rows=300).to_csv(index=False))
     assert dx.diagnose(space_of(app).run).headline in text(app)
