@@ -21,6 +21,7 @@ NAMES = {
     "init_rates": "false alarms and faults named at init",
     "sklearn_rates": "false alarms and faults named, on fresh scikit-learn MLPs",
     "layer_rates": "false alarms, and faults named with their layer, in PyTorch models",
+    "sequence_rates": "false alarms, and shifts and padding named, on fitted sequence models",
     "logged_rates": "variants of a logged loss named, and numbers explained by chance",
     "calibration_rates": "false alarms and power of the calibration verdict",
     "curve_rates": "false alarms and faults named in training curves (needs the `peers` extra)",

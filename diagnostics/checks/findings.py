@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from diagnostics.maths.arrays import Array
-from diagnostics.runs.run import Run
+from diagnostics.runs.run import LEAST_VOCABULARY, Run
 from diagnostics.text import counted
 
 Severity = Literal["note", "warn", "fail"]
 _GRAVEST_FIRST = ("fail", "warn", "note")
 
-LEAST_VOCABULARY = 1000  # so many classes are taken for tokens
 _PADDED_SHARE = 0.1  # of the labels: hardly any real token has more
 
 

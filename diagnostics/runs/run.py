@@ -29,6 +29,8 @@ Arguments = ParamSpec("Arguments")
 _EXAMPLES_KEPT = 5
 _LEAST_WEIGHT = 1e-100  # in all: the squares of smaller weights would be 0
 _RESULTS_KEPT = 6  # of each function: enough to go back and forth with a control
+LEAST_VOCABULARY = 1000  # so many classes in sequences are taken for tokens
+_LEAST_FLAT_VOCABULARY = 30_000  # in flat rows: more than ImageNet's 21,841
 NO_LOSS = (
     "Only the top label and its confidence are given, so on a wrong row the probability of the "
     "true class is unknown. Export a score for every class."
@@ -153,6 +155,14 @@ class Run(ABC):
     def has_sequences(self) -> bool:
         """Whether each row has a document and a position, which a part's `places` gives."""
         return self.origin.sequences is not None or are_sequences(self.origin.shape)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the classes are a language model's tokens, by their names or their number."""
+        if self.head.vocabulary is not None:
+            return True
+        least = LEAST_VOCABULARY if self.has_sequences else _LEAST_FLAT_VOCABULARY
+        return not self.head.is_multilabel and len(self.classes) >= least
 
     @property
     @abstractmethod

@@ -32,7 +32,7 @@ def check_calibration(
     Keywords:
         target: whose probability to judge: a class, a label or "top". By default the verdict
             covers every class, and the figures describe the positive class, the top label or,
-            for multilabel, the worst calibrated label.
+            for multilabel, the worst calibrated label. A language model is judged by its top label.
         bins: how many the ECE and the diagram have. They never change the verdict.
         binning: bins of equal "width", or of equal "mass".
         by_class: add the table of classes to the text and the JSON.

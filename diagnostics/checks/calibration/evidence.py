@@ -77,6 +77,8 @@ def of_every_class(run: Run, bins: int) -> Assessment:
     evidence = _on_whole_run(run, bins)
     if evidence.of_classes is not None:
         return evidence.of_classes
+    if run.head.is_multiclass:
+        return assess_classes(run, run.total(class_sums))
     return evidence.of_target.take(np.zeros(2, int))  # the same evidence speaks for both of two
 
 
@@ -103,7 +105,8 @@ def _prior_shift(run: Run, evidence: Evidence) -> PriorShift | None:
 @remembered
 def _on_whole_run(run: Run, bins: int) -> Evidence:
     head = run.head
-    if head.is_multiclass:
+    # Every text has its favourite words, so no language model is calibrated for each token.
+    if head.is_multiclass and not run.is_text:
         return _on_top_label_and_classes(run, bins)
     if head.is_multilabel:
         of_labels = assess_classes(run, run.total(class_sums))

@@ -32,7 +32,8 @@ def judge(evidence: Evidence, *, ece: float, ece_floor: float, unit: Unit) -> Ju
 
 def _no_fault(evidence: Evidence, figures: str) -> Judgement:
     subject = "probabilities"
-    if evidence.is_chosen:
+    leaves_out_classes = evidence.head.is_multiclass and evidence.of_classes is None
+    if evidence.is_chosen or leaves_out_classes:
         subject += f" of the {evidence.target}"
     if lacking := _shortage(evidence):
         message = f"{figures}. With so few, only a gross fault could be seen."

@@ -36,7 +36,7 @@ def _faults(run: Run, found: Sequence[Finding], unit: Unit) -> list[Finding]:
     """Those of a model that was trained before, as at the start of fine-tuning."""
     if not any(finding.kind in _OF_TRAINED_OUTPUTS for finding in found):
         return []
-    faults = [dominant_output(run, unit), labels_shifted(run, unit, trained=False)]
+    faults = [dominant_output(run, unit), labels_shifted(run, unit, looks_back=False)]
     return list(filter(None, faults))
 
 

@@ -19,6 +19,7 @@ from diagnostics.checks.labels.suspects import Suspects
 from diagnostics.checks.result import RunResult, Verdict
 from diagnostics.checks.row_tables import with_users_columns
 from diagnostics.checks.unscored import or_unscored
+from diagnostics.errors import Message, Option
 from diagnostics.maths.arrays import Array, largest
 from diagnostics.maths.information import Unit
 from diagnostics.maths.sums import Tally
@@ -34,6 +35,7 @@ WEAK_MODEL = FindingKind("weak-model", "note", "The model is too weak to judge t
 RARE_CLASSES_FAVOURED = FindingKind(
     "rare-classes-favoured", "note", "The ranking allows for a shifted prior"
 )
+TEXT_IS_TRUTH = FindingKind("text-is-truth", "note", "A text is its own label")
 OUT_OF_SAMPLE = FindingKind("out-of-sample", "note", "This needs out-of-sample predictions")
 
 
@@ -139,9 +141,11 @@ def find_suspect_labels(run: Run, *, top: int | None = None, unit: Unit = "nats"
     if top is not None:
         listed = min(max(top, 0), len(doubts.positions))
 
-    findings = [*_notes(whole, doubts), *skipped_rows_findings(whole), _out_of_sample(whole)]
+    findings = [*_notes(whole, doubts), *skipped_rows_findings(whole)]
+    if not whole.is_text:
+        findings.append(_out_of_sample(whole))
     return LabelResult(
-        headline=_headline(doubts, listed),
+        headline=_headline(whole, doubts, listed),
         findings=gravest_first(findings),
         unit=unit,
         run=whole,
@@ -151,7 +155,9 @@ def find_suspect_labels(run: Run, *, top: int | None = None, unit: Unit = "nats"
     )
 
 
-def _headline(doubts: Doubts, listed: int) -> str:
+def _headline(run: Run, doubts: Doubts, listed: int) -> str:
+    if run.is_text and not listed:
+        return "Nothing is listed: a word that surprises a language model is no wrong label."
     if doubts.is_too_weak:
         return "Nothing is listed: the model is too weak to judge the labels."
     if listed or doubts.flagged:
@@ -160,6 +166,14 @@ def _headline(doubts: Doubts, listed: int) -> str:
 
 
 def _notes(run: Predictions, doubts: Doubts) -> list[Finding]:
+    if run.is_text:
+        message = "The classes are taken for tokens, of which many could rightly come next."
+        advice = Message(
+            "The loss check shows the costliest ones. To rank disagreements anyway, set ",
+            Option("top"),
+            ".",
+        )
+        return [TEXT_IS_TRUTH.found(message, advice)]
     if doubts.is_too_weak:
         message = (
             "It is wrong so often that nearly all its disagreements would be its own mistakes."

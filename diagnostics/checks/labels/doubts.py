@@ -82,10 +82,10 @@ def _doubts_of_one_softmax(run: Predictions, counted: Array) -> Doubts:
     """`counted` has the positions of the rows with any weight."""
     p_label = _label_probabilities(run)
     positions = counted[run.details.predicted[counted] != run.label_class[counted]]
-    is_too_weak = positions.size > 0 and knows_too_little(run, counted)
+    is_too_weak = positions.size > 0 and not run.is_text and knows_too_little(run, counted)
     if is_too_weak:
         positions = positions[:0]
-    factors = prior_correction(run, counted) if positions.size else None
+    factors = prior_correction(run, counted) if positions.size and not run.is_text else None
 
     margins = _margins(run, positions, p_label, factors)
     order = np.argsort(-margins, kind="stable")
@@ -99,7 +99,7 @@ def _doubts_of_one_softmax(run: Predictions, counted: Array) -> Doubts:
         p_label=p_label[positions],
         p_suggested=run.details.confidence[positions],
         margin=margins[order],
-        flagged=_worth_a_look(run, counted, p_label, positions),
+        flagged=0 if run.is_text else _worth_a_look(run, counted, p_label, positions),
         is_too_weak=is_too_weak,
         corrects_prior=factors is not None,
     )

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from diagnostics.checks.findings import LEAST_VOCABULARY, Finding
+from diagnostics.checks.findings import Finding
 from diagnostics.checks.token_faults.order import count_repeats
 from diagnostics.checks.token_faults.shift import LABELS_SHIFTED
 from diagnostics.checks.token_faults.wording import amount
 from diagnostics.maths.information import Unit, entropy
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Run
+from diagnostics.runs.run import LEAST_VOCABULARY, Run
 
 COPIES_INPUT = replace(LABELS_SHIFTED, severity="warn", title="The model may be copying its input")
 _MOST_LOSS = 0.2  # nats, with no row in doubt
@@ -59,7 +59,7 @@ def _has_varied_tokens(run: Run) -> bool:
 
 
 def _has_vocabulary(run: Run) -> bool:
-    if run.head.vocabulary is not None or len(run.classes) >= LEAST_VOCABULARY:
+    if run.is_text:
         return True
     # Without scores, the classes are just the ids that occur.
     return any(name.isdecimal() and int(name) >= LEAST_VOCABULARY for name in run.classes)

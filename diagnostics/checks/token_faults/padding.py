@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from diagnostics.checks.findings import LEAST_VOCABULARY, Finding, FindingKind, Remedy
+from diagnostics.checks.findings import Finding, FindingKind, Remedy
 from diagnostics.checks.token_faults.end_runs import (
     EndRuns,
     RunTotals,
@@ -22,7 +22,7 @@ from diagnostics.checks.variants import PADDING_COUNTED
 from diagnostics.errors import Message, Option
 from diagnostics.maths.information import Unit
 from diagnostics.runs.head import Head
-from diagnostics.runs.run import Run, remembered
+from diagnostics.runs.run import LEAST_VOCABULARY, Run, remembered
 from diagnostics.text import counted, percent
 
 PADDING = replace(PADDING_COUNTED, breaks_pipeline=True)
@@ -30,6 +30,7 @@ MAYBE_PADDING = FindingKind("maybe-padding", "note", "One class may be padding")
 _REMEDY = "Without the padding"
 
 _LEAST_LONGEST_RUN = 4  # a text may well end in three dots
+_LEAST_REPEATS = 8  # in all runs together
 _TIMES_CHANCE = 4  # the runs must have this many times the repeats that the label has elsewhere
 _LEAST_DOCUMENTS = 3  # where labels last long, fewer may end in a class of their own by chance
 # A class such as 'O', background or silence also lasts inside the documents.
@@ -111,7 +112,8 @@ def _stands_out(run: Run, totals: RunTotals) -> bool:
     share_inside = inside / (inside + totals.others.rows)
     runs_by_chance = _documents(run) * share_inside
     repeats_by_chance = max(runs_by_chance, goes_on * len(totals.lengths)) / (1 - goes_on)
-    return totals.rows - len(totals.lengths) > _TIMES_CHANCE * max(repeats_by_chance, 1)
+    repeats = totals.rows - len(totals.lengths)
+    return repeats >= max(_TIMES_CHANCE * repeats_by_chance, _LEAST_REPEATS)
 
 
 def _is_padding(head: Head, label: int, totals: RunTotals) -> bool:

@@ -112,3 +112,13 @@ def shifted(part: Predictions, offset: int) -> Shifted | None:
     weights = np.where(np.isnan(losses), 0, part.weights[rows])
     losses = np.nan_to_num(losses, posinf=CLIPPED_LOSS)
     return Shifted(Mean.of(losses, weights), Mean.of(hits.astype(float), weights))
+
+
+def steadiness(part: Predictions, offset: int) -> Mean:
+    """How often two rows have the same top class, if they have the same label at this offset."""
+    rows, others = Tokens.of(part).neighbours(offset)
+    order = np.argsort(part.labels[others], kind="stable")
+    labels = part.labels[others[order]]
+    tops = part.details.predicted[rows[order]]
+    agrees = (tops[1:] == tops[:-1])[labels[1:] == labels[:-1]]
+    return Mean.of(agrees.astype(float), np.ones(len(agrees)))

@@ -1,16 +1,18 @@
 """Labels that stand a position or two away from the scores that predict them."""
 
-import math
 from typing import NamedTuple
 
 from diagnostics.checks.findings import Finding, FindingKind, Remedy
+from diagnostics.checks.token_faults.order import count_repeats
 from diagnostics.checks.token_faults.pairing import (
     Shifted,
     fits,
     has_every_position,
     shifted,
+    steadiness,
 )
 from diagnostics.checks.token_faults.wording import amount
+from diagnostics.maths.arrays import dot
 from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
@@ -33,24 +35,27 @@ _SLIPS = {
     1: _Slip("the next label", "the labels are its input ids, and were never shifted"),
     2: _Slip("the label after the next", "the labels were shifted the wrong way"),
     -1: _Slip("the label before", "the labels were shifted twice, as by your code and the model's"),
-    -2: _Slip("the label two places before", "the labels were shifted three times"),
 }
-_CLEAR_ERRORS = 4  # chance passes it, at any of the offsets, in one run of 8,000
-# Where labels last, scores that lag or lead still fit their own row nearly as well.
+_CLEAR_ERRORS = 3  # chance passes it, at any offset, for one model in 250 that knows nothing
+# A sound model may fit a neighbour best, if that is its input or if labels last. But it then keeps
+# much of that fit on its own row.
 _MOST_FIT_KEPT = 0.4
+_LASTING = 0.2  # repeats between neighbours, as a share of what chance leaves room for
 
-# A model may have seen the earlier labels, so that it fits them for other reasons than a shift.
-_SURPRISED_ERRORS = 2  # a sound forecast from the last label has the loss that it expects
-_NEARLY_UNIFORM = 0.97  # of ln K: a fresh model with tied embeddings leans to its input
+# A sound model may lean to the label before, which it has seen: a forecast does, and so does a
+# young model with tied embeddings. But it has about the loss that it expects, and a shifted one
+# has that only once it is mended.
+_LEAST_UNEXPECTED = 0.45  # of the loss that the shift would remove
+_LEAST_STEADIER = 1.2  # times as often, one label must go with the same top class as the other
 _ECHO = 0.9  # the share of rows on which a copy of the input has it as the top class
 
 
-def labels_shifted(run: Run, unit: Unit, trained: bool = True) -> Finding | None:
-    """Scores that fit a neighbour's label far better than their own.
+def labels_shifted(run: Run, unit: Unit, looks_back: bool) -> Finding | None:
+    """Scores that fit a neighbour's label better than their own.
 
-    An untrained model can only be blamed for fitting a later label.
+    The label before is only tried if it `looks_back`, since a fresh model may well repeat that.
     """
-    offsets = tuple(offset for offset in _SLIPS if trained or offset > 0)
+    offsets = tuple(offset for offset in _SLIPS if looks_back or offset > 0)
     offset = _best_offset(run, offsets)
     if offset is None:
         return None
@@ -58,7 +63,7 @@ def labels_shifted(run: Run, unit: Unit, trained: bool = True) -> Finding | None
     now = run.total(_losses_now)
     if mended is None or not mended.loss.value < now.loss.value:
         return None
-    if offset < 0 and not _is_surprised(run, now):
+    if offset < 0 and _leans_to_its_input(run, now, mended):
         return None
     return _finding(run, offset, mended, unit)
 
@@ -66,32 +71,41 @@ def labels_shifted(run: Run, unit: Unit, trained: bool = True) -> Finding | None
 def _best_offset(run: Run, offsets: tuple[int, ...]) -> int | None:
     found = {}
     for offset, fit in zip(offsets, run.total(fits, offsets), strict=True):
-        if fit is None or not fit.gain.is_clearly_above(0, _CLEAR_ERRORS):
+        if fit is None or not all(mean.is_clearly_above(0, _CLEAR_ERRORS) for mean in fit):
             continue
-        fit_now = fit.shifted.value - fit.gain.value
-        is_real = fit.shifted.is_clearly_above(0, _CLEAR_ERRORS)
-        if is_real and fit_now < _MOST_FIT_KEPT * fit.shifted.value:
+        kept = 1 - fit.gain.value / fit.shifted.value
+        if kept < _MOST_FIT_KEPT or (offset > 0 and not _labels_last(run)):
             found[offset] = fit.shifted.value
     return max(found, key=found.__getitem__, default=None)
 
 
+def _labels_last(run: Run) -> bool:
+    pairs, repeats = run.total(count_repeats)
+    shares = run.label_mass / run.census.weight
+    by_chance = dot(shares, shares) * pairs
+    return bool(repeats - by_chance > _LASTING * (pairs - by_chance))
+
+
 class _Now(NamedTuple):
-    """The loss as it is, and by how much it exceeds the model's own entropy."""
+    """The loss as it is, and the one that the model expects."""
 
     loss: Mean
-    excess: Mean
+    own_entropy: Mean
 
 
 def _losses_now(part: Predictions) -> _Now:
-    losses = part.bounded_losses()
-    return _Now(part.mean_of(losses), Mean.of(losses - part.details.entropy, part.weights))
+    return _Now(part.mean_of(part.bounded_losses()), part.mean_of(part.details.entropy))
 
 
-def _is_surprised(run: Run, now: _Now) -> bool:
-    """Whether the model has an opinion, and the labels cost more than it expects."""
-    own_entropy = now.loss.value - now.excess.value
-    has_opinion = own_entropy < _NEARLY_UNIFORM * math.log(len(run.classes))
-    return has_opinion and now.excess.is_clearly_above(0, _SURPRISED_ERRORS)
+def _leans_to_its_input(run: Run, now: _Now, mended: Shifted) -> bool:
+    """Whether a fit to the label before has an innocent cause."""
+    unexpected = now.loss.value - now.own_entropy.value
+    if unexpected > _LEAST_UNEXPECTED * (now.loss.value - mended.loss.value):
+        return False
+    # A timid model expects much loss either way. But if it is shifted, its input stands two back.
+    one_back = run.total(steadiness, -1).value
+    two_back = run.total(steadiness, -2).value
+    return not two_back > _LEAST_STEADIER * one_back
 
 
 def _finding(run: Run, offset: int, mended: Shifted, unit: Unit) -> Finding:

@@ -1,5 +1,6 @@
 """The faults of a model that scores tokens. They take the place of the symptoms that they cause."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -17,7 +18,7 @@ from diagnostics.text import lower_first
 
 Judge = Callable[[Evidence], list[Finding]]
 
-_AS_GOOD = 1.05  # a remedy that leaves up to this multiple of another's loss
+_SAME_LOSS = 0.03  # as a share: a shift loses a row, and a renaming may be tried on a sample
 
 
 def with_token_faults(evidence: Evidence, found: list[Finding], judge: Judge) -> list[Finding]:
@@ -39,24 +40,24 @@ def with_token_faults(evidence: Evidence, found: list[Finding], judge: Judge) ->
 def _faults(evidence: Evidence, found: list[Finding]) -> list[Finding]:
     run = evidence.run
     faults = []
-    if run.head.has_scores and not evidence.is_far_below_prior:
-        faults += [dominant_output(run, evidence.unit)]
-        faults += [_shift(evidence, found)]
+    if run.head.has_scores:
+        is_poor = not evidence.is_far_below_prior
+        dominant = dominant_output(run, evidence.unit) if is_poor else None
+        shift = labels_shifted(run, evidence.unit, looks_back=is_poor and dominant is None)
+        if shift is not None and not run.has_sequences and _is_a_renaming(shift, found):
+            shift = None
+        faults += [dominant, shift]
     if run.has_sequences and run.head.has_labels:
-        faults += [copies_input(run, evidence.loss, evidence.unit)]
+        faults.append(copies_input(run, evidence.loss, evidence.unit))
     return list(filter(None, faults))
 
 
-def _shift(evidence: Evidence, found: list[Finding]) -> Finding | None:
-    """Where the labels take turns, classes in another order look like a shift."""
-    shift = labels_shifted(evidence.run, evidence.unit)
-    if shift is None or shift.remedy is None or evidence.run.has_sequences:
-        return shift
+def _is_a_renaming(shift: Finding, found: list[Finding]) -> bool:
+    """Where the labels take turns, a shift and classes in another order are the same thing."""
     for finding in found:
-        renamed = finding.remedy if finding.kind is CLASSES_PERMUTED else None
-        if renamed is not None and renamed.loss < _AS_GOOD * shift.remedy.loss:
-            return None
-    return shift
+        if finding.kind is CLASSES_PERMUTED and finding.remedy and shift.remedy:
+            return math.isclose(finding.remedy.loss, shift.remedy.loss, rel_tol=_SAME_LOSS)
+    return False
 
 
 def _after_padding(finding: Finding) -> Finding:
