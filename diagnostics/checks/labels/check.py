@@ -168,7 +168,7 @@ def _headline(run: Run, doubts: Doubts, listed: int) -> str:
 def _notes(run: Predictions, doubts: Doubts) -> list[Finding]:
     if run.is_text:
         message = "The classes are taken for tokens, of which many could rightly come next."
-        advice = Message(
+        advice: str = Message(
             "The loss check shows the costliest ones. To rank disagreements anyway, set ",
             Option("top"),
             ".",

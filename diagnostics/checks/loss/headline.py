@@ -39,8 +39,10 @@ def headline(evidence: Evidence, findings: tuple[Finding, ...]) -> str:
 
 
 def _is_a_cause(finding: Finding) -> bool:
-    """Whether it is a failure that says more than the comparison with a baseline would."""
-    return finding.severity == "fail" and not finding.kind.is_symptom
+    """Whether it is a fault that says more than the comparison with a baseline would."""
+    voids_the_loss = finding.kind.severity == "warn" and finding.kind.breaks_pipeline
+    is_grave = finding.severity == "fail" or voids_the_loss
+    return is_grave and not finding.kind.is_symptom
 
 
 def _against_baseline(evidence: Evidence) -> str:

@@ -37,10 +37,12 @@ _SLIPS = {
     -1: _Slip("the label before", "the labels were shifted twice, as by your code and the model's"),
 }
 _CLEAR_ERRORS = 3  # chance passes it, at any offset, for one model in 250 that knows nothing
+# Of the loss that the model does not expect. A few documents in step among shuffled ones mend less.
+_LEAST_MENDED = 0.2
 # A sound model may fit a neighbour best, if that is its input or if labels last. But it then keeps
 # much of that fit on its own row.
 _MOST_FIT_KEPT = 0.4
-_LASTING = 0.2  # repeats between neighbours, as a share of what chance leaves room for
+_LASTING = 0.45  # repeats between neighbours, as a share of what chance leaves room for
 
 # A sound model may lean to the label before, which it has seen: a forecast does, and so does a
 # young model with tied embeddings. But it has about the loss that it expects, and a shifted one
@@ -61,9 +63,14 @@ def labels_shifted(run: Run, unit: Unit, looks_back: bool) -> Finding | None:
         return None
     mended = run.total(shifted, offset)
     now = run.total(_losses_now)
-    if mended is None or not mended.loss.value < now.loss.value:
+    if mended is None:
         return None
-    if offset < 0 and _leans_to_its_input(run, now, mended):
+    removed = now.loss.value - mended.loss.value
+    unexpected = now.loss.value - now.own_entropy.value
+    if not removed > max(_LEAST_MENDED * unexpected, 0):
+        return None
+    may_be_sound = offset < 0 and unexpected < _LEAST_UNEXPECTED * removed
+    if may_be_sound and not _reads_two_back(run):
         return None
     return _finding(run, offset, mended, unit)
 
@@ -97,15 +104,9 @@ def _losses_now(part: Predictions) -> _Now:
     return _Now(part.mean_of(part.bounded_losses()), part.mean_of(part.details.entropy))
 
 
-def _leans_to_its_input(run: Run, now: _Now, mended: Shifted) -> bool:
-    """Whether a fit to the label before has an innocent cause."""
-    unexpected = now.loss.value - now.own_entropy.value
-    if unexpected > _LEAST_UNEXPECTED * (now.loss.value - mended.loss.value):
-        return False
-    # A timid model expects much loss either way. But if it is shifted, its input stands two back.
-    one_back = run.total(steadiness, -1).value
-    two_back = run.total(steadiness, -2).value
-    return not two_back > _LEAST_STEADIER * one_back
+def _reads_two_back(run: Run) -> bool:
+    """A timid model expects much loss either way. If it is shifted, its input stands two back."""
+    return run.total(steadiness, -2).value > _LEAST_STEADIER * run.total(steadiness, -1).value
 
 
 def _finding(run: Run, offset: int, mended: Shifted, unit: Unit) -> Finding:
