@@ -175,6 +175,12 @@ def other_models(random: Generator) -> Iterator[Case]:
         is_masked = random.random(ids.shape) < 0.15
         return Batch(np.where(is_masked, PAD, ids), np.where(is_masked, ids, IGNORED))
 
+    def translation(documents: int, length: int) -> Batch:
+        source = language.write(documents, length // 2 + 1)
+        ids = np.hstack([source, tag_of[source]])
+        is_target = np.arange(ids.shape[1]) >= source.shape[1]
+        return Batch(ids[:, :-1], np.where(is_target, ids, IGNORED)[:, 1:])
+
     tasks: dict[str, tuple[Task, int]] = {
         "tagger of 30 tags": (partial(tagging, tag_of), 30),
         "tagger with mostly 'O'": (partial(tagging, entity_of), 9),
@@ -182,10 +188,13 @@ def other_models(random: Generator) -> Iterator[Case]:
         "segmentation": (segments, classes),
         "silence at the end": (silence, classes + 1),
         "masked language model": (masked, tokens),
+        "translation after its source": (translation, tokens),
     }
     for name, (task, outputs) in tasks.items():
         for steps in _STEPS.values():
-            network = fitted(task, tokens, outputs, steps, both_ways=task is not lagging)
+            network = fitted(
+                task, tokens, outputs, steps, both_ways=task not in (lagging, translation)
+            )
             for shape in _SHAPES:
                 inputs, labels = task(*shape)
                 logits = network.logits(inputs)

@@ -5,7 +5,15 @@ Both import this package only for sequences, or for a run that has a problem alr
 
 from diagnostics.checks.token_faults.copying import copies_input
 from diagnostics.checks.token_faults.dominant import dominant_output
-from diagnostics.checks.token_faults.padding import Padded, judge_padding
-from diagnostics.checks.token_faults.shift import labels_shifted
+from diagnostics.checks.token_faults.padding import MAYBE_PADDING, PADDING, judge_padding
+from diagnostics.checks.token_faults.shift import LABELS_SHIFTED, labels_shifted
 
-__all__ = ["Padded", "copies_input", "dominant_output", "judge_padding", "labels_shifted"]
+__all__ = [
+    "LABELS_SHIFTED",
+    "MAYBE_PADDING",
+    "PADDING",
+    "copies_input",
+    "dominant_output",
+    "judge_padding",
+    "labels_shifted",
+]

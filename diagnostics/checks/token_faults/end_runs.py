@@ -12,6 +12,9 @@ from diagnostics.maths.sums import Tally
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
 
+# Padding's share of the documents is at least its share of the rows. A real token stands twice at
+# an end far less often.
+_LEAST_DOUBLED = 0.5
 _LEAST_FLAT_RUN = 4  # rows: a shorter run may be chance, and would hide the documents' length
 _LEAST_FLAT_RUNS = 3
 _LEAST_FLAT_LENGTH = 8
@@ -99,6 +102,9 @@ def find_end_runs(run: Run) -> EndRuns | None:
     label = int(np.bincount(np.concatenate([at_starts, at_ends])).argmax())
     starts = np.count_nonzero(at_starts == label)
     endings = np.count_nonzero(at_ends == label)
+    share = run.label_mass[label] / run.census.weight
+    if max(starts, endings) < _LEAST_DOUBLED * share * len(ends.firsts):
+        return None  # which spares a sound run the other passes
     others = run.total(_ends_without, label)
     if others is None:
         return None

@@ -32,12 +32,12 @@ class Tokens:
 
     def reading_order(self) -> Array:
         """The rows a document at a time, and each document's by position."""
-        documents, _ = pd.factorize(self.documents)
-        steps = np.diff(documents)
-        goes_on = (steps == 0) & (np.diff(self.positions) > 0)
-        if (goes_on | (steps > 0)).all():  # as usual, which spares the sort
-            return np.arange(len(documents))
-        return np.lexsort((self.positions, documents))
+        goes_on = self.documents[1:] == self.documents[:-1]
+        ascends = self.positions[1:] > self.positions[:-1]
+        beginnings = np.append(self.documents[:1], self.documents[1:][~goes_on])
+        if ascends[goes_on].all() and pd.Index(beginnings).is_unique:  # as usual
+            return np.arange(len(self.documents))
+        return np.lexsort((self.positions, self.documents))
 
     def neighbours(self, offset: int = 1) -> tuple[Array, Array]:
         """The rows that have another one `offset` places on in their document, and those others."""

@@ -18,6 +18,7 @@ from diagnostics.checks.model.findings import found_at, named
 from diagnostics.checks.model.pytorch.flow import Origin
 from diagnostics.checks.model.pytorch.recording import Recorder, closed_gates
 from diagnostics.checks.model.pytorch.values import size_of
+from diagnostics.checks.token_faults import LABELS_SHIFTED, MAYBE_PADDING, PADDING
 from diagnostics.text import number
 
 TIED_EMBEDDING = FindingKind("tied-embedding", "warn", "A tied embedding makes the logits large")
@@ -32,6 +33,7 @@ _PLAIN = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d)
 _SMALL_BIAS = 0.5  # no bias under this size makes a start costly
 _USUAL_GAIN = 1.5  # Kaiming weights enlarge their input by 1.41, and the default ones by 0.58
 _LARGE_FEATURES = 2.0  # a normalisation leaves them at 1
+_OF_THE_BATCH = (MISSING_SCORES, MISSING_LABELS, PADDING, MAYBE_PADDING, LABELS_SHIFTED)
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ def findings_at(head: Head, start: InitResult, has_cause: bool) -> list[Finding]
             findings.append(_constant(head, CONSTANT_OUTPUT.found(""), has_cause))
         elif kind is CONSTANT_OUTPUT:
             findings.append(_constant(head, finding, has_cause))
-        elif kind in (MISSING_SCORES, MISSING_LABELS):
+        elif kind in _OF_THE_BATCH:
             findings.append(finding)
         else:
             message = f"{finding.message} The last layer is {named(head.name)}."
