@@ -32,6 +32,7 @@ class Evidence:
     pooled: Pooled
     of_target: Assessment
     of_classes: Assessment | None = None
+    is_of_text: bool = False  # a language model as a whole, judged by its top label
     shift: PriorShift | None = None  # if that is the fault's cause; its losses are in nats
 
     @property
@@ -51,6 +52,8 @@ class Evidence:
     @property
     def finds_fault(self) -> bool:
         """Whether any gap is both real and large enough to matter."""
+        if self.is_of_text and not flags.matters_in_text(self.of_target)[0]:
+            return False
         return any(flags.is_flagged(assessment, self.groups).any() for assessment in self.judged)
 
     @property
@@ -114,7 +117,7 @@ def _on_whole_run(run: Run, bins: int) -> Evidence:
         evidence = _on_target(run, class_target(head, worst), bins)
         return replace(evidence, is_chosen=False, of_classes=of_labels)
     target = class_target(head, head.positive) if head.is_binary else Target("top label")
-    return replace(_on_target(run, target, bins), is_chosen=False)
+    return replace(_on_target(run, target, bins), is_chosen=False, is_of_text=head.is_multiclass)
 
 
 def _on_top_label_and_classes(run: Run, bins: int) -> Evidence:

@@ -43,6 +43,7 @@ MATTERS = Size(ece=0.02, share_of_rate=0.2, share_of_loss=0.01)  # any model has
 # A warning becomes a failure. Its share is of the prior's loss, or a nearly perfect model, whose
 # own loss is tiny, would fail for a trifle.
 _GRAVE = Size(ece=0.05, share_of_rate=0.5, share_of_loss=0.05)
+SHARE_OF_PERPLEXITY = 0.02  # which is as many nats
 
 
 def has_few_groups(groups: int | None) -> bool:
@@ -67,6 +68,11 @@ def is_flagged(assessment: Assessment, groups: int | None) -> Array:
     """Whether the gap is both real and large enough to matter."""
     matters = MATTERS.is_reached_by(assessment, assessment.loss)
     return np.asarray(is_significant(assessment, groups) & matters)
+
+
+def matters_in_text(assessment: Assessment) -> Array:
+    """Whether a language model's top label is further off than another kind of text puts it."""
+    return np.asarray((assessment.cost >= SHARE_OF_PERPLEXITY) | (assessment.gap > _GRAVE.ece))
 
 
 def is_grave(assessment: Assessment, is_top_label: bool) -> Array:

@@ -32,8 +32,7 @@ def judge(evidence: Evidence, *, ece: float, ece_floor: float, unit: Unit) -> Ju
 
 def _no_fault(evidence: Evidence, figures: str) -> Judgement:
     subject = "probabilities"
-    leaves_out_classes = evidence.head.is_multiclass and evidence.of_classes is None
-    if evidence.is_chosen or leaves_out_classes:
+    if evidence.is_chosen or evidence.is_of_text:
         subject += f" of the {evidence.target}"
     if lacking := _shortage(evidence):
         message = f"{figures}. With so few, only a gross fault could be seen."
@@ -50,9 +49,12 @@ def _no_fault(evidence: Evidence, figures: str) -> Judgement:
     if any(
         flags.is_significant(assessment, evidence.groups).any() for assessment in evidence.judged
     ):
+        trifle = f"{flags.MATTERS.share_of_loss:.0%} of the loss"
+        if evidence.is_of_text:
+            trifle = f"{flags.SHARE_OF_PERPLEXITY:.0%} of the perplexity"
         message = (
             f"{figures}. Some gap is real ({p_text(evidence.p_value)}), but it costs under "
-            f"{flags.MATTERS.share_of_loss:.0%} of the loss."
+            f"{trifle}."
         )
         return Judgement(
             f"The {subject} can be trusted: the gap is real but tiny.",

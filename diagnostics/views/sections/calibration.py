@@ -53,7 +53,7 @@ def calibration_section(
 
 def _key_numbers(result: CalibrationResult) -> list[KeyNumber]:
     # Beside a verdict on every class, it must be plain that these figures are of one target.
-    is_one_of_many = result.evidence.of_classes is not None or result.run.is_text
+    is_one_of_many = result.evidence.of_classes is not None or result.evidence.is_of_text
     whose = f"{shorten(visible(result.target), 30)}, " if is_one_of_many else ""
     beside_slope = "no finite fit"
     if result.slope is not None:

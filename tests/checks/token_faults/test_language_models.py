@@ -63,3 +63,12 @@ def test_a_favourite_word_is_no_fault_and_a_surprise_no_wrong_label(random):
         ["text-is-truth"],
     )
     assert len(dx.find_suspect_labels(text, top=5).suspects) == 5
+
+
+@pytest.mark.parametrize(("scale", "found"), [(1.08, "negligible-gap"), (1.5, "overconfident")])
+def test_a_language_model_may_be_a_little_off(scale, found):
+    ids, z = written(documents=200, length=100)
+    labels, logits = ids[:, 1:], scale * z[:, :-1]
+    assert codes(dx.check_calibration(from_logits(labels, logits))) == ["overconfident"]
+    text = from_logits(labels, logits, vocabulary=[f"w{index}" for index in range(40)])
+    assert codes(dx.check_calibration(text)) == [found]
