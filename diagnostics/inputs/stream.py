@@ -1,9 +1,10 @@
 """A run too large for memory: each pass reads it again, a piece at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from diagnostics import limits
@@ -76,6 +77,19 @@ class Stream(Run):
                 yield from _parts(self.plan, piece)
                 report("Reading", piece.done)
 
+    def parts_holding(self, spans: Sequence[range]) -> Iterator[Predictions]:
+        """The parts that have a row in these spans. No other is scored."""
+        last_row = max((span[-1] for span in spans), default=-1)
+        with located(self.source, self.plan):
+            for piece, following in pairwise(chain(self.source.pieces(), [None])):
+                if piece is None or piece.start > last_row:
+                    return
+                if following is not None and not _meets(spans, piece.start, following.start):
+                    continue
+                for start, table in piece.tables():
+                    if _meets(spans, start, start + table.num_rows):
+                        yield from filter(len, [self.plan.apply(table, start)])
+
     def whole(self, purpose: str) -> Predictions:
         """All rows at once, if they are within the limit."""
         size = self.source.size
@@ -107,6 +121,10 @@ class Stream(Run):
 @remembered
 def _in_memory(stream: Stream) -> Predictions:
     return stream.plan.apply(stream.source.table)
+
+
+def _meets(spans: Sequence[range], start: int, end: int) -> bool:
+    return any(span.start < end and start < span.stop for span in spans)
 
 
 def _parts(plan: Plan, piece: Piece) -> Iterator[Predictions]:

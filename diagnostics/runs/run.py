@@ -177,6 +177,10 @@ class Run(ABC):
         """As `parts`, and also those in which no row counts."""
         return self.parts()
 
+    def parts_holding(self, spans: Sequence[range]) -> Iterator["Predictions"]:
+        """As `parts`, but it may pass over those that have no row in these spans."""
+        return self.parts()
+
     @abstractmethod
     def whole(self, purpose: str) -> "Predictions":
         """All rows at once, or an InputError that says `purpose` needs them."""

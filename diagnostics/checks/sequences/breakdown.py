@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.sequences.parts import place_of_row
 from diagnostics.checks.sequences.passages import Excerpt, Passage, tokens_of
+from diagnostics.checks.sequences.places import place_of_row
 from diagnostics.checks.sequences.totals import STRETCH, SUMS, bin_widths, sequence_totals
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, ratio
@@ -46,7 +46,7 @@ class Breakdown:
     @property
     def by_position(self) -> pd.DataFrame:
         """The rows and their mean finite loss at positions from `first` to `last`."""
-        tally = sequence_totals(self.run).by_position
+        tally = self.run.total(sequence_totals).by_position
         rows, weight, loss, _ = tally.sums
         columns = {
             "first": tally.keys,
@@ -87,7 +87,7 @@ class Breakdown:
         return self.passage(key, range(stretch, stretch + 1))
 
     def _stretches_of(self, key: int) -> pd.DataFrame:
-        stretches = sequence_totals(self.run).stretches
+        stretches = self.run.total(sequence_totals).stretches
         return stretches[stretches.key == key].groupby("stretch").agg(_MERGED)
 
     def _costliest(self, key: int) -> range:
@@ -96,9 +96,13 @@ class Breakdown:
         stretch = int(own.index[np.lexsort((amounts, own.infinite_rows))[-1]])
         return range(stretch, stretch + 1)
 
+    def _rows_of(self, excerpt: Excerpt) -> range:
+        own = self._stretches_of(excerpt.key).loc[excerpt.stretches[0] : excerpt.stretches[-1]]
+        return range(own.row.min(), own.last_row.max() + 1)
+
     def _read(self, excerpts: list[Excerpt]) -> list[Passage]:
-        ends = [self._stretches_of(key).last_row.loc[: own[-1]].max() for key, own in excerpts]
-        tokens = tokens_of(self.run, tuple(excerpts), int(max(ends, default=0)))
+        spans = tuple(map(self._rows_of, excerpts))
+        tokens = tokens_of(self.run, tuple(excerpts), spans)
         keys = [key for key, _ in excerpts]
         own = _in_order(self.run, "given").loc[keys]
         figures = zip(keys, own.document, own.rows, own["mean"], strict=True)
@@ -113,7 +117,7 @@ def _in_order(run: Run, order: Order) -> pd.DataFrame:
     if order != "given":
         documents = _in_order(run, "given")
         return documents.sort_values("mean", ascending=order == "best", kind="stable")
-    documents = sequence_totals(run).stretches.groupby("key", sort=False).agg(_MERGED)
+    documents = run.total(sequence_totals).stretches.groupby("key", sort=False).agg(_MERGED)
     return documents.assign(mean=_means(documents))
 
 

@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.sequences.parts import placed_parts
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.information import per_nat
 from diagnostics.runs.run import Run, remembered
@@ -43,9 +42,9 @@ def _added_spaces(run: Run) -> float:
         return 0.0
     has_space = np.array([piece.startswith(b" ") for piece in vocabulary.pieces])
     firsts = []
-    for part, places in placed_parts(run):
+    for part in run.parts():
         labels = part.label_class
-        rows = pd.DataFrame(places._asdict() | {"space": part.weights * has_space[labels]})
+        rows = pd.DataFrame(part.places._asdict() | {"space": part.weights * has_space[labels]})
         firsts.append(_first_of_each_document(rows[vocabulary.byte_counts[labels] > 0]))
     return float(_first_of_each_document(pd.concat(firsts))["space"].sum())
 

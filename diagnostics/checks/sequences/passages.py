@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagnostics.checks.sequences.parts import placed_parts
 from diagnostics.checks.sequences.totals import STRETCH
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.details import row_details
@@ -56,17 +55,18 @@ class Passage:
 
 
 @remembered
-def tokens_of(run: Run, excerpts: tuple[Excerpt, ...], last_row: int) -> dict[int, list[Token]]:
-    """The tokens of each excerpt by its key, in order. None of them stands after `last_row`."""
+def tokens_of(
+    run: Run, excerpts: tuple[Excerpt, ...], spans: tuple[range, ...]
+) -> dict[int, list[Token]]:
+    """The tokens of each excerpt by its key, in order. All are in these `spans` of rows."""
     found = defaultdict(list)
-    for part, places in placed_parts(run):
+    for part in run.parts_holding(spans):
+        places = part.places
         chosen = np.flatnonzero(np.isin(places.documents, [key for key, _ in excerpts]))
         chosen = chosen[_are_inside(places.documents[chosen], places.positions[chosen], excerpts)]
         tokens = _tokens(part, chosen, places.positions[chosen]) if len(chosen) else ()
         for key, token in zip(places.documents[chosen].tolist(), tokens, strict=True):
             found[key].append(token)
-        if part.rows[-1] >= last_row:
-            break
     return {key: sorted(tokens) for key, tokens in found.items()}
 
 

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from diagnostics.checks.sequences.parts import document_names, placed_parts
+from diagnostics.checks.sequences.places import document_names
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.sums import Tally, merged
+from diagnostics.maths.sums import Tally
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Run, remembered
-from diagnostics.runs.sequences import Places
 from diagnostics.tables import cells
 
 STRETCH = 256  # positions: about a paragraph, which is what one reads at a time
@@ -34,25 +32,19 @@ class SequenceTotals:
         return SequenceTotals(stretches, self.by_position + other.by_position)
 
 
-@remembered
-def sequence_totals(run: Run) -> SequenceTotals:
-    """In one pass over the run."""
-    return merged(_of_part(part, places) for part, places in placed_parts(run))
-
-
-def _of_part(part: Predictions, places: Places) -> SequenceTotals:
+def sequence_totals(part: Predictions) -> SequenceTotals:
+    """The totals of one part of a run."""
     is_finite = np.isfinite(part.losses)
     weights = np.where(is_finite, part.weights, 0)
     losses = weights * np.where(is_finite, part.losses, 0)
     is_infinite = ~is_finite & (part.weights > 0)
     amounts = (None, weights, losses, is_infinite)
-    by_position = Tally.of(_bin_starts(places.positions), *amounts)
-    return SequenceTotals(_stretches(part, places, amounts), by_position)
+    by_position = Tally.of(_bin_starts(part.places.positions), *amounts)
+    return SequenceTotals(_stretches(part, amounts), by_position)
 
 
-def _stretches(
-    part: Predictions, places: Places, amounts: tuple[Array | None, ...]
-) -> pd.DataFrame:
+def _stretches(part: Predictions, amounts: tuple[Array | None, ...]) -> pd.DataFrame:
+    places = part.places
     stretch = places.positions // STRETCH
     documents, _ = pd.factorize(places.documents)
     slots, _ = pd.factorize(documents * (stretch.max() + 1) + stretch)

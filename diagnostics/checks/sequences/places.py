@@ -1,6 +1,5 @@
-"""The parts of a run, with positions that run on from one part to the next."""
+"""Where rows stand in their documents."""
 
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,32 +9,17 @@ from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
-from diagnostics.runs.sequences import Places
 from diagnostics.tables.ids import as_ids
 
 THE_TEXT = "the text"  # the name of a table's one document
 
 
-def placed_parts(run: Run) -> Iterator[tuple[Predictions, Places]]:
-    """Each part with its places. Where a table has no positions, a part counts from 0 by itself."""
-    columns = run.origin.sequences
-    is_counted = columns is not None and columns.position is None
-    earlier: pd.Series[int] = pd.Series(dtype="int64")  # each document's rows so far
-    for part in run.parts():
-        documents, positions = part.places
-        if is_counted:
-            positions = positions + earlier.reindex(documents, fill_value=0).to_numpy()
-            rows = pd.Series(documents).value_counts()
-            earlier = earlier.add(rows, fill_value=0).astype("int64")
-        yield part, Places(documents, positions)
-
-
 @remembered
 def place_of_row(run: Run, row: int) -> tuple[int, int]:
     """The key of the document that holds the row with this number, and its position there."""
-    for part, places in placed_parts(run):
+    for part in run.parts_holding([range(row, row + 1)]):
         if (at := part.position_of(row)) is not None:
-            return int(places.documents[at]), int(places.positions[at])
+            return int(part.places.documents[at]), int(part.places.positions[at])
     raise InputError(f"Row {row:,} does not count in {run.origin.name}.")
 
 
