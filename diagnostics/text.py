@@ -12,6 +12,7 @@ _BLANK = r"[\s\x80-\x9f\xad\u200b-\u200f\u2060\ufeff]"  # with the characters th
 # U+FE0F shows only after an emoji.
 _BLANK_ENDS = re.compile(rf"^(?:{_BLANK}|\ufe0f)+|(?<!{_BLANK}){_BLANK}+\Z")
 _BLANK_MARKS = {" ": "␣", "\n": "↵", "\t": "⇥", "\r": "\\r"}
+_PRINTED_SCALAR = re.compile(r"(?:tensor|np\.float\d+)\((?P<number>[^,()]+)(?:, [a-z_]+=.*)?\)")
 _LONGEST_PLAIN_NUMBER = 1e12  # from here on, an exponent is easier to read
 _TINY_SHARE = 1e-3  # one decimal of a percent would show 0.0%
 _NEGLIGIBLE_SHARE = 1e-6
@@ -112,6 +113,17 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {plural or noun + 's'}"
+
+
+def bare_number(text: str) -> str:
+    """A number without what print() puts around a tensor or a NumPy scalar.
+
+    >>> bare_number("tensor(0.9381, device='cuda:0')")
+    '0.9381'
+    """
+    text = text.strip().replace("−", "-")
+    printed = _PRINTED_SCALAR.fullmatch(text)
+    return printed["number"] if printed else text
 
 
 def number(value: float | None, digits: int = 4) -> str:

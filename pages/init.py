@@ -6,6 +6,7 @@ import streamlit as st
 
 from diagnostics import check_init, expected_init_loss
 from diagnostics.checks.init import MOST_LOGIT_STD, Task, judge_mean, task_of
+from diagnostics.limits import MAX_CLASSES
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
 from diagnostics.ui import choices, frame, invitation, loading, model_start, show
@@ -89,7 +90,7 @@ def calculator() -> None:
         outputs = st.number_input(
             "Classes" if is_softmax else "Sigmoid outputs",
             min_value=1,
-            max_value=1_000_000,
+            max_value=MAX_CLASSES,
             disabled=is_softmax and bool(choices.value("init counts", "").strip()),
             width=150,
             **choices.kept(f"init {activation} outputs", 10 if is_softmax else 1),
@@ -150,7 +151,7 @@ def run_without_scores(run: Run) -> None:
     classes = st.number_input(
         "The model's classes, or the size of its vocabulary",
         min_value=least,
-        max_value=1_000_000,
+        max_value=MAX_CLASSES,
         value=None,
         placeholder="losses do not show this",
         width=340,

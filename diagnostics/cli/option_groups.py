@@ -5,6 +5,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import dataclass
 from typing import Any
 
+from diagnostics.text import bare_number
+
 
 @dataclass(frozen=True)
 class OptionGroup:
@@ -32,6 +34,13 @@ class OptionGroup:
             if value is not None:
                 keywords[keyword] = value
         return keywords
+
+
+def _printed_loss(text: str) -> float:
+    try:
+        return float(bare_number(text))
+    except ValueError:
+        raise ArgumentTypeError(f"invalid float value: {text!r}") from None
 
 
 def _numbers(text: str) -> list[float]:
@@ -165,7 +174,7 @@ CALCULATOR = OptionGroup(
             "metavar": "N,N",
             "help": "for sigmoids: negatives,positives",
         },
-        "--loss": {"type": float, "metavar": "X", "help": "the first loss that you saw"},
+        "--loss": {"type": _printed_loss, "metavar": "X", "help": "the first loss that you saw"},
         "--batch-size": {"type": int, "metavar": "B"},
         "--logit-std": {"type": float, "metavar": "S", "help": "the logits' standard deviation"},
         "--activation": {"choices": ("softmax", "sigmoid")},

@@ -48,6 +48,7 @@ class Curve:
     epoch_starts: Array | None = None  # the first step of each epoch, if the log has both
     restarts: tuple[float, ...] = ()  # the steps from which training was taken up again
     abandoned: tuple[Series, ...] = ()
+    empty_rows: int = 0  # at its end, with a step and no loss: not trained yet, or NaN
     class_counts: tuple[float, ...] | None = None  # if the source knows its task
     n_classes: int | None = None
     other_loss: str = ""  # why it is not taken for a cross entropy of classes, if it is not

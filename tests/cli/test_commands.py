@@ -68,3 +68,9 @@ def test_help_offers_every_method_and_model(cli, capsys):
 def test_every_keyword_of_read_has_a_flag():
     flags = {as_flag(Option(field.name)) for field in fields(Options)}
     assert set(READING.flags) == flags - {"--name", "--at-start"}  # each command sets the second
+
+
+def test_a_first_loss_may_be_pasted_as_it_was_printed(cli):
+    printed = "tensor(2.31, grad_fn=<NllLossBackward0>)"
+    status, result = cli("init", "--n-classes", "10", "--loss", printed, "--json")
+    assert (status, result["loss"]) == (0, 2.31)

@@ -3,6 +3,7 @@
 from diagnostics.checks.curve import notes
 from diagnostics.checks.curve.baselines import baselines_of
 from diagnostics.checks.curve.causes import causes
+from diagnostics.checks.curve.causes.not_finite import ends_empty
 from diagnostics.checks.curve.evidence import Evidence, Sighting
 from diagnostics.checks.curve.headline import headline
 from diagnostics.checks.curve.result import CurveResult, Level
@@ -37,7 +38,7 @@ def check_curve(
     sightings = _sightings(evidence)
     findings = gravest_first(sighting.finding for sighting in sightings)
 
-    losses = next(iter(curve.series.values())).losses
+    losses = curve.lead.losses
     best_step = None
     best_loss = None
     if evidence.validation is not None:
@@ -69,8 +70,8 @@ def _require_curve(curve: object) -> None:
 
 
 def _sightings(evidence: Evidence) -> list[Sighting]:
-    found = list(filter(None, causes(evidence)))
-    remarks = [notes.restarted(evidence)]
+    found = [notes.with_assumption(evidence, own) for own in causes(evidence) if own]
+    remarks = [ends_empty(evidence), notes.restarted(evidence)]
     if evidence.traces:
         remarks.append(notes.classes_unknown(evidence))
     if not any(sighting.finding.is_problem for sighting in found):

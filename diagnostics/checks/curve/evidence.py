@@ -129,7 +129,7 @@ class Evidence:
 
     def at(self, step: float) -> str:
         """A place on the curve, such as "epoch 12"."""
-        return f"{self.curve.step_word} {step:,.10g}"
+        return self.curve.at(step)
 
     def level(self, name: str, nats: float) -> Level:
         """A height to draw."""

@@ -1,6 +1,7 @@
 """The curve check's answer, in a sentence."""
 
 from diagnostics.checks.curve.causes.negative import NEGATIVE_LOSS
+from diagnostics.checks.curve.causes.not_finite import ENDS_EMPTY
 from diagnostics.checks.curve.evidence import Evidence
 from diagnostics.checks.curve.notes import CLASSES_UNKNOWN, OTHER_LOSS, TOO_FEW_POINTS
 from diagnostics.checks.findings import Finding
@@ -27,6 +28,8 @@ def headline(evidence: Evidence, findings: tuple[Finding, ...]) -> str:
     doubts = [finding.kind for finding in findings if finding.kind.cannot_tell]
     if NEGATIVE_LOSS in doubts:
         return f"{course}. It is no cross entropy, so it cannot be judged."
+    if ENDS_EMPTY in doubts:
+        return f"{course}. Then it is missing, so this log cannot tell whether it turned NaN."
     if TOO_FEW_POINTS in doubts:
         return f"{course}. There are too few points to judge it."
     if doubts == [CLASSES_UNKNOWN]:

@@ -1,11 +1,17 @@
 """What is worth knowing of a curve, though it is no fault."""
 
+from dataclasses import replace
+
+from diagnostics.checks.activations import SOFTMAX_TWICE
 from diagnostics.checks.curve.causes.floors import (
     fits_second_softmax,
     gap_to_softmax_floor,
     softmax_floor,
 )
+from diagnostics.checks.curve.causes.high_start import HIGH_START
+from diagnostics.checks.curve.causes.no_learning import NOT_LEARNING, STUCK_AT_PRIOR
 from diagnostics.checks.curve.causes.not_finite import lost_from
+from diagnostics.checks.curve.causes.too_easy import TOO_EASY
 from diagnostics.checks.curve.evidence import (
     ENOUGH_POINTS,
     Evidence,
@@ -15,6 +21,7 @@ from diagnostics.checks.curve.evidence import (
 from diagnostics.checks.curve.result import Mark
 from diagnostics.checks.curve.trace import CLEAR_ERRORS
 from diagnostics.checks.findings import FindingKind
+from diagnostics.checks.loss import SIGMOID_TWICE
 from diagnostics.errors import Message, Option
 from diagnostics.text import counted
 
@@ -38,6 +45,18 @@ RESTARTED = FindingKind("restarted", "note", "Training was restarted")
 STILL_FALLING = FindingKind("still-falling", "note", "The loss is still falling")
 _LEAST_LATE_FALL = 0.02  # of the loss, from the fifth before the last to the last
 _TRIFLE = 0.002  # of a guess's loss: a smaller fall is not worth more training
+
+# These rest on the height of a cross entropy. The other causes show in any loss's shape.
+_OF_HEIGHT = (HIGH_START, NOT_LEARNING, STUCK_AT_PRIOR, SOFTMAX_TWICE, SIGMOID_TWICE, TOO_EASY)
+
+
+def with_assumption(evidence: Evidence, sighting: Sighting) -> Sighting:
+    """A squared error is often called just "loss" too, so a finding says what it rests on."""
+    finding = sighting.finding
+    if finding.kind not in _OF_HEIGHT or evidence.curve.other_loss:
+        return sighting
+    message = f"{finding.message} This assumes that the loss is a mean cross entropy."
+    return sighting._replace(finding=replace(finding, message=message))
 
 
 def too_few_points(evidence: Evidence) -> Sighting | None:
@@ -138,8 +157,7 @@ def restarted(evidence: Evidence) -> Sighting | None:
             message += f" They turned NaN or infinite at {evidence.at(series.steps[start])}."
             advice = "Unless you changed a setting, that may happen again."
             break
-    role = next(iter(curve.series))
-    marks = [Mark(RESTARTED.code, role, float(step)) for step in curve.restarts]
+    marks = [Mark(RESTARTED.code, curve.lead_role, float(step)) for step in curve.restarts]
     return Sighting(RESTARTED.found(message, advice), tuple(marks))
 
 
@@ -148,8 +166,7 @@ def still_falling(evidence: Evidence) -> Sighting | None:
     trace = evidence.traces[-1]
     if len(trace) < ENOUGH_POINTS:
         return None
-    before = trace.part(0.6, 0.8)
-    last = trace.part(0.8, 1)
+    before, last = trace.last_fifths
     if trace.late_fall < max(_LEAST_LATE_FALL * before.loss, _TRIFLE * evidence.guess):
         return None
     finding = STILL_FALLING.found(

@@ -9,7 +9,7 @@ import numpy as np
 
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.inference import standard_error
-from diagnostics.runs.curve import Series
+from diagnostics.runs.curve import WORD_OF_ROLE, Series
 
 CLEAR_ERRORS = 3.0  # standard errors beyond which a gap is taken to be real
 CONFIRMING_ERRORS = 1.5  # enough for a rise that the other series has shown already
@@ -179,10 +179,19 @@ class Trace:
         return height_of(self.losses[first:last])
 
     @cached_property
+    def thirds(self) -> tuple[Height, Height, Height]:
+        """The heights of its first, middle and last third."""
+        return self.part(0, 1 / 3), self.part(1 / 3, 2 / 3), self.part(2 / 3, 1)
+
+    @cached_property
+    def last_fifths(self) -> tuple[Height, Height]:
+        """The heights of the fifth before its last, and of the last."""
+        return self.part(0.6, 0.8), self.part(0.8, 1)
+
+    @cached_property
     def late_fall(self) -> float:
         """By how much its last fifth is below the fifth before, or 0 if that may be noise."""
-        before = self.part(0.6, 0.8)
-        last = self.part(0.8, 1)
+        before, last = self.last_fifths
         return before.loss - last.loss if before.errors_above(last) > CLEAR_ERRORS else 0.0
 
     def is_halfway_back(self, loss: float) -> bool:
@@ -200,4 +209,4 @@ class Trace:
 
 def loss_name(role: str) -> str:
     """What a sentence calls the series of this role."""
-    return "training loss" if role == "train" else "validation loss"
+    return f"{WORD_OF_ROLE[role]} loss"

@@ -78,9 +78,9 @@ def check_gates(
     return GateResult(**outcome(gates, doubts), unit=unit, run=run)
 
 
-def _refuse_for_a_log(**is_asked: bool) -> None:
-    for gate in is_asked:
-        if is_asked[gate]:
+def _refuse_for_a_log(**gates: bool) -> None:
+    for gate, is_asked in gates.items():
+        if is_asked:
             raise InputError(Option(gate), " needs predictions, and this is a training log.")
 
 

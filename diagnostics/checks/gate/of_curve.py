@@ -8,6 +8,7 @@ from diagnostics.checks.curve import CurveResult, Trace, check_curve
 from diagnostics.checks.gate.result import Gate, Gates, by_verdict, outcome, within
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.curve import Curve
+from diagnostics.text import counted
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -24,7 +25,11 @@ def curve_gates(given: Curve | CurveResult, max_loss: float | None, unit: Unit) 
         gate = by_verdict("curve", result)
     else:
         gate = _max_last_loss(result.curve, max_loss, unit)
-    return CurveGateResult(**vars(result) | outcome([gate]))
+    gates = [gate]
+    if empty_rows := result.curve.empty_rows:  # a run that turned NaN must not pass as unfinished
+        message = f"The log ends with {counted(empty_rows, 'row')} whose loss is missing or NaN."
+        gates.append(Gate("ends-empty", False, message))
+    return CurveGateResult(**vars(result) | outcome(gates))
 
 
 def _max_last_loss(curve: Curve, limit: float, unit: Unit) -> Gate:

@@ -29,7 +29,7 @@ from diagnostics.checks.init.misfit import TypedLoss
 from diagnostics.checks.init.prior_bias import bias_to_set, prior_bias
 from diagnostics.checks.init.typed_loss import PRIOR_BIAS, typed_loss_findings
 from diagnostics.checks.result import Result
-from diagnostics.errors import InputError
+from diagnostics.errors import InputError, Option
 from diagnostics.maths.arrays import as_floats
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.text import number, span
@@ -147,7 +147,17 @@ def expected_init_loss(
         positive_weight=positive_weight,
         focal_gamma=focal_gamma,
     )
-    return expectation_of(setup, logit_std, loss, unit)
+    return expectation_of(setup, logit_std, _one_loss(loss), unit)
+
+
+def _one_loss(loss: object) -> float | None:
+    """A training loop has it as a tensor."""
+    if loss is None:
+        return None
+    values = as_floats(loss, "first loss")
+    if values.size != 1:
+        raise InputError("Give one number for ", Option("loss"), f", not {values.size:,}.")
+    return float(values.flat[0])
 
 
 def expectation_of(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, ClassVar, cast
+from typing import ClassVar, cast
 
 import pandas as pd
 
@@ -73,7 +73,4 @@ def _is_settled(finding: Finding, of_layers: Sequence[Finding]) -> bool:
 
 
 def _table(layers: Sequence[Layer]) -> pd.DataFrame:
-    columns: dict[str, list[Any]] = {}
-    for column in _COLUMNS:
-        columns[column] = [getattr(layer, column) for layer in layers]
-    return pd.DataFrame(columns)
+    return pd.DataFrame({name: [getattr(layer, name) for layer in layers] for name in _COLUMNS})

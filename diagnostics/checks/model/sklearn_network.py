@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diagnostics.checks.findings import CONSTANT_OUTPUT, MISSING_SCORES, Finding, FindingKind
-from diagnostics.checks.init import Fix, InitResult
+from diagnostics.checks.init import BIAS_MISMATCH, TOO_CONFIDENT, Fix, InitResult
 from diagnostics.checks.model.depth import VANISHING
 from diagnostics.checks.model.findings import LayerFinding, found_at
 from diagnostics.checks.model.input_scale import UNSCALED_INPUTS
@@ -23,7 +23,7 @@ from diagnostics.runs.fresh.start import ForwardPass, NetworkStart, Trial
 from diagnostics.text import number, span
 
 OWN_WEIGHTS = FindingKind("own-weights", "note", "That is how scikit-learn draws the first weights")
-_COSTLY_LOGITS = ("too-confident", "bias-mismatch")
+_COSTLY_LOGITS = (TOO_CONFIDENT, BIAS_MISMATCH)
 _LEAST_SHRINKING = 2.0  # a scaler changes the logits of inputs that are scaled already by less
 _LEAST_SIGNAL = 1e-6  # logits that differ less between rows count as constant
 
@@ -85,7 +85,7 @@ def _with_cost_of_inputs(
 ) -> list[LayerFinding]:
     """Costly logits that a scaler shrinks show unscaled inputs, and how grave they are."""
     problems = [finding for finding in outputs.findings if finding.is_problem]
-    costly = [finding for finding in problems if finding.code in _COSTLY_LOGITS]
+    costly = [finding for finding in problems if finding.kind in _COSTLY_LOGITS]
     shrinking = _size(network.forward) / _size(network.scaled.forward)
     if not costly or shrinking < _LEAST_SHRINKING:
         return found

@@ -1,6 +1,5 @@
 """Where rows stand in their documents."""
 
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa

@@ -7,9 +7,10 @@ import numpy as np
 from diagnostics import limits
 from diagnostics.errors import InputError
 from diagnostics.inputs.formats.archives import checked_members
-from diagnostics.inputs.formats.damage import file_size, parsing
+from diagnostics.inputs.formats.damage import parsing
 from diagnostics.inputs.logs import naming
 from diagnostics.inputs.logs.entries import LogTable
+from diagnostics.inputs.logs.files import require_log_size
 from diagnostics.inputs.logs.objects import MOST_UNNAMED, object_table
 from diagnostics.inputs.logs.recognition import predictions_error
 from diagnostics.maths.arrays import Array
@@ -17,7 +18,7 @@ from diagnostics.maths.arrays import Array
 
 def array_table(path: Path) -> LogTable:
     """The table of a .npy or .npz file."""
-    limits.require_size(file_size(path), limits.MAX_LOG_BYTES, "As a log, it", "Pass a part of it.")
+    require_log_size(path)
     if path.suffix.lower() == ".npz":
         checked_members(path, limits.MAX_LOG_BYTES)
     try:

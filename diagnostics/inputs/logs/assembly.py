@@ -3,7 +3,7 @@
 import numpy as np
 
 from diagnostics.inputs.logs.axis import Axis, find_axis, positions_beside
-from diagnostics.inputs.logs.entries import Entries, Logged, among
+from diagnostics.inputs.logs.entries import Entries, Logged, among, are_whole, changes
 from diagnostics.inputs.logs.lost_losses import with_lost_losses
 from diagnostics.inputs.logs.options import LogOptions
 from diagnostics.inputs.logs.other_losses import other_loss
@@ -24,8 +24,9 @@ def curve_of(entries: Entries, options: LogOptions, file_name: str, keeps_nan: b
     names = find_losses(entries, options, file_name)
     lead_name, *others = filter(None, names)
     lead = _losses(lead_name, entries)
+    empty_rows = 0
     if not keeps_nan:
-        lead = with_lost_losses(lead, entries)
+        lead, empty_rows = with_lost_losses(lead, entries)
     axis = find_axis(entries, lead, options.step)
     stretches = find_stretches(axis.positions.values, lead.values, axis.counts_batches)
     stretch = stretches.of_entries(len(lead))
@@ -47,6 +48,7 @@ def curve_of(entries: Entries, options: LogOptions, file_name: str, keeps_nan: b
         step_word=axis.word,
         epoch_starts=starts if are_epochs else _epoch_starts(axis, steps, settled[0].is_kept),
         restarts=() if are_epochs else tuple(starts[1:].tolist()),
+        empty_rows=empty_rows,
         abandoned=tuple(series for own in settled for series in own.abandoned),
     )
 
@@ -79,8 +81,7 @@ def _validation(
 
 def _without_held_values(logged: Logged, lead: Logged, notes: list[str]) -> Logged:
     """A progress bar, or a table that is filled downwards, repeats the last validation loss."""
-    is_new = np.append(True, logged.values[1:] != logged.values[:-1])
-    is_new[1:] &= ~(np.isnan(logged.values[1:]) & np.isnan(logged.values[:-1]))
+    is_new = changes(logged.values)
     lengths = np.diff(np.flatnonzero(is_new))
     is_held = len(lengths) > 0 and lengths.min() >= _LEAST_HELD
     if not is_held or not among(logged.rows, lead.rows).all():
@@ -102,10 +103,10 @@ def _epoch_starts(axis: Axis, steps: Array, is_kept: Array) -> Array | None:
     if axis.epoch is None:
         return None
     epochs = axis.epoch.at(axis.positions.rows)[is_kept]
-    if not np.array_equal(epochs, np.round(epochs)):
+    if not are_whole(epochs):
         epochs = np.maximum(np.ceil(epochs), 1)  # at 1.0, the first epoch has just ended
     order = np.argsort(steps[is_kept], kind="stable")
-    is_first = np.diff(epochs[order], prepend=np.nan) != 0
+    is_first = changes(epochs[order])
     return np.unique(steps[is_kept][order][is_first])
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostics.inputs.logs import naming
-from diagnostics.inputs.logs.entries import Entries, Logged
+from diagnostics.inputs.logs.entries import Entries, Logged, Numbers, are_whole, changes
 from diagnostics.inputs.logs.options import is_off
 from diagnostics.inputs.logs.roles import counts_up, named
 from diagnostics.maths.arrays import Array
@@ -66,14 +66,14 @@ def _usable(counter: Logged) -> Logged:
     return counter if is_finite.all() else counter.where(is_finite)
 
 
-def _changes(counter: Logged, lead: Logged) -> int:
+def _times_moved(counter: Logged, lead: Logged) -> int:
     return int(np.count_nonzero(np.diff(counter.at(lead.rows))))
 
 
-def _best_counter(names: list[str], counters: dict[str, Logged], lead: Logged) -> str | None:
+def _best_counter(names: list[str], counters: Numbers, lead: Logged) -> str | None:
     """Of those that move with the loss, the one that is most plainly of the whole run."""
     filled = [name for name in names if len(counters[name])]
-    moving = [name for name in filled if len(lead) == 1 or _changes(counters[name], lead)]
+    moving = [name for name in filled if len(lead) == 1 or _times_moved(counters[name], lead)]
 
     def demerit(name: str) -> tuple[bool, ...]:
         is_the_loggers_own = name.startswith("_")
@@ -82,13 +82,14 @@ def _best_counter(names: list[str], counters: dict[str, Logged], lead: Logged) -
     return min(moving, key=demerit, default=None)
 
 
-def _step_name(counters: dict[str, Logged], lead: Logged, epoch_name: str | None) -> str | None:
+def _step_name(counters: Numbers, lead: Logged, epoch_name: str | None) -> str | None:
     name = _best_counter(list(filter(naming.is_step, counters)), counters, lead)
     if epoch_name is None:
         unnamed = [name for name in counters if is_unnamed(name) and counts_up(counters[name])]
         others = [name for name in unnamed if counters[name].values is not lead.values]
         return name or _best_counter(others, counters, lead)
-    is_coarser = name and _changes(counters[name], lead) < _changes(counters[epoch_name], lead) / 2
+    epochs = _times_moved(counters[epoch_name], lead)
+    is_coarser = name and _times_moved(counters[name], lead) < epochs / 2
     return None if is_coarser else name
 
 
@@ -109,13 +110,13 @@ def _by_one(name: str, counter: Logged, lead: Logged, epoch: Logged | None = Non
     )
 
 
-def _by_both(step_name: str, epoch_name: str, counters: dict[str, Logged], lead: Logged) -> Axis:
+def _by_both(step_name: str, epoch_name: str, counters: Numbers, lead: Logged) -> Axis:
     step = counters[step_name]
     epoch = counters[epoch_name]
     steps = step.at(lead.rows)
     epochs = epoch.at(lead.rows)
     at_new_epochs = np.diff(steps)[np.diff(epochs) > 0]
-    is_fractional = not np.array_equal(epochs, np.round(epochs))
+    is_fractional = not are_whole(epochs)
     if is_fractional or np.count_nonzero(at_new_epochs <= 0) <= len(at_new_epochs) / 2:
         return _by_one(step_name, step, lead, epoch)
 
@@ -131,13 +132,13 @@ def _by_both(step_name: str, epoch_name: str, counters: dict[str, Logged], lead:
     )
 
 
-def _by_epoch(name: str, counters: dict[str, Logged], lead: Logged) -> Axis:
+def _by_epoch(name: str, counters: Numbers, lead: Logged) -> Axis:
     """Several different losses in most epochs are those of its steps, unless of several workers."""
     epoch = counters[name]
     epochs = epoch.at(lead.rows)
-    is_first = np.diff(epochs, prepend=np.nan) != 0
+    is_first = changes(epochs)
     is_another = ~is_first[1:] & (lead.values[1:] != lead.values[:-1])
-    is_fractional = not np.array_equal(epochs, np.round(epochs))
+    is_fractional = not are_whole(epochs)
     least_others = 1 if is_fractional else max(is_first.sum() / 2, 2)
     has_workers = any(naming.words(other)[-1:] == ("rank",) for other in counters)
     if has_workers or is_another.sum() < least_others:

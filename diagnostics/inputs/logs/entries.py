@@ -67,11 +67,14 @@ class Logged:
         return held
 
 
+Numbers = dict[str, Logged]  # by name
+
+
 @dataclass(frozen=True, eq=False)
 class Entries:
     """All the numbers that one run logged, by name."""
 
-    logged: dict[str, Logged]
+    logged: Numbers
     run: str = ""
     notes: list[str] = field(default_factory=list)
 
@@ -81,7 +84,24 @@ def among(rows: Array, others: Array) -> Array:
     return np.isin(rows, others, kind="table")
 
 
-def logged_numbers(table: pa.Table) -> dict[str, Logged]:
+def changes(values: Array) -> Array:
+    """Whether each value differs from the one before it. The first does, and NaN equals NaN.
+
+    >>> changes(np.array([1, 1, 2, np.nan, np.nan])).tolist()
+    [True, False, True, True, False]
+    """
+    is_nan = np.isnan(values)
+    is_new = np.ones(len(values), bool)
+    is_new[1:] = (values[1:] != values[:-1]) & ~(is_nan[1:] & is_nan[:-1])
+    return is_new
+
+
+def are_whole(values: Array) -> bool:
+    """Whether all are whole numbers."""
+    return np.array_equal(values, np.round(values))
+
+
+def logged_numbers(table: pa.Table) -> Numbers:
     """The columns that hold numbers, without their gaps."""
     found = {}
     for name, column in zip(table.column_names, table.columns, strict=True):

@@ -55,11 +55,16 @@ def pasted_table(text: str) -> LogTable:
     return _text_table(text.encode(errors="replace"), "training log")
 
 
+def require_log_size(path: Path) -> None:
+    """Refuse a file that is too large to be read whole."""
+    limits.require_size(file_size(path), limits.MAX_LOG_BYTES, "As a log, it", "Pass a part of it.")
+
+
 def _plain_table(path: Path, start: bytes, name: str, options: LogOptions) -> LogTable:
     if events.is_event_file(start):
         return events.event_table(path)
     signatures.refuse_by_start(start)
-    limits.require_size(file_size(path), limits.MAX_LOG_BYTES, "As a log, it", "Pass a part of it.")
+    require_log_size(path)
     encoding = text_encoding(path, options.encoding)
     with decoding(encoding):
         text = path.read_bytes()

@@ -1,4 +1,7 @@
-"""A loss that turned NaN, and was saved as empty cells. pandas and spreadsheets do that."""
+"""A loss that ends in empty cells.
+
+pandas saves NaN so, and a sheet whose epochs were filled in beforehand looks the same.
+"""
 
 import numpy as np
 import pyarrow as pa
@@ -7,14 +10,38 @@ import pyarrow.compute as pc
 from diagnostics.errors import InputError
 from diagnostics.inputs.logs import naming
 from diagnostics.inputs.logs.entries import Entries, Logged
+from diagnostics.maths.arrays import Array
 from diagnostics.tables import cells
+from diagnostics.tables.names import is_unnamed
 from diagnostics.text import counted, quoted
 
 _LEAST_CELLS = 2  # after the last loss: a lone count may be of a step that is still under way
 
 
-def with_lost_losses(loss: Logged, entries: Entries) -> Logged:
-    """The loss, with a NaN in each of the last rows in which training goes on without it."""
+def with_lost_losses(loss: Logged, entries: Entries) -> tuple[Logged, int]:
+    """The loss, and the number of last rows that have nothing but a count.
+
+    If something else was measured in such rows, training went on, and the loss gets a NaN in each.
+    """
+    rows = _rows_without(loss, entries)
+    if not len(rows):
+        return loss, 0
+    empty = f"the loss is empty in the last {counted(len(rows), 'row')}"
+    measures = [own for name, own in entries.logged.items() if not _is_known_beforehand(name)]
+    if not any(_stands_beside(own, loss) and _moves_on(own, len(loss)) for own in measures):
+        entries.notes.append(empty)
+        return loss, len(rows)
+    entries.notes.append(f"{empty} while training goes on, which is how pandas saves NaN")
+    nans = np.full(len(rows), np.nan)
+    return Logged(np.append(loss.rows, rows), np.append(loss.values, nans)), 0
+
+
+def _is_known_beforehand(name: str) -> bool:
+    return naming.is_counter(name) or is_unnamed(name) or naming.is_learning_rate(name)
+
+
+def _rows_without(loss: Logged, entries: Entries) -> Array:
+    """Those after the last loss in which its own stage of training goes on."""
     end = loss.rows[-1]
     later = {name: own for name, own in entries.logged.items() if own.rows[-1] > end}
     is_another_stage = any(naming.is_loss(name) or own.rows[0] > end for name, own in later.items())
@@ -23,14 +50,8 @@ def with_lost_losses(loss: Logged, entries: Entries) -> Logged:
     moving = [own for own in counters or beside.values() if _moves_on(own, len(loss))]
     cells_after = sum(len(own) - len(loss) for own in beside.values())
     if is_another_stage or not moving or cells_after < _LEAST_CELLS:
-        return loss
-    rows = max(moving, key=len).rows
-    lost = len(rows) - len(loss)
-    entries.notes.append(
-        f"the loss is empty in the last {counted(lost, 'row')}, which is taken for NaN, "
-        "as pandas saves it so"
-    )
-    return Logged(rows, np.append(loss.values, np.full(lost, np.nan)))
+        return np.zeros(0, int)
+    return max(moving, key=len).rows[len(loss) :]
 
 
 def _stands_beside(other: Logged, loss: Logged) -> bool:

@@ -5,18 +5,20 @@ from functools import lru_cache
 from typing import Literal
 
 from diagnostics.tables.names import word_set
+from diagnostics.tables.stages import STAGES
 
 Split = Literal["train", "validation", "test"]
 
 
+_TRAIN, _VALIDATION, _TEST = STAGES
+# Beside a loss, abbreviations and verbs are plain too, which in a file's name could mean anything.
 _SPLITS: dict[str, Split] = {
-    **dict.fromkeys(word_set("train training trn tr learn"), "train"),
-    **dict.fromkeys(word_set("val valid validation validate validating vld va dev"), "validation"),
-    **dict.fromkeys(
-        word_set("eval evaluation evaluate evaluating holdout heldout oob"), "validation"
-    ),
-    **dict.fromkeys(word_set("test testing tst te"), "test"),
+    **dict.fromkeys(_TRAIN | word_set("trn tr learn"), "train"),
+    **dict.fromkeys(_VALIDATION | word_set("vld va oob"), "validation"),
+    **dict.fromkeys(word_set("validate validating evaluate evaluating"), "validation"),
+    **dict.fromkeys(_TEST | word_set("tst te"), "test"),
 }
+
 _CROSS_ENTROPY = word_set("logloss mlogloss crossentropy xentropy xent ce bce cce nll")
 _LOSS = _CROSS_ENTROPY | word_set("loss losses cost")
 _OF_CLASSES = _CROSS_ENTROPY | word_set("cls clf class classification classifier lm mlm")
@@ -69,6 +71,11 @@ def has_word(name: str, among: frozenset[str] | set[str]) -> bool:
     return not among.isdisjoint(words(name))
 
 
+def has_only(name: str, among: frozenset[str] | set[str]) -> bool:
+    """Whether the name has words, and all are among these."""
+    return bool(words(name)) and among.issuperset(words(name))
+
+
 def split_of(name: str) -> Split | None:
     """The data that a name speaks of. The last word counts: `train/val_loss` is of validation."""
     for word in reversed(words(name)):
@@ -113,6 +120,11 @@ def is_of_classes(name: str) -> bool:
 def is_metric(name: str) -> bool:
     """Whether it names something that is logged beside a loss, such as an accuracy or a time."""
     return has_word(name, _METRIC)
+
+
+def is_learning_rate(name: str) -> bool:
+    """Whether it names the learning rate."""
+    return has_word(name, {"lr", "learning"})
 
 
 def is_epoch(name: str) -> bool:

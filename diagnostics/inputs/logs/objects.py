@@ -35,7 +35,7 @@ def object_table(given: Any) -> LogTable:
     notes = []
     for name, values in found.items():
         if isinstance(values[0], Mapping):
-            tables.append(_named_after(name, records_table(values)))
+            tables.append(_named_after(name, _records_table(values)))
         elif _is_list(values[0]) and len(values[0]) > 1:
             own = _rows_tables(name, values)
             tables += own
@@ -46,7 +46,7 @@ def object_table(given: Any) -> LogTable:
 
     with_losses = [table for table in tables if any(map(naming.is_loss, table.column_names))]
     if with_losses or (tables and not any(map(naming.is_loss, columns))):
-        return LogTable(stacked(with_losses or tables), tuple(notes))
+        return LogTable(_stacked(with_losses or tables), tuple(notes))
     if notes and not any(map(naming.is_loss, columns)):
         raise InputError(f"Its losses are a list of lists: {_JOIN_THEM}.")
     if not columns:
@@ -84,7 +84,7 @@ def _numbered(name: str, number: int, value: Any) -> Any:
     return value if name else (number, value)
 
 
-def records_table(records: Sequence[Any]) -> pa.Table:
+def _records_table(records: Sequence[Any]) -> pa.Table:
     """A row for each dict, and a column for each key."""
     records = [record for record in records if isinstance(record, Mapping)]
     keys: dict[Any, Any] = {}
@@ -115,7 +115,7 @@ def _named_after(name: str, table: pa.Table) -> pa.Table:
     return table.rename_columns([key if naming.is_counter(key) else f"{name}/{key}" for key in own])
 
 
-def stacked(tables: Sequence[pa.Table]) -> pa.Table:
+def _stacked(tables: Sequence[pa.Table]) -> pa.Table:
     """One table below the other, with gaps where one lacks a column."""
     with suppress(pa.ArrowInvalid, pa.ArrowTypeError):
         return pa.concat_tables(tables, promote_options="permissive")
@@ -167,7 +167,7 @@ def _side_by_side(columns: dict[str, pa.Array]) -> LogTable:
 
     table = tidy_table(pa.table(full))
     if tables:
-        table = stacked([_with_steps(table), *tables])
+        table = _stacked([_with_steps(table), *tables])
     spread = [name for name in spread if naming.is_loss(name) and len(columns[name]) < rows - 1]
     notes = [f"{listing(spread)} has fewer points, assumed to be evenly spaced"] if spread else []
     return LogTable(table, tuple(notes))

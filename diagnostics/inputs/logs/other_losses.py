@@ -16,6 +16,9 @@ _OTHER = word_set(
     "adversarial generator discriminator policy actor critic poisson quantile"
 )
 _NO_CROSS_ENTROPY = _OF_DETECTION | _OF_REGRESSION | _OTHER
+# Unlike a squared error, which may be a Brier score, these are hardly ever taken of classes.
+_METRIC_OF_REGRESSION = word_set("mae mape rmse rmsle absolute root")
+_METRIC_OF_CLASSES = word_set("acc accuracy auc auroc f precision recall kappa perplexity ppl")
 _NORM = re.compile(r"(?i)(?<![a-z])l[12](?!\d)")
 _BOOSTING_COLUMNS = {"iter", "Train Loss", "Remaining Time"}
 _SGD_NAMES = {"Norm", "NNZs", "Avg. loss"}
@@ -40,4 +43,13 @@ def other_loss(name: str, entries: Entries) -> str:
         is_comparable = naming.has_word(other, _OF_REGRESSION) and len(logged) == len(own)
         if is_comparable and np.allclose(logged.values, own, rtol=1e-3, equal_nan=True):
             return f"{quoted(name)} equals {quoted(other)}"
-    return ""
+    return _beside_regression_metrics(name, entries)
+
+
+def _beside_regression_metrics(name: str, entries: Entries) -> str:
+    """Keras calls any loss just "loss", but its metrics show the task."""
+    metrics = [other for other in entries.logged if naming.has_word(other, _METRIC_OF_REGRESSION)]
+    has_classes = any(naming.has_word(other, _METRIC_OF_CLASSES) for other in entries.logged)
+    if not metrics or has_classes or naming.is_of_classes(name):
+        return ""
+    return f"{quoted(metrics[0])} shows a regression"

@@ -8,6 +8,7 @@ from typing import Any
 
 from diagnostics.errors import AmbiguousInputError, InputError, Place, RowError, in_file
 from diagnostics.inputs.logs.assembly import curve_of
+from diagnostics.inputs.logs.attempts import attempts_in
 from diagnostics.inputs.logs.entries import Entries, LogTable
 from diagnostics.inputs.logs.lost_losses import refuse_empty_losses
 from diagnostics.inputs.logs.opening import is_path, log_name, open_log
@@ -102,7 +103,9 @@ def _runs(opened: LogTable, options: LogOptions) -> Iterator[_Run]:
         refuse_empty_losses(opened.table)
     for entries in entries_of_runs(opened.table, options.runs):
         run = ", ".join(filter(None, [opened.run, entries.run]))
-        yield opened, Entries(entries.logged, run, [*entries.notes, *opened.notes])
+        named = Entries(entries.logged, run, [*entries.notes, *opened.notes])
+        for attempt in attempts_in(named, options):
+            yield opened, attempt
 
 
 def _picked(runs: list[_Run], wanted: str | None) -> list[_Run]:

@@ -1,22 +1,27 @@
 """Tell a training log from predictions, so that each can be pointed to its own command."""
 
+import math
+
 import numpy as np
 import pyarrow as pa
 
-from diagnostics.errors import Command, InputError
+from diagnostics.errors import Command, InputError, Option
 from diagnostics.inputs.logs import naming
-from diagnostics.inputs.logs.entries import Logged, logged_numbers
+from diagnostics.inputs.logs.entries import Logged, Numbers, are_whole, logged_numbers
 from diagnostics.inputs.logs.runs import RUN_MARK, is_value
 from diagnostics.maths.arrays import Array
 from diagnostics.tables import cells, names, token_names
 from diagnostics.tables.ids import are_shuffled_ids
+from diagnostics.text import quoted
 
 _ROWS_JUDGED = 2_000
 _OF_A_SAMPLE = {"token", "text", "sentence", "prompt", "word", "image", "sample", "example"}
 _OF_A_RUN = {"run", "model", "experiment", "trial", "job", "checkpoint", "ckpt"}
 _SCORES = names.PROBABILITY | names.LOGIT | names.PREDICTED
 _LEAST_FALL = 0.8  # the last tenth of bare losses is below this share of the first, in a log
+_ALL_BUT_SPIKES = 0.9  # of that last tenth
 _LEAST_BARE_POINTS = 5
+_CLEAR_ERRORS = 4  # standard errors
 
 
 def refuse_predictions(table: pa.Table) -> None:
@@ -32,6 +37,36 @@ def refuse_predictions(table: pa.Table) -> None:
     if any(map(token_names.is_loss, header)) and _is_of_a_text(table):
         problem = "It has a loss for each token, so it is no curve. Open it with "
         raise InputError(problem, Command("loss"), ".")
+    if has_one_loss:
+        _refuse_unnamed_predictions(table.slice(0, _ROWS_JUDGED))
+
+
+def _refuse_unnamed_predictions(table: pa.Table) -> None:
+    """Where only the values show labels and scores, and the loss goes nowhere from row to row."""
+    numbers = logged_numbers(table)
+    losses = [logged for name, logged in numbers.items() if naming.is_loss(name)]
+    if any(map(_has_a_course, losses)):
+        return
+    if columns := _labels_and_scores(table, numbers):
+        labels, scores = map(quoted, columns)
+        raise InputError(
+            f"It seems to hold predictions: {labels} looks like labels, and {scores} like "
+            "probabilities. Open it with ",
+            Command("loss"),
+            ". If it is a training log, name its loss with ",
+            Option("train"),
+            ".",
+        )
+
+
+def _has_a_course(loss: Logged) -> bool:
+    """Whether its first third is clearly above or below the rest, which no samples' losses are."""
+    if len(loss) < _LEAST_BARE_POINTS or not np.isfinite(loss.values).all():
+        return True
+    early, late = np.split(loss.values, [len(loss) // 3])
+    noise = np.diff(loss.values).std() / math.sqrt(2)
+    error = noise * math.sqrt(1 / len(early) + 1 / len(late))
+    return bool(abs(early.mean() - late.mean()) > _CLEAR_ERRORS * error)
 
 
 def _is_of_a_text(table: pa.Table) -> bool:
@@ -69,8 +104,7 @@ def is_log(table: pa.Table) -> bool:
     counters = [name for name in numbers if naming.is_counter(name)]
     measures = [name for name in header if name not in counters and not names.is_unnamed(name)]
     is_known = [_is_logged(name, table) for name in measures]
-    unknown = [name for name, known in zip(measures, is_known, strict=True) if not known]
-    if _may_be_labels_and_scores(table.select(unknown), numbers):
+    if _labels_and_scores(table, numbers):
         return False
     has_loss = any(naming.is_loss(name) or is_value(name) for name in measures)
     if counters:
@@ -85,13 +119,13 @@ def is_log(table: pa.Table) -> bool:
     return is_bare and _falls_like_a_loss(numbers[header[-1]], is_named=has_loss)
 
 
-def _may_be_labels_and_scores(table: pa.Table, numbers: dict[str, Logged]) -> bool:
-    """Whether one column has two values, as labels do, and another looks like probabilities."""
-    header = table.column_names
-    has_labels = any(len(cells.factorize(table[name]).values) == 2 for name in header)
-    return has_labels and any(
-        _are_scores(numbers[name].values) for name in header if name in numbers
-    )
+def _labels_and_scores(table: pa.Table, numbers: Numbers) -> tuple[str, str] | None:
+    """Of columns that no log has: one with two values, and one that looks like probabilities."""
+    named = [name for name in table.column_names if not names.is_unnamed(name)]
+    unknown = [name for name in named if not (naming.is_counter(name) or _is_logged(name, table))]
+    labels = [name for name in unknown if len(cells.factorize(table[name]).values) == 2]
+    scores = [name for name in unknown if name in numbers and _are_scores(numbers[name].values)]
+    return (labels[0], scores[0]) if labels and scores else None
 
 
 def _are_scores(values: Array) -> bool:
@@ -120,7 +154,7 @@ def _holds_predictions(table: pa.Table) -> bool:
         return (has_truth or has_scores) and not is_tagged
     if has_truth:
         return has_scores or any(names.has_word(name, names.CONFIDENCE) for name in plain)
-    has_rate = any(naming.has_word(name, {"lr", "learning"}) for name in header)
+    has_rate = any(map(naming.is_learning_rate, header))
     return has_scores and not has_rate and not _has_validation(header)
 
 
@@ -133,7 +167,7 @@ def _has_validation(header: list[str]) -> bool:
 def _names_samples(table: pa.Table) -> bool:
     for name in table.column_names:
         is_id = names.is_id(name) and not naming.has_word(name, _OF_A_RUN) and name != "index"
-        is_content = set(naming.words(name)) <= _OF_A_SAMPLE and bool(naming.words(name))
+        is_content = naming.has_only(name, _OF_A_SAMPLE)
         if (is_id or is_content or _is_truth(name)) and not naming.is_counter(name):
             return True
     return False
@@ -155,7 +189,8 @@ def _falls_like_a_loss(logged: Logged, is_named: bool) -> bool:
     values = logged.values[np.isfinite(logged.values)]
     if len(values) < _LEAST_BARE_POINTS or values.min() < 0:
         return False
-    if np.array_equal(values, np.round(values)) or not (is_named or values.max() > 1):
+    if are_whole(values) or not (is_named or values.max() > 1):
         return False
     tenth = max(len(values) // 10, 2)
-    return bool(values[:tenth].min() * _LEAST_FALL > np.quantile(values[-tenth:], 0.9))
+    high_at_the_end = np.quantile(values[-tenth:], _ALL_BUT_SPIKES)
+    return bool(high_at_the_end < _LEAST_FALL * values[:tenth].min())

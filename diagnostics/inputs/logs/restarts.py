@@ -18,6 +18,7 @@ _UNSORTED_SHARE = 0.2  # no run is taken up again at so many of its points
 _LEAST_UNSORTED_FALLS = 3
 _POINTS_OF_A_LEVEL = 5  # whose median is the level of the loss at one end of a stretch
 _POINTS_OF_THE_NOISE = 50
+_NOISY_RISES = 0.25  # of its changes: a loss that rises less often is a trend without noise
 _CLEAR_CHANGE = 3  # times the usual change from one point to the next
 _LEAST_ROUNDS = 3  # of one length, for a counter that goes round to be counting within epochs
 
@@ -87,8 +88,16 @@ def _one_stretch(is_unsorted: bool) -> Stretches:
 
 
 def _keep_where_the_loss_carries_on(carries_on: Array, losses: list[Array]) -> None:
-    for place in np.flatnonzero(carries_on):
+    starts_again = np.flatnonzero(carries_on)
+    for place in starts_again:
         carries_on[place] = _carries_on(losses[0], losses[place - 1], losses[place])
+    has_one_length = np.ptp([len(own) for own in losses[:-1]]) <= 1
+    if has_one_length and carries_on[1:].mean() > 1 / 2:
+        # These are epochs. Their means show a fresh start better than a few noisy points do.
+        means = [sum(own.tolist()) / len(own) for own in losses]  # NumPy would warn of infinities
+        for place in starts_again:
+            began, was, now = means[0], means[place - 1], means[place]
+            carries_on[place] |= abs(now - was) <= abs(now - began)
 
 
 def _carries_on(first: Array, before: Array, after: Array) -> bool:
@@ -101,7 +110,7 @@ def _carries_on(first: Array, before: Array, after: Array) -> bool:
         return not np.isfinite(now)
     latest = before[-_POINTS_OF_THE_NOISE:]
     changes = np.diff(latest[np.isfinite(latest)])
-    has_noise = len(changes) >= _POINTS_OF_A_LEVEL and (changes > 0).mean() > 1 / 4
+    has_noise = len(changes) >= _POINTS_OF_A_LEVEL and (changes > 0).mean() > _NOISY_RISES
     if has_noise and abs(now - was) <= _CLEAR_CHANGE * np.median(np.abs(changes)):
         return True
     return bool(abs(now - was) < abs(now - began))

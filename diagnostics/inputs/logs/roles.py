@@ -11,13 +11,13 @@ import numpy as np
 
 from diagnostics.errors import AmbiguousInputError, InputError, Option
 from diagnostics.inputs.logs import naming
-from diagnostics.inputs.logs.entries import Entries, Logged
+from diagnostics.inputs.logs.entries import Entries, Logged, are_whole
 from diagnostics.inputs.logs.options import LogOptions, is_off
 from diagnostics.inputs.logs.runs import is_value
+from diagnostics.runs.curve import WORD_OF_ROLE
 from diagnostics.tables.names import is_unnamed
 from diagnostics.text import listing, quoted
 
-_WHAT = {"train": "training loss", "validation": "validation loss"}
 _LEAST_RISE = 0.05  # of a series from 0 to 1 with no name, for it to look like an accuracy
 _MOST_WHOLE = 10  # a few losses may be typed as whole numbers
 _EARLY_POINTS = 2  # lie below the first, even in a loss that later overfits
@@ -133,7 +133,7 @@ def _is_an_axis(name: str, logged: Logged) -> bool:
 def counts_up(logged: Logged) -> bool:
     """Whether the values are whole numbers that mostly rise, as steps do."""
     values = logged.values
-    if len(values) < 2 or not np.array_equal(values, np.round(values)):
+    if len(values) < 2 or not are_whole(values):
         return False
     return bool(np.mean(values[1:] > values[:-1]) > 1 / 2)
 
@@ -146,7 +146,7 @@ def _says_no_quantity(name: str) -> bool:
 def _is_no_loss(logged: Logged) -> bool:
     """Whether the values are whole, as labels are, or rise as an accuracy does."""
     values = logged.values
-    if len(values) > _MOST_WHOLE and np.array_equal(values, np.round(values)):
+    if len(values) > _MOST_WHOLE and are_whole(values):
         return True
     is_a_share = values.min() >= 0 and values.max() <= 1
     return bool(is_a_share and np.median(values[len(values) // 2 :]) > values[0] + _LEAST_RISE)
@@ -190,7 +190,7 @@ def _chosen(role: str, names: list[str], partners: list[str], entries: Entries) 
     first = entries.logged[best[0]].values
     are_copies = all(np.array_equal(entries.logged[name].values, first, True) for name in best)
     if len(set(map(naming.subject, of_one_loss))) > 1 or not are_copies:
-        raise AmbiguousInputError(f"Which is the {_WHAT[role]}?", role, of_one_loss)
+        raise AmbiguousInputError(f"Which is the {WORD_OF_ROLE[role]} loss?", role, of_one_loss)
     others = [name for name in names if name != best[0]]
     if others:
         entries.notes.append(f"{quoted(best[0])} preferred to {listing(others, 3)}")

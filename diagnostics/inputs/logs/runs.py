@@ -9,7 +9,7 @@ import pyarrow as pa
 from diagnostics import limits
 from diagnostics.errors import AmbiguousInputError
 from diagnostics.inputs.logs import naming
-from diagnostics.inputs.logs.entries import Entries, Logged, logged_numbers
+from diagnostics.inputs.logs.entries import Entries, Logged, Numbers, changes, logged_numbers
 from diagnostics.inputs.logs.options import is_off
 from diagnostics.maths.arrays import Array
 from diagnostics.tables import cells
@@ -24,7 +24,6 @@ _SETTING = {"lr", "rate", "size", "dropout", "decay", "layers", "width", "depth"
 _WORKER = {"rank", "worker", "gpu", "device", "process", "pid", "host", "node", "level"}
 _LEAST_SHARED = 0.5  # of their steps, for groups of rows to be runs and not stages of one run
 
-Numbers = dict[str, Logged]
 Labels = dict[str, cells.Distinct]
 
 
@@ -74,19 +73,19 @@ def _with_tags_as_names(numbers: Numbers, labels: Labels) -> Numbers:
 
 def is_value(name: str) -> bool:
     """Whether the name says only that its column holds what was measured."""
-    return bool(naming.words(name)) and set(naming.words(name)) <= _VALUE
+    return naming.has_only(name, _VALUE)
 
 
 def _holds_tags(name: str, label: cells.Distinct) -> bool:
-    is_named_so = bool(naming.words(name)) and set(naming.words(name)) <= _TAG
-    return is_named_so or any(map(naming.is_loss, label.values[: limits.MAX_COLUMNS]))
+    names_a_loss = any(map(naming.is_loss, label.values[: limits.MAX_COLUMNS]))
+    return naming.has_only(name, _TAG) or names_a_loss
 
 
 def _from_the_start_of_its_step(epoch: Logged, step: Logged | None) -> Logged:
     """An epoch may be logged after the loss of the same step, and holds for that too."""
     if step is None:
         return epoch
-    firsts = step.where(np.diff(step.values, prepend=np.nan) != 0)
+    firsts = step.where(changes(step.values))
     return replace(epoch, rows=firsts.rows[np.maximum(firsts.last_before(epoch.rows), 0)])
 
 

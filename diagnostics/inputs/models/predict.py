@@ -97,14 +97,13 @@ def _by_stock_model(
     truth = _truth(labels, survey)
     if survey.options.at_start:
         output = stock_start(choice, table, features, truth)
-        what = "the start"
+        # A healthy start says nothing for a model that lacks these steps.
+        description = "the start of {}, which it scales and encodes first"
     else:
         output = stock_probabilities(choice, table, features, truth, group)
-        what = "out-of-fold probabilities"
+        description = "out-of-fold probabilities of {}"
     model = f"a stock {choice} model on {listing(output.features)}"
-    if survey.options.at_start:  # a healthy start says nothing for a model that lacks these steps
-        model += ", which it scales and encodes first"
-    return _Scored(output, labels, f"{what} of {model}")
+    return _Scored(output, labels, description.format(model))
 
 
 def _truth(labels: Columns, survey: Survey) -> Truth:

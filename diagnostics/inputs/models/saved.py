@@ -1,11 +1,11 @@
 """Run a saved model in a child process: a damaged one can crash or hang the process it is in."""
 
-import pickle
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.ipc
@@ -15,7 +15,7 @@ from diagnostics import limits
 from diagnostics.errors import InputError, Option, RowError, UnfittedError
 from diagnostics.inputs.models.features import ModelOutput
 from diagnostics.inputs.models.labels import Truth
-from diagnostics.inputs.models.worker import ANSWER_FILE, JOB_FILE, TABLE_FILE, Job
+from diagnostics.inputs.models.worker import ANSWER_FILE, JOB_FILE, TABLE_FILE, Job, received, send
 from diagnostics.inputs.options import Options
 from diagnostics.progress import report
 from diagnostics.text import quoted
@@ -42,9 +42,7 @@ def saved_scores(
         with pyarrow.ipc.new_file(Path(folder, TABLE_FILE), table.schema) as writer:
             writer.write_table(table.unify_dictionaries())
         job = Job(path.resolve(), list(features), start_on)
-        Path(folder, JOB_FILE).write_bytes(pickle.dumps(job))
-        run_child(Job.__module__, folder, model)
-        answer: ModelOutput | InputError = pickle.loads(Path(folder, ANSWER_FILE).read_bytes())
+        answer: ModelOutput | InputError = ask_child(Job.__module__, job, folder, model)
     if isinstance(answer, RowError | UnfittedError):
         raise answer
     if isinstance(answer, InputError):
@@ -68,8 +66,15 @@ def trusted_model(path: Path, trust_pickle: bool) -> str:
     return model
 
 
+def ask_child(module: str, job: object, folder: str, model: str) -> Any:
+    """What the `main` of this module answers. It finds the job in the folder, and answers there."""
+    send(job, folder, JOB_FILE)
+    run_child(module, folder, model)
+    return received(folder, ANSWER_FILE)
+
+
 def run_child(module: str, folder: str, model: str) -> None:
-    """Run the `main` of this module on the folder, where it must leave its answer."""
+    """Run the child, and see that it has left an answer."""
     package_home = Path(diagnostics.__file__).parents[1]
     command = [sys.executable, "-c", _START_CHILD, str(package_home), module, folder]
     try:

@@ -45,7 +45,7 @@ class Job(NamedTuple):
 
 def main(folder: str) -> None:
     """Do the job in this folder, and leave a `ModelOutput` or an `InputError` there."""
-    job: Job = pickle.loads(Path(folder, JOB_FILE).read_bytes())
+    job: Job = received(folder, JOB_FILE)
     table = pyarrow.ipc.open_file(Path(folder, TABLE_FILE)).read_all()
     answer: ModelOutput | InputError
     with warnings.catch_warnings(record=True) as caught:
@@ -56,7 +56,17 @@ def main(folder: str) -> None:
             answer = error
         except InputError as error:
             answer = _with_version_clash(error, caught, job.model)
-    Path(folder, ANSWER_FILE).write_bytes(pickle.dumps(answer))
+    send(answer, folder, ANSWER_FILE)
+
+
+def send(message: object, folder: str, file: str) -> None:
+    """Leave this for the other process."""
+    Path(folder, file).write_bytes(pickle.dumps(message))
+
+
+def received(folder: str, file: str) -> Any:
+    """What the other process has left."""
+    return pickle.loads(Path(folder, file).read_bytes())
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import pandas as pd
 from diagnostics.checks.curve import CurveResult
 from diagnostics.checks.several import Several
 from diagnostics.maths.information import per_nat
+from diagnostics.runs.curve import WORD_OF_ROLE
 from diagnostics.text import number
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections.curve_charts import View, curve_chart, overlay_chart
@@ -16,7 +17,6 @@ from diagnostics.views.sections.curve_points import is_worth_smoothing
 
 _ROWS_FOR_A_CURVE = 10  # in a terminal
 _MOST_OVERLAID = 27  # three times the colours: more cannot be told apart
-_TITLE_OF_ROLE = {"train": "Training loss", "validation": "Validation loss"}
 _AS_CHOSEN = View()
 
 
@@ -36,18 +36,14 @@ def curve_section(result: CurveResult, view: View = _AS_CHOSEN) -> Section:
 
 def _key_numbers(result: CurveResult) -> list[KeyNumber]:
     curve = result.curve
-    role, series = next(iter(curve.series.items()))
-    word = curve.step_word
-    of = "training" if role == "train" else role
-    first = f"{of}, at {word} {series.steps[0]:,.10g}"
-    last = f"{of}, at {word} {series.steps[-1]:,.10g}"
+    word = WORD_OF_ROLE[curve.lead_role]
+    steps = curve.lead.steps
     shown = [
-        KeyNumber("First loss", number(result.first_loss), first),
-        KeyNumber("Last loss", _or_nan(result.last_loss), last),
+        KeyNumber("First loss", _or_nan(result.first_loss), f"{word}, at {curve.at(steps[0])}"),
+        KeyNumber("Last loss", _or_nan(result.last_loss), f"{word}, at {curve.at(steps[-1])}"),
     ]
     if result.best_step is not None:
-        of = "training" if curve.validation is None else "validation"
-        best = f"{of}, at {word} {result.best_step:,.10g}"
+        best = f"validation, at {curve.at(result.best_step)}"
         shown.append(KeyNumber("Best loss", number(result.best_loss), best))
     return shown
 
@@ -67,7 +63,7 @@ def _course(result: CurveResult) -> Panel:
         parts = np.split(
             series.losses * per_nat(result.unit), np.searchsorted(series.steps, starts)
         )
-        columns[_TITLE_OF_ROLE[role].lower()] = [_mean_text(part) for part in parts]
+        columns[f"{WORD_OF_ROLE[role]} loss"] = [_mean_text(part) for part in parts]
     levels = ", ".join(f"{level.name} {number(level.loss)}" for level in result.levels)
     caption = f"Means, in {result.unit}."
     if levels:
@@ -91,7 +87,7 @@ def _mean_text(losses: np.ndarray) -> str:
 def curves_section(several: Several, view: View = _AS_CHOSEN) -> Section:
     """The runs' curves over each other, and a row for each run."""
     results = [result for result in several.results if isinstance(result, CurveResult)]
-    panels = {role: partial(_overlay, results, role, view) for role in _TITLE_OF_ROLE}
+    panels = {role: partial(_overlay, results, role, view) for role in WORD_OF_ROLE}
     table = Panel("Each run", table=partial(_each_run, results), wide=True)
     return Section("All runs", several, panels={**panels, "runs": table}, in_text=["runs"])
 
@@ -104,7 +100,7 @@ def _overlay(results: Sequence[CurveResult], role: str, view: View) -> Panel | N
     if len(having) > _MOST_OVERLAID:
         caption = f"The first {_MOST_OVERLAID} of {len(having):,} runs are drawn."
     chart = partial(overlay_chart, having[:_MOST_OVERLAID], role, view)
-    return Panel(f"{_TITLE_OF_ROLE[role]} of each run", caption, [chart], wide=True)
+    return Panel(f"{WORD_OF_ROLE[role].capitalize()} loss of each run", caption, [chart], wide=True)
 
 
 def _each_run(results: Sequence[CurveResult]) -> Table:

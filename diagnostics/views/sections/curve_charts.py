@@ -8,7 +8,7 @@ import pandas as pd
 
 from diagnostics.checks.curve import CurveResult, Level
 from diagnostics.maths.information import per_nat
-from diagnostics.runs.curve import Series
+from diagnostics.runs.curve import WORD_OF_ROLE, Series
 from diagnostics.text import told_apart
 from diagnostics.views.charts import BLUE, GREY, ORANGE, RED, colours, series_colours
 from diagnostics.views.lazy_altair import Chart, alt
@@ -29,7 +29,6 @@ _MOST_DOTS = 60  # a shorter series shows each point
 _MOST_ABANDONED = 20  # the last ones
 _FAINT = 0.3
 
-_NAME_OF_ROLE = {"train": "training", "validation": "validation"}
 _ABANDONED = "before a restart"
 _COLOURS = {"training": BLUE, "validation": ORANGE, _ABANDONED: GREY}
 
@@ -46,7 +45,7 @@ class View:
 def curve_chart(result: CurveResult, view: View) -> Chart:
     """One run's losses, its levels and its marks."""
     curve = result.curve
-    named = [(_NAME_OF_ROLE[role], series) for role, series in curve.series.items()]
+    named = [(WORD_OF_ROLE[role], series) for role, series in curve.series.items()]
     abandoned = [(_ABANDONED, series) for series in curve.abandoned[-_MOST_ABANDONED:]]
     lines = _shown([*abandoned, *named], result, view)
     plot = _Plot([series for _, series in lines], result, result.levels, view)
@@ -63,8 +62,7 @@ def curve_chart(result: CurveResult, view: View) -> Chart:
 
 
 def overlay_chart(results: Sequence[CurveResult], role: str, view: View) -> Chart:
-    """The "train" or the "validation" loss of each run that has it."""
-    results = [result for result in results if role in result.curve.series]
+    """The "train" or the "validation" loss of each of these runs, which all have it."""
     names = told_apart([result.source for result in results])
     named = [(name, each.curve.series[role]) for name, each in zip(names, results, strict=True)]
     lines = _shown(named, results[0], view)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from diagnostics.checks.init import Expectation, Fix, InitResult
-from diagnostics.text import number, span
+from diagnostics.text import lower_first, number, span
 from diagnostics.views.charts import waterfall
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections.init_charts import band_chart, logits_chart, spread_chart
@@ -63,7 +63,7 @@ def baseline_key_numbers(uniform_loss: float, prior_loss: float | None) -> list[
 
 def _fix_panels(result: InitResult, fix: Fix, frameworks: Sequence[str]) -> dict[str, Panel]:
     """Each framework has a panel of its own, so that its code can be pasted whole."""
-    title = f"Fix: {fix.action[0].lower()}{fix.action[1:]}"
+    title = f"Fix: {lower_first(fix.action)}"
     promise = (
         f"On these rows, the loss would go from {number(result.loss)} to "
         f"{number(fix.predicted_loss)} {result.unit}."

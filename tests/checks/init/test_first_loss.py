@@ -220,3 +220,10 @@ def test_luck_hides_neither_an_exact_fit_nor_a_known_spread():
 def test_a_missing_from_logits_is_offered_up_to_the_clip_of_keras():
     assert "logits-as-probabilities" in codes(dx.expected_init_loss(10, loss=8.2))
     assert "logits-as-probabilities" not in codes(dx.expected_init_loss(10, loss=17))
+
+
+def test_the_loss_may_be_a_tensor_that_has_a_gradient():
+    torch = pytest.importorskip("torch")
+    result = dx.expected_init_loss(10, loss=torch.tensor(4.5, requires_grad=True))
+    assert result.findings == dx.expected_init_loss(10, loss=4.5).findings
+    assert result.loss == 4.5

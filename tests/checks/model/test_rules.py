@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import diagnostics as dx
-from diagnostics.checks.model import layer_findings, model_result
+from diagnostics.checks.model.result import model_result
+from diagnostics.checks.model.rules import layer_findings
 from diagnostics.runs.layers import InputScale, Layer
 
 ACTIVATIONS = {"relu": lambda z: np.maximum(z, 0), "tanh": np.tanh}

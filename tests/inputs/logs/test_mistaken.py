@@ -56,9 +56,19 @@ def test_predictions_under_unusual_names_are_no_log(tmp_path):
     rows = [f"{row},{row % 2},{random.random():.3f},{row % 7}.5\n" for row in range(40)]
     path = saved(tmp_path, "step,churn,score,cost\n" + "".join(rows))
     assert dx.check_loss(dx.read(path, label="churn")).rows == 40
+    with pytest.raises(dx.InputError, match="'churn' looks like labels, and 'score' like prob"):
+        dx.read_curve(path)
+    assert len(dx.read_curve(path, train="cost").train) == 40
     rows = [f"{row},{row % 2},{row / 50},{1 / (row + 1)}\n" for row in range(40)]
     with pytest.raises(NotPredictionsError):
         dx.read(saved(tmp_path, "step,saved,dice,loss\n" + "".join(rows)))
+
+
+def test_a_loss_that_falls_is_a_log_whatever_stands_beside_it():
+    random = np.random.default_rng(0)
+    log = {"step": range(60), "mixed": random.integers(2, size=60), "lam": random.random(60)}
+    log["loss"] = np.geomspace(2, 0.3, 60) + random.normal(0, 0.05, 60)
+    assert len(dx.read_curve(log).train) == 60
 
 
 def test_news_of_losses_is_no_log(tmp_path):

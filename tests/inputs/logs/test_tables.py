@@ -78,6 +78,15 @@ def test_a_count_that_starts_again_while_the_loss_carries_on_is_added_up():
     assert points(curve.train) == {0: 2.0, 1: 1.5, 2: 1.2, 3: 1.1, 4: 1.0}
 
 
+def test_hard_first_batches_do_not_make_an_epoch_a_restart():
+    losses = np.geomspace(2, 0.3, 60)
+    losses[20] = 1.9
+    curve = dx.read_curve({"step": np.arange(60) % 10, "loss": losses})
+    assert_losses(curve.train, losses)
+    twice = dx.read_curve({"step": np.arange(120) % 10, "loss": np.tile(losses, 2)})
+    assert len(twice.train) == 60
+
+
 def test_a_repeated_step_is_averaged():
     assert points(dx.read_curve("step,loss\n1,2.0\n1,1.0\n2,0.5\n").train) == {1: 1.5, 2: 0.5}
 
@@ -212,6 +221,8 @@ FALLING = np.geomspace(90, 30, 30)
         {"l1_loss": FALLING},
         {"train/box_loss": FALLING / 2, "train/cls_loss": FALLING},
         {"loss": FALLING, "mean_squared_error": FALLING},
+        {"loss": FALLING, "mae": FALLING**0.5 * 0.8},
+        {"loss": FALLING, "root_mean_squared_error": FALLING**0.5},
         {"loss": FALLING, "kl_loss": FALLING / 3},
     ],
 )
@@ -235,6 +246,18 @@ def test_a_cross_entropy_beside_other_metrics_is_held_against_ln_k():
     assert "high-start" in [finding.code for finding in dx.check_curve(curve, n_classes=3).findings]
 
 
+def test_an_ordinal_classifier_may_log_its_mean_absolute_error():
+    assert not dx.read_curve({"loss": FALLING, "mae": FALLING / 9, "acc": 1 / FALLING}).other_loss
+
+
+def test_a_squared_error_called_loss_gets_no_verdict_on_its_height_unsaid():
+    curve = dx.read_curve({"loss": FALLING})
+    assert dx.check_curve(curve).verdict == "pass"
+    for result in (dx.check_curve(curve, n_classes=3), dx.check_curve(dx.read_curve(FALLING - 25))):
+        assert result.findings[0].code == "high-start"
+        assert "assumes that the loss is a mean cross entropy" in result.findings[0].message
+
+
 def falling(epochs=12):
     losses = np.geomspace(2, 0.2, epochs)
     return pd.DataFrame({"epoch": np.arange(epochs) + 1, "loss": losses, "val_loss": losses + 0.1})
@@ -243,7 +266,7 @@ def falling(epochs=12):
 def lost_after(epoch):
     log = falling()
     log.loc[epoch:, ["loss", "val_loss"]] = np.nan
-    return log
+    return log.assign(accuracy=(1 - log.loss / 3).fillna(0.1))
 
 
 @pytest.mark.parametrize(
@@ -260,6 +283,50 @@ def test_a_nan_that_pandas_saved_as_an_empty_cell_is_a_divergence(tmp_path, name
     curve = dx.read_curve(tmp_path / name)
     assert np.isnan(curve.train.losses).tolist() == [False] * 8 + [True] * 4
     assert dx.check_curve(curve).findings[0].code == "diverged"
+
+
+@pytest.mark.parametrize("planned", [{}, {"lr": np.geomspace(0.1, 0.001, 12)}, {"batch_size": 32}])
+def test_epochs_that_were_filled_in_beforehand_are_neither_a_divergence_nor_a_pass(planned):
+    sheet = lost_after(8).drop(columns="accuracy").assign(**planned).to_csv(index=False)
+    curve = dx.read_curve(sheet)
+    assert_losses(curve.train, falling().loss[:8])
+    result = dx.check_curve(curve, n_classes=10)
+    assert (result.verdict, result.tone) == ("pass", "note")
+    assert "cannot tell whether it turned NaN" in result.headline
+    assert dx.check_gates(result).verdict == dx.check_gates(curve, max_loss=9).verdict == "fail"
+
+
+def printed_run(losses):
+    return "".join(f"Epoch {n}\nval loss {loss + 0.1}\ntrain loss {loss}\n" for n, loss in losses)
+
+
+FIRST_RUN = list(enumerate([2.0, 1.2, 0.8, 0.6, 0.5, 0.4], 1))
+SECOND_RUN = list(enumerate([2.1, 1.5, 1.1, 0.9, 0.8], 1))
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        printed_run(FIRST_RUN + SECOND_RUN),
+        [{"step": n, "loss": loss, "val_loss": loss + 0.1} for n, loss in FIRST_RUN + SECOND_RUN],
+    ],
+)
+def test_runs_that_follow_each_other_are_each_kept(log):
+    curves = dx.read_curves(log)
+    assert [curve.name for curve in curves] == ["run 1", "run 2"]
+    for curve, logged in zip(curves, (FIRST_RUN, SECOND_RUN), strict=True):
+        assert points(curve.train) == dict(logged)
+        assert points(curve.validation) == {step: loss + 0.1 for step, loss in logged}
+        assert not curve.restarts
+    assert points(dx.read_curve(log, run="run 1").train) == dict(FIRST_RUN)
+    assert dx.read_curve(log, runs="none").restarts == (1,)
+
+
+@pytest.mark.parametrize("given_up", [FIRST_RUN[:2], [*FIRST_RUN, (7, np.nan)]])
+def test_an_attempt_that_was_given_up_is_a_restart(given_up):
+    curve = dx.read_curve(printed_run(given_up + SECOND_RUN))
+    assert points(curve.train) == dict(SECOND_RUN)
+    assert curve.restarts == (1,)
 
 
 def test_one_run_of_a_sweep_turns_nan():

@@ -18,6 +18,7 @@ _NEAR = 0.1  # of a guess's loss
 _SHARED_SETBACK = 0.5  # of a setback: that is enough where both losses rise
 _AROUND = 0.1  # of the log: so many points give its level at one place
 _EARLY = 0.2  # of the log
+_AFTER_THE_START = (0.1, 0.5)  # the first half of the log, less its first fall
 
 _ADVICE = (
     "Go back to a checkpoint from before the rise. Lower the learning rate or warm it up, clip "
@@ -123,7 +124,8 @@ def _has_lost_its_gain(evidence: Evidence, trace: Trace) -> bool:
     lowest = trace.lowest
     had_learned = lowest.loss + CLEAR_ERRORS * lowest.error < _LEARNED * evidence.guess
     last = min(trace.end.loss, trace.stretches[-1].loss)
-    return had_learned and trace.part(0.1, 0.5).loss < evidence.guess < last
+    was_below = trace.part(*_AFTER_THE_START).loss < evidence.guess
+    return had_learned and was_below and last > evidence.guess
 
 
 def _validation_improves(evidence: Evidence, train: Trace) -> bool:

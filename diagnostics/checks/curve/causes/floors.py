@@ -48,9 +48,8 @@ def _softmax_twice(evidence: Evidence, baselines: Baselines) -> Sighting | None:
         return None
 
     message = (
-        f"The {trace.name} ends near {evidence.amount(trace.end.loss)} and never goes below "
-        f"{evidence.figure(height)}, the least that {baselines.n_classes:,} classes allow when "
-        "probabilities go through a second softmax."
+        f"The {trace.name} ends near {evidence.amount(trace.end.loss)} and "
+        f"{_never_below_floor(evidence, baselines)}"
     )
     advice = (
         "Print a row of what the loss function gets. If it sums to 1, remove the model's softmax."
@@ -63,6 +62,13 @@ def _softmax_twice(evidence: Evidence, baselines: Baselines) -> Sighting | None:
     else:
         finding = _perhaps(SOFTMAX_TWICE, "Softmax may be applied twice", message, advice)
     return _on_floor(evidence, trace, finding, "softmax twice", height)
+
+
+def _never_below_floor(evidence: Evidence, baselines: Baselines) -> str:
+    return (
+        f"never goes below {evidence.figure(softmax_floor(baselines.n_classes))}, the least that "
+        f"{baselines.n_classes:,} classes allow when probabilities go through a second softmax."
+    )
 
 
 def _ends_just_above(trace: Trace, height: float, baselines: Baselines) -> bool:
@@ -119,9 +125,8 @@ def _validation_softmax_twice(evidence: Evidence, baselines: Baselines) -> Sight
         SOFTMAX_TWICE,
         "Softmax may be applied twice in validation",
         f"The training loss falls to {evidence.amount(evidence.main.end.loss)}, but the validation "
-        f"loss stays at {evidence.figure(trace.end.loss)}. It never goes below "
-        f"{evidence.figure(height)}, the least that {baselines.n_classes:,} classes allow when "
-        "probabilities go through a second softmax.",
+        f"loss stays at {evidence.figure(trace.end.loss)}. It "
+        f"{_never_below_floor(evidence, baselines)}",
         "In evaluation mode, print a row of what the loss function gets. If it sums to 1, take the "
         "validation loss from the logits.",
     )
@@ -189,11 +194,7 @@ def _smoothed_entropy(classes: int, smoothing: float) -> float:
 def _rests_on(trace: Trace, height: float, near: float, baselines: Baselines) -> bool:
     """Whether the loss has stopped falling, within a share `near` of ln K above the height."""
     is_near = -_TOUCH - trace.rounding < trace.end.loss - height < near * baselines.scale
-    return is_near and _has_settled(trace, baselines)
-
-
-def _has_settled(trace: Trace, baselines: Baselines) -> bool:
-    return trace.late_fall < _SETTLED * baselines.scale
+    return is_near and trace.late_fall < _SETTLED * baselines.scale
 
 
 def _perhaps(kind: FindingKind, title: str, message: str, advice: str) -> Finding:

@@ -24,9 +24,11 @@ def high_start(evidence: Evidence) -> Sighting | None:
     if trace.first <= highest or evidence.begins_late:
         return None
 
+    if baselines is None and trace.least > highest:
+        return None  # it is no mean cross entropy at all, so only its shape can be judged
     message = f"The first {trace.name} is {evidence.amount(trace.first)}. "
     if baselines is None:
-        message += "That is too high for a mean cross entropy, even with a million classes."
+        message += "That is too high even for a million classes."
     else:
         message += (
             f"A healthy network with {baselines.n_classes:,} classes starts near "

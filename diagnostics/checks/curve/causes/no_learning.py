@@ -25,11 +25,12 @@ _ABOVE_GUESS = 0.04  # a bias that jitters with each batch costs up to this shar
 _LEAST_FALL = 0.02  # of the loss: a smaller fall is no learning to speak of
 _NEAR_UNIFORM = 0.02  # of ln K: a frozen network can start this far below it by luck
 _LUCKY_START = 0.15  # of ln K: with uneven classes, it can start this far below
-_WEIGHTED_GAIN = 0.9  # of ln K
+_WEIGHTED_GAIN = 0.9  # of ln K: below this, a loss with balancing weights has beaten its guess
 _STEADY = 0.005  # of the loss: a validation loss that falls by more is still on its way
+_LATELY = 0.3  # of the log: that fall is from one such part to the last
 _UNCHANGED = 0.002  # of the loss: frozen weights give the same validation loss each time
 _UNIFORM_NOISE = 0.02  # of the loss: a uniform output costs about the same on every batch
-_LEAST_UNTRAINED = 0.95 * math.log(2)
+_LEAST_UNTRAINED = 0.95 * math.log(2)  # no task starts lower, with rounding and luck
 
 _FROZEN = (
     "Compare the weights before and after a step. If they are equal, check the learning rate, "
@@ -50,7 +51,7 @@ def no_learning(evidence: Evidence, *, started_high: bool) -> Sighting | None:
     if baselines is None or _beats_guess(evidence, baselines, moves):
         return _only_in_training(evidence) if moves else _flat(evidence)
 
-    end = evidence.main.part(2 / 3, 1)
+    *_, end = evidence.main.thirds
     is_at_guess = end.loss < (1 + _ABOVE_GUESS) * baselines.guess + _GAIN_ERRORS * end.error
     is_below_uniform = end.loss < (baselines.uniform + baselines.guess) / 2
     may_be_untrained = end.loss > (1 - _LUCKY_START) * baselines.uniform
@@ -69,12 +70,11 @@ def no_learning(evidence: Evidence, *, started_high: bool) -> Sighting | None:
 
 def _falls(trace: Trace) -> bool:
     """Whether the loss ends clearly below its first point, its first tenth or its first third."""
-    end = trace.part(2 / 3, 1)
+    third, _, end = trace.thirds
     later = trace.losses[2 * len(trace) // 3 :]
     # A first point may be one batch where the others are means, so it must top them all.
     first = Height(trace.first, max(later.std(), (later.max() - end.loss) / 2))
     tenth = Height(trace.part(0, 0.1).loss, end.error * math.sqrt(10 / 3))
-    third = trace.part(0, 1 / 3)
     pairs = [(first, end), (tenth, end), (third, end), (third, trace.end)]
     return any(_is_clearly_above(start, finish) for start, finish in pairs)
 
@@ -116,7 +116,8 @@ def _may_be_learning(evidence: Evidence, baselines: Baselines, end: Height) -> b
     gain = 1 - end.loss / baselines.guess
     error = end.error / baselines.guess
     is_precise = _GAIN_ERRORS * error < _LEAST_FALL
-    is_on_its_way = trace.part(1 / 3, 2 / 3).errors_above(end) > CLEAR_ERRORS
+    _, middle, _ = trace.thirds
+    is_on_its_way = middle.errors_above(end) > CLEAR_ERRORS
     if evidence.validation is None:
         may_hide_gain = gain > _LEAST_GAIN and not is_precise
         return may_hide_gain or (is_on_its_way and gain > -_ABOVE_GUESS)
@@ -131,7 +132,9 @@ def _may_be_learning(evidence: Evidence, baselines: Baselines, end: Height) -> b
 
 def _validation_hints_at_gain(validation: Trace, baselines: Baselines, end: Height) -> bool:
     is_below = validation.end.loss < (1 - _HINT_OF_GAIN) * baselines.guess
-    is_falling = validation.part(0.4, 0.7).loss > (1 + _STEADY) * validation.part(0.7, 1).loss
+    lately = validation.part(1 - _LATELY, 1)
+    before = validation.part(1 - 2 * _LATELY, 1 - _LATELY)
+    is_falling = before.loss > (1 + _STEADY) * lately.loss
     is_near = min(validation.end.loss, end.loss) < (1 + _LEAST_FALL) * baselines.guess
     return is_below or (is_falling and is_near)
 
@@ -223,7 +226,6 @@ def _above_guess(evidence: Evidence, baselines: Baselines) -> Sighting:
     if fits_second_softmax(evidence, baselines):
         advice += " A second softmax fits too: see whether the loss gets rows that sum to 1."
     title = "The loss does not get below a guess"
-    # Under balancing weights, a guess costs ln K.
     if trace.end.loss < _WEIGHTED_GAIN * baselines.uniform:
         return _throughout(trace, NEAR_GUESS.found(message, advice, title=title))
     return _throughout(trace, NOT_LEARNING.found(message, advice, severity="warn", title=title))

@@ -12,6 +12,7 @@ from diagnostics.runs.curve import Series
 from diagnostics.text import counted
 
 NOT_FINITE = FindingKind("not-finite", "note", "Some losses are NaN or infinite")
+ENDS_EMPTY = FindingKind("ends-empty", "note", "The last losses are missing", cannot_tell=True)
 _OFTEN = 0.05  # mixed precision overflows on far fewer of its steps
 _LEAST_OFTEN = 3  # points: one or two in a short log are no habit
 _MOST_MARKS = 20
@@ -24,7 +25,8 @@ _ADVICE = (
 
 def ends_not_finite(evidence: Evidence) -> Sighting | None:
     """The training loss, or else the validation loss, turns NaN or infinite and stays so."""
-    role, series = next(iter(evidence.curve.series.items()))
+    role = evidence.curve.lead_role
+    series = evidence.curve.lead
     start = lost_from(series)
     if start is None:
         return None
@@ -38,6 +40,22 @@ def ends_not_finite(evidence: Evidence) -> Sighting | None:
             f"{evidence.amount(series.losses[start - 1])}, and no finite loss follows."
         )
     return sighted(DIVERGED.found(message, _ADVICE), role, step, series.steps[-1])
+
+
+def ends_empty(evidence: Evidence) -> Sighting | None:
+    """Rows that have a step and nothing else."""
+    curve = evidence.curve
+    if not curve.empty_rows:
+        return None
+    step = curve.lead.steps[-1]
+    finding = ENDS_EMPTY.found(
+        f"After {evidence.at(step)}, the log has {counted(curve.empty_rows, 'row')} without a "
+        "loss. Either training has not got there, or the loss turned NaN, which pandas saves as "
+        "an empty cell.",
+        "Look at what training printed there. If it is NaN, training diverged. If not, delete "
+        "those rows.",
+    )
+    return sighted(finding, curve.lead_role, step)
 
 
 def lost_from(series: Series) -> int | None:

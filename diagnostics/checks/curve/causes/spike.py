@@ -1,56 +1,54 @@
 """A sudden rise of the training loss, from which it comes back.
 
 Batch losses have long tails, so a rise is held against the largest swing around it, and not
-against a standard deviation.
+against a standard deviation. `rises` measures a rise, and this file judges it.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from diagnostics.checks.curve.evidence import Evidence, Sighting
 from diagnostics.checks.curve.result import Mark
-from diagnostics.checks.curve.rises import Rise, candidate_peaks, rise_around, running_median
-from diagnostics.checks.curve.trace import Trace, noise_of
+from diagnostics.checks.curve.rises import REACH, Rise, Surroundings, candidate_peaks
+from diagnostics.checks.curve.trace import Trace
 from diagnostics.checks.findings import FindingKind
 
 SPIKE = FindingKind("spike", "warn", "The loss spikes")
-_WINDOW = 15  # points whose median is the local level
-_LEAST_WINDOW = 3
-_WINDOWS = 8  # a short log has at least this many, so that its trend does not pass for noise
-_SURROUNDINGS = 300  # points to either side, which show how far the loss usually swings
-_WIDTHS = (1, 3, 9)  # of running medians: a rise that lasts stands out where single batches do not
-_LEAST_RATIO = 1.2  # to the local level
-_SWINGS = 2.5  # times the largest swing: healthy runs set records, but by less
-_NOISES_IN_A_SWING = 2.0  # standard deviations, where few points show the largest swing
-_LONE_SWINGS = 4.0  # for a single point, which may be a batch of hard rows
-_AFTERMATH = 0.5  # the weight of the swings that follow a rise
-_CALM_POINTS = 30  # after so many, what follows a rise cannot hide it
-_BEYOND_A_BATCH = 2.0  # times ln K: a rise this large is seldom a batch of hard rows
-_FIRST_KICK = 10  # steps in which an optimiser's first updates often overshoot
-_LEAST_EPOCH_POINTS = 4  # with fewer, every point is near the edge of an epoch
-_EDGE_STEPS = 5  # a running mean of so few batches is still noisy
-_MOST_EDGE_POINTS = 12  # by then a running mean has forgotten a hard first batch
-_ENOUGH_EDGES = 5
-_SKEWED = 3.0  # times the median: a tenth of the batches cost more than this only if they are tiny
-_NEARLY = 0.5  # of a peak
-_MANY_POINTS = 10  # elsewhere that were nearly as high make it usual
-_RESTART_HEIGHT = 0.5  # of ln K: a warm restart keeps the loss below this
-_RESTART_LENGTH = 0.04  # of the log: and it takes longer than this to come back
-
 ADVICE = (
     "Rerun from a checkpoint before it with another order of batches. If the spike moves with a "
     "batch, look at that batch's inputs and labels. If not, lower the learning rate or clip the "
     "gradients."
 )
 
+# Where to look.
+_WINDOW = 15  # points whose median is the local level
+_LEAST_WINDOW = 3
+_WINDOWS = 8  # a short log has at least this many, so that its trend does not pass for noise
+_WIDTHS = (1, 3, 9)  # of running medians: a rise that lasts stands out where single batches do not
+_FIRST_KICK = 10  # steps in which an optimiser's first updates often overshoot
 
-class _Swings(NamedTuple):
-    """The furthest that the loss strays from its trend on either side of a rise."""
+# How far a rise must stand out.
+_LEAST_RATIO = 1.2  # to the local level
+_SWINGS = 2.5  # times the largest swing: healthy runs set records, but by less
+_LONE_SWINGS = 4.0  # for what may be one batch of hard rows
+_AFTERMATH = 0.5  # the weight of the swings that follow a rise, as a real spike leaves some
+_CALM_POINTS = 30  # after so many, what follows a rise cannot hide it
+_EARLY = 0.25  # of the way: so long may the first fall last
 
-    before: float
-    after: float
+# What one batch can do.
+_BEYOND_A_BATCH = 2.0  # times ln K: a rise this large is seldom a batch of hard rows
+_EDGE_STEPS = 5  # a running mean of so few batches is still noisy
+_MOST_EDGE_POINTS = 12  # by then it has forgotten a hard first batch
+_LEAST_EPOCH_POINTS = 4  # with fewer, every point is near the edge of an epoch
+_ENOUGH_EDGES = 5  # within reach of a rise, to show what is usual at an epoch's edge
+_SKEWED = 3.0  # times the median: a tenth of the batches cost more than this only if they are tiny
+_NEARLY = 0.5  # of a peak
+_MANY_POINTS = 10  # elsewhere that were nearly as high make it usual
+
+# What a warm restart does.
+_RESTART_HEIGHT = 0.5  # of ln K: it keeps the loss below this
+_RESTART_LENGTH = 0.04  # of the log: and it takes longer than this to come back
 
 
 def spikes(evidence: Evidence) -> Sighting | None:
@@ -58,80 +56,64 @@ def spikes(evidence: Evidence) -> Sighting | None:
     trace = evidence.train
     if trace is None:
         return None
-    window = int(np.clip(len(trace) // _WINDOWS, _LEAST_WINDOW, _WINDOW)) | 1
+    window = _window(trace)
     found: list[Rise] = []
+    earliest = _end_of_first_kick(evidence, trace)
     for peak in candidate_peaks(trace.losses, window, evidence.setback):
-        if found and peak <= found[-1].stop:
+        if found and peak < earliest:  # it is a part of the last spike
             continue
-        rise = _spike_at(evidence, trace, peak, window, found)
-        if rise and not _is_a_hard_row(trace, rise):
-            found.append(rise)
+        surroundings = Surroundings(trace.losses, peak, window, spikes=found)
+        rises = (surroundings.rise(width) for width in _WIDTHS if width <= window)
+        clear = (rise for rise in rises if rise.start >= earliest and _is_clear(evidence, rise))
+        spike = next(clear, None)
+        if spike and not _is_a_hard_row(trace, spike):
+            found.append(spike)
+            earliest = spike.stop + 1
     return _described(evidence, trace, found) if found else None
 
 
-def _spike_at(
-    evidence: Evidence, trace: Trace, peak: int, window: int, earlier: list[Rise]
-) -> Rise | None:
-    """The rise at this peak, if it stands out as single points or in a running median."""
-    offset = max(peak - _SURROUNDINGS, 0)
-    losses = trace.losses[offset : peak + _SURROUNDINGS]
-    trend = running_median(losses, 2 * window + 1, "edge")
-    is_calm = np.ones(len(losses), bool)
-    for spike in earlier:
-        is_calm[max(spike.start - offset, 0) : max(spike.stop + 1 - offset, 0)] = False
-    first = earlier[-1].stop + 1 if earlier else _first_position(evidence, trace)
-    swings_of_points = abs(losses - trend) * is_calm
-
-    for width in (width for width in _WIDTHS if width <= window):
-        smooth = running_median(losses, width, "reflect")
-        local = rise_around(smooth, peak - offset, window)
-        top = local.start + int(losses[local.start : local.stop + 1].argmax())
-        rise = Rise(local.start + offset, top + offset, local.stop + offset, local.level)
-        size = float(smooth[local.peak]) - rise.level
-        is_large = size > max(evidence.setback, (_LEAST_RATIO - 1) * rise.level)
-        is_record = losses[top] - rise.level > swings_of_points[: local.start].max(initial=0)
-        if not (is_large and is_record and rise.start >= first):
-            continue
-
-        swings = abs(smooth - trend) * is_calm
-        noise = noise_of(np.delete(losses, slice(local.start, local.stop + 1))) / width**0.5
-        before = swings[: max(local.start - width // 2, 0)].max(initial=_NOISES_IN_A_SWING * noise)
-        after = swings[local.stop + 1 + width // 2 :].max(initial=0)
-        if _stands_out(evidence, trace, rise, size, _Swings(before, after)):
-            return rise
-    return None
+def _window(trace: Trace) -> int:
+    """It is odd, so that it has a middle."""
+    points = int(np.clip(len(trace) // _WINDOWS, _LEAST_WINDOW, _WINDOW))
+    return points if points % 2 else points + 1
 
 
-def _stands_out(evidence: Evidence, trace: Trace, rise: Rise, size: float, swings: _Swings) -> bool:
-    """The more a rise looks like one batch of hard rows, the further it must stand out."""
-    # A real spike leaves swings behind it, so those count less.
-    usual = max(swings.before, _AFTERMATH * swings.after)
-    if size < _BEYOND_A_BATCH * evidence.untrained:
-        is_lone = rise.stop == rise.start and not evidence.is_by_epoch
-        distance = _steps_to_epoch_edge(evidence, trace, rise)
-        if is_lone and distance <= 1:
-            return False
-        if distance <= _EDGE_STEPS and _has_long_epochs(evidence, trace):
-            return False
-        if is_lone or distance <= _EDGE_STEPS:
-            return size > _LONE_SWINGS * usual
-
-    if rise.start > min(_CALM_POINTS, len(trace) // 4):
-        usual = min(usual, swings.before / _AFTERMATH)
-    return size > _SWINGS * usual
-
-
-def _first_position(evidence: Evidence, trace: Trace) -> int:
-    """A rise before this belongs to the start."""
+def _end_of_first_kick(evidence: Evidence, trace: Trace) -> int:
     is_by_batch = trace.spacing == 1 and not evidence.is_by_epoch
-    return _FIRST_KICK if is_by_batch and len(trace) > _WINDOW * _WINDOWS else 1
+    is_long = len(trace) > _WINDOW * _WINDOWS
+    return _FIRST_KICK if is_by_batch and is_long else 1
 
 
-def _steps_to_epoch_edge(evidence: Evidence, trace: Trace, rise: Rise) -> float:
+def _is_clear(evidence: Evidence, rise: Rise) -> bool:
+    is_large = rise.size > max(evidence.setback, (_LEAST_RATIO - 1) * rise.level)
+    return is_large and rise.is_record and rise.size > _least_size(evidence, rise)
+
+
+def _least_size(evidence: Evidence, rise: Rise) -> float:
+    """The more a rise looks like one batch of hard rows, the further it must stand out."""
+    usual_swing = max(rise.swing_before, _AFTERMATH * rise.swing_after)
+    least_beyond_a_batch = _BEYOND_A_BATCH * evidence.untrained
+    if rise.size < least_beyond_a_batch:
+        is_lone = rise.stop == rise.start and not evidence.is_by_epoch
+        distance = _steps_to_epoch_edge(evidence, rise)
+        is_near_edge = distance <= _EDGE_STEPS
+        is_short_batch = is_lone and distance <= 1
+        if is_short_batch or (is_near_edge and _has_long_epochs(evidence)):
+            return least_beyond_a_batch
+        if is_lone or is_near_edge:
+            return _LONE_SWINGS * usual_swing
+    follows_a_calm = rise.start > min(_CALM_POINTS, _EARLY * len(evidence.main))
+    if follows_a_calm:
+        usual_swing = min(usual_swing, rise.swing_before / _AFTERMATH)
+    return _SWINGS * usual_swing
+
+
+def _steps_to_epoch_edge(evidence: Evidence, rise: Rise) -> float:
     """An epoch's last batch is short, and its running mean starts from one batch.
 
     A rise that lasts is neither, and counts as infinitely far.
     """
+    trace = evidence.main
     starts = evidence.epoch_starts
     if not len(starts):
         return math.inf
@@ -143,18 +125,17 @@ def _steps_to_epoch_edge(evidence: Evidence, trace: Trace, rise: Rise) -> float:
     return round(distance / trace.spacing) if evidence.curve.step_word == "epoch" else distance
 
 
-def _has_long_epochs(evidence: Evidence, trace: Trace) -> bool:
-    """Whether a rise's surroundings hold too few edges of epochs to show what is usual at one."""
-    return len(trace) / len(evidence.epoch_starts) > _SURROUNDINGS / _ENOUGH_EDGES
+def _has_long_epochs(evidence: Evidence) -> bool:
+    return len(evidence.main) / len(evidence.epoch_starts) > REACH / _ENOUGH_EDGES
 
 
 def _is_a_hard_row(trace: Trace, rise: Rise) -> bool:
     """Most tiny batches cost next to nothing, and a long log has many that cost a lot."""
-    around = trace.losses[max(rise.start - _SURROUNDINGS, 0) : rise.start + _SURROUNDINGS]
+    around = trace.losses[max(rise.start - REACH, 0) : rise.start + REACH]
     median, upper_tenth = np.quantile(around, [0.5, 0.9])
     is_nearly_as_high = trace.losses > _NEARLY * trace.losses[rise.peak]
-    is_nearly_as_high[: rise.start // 4] = False  # the first fall
-    is_nearly_as_high[rise.start : rise.stop + _SURROUNDINGS] = False  # its own aftermath
+    is_nearly_as_high[: int(_EARLY * rise.start)] = False  # the first fall
+    is_nearly_as_high[rise.start : rise.stop + REACH] = False  # its own aftermath
     is_common = np.count_nonzero(is_nearly_as_high) > _MANY_POINTS
     return bool(is_common and upper_tenth > _SKEWED * median)
 

@@ -40,10 +40,10 @@ def explain(result: LossResult, printed: Printed, runs: int = 1) -> LoggedResult
         answer = _answer(result, printed, "unexplained", *unexplained(result, printed, usual))
     elif match.is_plain:
         answer = _agreement(result, printed, match)
-    elif match.chance > MOST_CHANCE:
-        answer = _guess(result, printed, match)
     else:
-        answer = _explanation(result, printed, match)
+        worded = _guess if match.chance > MOST_CHANCE else _explanation
+        answer = worded(result, printed, match)
+        answer = replace(answer, fits=_recomputed(match.fits), chance=match.chance)
     return replace(answer, tried=_recomputed(usual))
 
 
@@ -92,8 +92,7 @@ def _guess(result: LossResult, printed: Printed, match: Match) -> LoggedResult:
     for fits in _by_kind(match.fits):
         findings.append(_finding(result, printed, match, fits, "note", is_sure=False))
     headline = f"Cannot tell: your {printed.text} may be {_named(match)}, or fit by chance."
-    answer = _answer(result, printed, "unsure", headline, findings)
-    return replace(answer, fits=_recomputed(match.fits), chance=match.chance)
+    return _answer(result, printed, "unsure", headline, findings)
 
 
 def _explanation(result: LossResult, printed: Printed, match: Match) -> LoggedResult:
@@ -114,8 +113,7 @@ def _explanation(result: LossResult, printed: Printed, match: Match) -> LoggedRe
         headline = f"{stated}: a fault in the code that printed it."
     else:
         headline = f"{stated}, which is no fault of the model."
-    answer = _answer(result, printed, "explained", headline, findings)
-    return replace(answer, fits=_recomputed(match.fits), chance=match.chance)
+    return _answer(result, printed, "explained", headline, findings)
 
 
 def _several_fit(match: Match) -> Finding:

@@ -1,19 +1,16 @@
 """A number as someone's code printed it. Its digits say how closely a variant must give it."""
 
-import re
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from diagnostics.errors import InputError, Option
 from diagnostics.maths.arrays import as_array
-from diagnostics.text import number, quoted
+from diagnostics.text import bare_number, number, quoted
 
 _LONGEST = 100  # characters: far more than any float is printed with
 _MOST_EXPONENT = 300  # of ten: a float holds little more
 _DIGITS_SHOWN = (4, 8)  # the fewest and the most, of a value that stands beside the number
-# What print() makes of a tensor or a NumPy scalar, such as "tensor(0.9381, device='cuda:0')".
-_WRAPPED = re.compile(r"(?:tensor|np\.float\d+)\((?P<number>[^,()]+)(?:, [a-z_]+=.*)?\)")
 
 
 @dataclass(frozen=True)
@@ -37,9 +34,7 @@ def read_printed(logged: Any) -> Printed:
     >>> read_printed("0.50").digits, read_printed(0.50).digits
     (2, 1)
     """
-    text = _as_text(logged).strip().replace("−", "-")
-    if wrapped := _WRAPPED.fullmatch(text):
-        text = wrapped["number"]
+    text = bare_number(_as_text(logged))
     try:
         decimal = Decimal(text)
         value = float(decimal)

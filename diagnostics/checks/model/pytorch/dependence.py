@@ -32,6 +32,7 @@ from diagnostics.checks.model.pytorch.values import is_measurable
 BATCH_MIXING = FindingKind("batch-mixing", "fail", "Samples of a batch are mixed")
 _MEANT_TO_MIX = replace(BATCH_MIXING, severity="note")
 SEES_FUTURE = FindingKind("sees-future", "fail", "A position sees later tokens")
+RANDOM_OUTPUTS = FindingKind("random-outputs", "note", "Not all could be tested", cannot_tell=True)
 _LEAST_CHANGE = 1e-5  # of the largest value: sums in another order differ by less in float32
 _ROUNDINGS = 2  # in half precision, they differ by this many steps
 _OPENED_GATE = 0.1  # the spread given to weights that start at zero
@@ -78,6 +79,9 @@ def wrong_dependence(
         if _differ(one.scores, other.scores, tolerance):  # mixing would fail the second probe too
             if kind is BATCH_MIXING and (purpose := _purpose_of_mixing(model, batch)):
                 return [_MEANT_TO_MIX.found(f"That is as it should be in {purpose}."), *untested]
+            (again,) = _traces(model, batch, scoring, [one.probe], norms)
+            if _differ(one.scores, again.scores, tolerance):
+                return [_random_outputs(), *untested]
             return [*_found(kind, model, *_first_change(one, other, tolerance)), *untested]
     return untested
 
@@ -112,6 +116,14 @@ def _untested(what: str) -> Finding:
         f"This batch cannot show {what}.",
         "Pass several different samples, in tensors that have a row for each.",
         title="Not all could be tested",
+    )
+
+
+def _random_outputs() -> Finding:
+    return RANDOM_OUTPUTS.found(
+        "The same batch gives other outputs each time, even without dropout. So it cannot be "
+        "tested whether they depend on other samples or later tokens.",
+        "Switch that noise off in eval mode, or draw it from PyTorch's generator.",
     )
 
 

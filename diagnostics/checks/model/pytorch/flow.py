@@ -66,7 +66,7 @@ class Flow:
 
     def __init__(self, model: nn.Module, inputs: Sequence[Tensor], samples: int, is_closed: bool):
         self.parameters = dict(model.named_parameters())
-        self.owners = [owner_of(model, name) for name in self.parameters]
+        self.owners = {name: _owner_of(model, name) for name in self.parameters}
         self.orders: dict[str, int] = {}  # of each layer's last step
         self.choices: set[int] = set()  # the numbers of options that a router may have had
         self._steps = 0
@@ -125,7 +125,8 @@ class Flow:
         if not (is_weighing or _NORM.fullmatch(operation)):
             return None
         if layer is None and weights:
-            layer = self.owners[self.origin(weights[0]).parameters.bit_length() - 1]
+            last_parameter = self.origin(weights[0]).parameters.bit_length() - 1
+            layer = list(self.owners.values())[last_parameter]
         before = self.origin(data)
         previous = before.step
         follows_norm = previous is not None and previous.is_norm and not before.since
@@ -194,7 +195,7 @@ def _larger_term(first: Tensor, second: Tensor, total: Tensor) -> Tensor:
     return second if size_of(second) > size_of(total - second) else first
 
 
-def owner_of(model: nn.Module, parameter: str) -> str:
+def _owner_of(model: nn.Module, parameter: str) -> str:
     """The name of the layer that holds a parameter, or its own name if that is no leaf."""
     path = parameter.rpartition(".")[0].partition(".parametrizations.")[0]
     is_a_layer = bool(path) or is_one_layer(model)

@@ -18,6 +18,7 @@ from diagnostics.runs.layers import Layer
 from diagnostics.text import counted
 
 NO_GRADIENT = FindingKind("no-gradient", "warn", "Trainable parameters get no gradient")
+UNUSED_LAYERS = FindingKind("unused-layers", "note", "Some layers are not used")
 NOT_FINITE = FindingKind("not-finite", "fail", "A layer gives NaN or infinity")
 # Parts that a model may well leave unused in one pass.
 _SPARE_NAME = re.compile(r"pooler|aux|expert|mask_token", re.IGNORECASE)
@@ -113,14 +114,13 @@ def no_gradient(
         kind = replace(NO_GRADIENT, title="No parameter is trainable")
         return [found_at("", kind, message, advice)]
 
-    owners = dict(zip(flow.parameters, flow.owners, strict=True))
     feeding, *feeding_others = (flow.feeds(flow.origin(output)) for output in outputs)
-    learning = {owners[name] for name, norm in gradients.items() if norm}
+    learning = {flow.owners[name] for name, norm in gradients.items() if norm}
     idle = _idle_experts(model, flow, gradients)
     at_zero = {name for name, gate in closed_gates(model).items() if gate.squeeze().ndim > 1}
     stuck, cut, unused, spare = [], [], [], []
     for name, norm in gradients.items():
-        layer = owners[name]
+        layer = flow.owners[name]
         if norm or (norm == 0 and may_be_0):
             continue
         if name.startswith(idle) and (norm == 0 or name not in feeding):
@@ -137,14 +137,18 @@ def no_gradient(
             spare.append(layer)
         elif name not in used:
             unused.append(layer if layer not in learning else name)
-    found = [_cut_off(cut, flow), _stuck_at_zero(stuck, flow), _unused(unused), _spare(spare)]
-    return [finding for finding in found if finding is not None]
+    faults = [
+        (_cut_off, _latest_first(cut, flow)),
+        (_stuck_at_zero, _latest_first(stuck, flow)),
+        (_unused, unused),
+        (_spare, spare),
+    ]
+    return [finding(layers) for finding, layers in faults if layers]
 
 
 def gradient_not_finite(flow: Flow, gradients: Gradients) -> list[LayerFinding]:
     """The last layer whose gradient is NaN or infinite, which is the first on the way back."""
-    owners = dict(zip(flow.parameters, flow.owners, strict=True))
-    layers = [owners[name] for name, norm in gradients.items() if not math.isfinite(norm or 0)]
+    layers = [flow.owners[name] for name, norm in gradients.items() if not math.isfinite(norm or 0)]
     if not layers:
         return []
     last = max(layers, key=lambda layer: flow.orders.get(layer, 0))
@@ -193,10 +197,7 @@ def _is_spare(model: nn.Module, parameter: str) -> bool:
     return is_of_library or bool(_SPARE_NAME.search(parameter))
 
 
-def _cut_off(layers: Sequence[str], flow: Flow) -> LayerFinding | None:
-    if not layers:
-        return None
-    latest_first = _latest_first(layers, flow)
+def _cut_off(latest_first: Sequence[str]) -> LayerFinding:
     return found_at(
         latest_first[0],
         NO_GRADIENT,
@@ -206,10 +207,7 @@ def _cut_off(layers: Sequence[str], flow: Flow) -> LayerFinding | None:
     )
 
 
-def _stuck_at_zero(layers: Sequence[str], flow: Flow) -> LayerFinding | None:
-    if not layers:
-        return None
-    latest_first = _latest_first(layers, flow)
+def _stuck_at_zero(latest_first: Sequence[str]) -> LayerFinding:
     return found_at(
         latest_first[0],
         NO_GRADIENT,
@@ -222,9 +220,7 @@ def _latest_first(layers: Sequence[str], flow: Flow) -> list[str]:
     return sorted(set(layers), key=lambda layer: (-flow.orders.get(layer, 0), layer))
 
 
-def _unused(layers: Sequence[str]) -> LayerFinding | None:
-    if not layers:
-        return None
+def _unused(layers: Sequence[str]) -> LayerFinding:
     return found_at(
         layers[0],
         NO_GRADIENT,
@@ -234,12 +230,10 @@ def _unused(layers: Sequence[str]) -> LayerFinding | None:
     )
 
 
-def _spare(layers: Sequence[str]) -> LayerFinding | None:
-    if not layers:
-        return None
+def _spare(layers: Sequence[str]) -> LayerFinding:
     return found_at(
         layers[0],
-        FindingKind("unused-layers", "note", "Some layers are not used"),
+        UNUSED_LAYERS,
         f"The logits do not depend on {_listed(layers)}.",
         "That is usual for a pooler, an expert that got no row, or a head with a loss of its own.",
     )

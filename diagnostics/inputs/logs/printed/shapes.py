@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from diagnostics import limits
 from diagnostics.inputs.logs import naming
-from diagnostics.inputs.logs.entries import Logged
+from diagnostics.inputs.logs.entries import Logged, Numbers
 from diagnostics.inputs.logs.printed.fields import (
     COUNT,
     RUN_WORDS,
@@ -32,10 +32,10 @@ _LINE_END = re.compile(rb"[\r\n]")
 _HEADS_THE_NEXT_LINE = re.compile(rb": *\r?\n")
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 _IS_DIGIT = np.array([chr(byte) in "0123456789" for byte in range(256)])
-_IS_IN_A_NAME = np.array([byte < 128 and chr(byte).isidentifier() for byte in range(256)])
+_IS_IN_A_NAME = np.array([chr(byte).isascii() and chr(byte).isidentifier() for byte in range(256)])
 
 
-def numbers_in_lines(text: bytes) -> dict[str, Logged]:
+def numbers_in_lines(text: bytes) -> Numbers:
     """The numbers under each name, in UTF-8 text. Their rows are the lines, in order."""
     parser = _Parser()
     parts = defaultdict(list)

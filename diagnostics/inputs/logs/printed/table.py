@@ -5,14 +5,12 @@ import pyarrow as pa
 
 from diagnostics import limits
 from diagnostics.inputs.logs import naming
-from diagnostics.inputs.logs.entries import Logged, LogTable, among
+from diagnostics.inputs.logs.entries import Logged, LogTable, Numbers, among, changes
 from diagnostics.inputs.logs.printed.bars import without_redraws
 from diagnostics.inputs.logs.printed.fields import COUNT, EPOCH, RUN_WORDS, TOTAL
 from diagnostics.inputs.logs.printed.shapes import numbers_in_lines
 from diagnostics.maths.arrays import Array
 from diagnostics.text import quoted
-
-Numbers = dict[str, Logged]
 
 _LEAST_COVER = 0.9  # a counter of steps is printed about as often as the loss
 _LEAST_LINES = 2  # a number that is printed once is a setting or a summary
@@ -102,7 +100,7 @@ def _with_namesakes_apart(numbers: Numbers, lead: str, notes: list[str]) -> Numb
     if has_step.any() or names_data or EPOCH not in numbers:
         return numbers
     epochs = numbers[EPOCH].at(losses.rows)
-    is_first = np.diff(epochs, prepend=np.nan) != 0
+    is_first = changes(epochs)
     sizes = np.diff(np.flatnonzero(is_first), append=len(losses))
     # The last epoch may be under way, or be followed by a test.
     if len(sizes) < _LEAST_PAIRS or (sizes[:-1] != 2).any():

@@ -103,6 +103,17 @@ def test_a_generator_of_the_models_script_is_no_mixing_and_keeps_its_state():
     assert NOISE.bit_generator.state == before
 
 
+def test_noise_that_cannot_be_held_still_is_no_mixing():
+    hidden = np.random.default_rng(0)
+
+    def forward(self, x):
+        return self.body(x + 0.1 * torch.from_numpy(hidden.random(x.shape, np.float32)))
+
+    result = dx.check_model(Net(forward, body=mlp()), rows(), ids())
+    assert [finding.code for finding in result.findings] == ["random-outputs"]
+    assert result.tone == "note"
+
+
 def test_mixing_after_a_packed_sequence_is_not_laid_to_the_recurrent_layer():
     def forward(self, x, lengths):
         packed = nn.utils.rnn.pack_padded_sequence(x, lengths, True, enforce_sorted=False)
