@@ -76,6 +76,10 @@ class Sample:
         commonest = [value for value, _ in Counter(self.texts(name)).most_common()]
         return real_labels(commonest, self.ignore_label)
 
+    def is_empty(self, name: str) -> bool:
+        """Whether the column has no `labels`. Of a column of ids, it looks at just one."""
+        return not any(real_labels([text], self.ignore_label) for text in set(self.texts(name)))
+
     def count_distinct(self, name: str) -> int:
         """How many different values the column has, an empty cell among them."""
         if name not in self._distinct:

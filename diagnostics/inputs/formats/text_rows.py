@@ -53,6 +53,8 @@ def reads_like_a_header(row: TextRow) -> bool:
 def usual_width(rows: Sequence[TextRow]) -> int:
     """The number of cells in a row of the table, as opposed to a title or a footnote."""
     all_rows = Counter(map(len, rows))
+    if len(all_rows) == 1:
+        return len(rows[0])
     votes = Counter(len(row) for row in rows if has_numbers(row))
     for row in rows:
         if len(row) in votes and reads_like_a_header(row):

@@ -43,7 +43,8 @@ def echoes(sample: Sample, name: str, scores: Columns, p: Array) -> bool:
     if sample.rows < LEAST_ROWS_TO_ECHO or sample.is_list(name):
         return False
     complete = np.flatnonzero(~np.isnan(p).any(axis=1))
-    texts = [sample.texts(name)[row] for row in complete]
+    all_texts = sample.texts(name)
+    texts = [all_texts[row] for row in complete]
     if p.shape[1] > 1:
         return one_to_one(texts, p[complete].argmax(axis=1).tolist())
 

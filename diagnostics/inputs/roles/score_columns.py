@@ -55,7 +55,7 @@ def score_candidates(
 ) -> Candidates:
     """What could be the scores among `free`. `labels` may hold the truth."""
     # An empty column counts too: left out, it would pass for a class that does not exist.
-    numeric = [name for name in free if sample.numbers(name) is not None or not sample.labels(name)]
+    numeric = [name for name in free if sample.numbers(name) is not None or sample.is_empty(name)]
     classes = _class_lists(sample, labels)
     scalars = [name for name in numeric if not sample.is_list(name)]
     groups = possible_groups(sample, scalars, classes)
