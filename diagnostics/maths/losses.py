@@ -20,7 +20,7 @@ _MOST_ODDS = 1e26
 _LARGEST_LOGIT = 1e100  # only a model that diverged goes beyond it, and soon squares overflow
 
 _GLANCED_ROWS = 64
-_CELLS_AT_ONCE = 2 * BLOCK_CELLS  # this pass makes few temporaries, so its blocks can be larger
+_CELLS_WITH_INDICES = 2 * BLOCK_CELLS  # class indices need few temporaries, unlike shares
 
 
 def row_losses(scores: Scores, labels: Array) -> Array:
@@ -41,7 +41,7 @@ def row_losses(scores: Scores, labels: Array) -> Array:
         if incomplete is not None:
             losses[rows][incomplete] = np.nan
 
-    list(scores.map(score, _CELLS_AT_ONCE))
+    list(scores.map(score, _CELLS_WITH_INDICES if labels.ndim == 1 else BLOCK_CELLS))
     return losses
 
 
