@@ -45,6 +45,8 @@ def _drawn(run: Run) -> Predictions:
 
 def _concatenated(arrays: list[Array]) -> Array:
     """One part's soft labels may all be 0 or 1, and so be held as classes."""
+    if len(arrays) == 1:  # spares a second copy of the scores
+        return arrays[0]
     matrices = [array for array in arrays if array.ndim > 1]
     if matrices:
         classes = np.arange(matrices[0].shape[1])
