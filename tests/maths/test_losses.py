@@ -136,9 +136,10 @@ def test_soft_labels_votes_and_multilabel(random):
 
 
 def test_a_shifted_padded_batch_is_scored_without_a_copy(random):
+    """It is well above the 64 MB that a check may draw as its sample."""
     logits, labels = (
-        random.standard_normal((8, 129, 20_000), np.float32),
-        random.integers(20_000, size=(8, 129)),
+        random.standard_normal((16, 129, 20_000), np.float32),
+        random.integers(20_000, size=(16, 129)),
     )
     labels[::2, 100:] = -100
     tracemalloc.start()
