@@ -35,6 +35,7 @@ _TIMES_CHANCE = 4  # the runs must have this many times the repeats that the lab
 _LEAST_DOCUMENTS = 3  # where labels last long, fewer may end in a class of their own by chance
 # A class such as 'O', background or silence also lasts inside the documents.
 _MOST_INSIDE_REPEATS = 0.5
+_LEAST_PADDED = 1 / 3  # of the documents, if the label repeats inside them at all
 _INSIDE_ROWS_ASSUMED = 4  # without a repeat, so that a chance pair among few rows counts for little
 _MOST_REPEATS_OF_TOKENS = 0.35  # bases of DNA and indented code come nearest
 _NEVER_TRAINED = 1.5  # nats above both the other rows' loss and what its frequency would cost
@@ -108,6 +109,8 @@ def _stands_out(run: Run, totals: RunTotals) -> bool:
     inside = totals.inside.rows
     goes_on = totals.inside_repeats / (inside + _INSIDE_ROWS_ASSUMED)
     if goes_on > _MOST_INSIDE_REPEATS or totals.lengths.max() < _LEAST_LONGEST_RUN:
+        return False
+    if totals.inside_repeats and len(totals.lengths) < _LEAST_PADDED * _documents(run):
         return False
     share_inside = inside / (inside + totals.others.rows)
     runs_by_chance = _documents(run) * share_inside

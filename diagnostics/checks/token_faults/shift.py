@@ -48,6 +48,7 @@ _LASTING = 0.45  # repeats between neighbours, as a share of what chance leaves 
 # young model with tied embeddings. But it has about the loss that it expects, and a shifted one
 # has that only once it is mended.
 _LEAST_UNEXPECTED = 0.45  # of the loss that the shift would remove
+_LEAST_UNEXPECTED_IF_TIMID = 0.15
 _LEAST_STEADIER = 1.2  # times as often, one label must go with the same top class as the other
 _ECHO = 0.9  # the share of rows on which a copy of the input has it as the top class
 
@@ -69,8 +70,7 @@ def labels_shifted(run: Run, unit: Unit, looks_back: bool) -> Finding | None:
     unexpected = now.loss.value - now.own_entropy.value
     if not removed > max(_LEAST_MENDED * unexpected, 0):
         return None
-    may_be_sound = offset < 0 and unexpected < _LEAST_UNEXPECTED * removed
-    if may_be_sound and not _reads_two_back(run):
+    if offset < 0 and not _is_surprised(run, unexpected / removed):
         return None
     return _finding(run, offset, mended, unit)
 
@@ -81,9 +81,14 @@ def _best_offset(run: Run, offsets: tuple[int, ...]) -> int | None:
         if fit is None or not all(mean.is_clearly_above(0, _CLEAR_ERRORS) for mean in fit):
             continue
         kept = 1 - fit.gain.value / fit.shifted.value
-        if kept < _MOST_FIT_KEPT or (offset > 0 and not _labels_last(run)):
+        if kept < _MOST_FIT_KEPT or not _may_fit_a_neighbour(run, offset):
             found[offset] = fit.shifted.value
     return max(found, key=found.__getitem__, default=None)
+
+
+def _may_fit_a_neighbour(run: Run, offset: int) -> bool:
+    """Whether a sound model could: if labels last, or if that neighbour is its input."""
+    return _labels_last(run) or (offset < 0 and not _reads_two_back(run))
 
 
 def _labels_last(run: Run) -> bool:
@@ -104,8 +109,15 @@ def _losses_now(part: Predictions) -> _Now:
     return _Now(part.mean_of(part.bounded_losses()), part.mean_of(part.details.entropy))
 
 
+def _is_surprised(run: Run, unexpected: float) -> bool:
+    """`unexpected` is a share of the loss that the shift removes. A timid model expects more."""
+    if unexpected >= _LEAST_UNEXPECTED:
+        return True
+    return unexpected > _LEAST_UNEXPECTED_IF_TIMID and _reads_two_back(run)
+
+
 def _reads_two_back(run: Run) -> bool:
-    """A timid model expects much loss either way. If it is shifted, its input stands two back."""
+    """Whether the top class goes with the label two back, which a double shift makes the input."""
     return run.total(steadiness, -2).value > _LEAST_STEADIER * run.total(steadiness, -1).value
 
 

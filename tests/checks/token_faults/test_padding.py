@@ -178,3 +178,10 @@ def test_rows_of_weight_zero_are_masked_already():
 def test_packed_text_has_no_padding():
     ids, z = written(length=36)
     assert codes(dx.check_loss(from_logits(ids[:, 1:], z[:, :-1]))) == []
+
+
+def test_a_token_that_repeats_anywhere_may_do_so_at_an_end():
+    ids, z = written(length=36)
+    labels = ids[:, 1:]
+    labels[0, 10:13] = labels[1, -12:] = labels[2, -5:] = PAD
+    assert "padding-counted" not in codes(dx.check_loss(from_logits(labels, z[:, :-1])))

@@ -177,3 +177,10 @@ dx.check_loss(dx.Predictions.from_logits(labels, 30 * noise + 6 * np.eye(30)[lab
 sys.exit("diagnostics.checks.token_faults" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("stay", [0.35, 0.5, 0.9])
+def test_a_forecast_two_steps_ahead_is_not_shifted(random, stay):
+    states = lasting(random, 6, stay, shape=(40, 60))
+    logits = np.log(stay**2 * np.eye(6)[states[:, :-2]] + (1 - stay**2) / 6)
+    assert "labels-shifted" not in codes(dx.check_loss(from_logits(states[:, 2:], logits)))

@@ -43,7 +43,7 @@ def _faults(evidence: Evidence, found: list[Finding]) -> list[Finding]:
     if run.head.has_scores:
         is_poor = not evidence.is_far_below_prior
         dominant = dominant_output(run, evidence.unit) if is_poor else None
-        shift = labels_shifted(run, evidence.unit, looks_back=is_poor and dominant is None)
+        shift = labels_shifted(run, evidence.unit, looks_back=dominant is None)
         if shift is not None and not run.has_sequences and _is_a_renaming(shift, found):
             shift = None
         faults += [dominant, shift]
