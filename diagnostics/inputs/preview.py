@@ -1,4 +1,4 @@
-"""The first few rows of a source, with the role that each column was given."""
+"""A few of the rows that are read from a source, with the role that each column was given."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

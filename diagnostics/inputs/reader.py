@@ -130,6 +130,8 @@ class Reader:
         takes_all_rows = not (scan.where or source.is_large)
         with located(source, None):
             sample = source.sample if takes_all_rows else Sample(scan.sample(), None)
+        if scan.where:
+            self.preview = Preview.of(pa.table(sample.columns))
         return Survey(
             sample=sample.ignoring(text_or_none(self.options.ignore_label)),
             options=with_new_names(self.options, source),

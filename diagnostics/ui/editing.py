@@ -17,7 +17,7 @@ _DOUBLE_CLICK_SECONDS = 0.7  # systems allow half a second
 
 
 def preview(file: File) -> None:
-    """The first rows, with each column's role above it. Columns that have one come first."""
+    """A few rows, with each column's role above it. Columns that have one come first."""
     shown = file.preview
     if not shown.cells:
         return

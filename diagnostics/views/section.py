@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from diagnostics.checks.result import Result
+from diagnostics.checks.row_tables import is_users_column
+from diagnostics.tables import cells
+from diagnostics.tables.frames import frame_as_table
 from diagnostics.text import number, percent, visible
 
 if TYPE_CHECKING:
@@ -36,12 +39,15 @@ class Table:
         return bool(self.frame[column].dtype.kind in "fiu")
 
     def as_text(self, most_rows: int, most_columns: int) -> dict[str, list[str]]:
-        """The cells of the top left corner as text, by the name of their column."""
+        """The cells of the top left corner as text, by column. Users' numbers are not rounded."""
         corner = self.frame.iloc[:most_rows, :most_columns]
         columns = {}
-        for name in corner:
+        for name in corner.columns:
             is_share = name in self.shares
-            columns[str(name)] = [_cell_text(value, is_share) for value in corner[name]]
+            values = corner[name]
+            if self.is_numeric(name) and is_users_column(corner, name) and not is_share:
+                values = cells.as_text(frame_as_table(corner[[name]]).column(0)).to_pylist()
+            columns[str(name)] = [_cell_text(value, is_share) for value in values]
         return columns
 
 

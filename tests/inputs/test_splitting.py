@@ -9,6 +9,8 @@ from sklearn.metrics import log_loss
 import diagnostics as dx
 from diagnostics import limits
 from diagnostics.errors import AmbiguousInputError
+from diagnostics.inputs.options import Options
+from diagnostics.inputs.reader import Reader
 
 ROWS = 300
 _random = np.random.default_rng(3)
@@ -129,3 +131,11 @@ def test_each_run_is_printed_but_a_file_is_written_for_one(cli, write):
 def test_stacked_models_are_compared_by_id(cli, write):
     _, result = cli("compare", write(SEVERAL["model"].to_csv(index=False)), "--json")
     assert (result["winner"], result["paired_by"]) == ("model = b", "id")
+
+
+def test_the_preview_shows_the_chosen_rows(write):
+    rows = "label,probability,part\n" + "1,.6,train\n" * 9 + "0,.2,test\n1,.7,test"
+    reader = Reader(write(rows), Options(where="part=test"))
+    reader.run()
+    assert reader.preview.cells["part"] == ["test", "test"]
+    assert reader.preview.roles["part"] == "picks rows"

@@ -1,7 +1,9 @@
 """Class and column names stay text in a terminal, a spreadsheet and a browser."""
 
+import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -48,3 +50,12 @@ def test_a_signed_number_is_no_formula():
     formulas = ["-5+1", "+A1", " =1", "\tA1", "-"]
     safe = spreadsheet_safe(pa.table({"cell": numbers + formulas}))
     assert safe["cell"].to_pylist() == numbers + [f"'{formula}" for formula in formulas]
+
+
+def test_users_numbers_are_not_rounded_in_a_table_of_rows():
+    table = pets(rows=50).assign(price=12345.678, dose=np.float32(0.1234567))
+    result = dx.check_loss(dx.read(table.filter(regex="^(label|p_|price|dose)")))
+    for shown in (str(result), result._repr_html_()):
+        assert len(re.findall(r"\b12345\.678\b", shown)) == 10
+        assert len(re.findall(r"\b0\.1234567\b", shown)) == 10
+    assert str(result.worst_rows().loss.iloc[0]) not in str(result)  # ours are
