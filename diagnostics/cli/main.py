@@ -46,6 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         args = parser().parse_args(arguments or ["--help"])
         if args.command == "serve":
             return _serve(args)
+        if args.command == "report":
+            return _report(args)
         return _answer(args)
     except InputError as error:
         return _refuse(error.spelled(as_flag))
@@ -81,6 +83,13 @@ def _serve(args: Namespace) -> int:
         if stop.code:  # it has said why, such as a port in use
             return REFUSED
     return DONE
+
+
+def _report(args: Namespace) -> int:
+    from diagnostics.views.output import drawing
+
+    with drawing.in_a_second_process():  # first, so that it starts up while this one does
+        return _answer(args)
 
 
 def _answer(args: Namespace) -> int:

@@ -108,7 +108,7 @@ def test_the_report_shows_each_run_and_keeps_names_as_text(cli):
     both.to_csv("odd.csv", index=False)
     cli("report", "odd.csv", "--n-classes", "10")
     report = Path("report.html").read_text(encoding="utf-8")
-    assert report.count("<svg") == 4  # two overlays, and each run
+    assert report.count("<svg") == 2 * 4  # two overlays and each run, also for a phone
     assert "overfitting" in report
     assert "&lt;img" in report
     assert "<img" not in report

@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,8 @@ from playwright.sync_api import expect
 
 import diagnostics as dx
 from benchmarks import browser
+from diagnostics.views.output import html
+from diagnostics.views.section import KeyNumber
 from tests.helpers import pets
 
 IMAGE = "odd.png"  # rendered as Markdown, the last class would ask our own server for it
@@ -140,3 +143,21 @@ def test_the_report_draws_offline(chromium, odd_file, tmp_path):
     assert all(chart.locator(".role-mark path").count() for chart in page.locator("svg").all())
     assert ODD[1] in page.inner_text("body")
     assert page.locator("script, img").count() == 0
+
+    for width in (1280, 800, 390):
+        page.set_viewport_size({"width": width, "height": 900})
+        scales = page.locator("svg:visible").evaluate_all(
+            "charts => charts.map(chart => chart.getScreenCTM().a)"
+        )
+        assert len(scales) == page.locator(".dx-chart").count()  # each chart once
+        assert 0.85 < min(scales) <= max(scales) < 1.25
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+@pytest.mark.parametrize(("width", "lines"), [(960, [6]), (790, [3, 3]), (358, [2, 2, 2])])
+def test_no_key_number_is_left_over(chromium, width, lines):
+    numbers = html.key_numbers_html([KeyNumber("Loss", "0.693")] * 6)
+    page = chromium.new_page()
+    page.set_content(f'{html.styles()}<div style="width: {width}px">{numbers}</div>')
+    tops = page.locator(".dx-figure").evaluate_all("all => all.map(each => each.offsetTop)")
+    assert list(Counter(tops).values()) == lines

@@ -3,7 +3,8 @@
 A `level` is "pass", "warn", "fail" or "note", and picks a colour in style.css.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -13,6 +14,10 @@ from diagnostics.checks.result import Result
 from diagnostics.errors import Spelling, spelled
 from diagnostics.text import printable, visible
 from diagnostics.views.section import KeyNumber
+
+# For a page that is filling in: a verdict to come, and the end of what is there.
+WAITING_LINE = '<div class="dx-line dx-quiet">Checking…</div>'
+END_SO_FAR = '<div class="dx-end dx-quiet">Still working…</div>'
 
 _WORD_FOR_LEVEL = {"pass": "Pass", "warn": "Warning", "fail": "Fail", "note": "Note"}
 
@@ -47,9 +52,9 @@ def message(level: str, text: str) -> str:
     return f'<div class="dx-verdict dx-message dx-{level}" role="alert">{escaped(text)}</div>'
 
 
-def banner(level: str, text: str) -> str:
-    """A verdict and its headline, in a coloured box."""
-    content = f"{_badge(level)}<span>{escaped(text)}</span>"
+def banner(level: str, text: str, word: str = "") -> str:
+    """A verdict and its headline, in a coloured box. `word` replaces the one on its badge."""
+    content = f"{_badge(level, word)}<span>{escaped(text)}</span>"
     return f'<div class="dx-verdict dx-{level}" role="status">{content}</div>'
 
 
@@ -59,8 +64,8 @@ def verdict_line(result: Result) -> str:
     return f'<div class="dx-line">{content}</div>'
 
 
-def _badge(level: str) -> str:
-    return f'<span class="dx-badge dx-{level}">{_WORD_FOR_LEVEL[level]}</span>'
+def _badge(level: str, word: str = "") -> str:
+    return f'<span class="dx-badge dx-{level}">{word or _WORD_FOR_LEVEL[level]}</span>'
 
 
 def verdict_html(result: Result, spelling: Spelling, level: str | None = None) -> str:
@@ -94,10 +99,11 @@ def preview_html(cells: Mapping[str, Sequence[str]], roles: Mapping[str, str]) -
     return f'<div class="dx-preview"><table>{"".join(rows)}</table></div>'
 
 
-def key_numbers_html(key_numbers: Iterable[KeyNumber]) -> str:
+def key_numbers_html(key_numbers: Sequence[KeyNumber]) -> str:
     """The key numbers side by side."""
     content = "".join(map(_key_number_html, key_numbers))
-    return f'<div class="dx-figures">{content}</div>'
+    counts = f"--count: {len(key_numbers)}; --half: {math.ceil(len(key_numbers) / 2)}"
+    return f'<div class="dx-figures" style="{counts}">{content}</div>'
 
 
 def _key_number_html(key_number: KeyNumber) -> str:

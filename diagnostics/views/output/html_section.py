@@ -6,14 +6,14 @@ from diagnostics.errors import Spelling, spelled
 from diagnostics.text import shorten
 from diagnostics.views.charts import GREY, chart_spec
 from diagnostics.views.lazy_altair import Chart
-from diagnostics.views.output import html
+from diagnostics.views.output import drawing, html
 from diagnostics.views.output.html_text import coloured_text_html
 from diagnostics.views.output.readings import readings
 from diagnostics.views.section import Panel, Section, Table
 
-# In pixels. They fit the columns of style.css.
-_CHART_WIDTH = 450
-_WIDE_CHART_WIDTH = 920
+# In pixels. style.css enlarges a chart a little to fill its column, and shrinks it on a phone.
+_CHART_WIDTH = 390
+_WIDE_CHART_WIDTH = 810
 
 _MOST_ROWS = 15
 _MOST_COLUMNS = 10
@@ -54,14 +54,9 @@ def section_html(section: Section, spelling: Spelling, *, with_reading: bool = T
 
 def panel_html(panel: Panel, spelling: Spelling) -> str:
     """One panel, with its charts or else its table."""
-    style = ""
-    width = _CHART_WIDTH
-    if panel.wide:
-        style = "dx-wide"
-        width = _WIDE_CHART_WIDTH
-
+    style = "dx-wide" if panel.wide else ""
     parts = [html.heading(panel.title, spelled(panel.caption, spelling))]
-    parts += [_svg(build(), width) for build in panel.charts]
+    parts += [_chart_html(build(), panel.wide) for build in panel.charts]
     if panel.table and not panel.charts:
         parts.append(_table_html(panel.table()))
     if panel.text:
@@ -71,13 +66,16 @@ def panel_html(panel: Panel, spelling: Spelling) -> str:
     return f'<div class="{style}">{"".join(parts)}</div>'
 
 
-def _svg(chart: Chart, width: int) -> str:
-    import vl_convert
-
-    spec = chart_spec(chart.properties(width=width))
+def _chart_html(chart: Chart, is_wide: bool) -> str:
+    """A wide chart could not be read on a phone, which is shown a narrow copy instead."""
+    spec = chart_spec(chart)
     spec["config"] = _THEME
     spec.setdefault("autosize", {"type": "fit", "contains": "padding"})
-    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    narrow = drawing.svg(spec | {"width": _CHART_WIDTH})
+    if not is_wide:
+        return f'<div class="dx-chart">{narrow}</div>'
+    wide = drawing.svg(spec | {"width": _WIDE_CHART_WIDTH})
+    return f'<div class="dx-wide-chart">{wide}</div><div class="dx-chart" hidden>{narrow}</div>'
 
 
 def _table_html(table: Table) -> str:

@@ -11,7 +11,7 @@ from diagnostics.errors import Spelling, as_keyword, spelled
 from diagnostics.maths.information import Unit
 from diagnostics.runs.curve import Curve
 from diagnostics.runs.run import Run
-from diagnostics.views.output import html
+from diagnostics.views.output import drawing, html
 from diagnostics.views.output.display import section_of
 from diagnostics.views.output.files import replacing
 from diagnostics.views.output.html_section import panel_html, section_html
@@ -27,7 +27,7 @@ _PAGE = """<!doctype html>
 <link rel="icon" href="data:,">
 <title>{title}</title>
 {styles}
-<body style="padding: 1rem"><main class="dx-page"><h1>{title}</h1>{body}</main></body>
+<body style="margin: 0; padding: 1rem"><main class="dx-page"><h1>{title}</h1>{body}</main></body>
 </html>
 """
 
@@ -43,6 +43,7 @@ def report_html(result: Result, spelling: Spelling) -> str:
     title = "Loss report"
     if result.source:
         title += f": {result.source}"
+    body = drawing.with_all_charts(body)
     return _PAGE.format(title=html.escaped(title), styles=html.styles(), body=body)
 
 
@@ -52,6 +53,11 @@ def _own_html(result: Result, spelling: Spelling) -> str:
 
 
 def _overview_html(summary: Overview, spelling: Spelling) -> str:
+    sections = []
+    for done, result in enumerate(summary.results.values()):
+        progress.report("Writing the report", done / len(summary.results))
+        sections.append(section_html(section_of(result), spelling, with_reading=False))
+
     stage = "a trained model" if summary.trained else "an untrained network"
     reading = spelled(reading_line(summary.run), spelling)
     parts = [
@@ -59,12 +65,10 @@ def _overview_html(summary: Overview, spelling: Spelling) -> str:
         "<p></p>",
         html.quiet(f"Judged as {stage}. Read {reading}"),
     ]
+    # Last, so that the other charts can be drawn while its remedies are tried.
     for panel in section_of(summary).some_panels(["ladder"]):
         parts.append(panel_html(panel, spelling))
-    for done, result in enumerate(summary.results.values()):
-        progress.report("Writing the report", done / len(summary.results))
-        parts.append(section_html(section_of(result), spelling, with_reading=False))
-    return "".join(parts)
+    return "".join(parts + sections)
 
 
 def write_report(
