@@ -4,7 +4,7 @@ import streamlit as st
 
 from diagnostics.checks.calibration import CalibrationResult
 from diagnostics.checks.loss import LossResult
-from diagnostics.checks.overview import Overview, diagnose
+from diagnostics.checks.overview import Overview, completed, diagnose, first_look
 from diagnostics.runs.run import Run
 from diagnostics.ui import frame, invitation, show
 from diagnostics.ui.fields import as_field
@@ -19,6 +19,8 @@ from diagnostics.views.sections.reliability_charts import axis_title, has_rare_e
 LINK_WIDTH = 150
 SMALL_CHART_HEIGHT = 340
 
+LEAST_CELLS_TO_WAIT = 100_000  # with fewer scores, a first verdict would only flash by
+
 
 def welcome() -> None:
     """What a visitor with no run sees."""
@@ -32,15 +34,23 @@ def welcome() -> None:
     invitation.for_runs()
 
 
-def show_page(summary: Overview) -> None:
-    """The verdict and one picture, then a glance at each check."""
-    st.html(html.banner(summary.tone, summary.headline))
+def answer(summary: Overview) -> None:
+    """The verdict, and one picture beside what was found."""
+    st.html(html.banner(summary.tone, summary.headline, "So far" if summary.pending else ""))
     if summary.run.head.has_scores or summary.ladder:  # losses may have nothing to stand beside
         picture, words = st.columns(2, gap="large")
     else:
         picture = words = st.container()
-    with words:
+    if not summary.pending:
+        words.empty()  # wipes the first verdict's words, of which there may have been more
+    with words.container():
         findings(summary)
+    with picture:  # last, as trying the remedies takes longest
+        show.panel(overview_section(summary).panel("ladder"))
+
+
+def details(summary: Overview) -> None:
+    """A glance at each check, and the controls."""
     glances(summary)
     if summary.findings and len(summary.results) > 1:
         with st.container(border=True, gap="xsmall"):
@@ -50,14 +60,12 @@ def show_page(summary: Overview) -> None:
         st.space("stretch")
         frame.logs_notice()
         report_button(summary)
-    with picture:  # last, as trying the remedies takes longest
-        show.panel(overview_section(summary).panel("ladder"))
 
 
 def findings(summary: Overview) -> None:
     """Each finding with a link to the page that explains it or, with none, each check's answer."""
     if not summary.findings:
-        show.heading("What was checked")
+        show.heading("What is being checked" if summary.pending else "What was checked")
         each_check(summary)
     for finding in summary.findings:
         page = st.session_state.pages[summary.found_by[finding]]
@@ -68,10 +76,12 @@ def findings(summary: Overview) -> None:
 
 def each_check(summary: Overview) -> None:
     """A link to each check's page, beside its verdict."""
-    for name, result in summary.results.items():
+    lines = {name: html.verdict_line(result) for name, result in summary.results.items()}
+    lines |= dict.fromkeys(summary.pending, html.WAITING_LINE)
+    for name, line in lines.items():
         with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall"):
             st.page_link(st.session_state.pages[name], width=LINK_WIDTH)
-            st.html(html.verdict_line(result))
+            st.html(line)
 
 
 def glances(summary: Overview) -> None:
@@ -116,10 +126,35 @@ def report_button(summary: Overview) -> None:
 
 
 def check(run: Run) -> None:
-    """Run every check, and show what they found."""
-    with st.spinner("Checking…"):
-        summary = diagnose(run, trained=workspace().trained, unit=workspace().unit)
-    show_page(summary)
+    """Run every check. What was checked before is remembered, and is drawn over its old self."""
+    space = workspace()
+    checked = st.session_state.setdefault("checked", set())
+    if (run.id, space.trained) in checked:
+        summary = diagnose(run, trained=space.trained, unit=space.unit)
+        with st.container():
+            answer(summary)
+        with st.container():
+            details(summary)
+    else:
+        fill_in(run)
+        checked.add((run.id, space.trained))
+
+
+def fill_in(run: Run) -> None:
+    """Clear the page, and fill it from the top. A large run's first verdict is that of its loss."""
+    top = st.empty()
+    rest = st.empty()
+    rest.html(html.END_SO_FAR)
+    summary = first_look(run, trained=workspace().trained, unit=workspace().unit)
+    is_large = run.census.rows * max(run.head.width, 1) >= LEAST_CELLS_TO_WAIT
+    if is_large and summary.pending:
+        with top.container():
+            answer(summary)
+    summary = completed(summary)
+    with top.container():
+        answer(summary)
+    with rest.container():
+        details(summary)
 
 
 if workspace().loaded is None:

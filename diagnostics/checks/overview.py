@@ -1,5 +1,6 @@
 """All checks that apply to a run, and the few findings among them that matter most."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -30,12 +31,15 @@ class Overview(RunResult):
     trained: bool
     results: dict[str, RunResult]
     found_by: dict[Finding, str]
+    pending: tuple[str, ...] = ()  # the checks that a first look has left for later
 
     @property
     def tone(self) -> Verdict | Severity:
-        """A pass is a note if the check behind the headline cannot tell."""
+        """A pass is a note if checks are pending, or the one behind the headline cannot tell."""
         if self.verdict != "pass":
             return self.verdict
+        if self.pending:
+            return "note"
         return next(iter(self.results.values())).tone
 
     @property
@@ -64,43 +68,57 @@ def diagnose(run: Run, *, trained: bool = True, unit: Unit = "nats") -> Overview
     >>> diagnose(run).findings[0].code
     'constant-output'
     """
-    results: dict[str, RunResult]
+    return completed(first_look(run, trained=trained, unit=unit))
+
+
+def first_look(run: Run, *, trained: bool, unit: Unit) -> Overview:
+    """The overview after its first check, which is quick. It names the others as `pending`."""
     trained = trained or not run.head.has_loss
     trained = trained and run.origin.start is None
-    results = _check_trained(run, unit) if trained else _check_untrained(run, unit)
+    if not trained and run.head.has_scores:
+        return _summed_up(run, {"init": check_init(run, unit=unit)}, trained)
+    loss = check_loss(run, unit=unit, trained=trained)
+    is_broken = any(finding.kind.breaks_pipeline for finding in loss.findings)
+    pending = _later_checks(run) if trained and not is_broken else {}
+    return _summed_up(run, {"loss": loss}, trained, tuple(pending))
+
+
+def completed(first: Overview) -> Overview:
+    """The overview with its pending checks done."""
+    checks = _later_checks(first.run)
+    later = {name: checks[name](first.run, unit=first.unit) for name in first.pending}
+    return _summed_up(first.run, first.results | later, first.trained)
+
+
+def _later_checks(run: Run) -> dict[str, Callable[..., RunResult]]:
+    checks: dict[str, Callable[..., RunResult]] = {}
+    if run.head.has_scores:
+        checks["calibration"] = check_calibration
+    if isinstance(run, Predictions) and run.head.has_loss:
+        checks["slices"] = find_slices
+    if isinstance(run, Predictions) and run.head.has_all_scores:
+        checks["labels"] = find_suspect_labels
+    return checks
+
+
+def _summed_up(
+    run: Run, results: dict[str, RunResult], trained: bool, pending: tuple[str, ...] = ()
+) -> Overview:
+    lead = next(iter(results.values()))
     found_by = _what_matters(results)
     if _slices_explain_calibration(results):
         found_by = _with_calibration_as_symptom(found_by, results["calibration"].verdict)
     findings = _causes_first(list(found_by))
     return Overview(
-        headline=_headline(next(iter(results.values())), findings),
+        headline=_headline(lead, findings),
         findings=findings,
-        unit=unit,
+        unit=lead.unit,
         run=run,
         trained=trained,
         results=results,
         found_by=found_by,
+        pending=pending,
     )
-
-
-def _check_untrained(run: Run, unit: Unit) -> dict[str, RunResult]:
-    if not run.head.has_scores:
-        return {"loss": check_loss(run, unit=unit, trained=False)}
-    return {"init": check_init(run, unit=unit)}
-
-
-def _check_trained(run: Run, unit: Unit) -> dict[str, RunResult]:
-    loss = check_loss(run, unit=unit)
-    results: dict[str, RunResult] = {"loss": loss}
-    if any(finding.kind.breaks_pipeline for finding in loss.findings):
-        return results
-    if run.head.has_scores:
-        results["calibration"] = check_calibration(run, unit=unit)
-    if isinstance(run, Predictions) and run.head.has_loss:
-        results["slices"] = find_slices(run, unit=unit)
-    if isinstance(run, Predictions) and run.head.has_all_scores:
-        results["labels"] = find_suspect_labels(run, unit=unit)
-    return results
 
 
 def _what_matters(results: dict[str, RunResult]) -> dict[Finding, str]:

@@ -41,11 +41,17 @@ _MENU = {
     ),
     "Learn": (_Link("entropy", "Entropy explorer", "school"),),
 }
-# A chart's own menu exports its data without making it safe for a spreadsheet.
+# A chart's own menu exports its data without making it safe for a spreadsheet. A progress bar
+# floats, or the page would jump. Below the end of a page that is filling in lies the last one.
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { max-width: 72rem; padding: 3.8rem 2.5rem 4rem; }
 [data-testid="stElementContainer"]:has([data-testid="stVegaLiteChart"])
   [data-testid="stElementToolbar"] { display: none; }
+[data-testid="stElementContainer"]:has(.stProgress) {
+  position: fixed; top: .6rem; left: 50%; translate: -50%; width: min(16rem, 42vw); z-index: 999990;
+}
+[data-test-script-state="running"] [data-testid="stElementContainer"]:has(.dx-end) ~ *,
+[data-test-script-state="notRunning"] .dx-end { display: none; }
 [data-testid="stVegaLiteChart"] svg.marks { max-width: 100%; }
 [data-testid="stFileUploaderDropzone"] { border: 1.5px dashed rgba(132, 138, 148, .6); }
 .st-key-drop [data-testid="stFileUploaderDropzone"] { padding: 1.6rem; }

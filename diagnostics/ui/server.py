@@ -1,6 +1,7 @@
 """What the server does around the pages: headers, cookies, warming up, and tidying up."""
 
 import asyncio
+import gc
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -16,7 +17,7 @@ from diagnostics.ui import cookies, memory, owner
 from diagnostics.ui.workspace import VISITOR, WORKSPACES
 
 _POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
-_SLOW_IMPORTS = ("bs4", "scipy.optimize", "scipy.special")
+_SLOW_IMPORTS = ("bs4", "pyarrow.parquet", "scipy.optimize", "scipy.special")
 
 
 async def _around_requests(request: Request, call_next: RequestResponseEndpoint) -> Response:
@@ -53,6 +54,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     """The server runs inside this block."""
     _stop_address_lookups()
     memory.use_thrifty_allocators()
+    gc.freeze()  # or each collection would stop all pages to walk through the libraries
     threading.Thread(target=_warm_up, daemon=True).start()
     sweeper = asyncio.create_task(memory.sweep())
     with owner.invited():
