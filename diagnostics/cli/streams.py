@@ -12,9 +12,11 @@ from diagnostics.text import printable
 
 def accept_any_text() -> None:
     """A class name that does not fit the terminal's encoding must not stop a command."""
+    # Windows writes to a file or a pipe in a code page, which lacks the blocks of our histograms.
+    encoding = "utf-8" if sys.platform == "win32" else None
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding=encoding, errors="replace")
 
 
 def print_output(text: str, end: str = "\n") -> None:

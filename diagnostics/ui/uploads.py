@@ -20,6 +20,7 @@ MOST_BYTES_IN_ALL = 32 * GB
 
 _LONGEST_NAME = 200  # characters
 _LONGEST_NAME_ON_DISK = 60  # at four bytes each, it still fits a file system's 255
+_BARRED_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]')  # there, "D:a.csv" is on another drive
 _MODEL_ENDINGS = (".skops", ".pkl", ".pickle", ".joblib", ".sav")
 _TOKENIZER_NAME = re.compile(r"(vocab|tokenizer).*\.(json|txt)$", re.IGNORECASE)
 
@@ -35,7 +36,8 @@ class Upload:
         self.size = len(content)
         self.is_trusted = False
         self._folder = tempfile.TemporaryDirectory(prefix="diagnostics-")
-        self._path = Path(self._folder.name, name[-_LONGEST_NAME_ON_DISK:])
+        name_on_disk = _BARRED_ON_WINDOWS.sub("_", name[-_LONGEST_NAME_ON_DISK:])
+        self._path = Path(self._folder.name, name_on_disk)
         self._path.write_bytes(content)
 
     def __fspath__(self) -> str:

@@ -1,6 +1,7 @@
 """What a visitor has loaded is kept, within limits, and freed when they are away."""
 
 import gc
+import re
 import weakref
 from pathlib import Path
 
@@ -82,3 +83,11 @@ def test_the_disk_has_a_limit(monkeypatch, limit):
     assert len(paths_of(app)) == 1
     is_shared = limit == "MOST_BYTES_IN_ALL"
     assert ("would pass the limit" in text(start(c_csv=ONE_ROW))) == is_shared
+
+
+@pytest.mark.parametrize("name", ["D:run.csv", "run 12:30.csv", 'a<b>"c|d?*.csv'])
+def test_an_upload_is_kept_under_a_name_that_windows_takes(name):
+    upload = uploads.keep(name, b"", [])
+    assert upload.name == name
+    assert re.fullmatch(r"[\w ]+\.csv", Path(upload).name)
+    upload.delete()

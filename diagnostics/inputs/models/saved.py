@@ -39,7 +39,11 @@ def saved_scores(
     model = trusted_model(path, options.trust_pickle)
     report("Running the model", 0)
     with tempfile.TemporaryDirectory(prefix="diagnostics-") as folder:
-        with pyarrow.ipc.new_file(Path(folder, TABLE_FILE), table.schema) as writer:
+        # Given a path, the writer would leave its file open, and Windows could not delete it.
+        with (
+            Path(folder, TABLE_FILE).open("wb") as file,
+            pyarrow.ipc.new_file(file, table.schema) as writer,
+        ):
             writer.write_table(table.unify_dictionaries())
         job = Job(path.resolve(), list(features), start_on)
         answer: ModelOutput | InputError = ask_child(Job.__module__, job, folder, model)

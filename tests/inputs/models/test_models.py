@@ -1,6 +1,8 @@
 import pickle
+import shutil
 import subprocess
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -45,6 +47,23 @@ def with_model(tmp_path):
         return dx.read(tmp_path / "t.csv", model=tmp_path / "m.skops", trust_pickle=trust_pickle)
 
     return with_model
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs /proc")
+def test_the_childs_files_are_closed_before_they_are_deleted_as_windows_needs(
+    with_model, monkeypatch
+):
+    still_open = []
+    remove = shutil.rmtree
+
+    def watched(folder, **keywords):
+        opened = [link.resolve() for link in Path("/proc/self/fd").iterdir()]
+        still_open.append([path for path in opened if path.is_relative_to(folder)])
+        remove(folder, **keywords)
+
+    monkeypatch.setattr(shutil, "rmtree", watched)
+    with_model(KNeighborsClassifier().fit(X, Y), dump=pickle.dumps)
+    assert still_open and not any(still_open)
 
 
 def test_ordinary_models_load(with_model):
