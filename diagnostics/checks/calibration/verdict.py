@@ -95,6 +95,9 @@ def caveats(sums: ForecastSums) -> list[Finding]:
         message = "Soft labels vary less than the 0 or 1 that the noise floor and the tests assume."
         found.append(SOFT_LABELS.found(message))
     if sums.log_loss == math.inf:
-        message = "That makes the log loss infinite. The verdict takes it as 2e-9 short of sure."
+        message = (
+            "Unless that is rounding, it makes the log loss infinite. The verdict takes it as 2e-9 "
+            "short of sure."
+        )
         found.append(CERTAIN_AND_WRONG.found(message))
     return found
