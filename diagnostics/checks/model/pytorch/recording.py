@@ -147,7 +147,8 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
 
         Their signal is what it would be without pooling.
         """
-        head = scores.step
+        # A branch that starts at zero, as LoRA's does, may be added to the head after it.
+        head = scores.largest if closed_gates(self._model) else scores.step
         if head is None:
             return []
         layers = []

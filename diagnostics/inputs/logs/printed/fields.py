@@ -76,7 +76,10 @@ def fields_in(line: str, heading: Sequence[str] = ()) -> list[Field]:
     if max(losses.values(), default=0) > _MOST_MENTIONS:
         return []
     fields = _with_counts(line, numbers, fields)
-    return list({field.name: field for field in reversed(fields)}.values())[::-1]
+    first_of_each_name: dict[str, Field] = {}
+    for field in fields:
+        first_of_each_name.setdefault(field.name, field)
+    return list(first_of_each_name.values())
 
 
 def _in_columns(line: str, heading: Sequence[str]) -> list[Field]:
@@ -103,19 +106,23 @@ def _labelled(line: str, numbers: list[re.Match[str]]) -> Iterator[Field]:
         name = counter or _measure_name(words) or (announced if ":" in before else "")
         if before.endswith("[") and _MORE_OF_A_LIST.match(line, number.end()):
             name = ""
-        name, second = (second, "") if line[end : number.start()] == "/" else _of_two_sets(name)
+        if line[end : number.start()] == "/":
+            name = second
+            second = ""
+        else:
+            name, second = _of_two_sets(name)
         end = number.end()
         if name and number[0].lstrip("-").isdecimal():
             rest = _rest_of_number(line, end, is_counter=bool(counter))
             end = rest.end() if rest else end
-        start, stop = number.start(), end
+        span = (number.start(), end)
         remark = _REMARK.match(line, end)
         if remark and not counter and naming.is_only_a_split(remark[1]):
             of_both_sets = name or of_both_sets
             name = f"{of_both_sets} {remark[1]}".strip()
             end = remark.end()
         if name:
-            yield Field(name, start, stop)
+            yield Field(name, *span)
         announced = _loss_name(words[:-1]) if counter else ""
 
 

@@ -72,6 +72,18 @@ def test_a_sound_model_passes_with_its_own_loss(name):
     assert result.loss == pytest.approx(cross_entropy(model, x, y), rel=1e-5)
 
 
+@pytest.mark.parametrize("zeroed", ["a", "b"])
+def test_lora_on_the_head_may_start_either_matrix_at_zero(zeroed):
+    def forward(self, x):
+        features = self.body(x).relu()
+        return self.head(features) + self.b(self.a(features))
+
+    matrices = {"a": nn.Linear(32, 4, bias=False), "b": nn.Linear(4, 10, bias=False)}
+    nn.init.zeros_(matrices[zeroed].weight)
+    model = Net(forward, body=nn.Linear(20, 32), head=nn.Linear(32, 10), **matrices)
+    dx.assert_model(model, rows(), ids())
+
+
 def test_zero_lora_matrices_on_both_sides_never_learn():
     assert problems(dx.check_model(lora(a_scale=0), rows(), ids())) == [("no-gradient", "b")]
 
