@@ -133,10 +133,16 @@ def page(
 def header(title: str) -> Run | None:
     """The title, the choice of run, and all that was assumed in reading it. Returns the run."""
     title_line(title)
-    run = workspace().run
-    if run is not None:
-        reading(run)
-    return run
+    loaded = workspace().loaded
+    if loaded is None:
+        return None
+    if loaded.file.is_in_memory:
+        reading(loaded.run)
+    else:
+        with st.empty():  # the last run's verdict must not stay while this one is read again
+            st.html(html.END_SO_FAR)
+            reading(loaded.run)
+    return loaded.run
 
 
 def title_line(title: str, *, with_picker: bool = True) -> None:

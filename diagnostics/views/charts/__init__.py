@@ -1,6 +1,7 @@
 """One style, and the chart shapes that several sections share.
 
-Field names are fixed. Users' text goes only into values and titles.
+Field names are fixed. Users' text goes only into values and titles. A field is given as a
+channel, such as alt.X("loss:Q"): a bare string takes Altair several milliseconds to place.
 """
 
 from diagnostics.views.charts.axes import loss_axis, reference_lines

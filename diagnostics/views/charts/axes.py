@@ -60,11 +60,14 @@ def reference_lines(
     frame = pd.DataFrame(lines, columns=[field, "text"])
     frame["top"] = -_LANE_HEIGHT * np.arange(1, len(frame) + 1)
 
-    base = alt.Chart(frame).encode(x=f"{field}:Q")
+    base = alt.Chart(frame).encode(x=alt.X(f"{field}:Q"))
     top = alt.Y("top:Q", scale=None, axis=None)
     rules = base.mark_rule(color=GREY, strokeDash=[4, 3])
     labels = base.mark_text(color=GREY, baseline="top", fontSize=12, **side)
-    return [rules.encode(y=top, y2=alt.value("height")), labels.encode(y=top, text="text:N")]
+    return [
+        rules.encode(y=top, y2=alt.value("height")),
+        labels.encode(y=top, text=alt.Text("text:N")),
+    ]
 
 
 def _labelled(values: Mapping[str, float], low: float, high: float) -> list[tuple[float, str]]:

@@ -51,10 +51,10 @@ def ranked_bars(
         tooltip=[alt.Tooltip("name:N", title="name"), alt.Tooltip("text:N", title="value")],
     )
     texts = base.mark_text(align="left", dx=5, color=GREY, fontSize=12)
-    layers = [bars.add_params(pick), texts.encode(x="end:Q", text="text:N")]
+    layers = [bars.add_params(pick), texts.encode(x=alt.X("end:Q"), text=alt.Text("text:N"))]
     if "low" in frame:
         intervals = base.mark_rule(color=GREY, strokeWidth=1.5)
-        layers.append(intervals.encode(x="low:Q", x2="high:Q"))
+        layers.append(intervals.encode(x=alt.X("low:Q"), x2=alt.X2("high:Q")))
     return alt.layer(*layers).properties(height=lines.height + _AXIS_HEIGHT)
 
 
@@ -99,12 +99,12 @@ def waterfall(steps: Mapping[str, float], total: str, title: str) -> Chart:
     base = _one_line_a_name(frame, names)
     bars = base.mark_bar(height={"band": 0.66}, strokeWidth=1).encode(
         x=alt.X("start:Q", title=title, scale=scale, axis=alt.Axis(tickCount=4, grid=False)),
-        x2="end:Q",
+        x2=alt.X2("end:Q"),
         color=colour,
         stroke=alt.Stroke("role:N", scale=colour["scale"], legend=None),  # a tiny step still shows
     )
     texts = base.mark_text(align="left", dx=6, color=GREY, fontSize=12)
-    chart = bars + texts.encode(x="right:Q", text="text:N")
+    chart = bars + texts.encode(x=alt.X("right:Q"), text=alt.Text("text:N"))
     return chart.properties(height=_STEP_HEIGHT * len(frame) + _AXIS_HEIGHT)
 
 
@@ -140,7 +140,7 @@ def plain_histogram(frame: pd.DataFrame, x: Chart, count: str, height: int) -> C
     bars = alt.Chart(filled).mark_rect(color=BLUE, opacity=0.75, x2Offset=-0.5)
     chart = bars.encode(
         x=x,
-        x2="high:Q",
+        x2=alt.X2("high:Q"),
         y=alt.Y(f"{count}:Q", title=count.capitalize(), axis=axis),
         y2=alt.datum(0),
         tooltip=[alt.Tooltip(f"{count}:Q", format=",")],

@@ -40,7 +40,10 @@ _THEME = {
 
 def section_html(section: Section, spelling: Spelling, *, with_reading: bool = True) -> str:
     """The title, verdict, key numbers and every panel, and then how the runs were read."""
-    panels = [panel_html(panel, spelling) for panel in section.some_panels(section.panels)]
+    panels = []
+    for key in section.panels:  # one by one: a chart can be drawn while the next is worked out
+        if panel := section.panel(key):
+            panels.append(panel_html(panel, spelling))
     parts = [
         f"<h2>{html.escaped(section.title)}</h2>",
         html.verdict_html(section.result, spelling),

@@ -53,10 +53,12 @@ def _own_html(result: Result, spelling: Spelling) -> str:
 
 
 def _overview_html(summary: Overview, spelling: Spelling) -> str:
-    sections = []
-    for done, result in enumerate(summary.results.values()):
-        progress.report("Writing the report", done / len(summary.results))
-        sections.append(section_html(section_of(result), spelling, with_reading=False))
+    # Remedies take long to try, so they come last, while the other charts are being drawn.
+    sections = dict.fromkeys(summary.results, "")
+    for done, name in enumerate(sorted(sections, key=lambda name: name == "calibration")):
+        progress.report("Writing the report", done / len(sections))
+        section = section_of(summary.results[name])
+        sections[name] = section_html(section, spelling, with_reading=False)
 
     stage = "a trained model" if summary.trained else "an untrained network"
     reading = spelled(reading_line(summary.run), spelling)
@@ -65,10 +67,9 @@ def _overview_html(summary: Overview, spelling: Spelling) -> str:
         "<p></p>",
         html.quiet(f"Judged as {stage}. Read {reading}"),
     ]
-    # Last, so that the other charts can be drawn while its remedies are tried.
     for panel in section_of(summary).some_panels(["ladder"]):
         parts.append(panel_html(panel, spelling))
-    return "".join(parts + sections)
+    return "".join([*parts, *sections.values()])
 
 
 def write_report(

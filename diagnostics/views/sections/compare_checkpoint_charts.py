@@ -64,7 +64,7 @@ def percentile_bands(result: Checkpoints) -> Chart:
         ),
         "color": colour,
     }
-    areas = alt.Chart(pd.concat(bands)).mark_area(opacity=1).encode(y2="high:Q", **shared)
+    areas = alt.Chart(pd.concat(bands)).mark_area(opacity=1).encode(y2=alt.Y2("high:Q"), **shared)
     curves = alt.Chart(pd.concat(lines)).mark_line(strokeWidth=2).encode(**shared)
     return alt.layer(areas, curves, *_best_mark(result, frame)).properties(height=_HEIGHT)
 
@@ -91,7 +91,7 @@ def _best_mark(result: Checkpoints, frame: pd.DataFrame) -> list[Chart]:
     """A labelled line at the best checkpoint. The label points to the side with more room."""
     best = frame.loc[frame.run == result.best, ["x"]]
     is_late = best.x.iloc[0] > (frame.x.min() + frame.x.max()) / 2
-    base = alt.Chart(best).encode(x="x:Q")
+    base = alt.Chart(best).encode(x=alt.X("x:Q"))
     label = base.mark_text(
         text="lowest loss",
         color=GREY,

@@ -142,7 +142,9 @@ class _Plot:
                 alt.Tooltip("logged:Q", title="loss"),
             ]
             chart = alt.Chart(pd.concat(frames))
-            return chart.encode(x=self.x, y=self.y, color=colour, detail="line:N", tooltip=tooltip)
+            return chart.encode(
+                x=self.x, y=self.y, color=colour, detail=alt.Detail("line:N"), tooltip=tooltip
+            )
 
         layers = []
         if faint:

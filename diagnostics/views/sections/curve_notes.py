@@ -30,7 +30,7 @@ def levels(shown: Sequence[Level], losses: Range, y: Chart, height: int) -> list
     rules = base.mark_rule(color=GREY, strokeDash=[4, 3]).encode(y=y)
     labels = base.mark_text(color=GREY, align="left", dx=6, dy=-6, fontSize=12, lineBreak="\n")
     top_edge = alt.Y("top:Q", scale=None, axis=None)
-    return [rules, labels.encode(x=alt.value("width"), y=top_edge, text="text:N")]
+    return [rules, labels.encode(x=alt.value("width"), y=top_edge, text=alt.Text("text:N"))]
 
 
 def marked(result: CurveResult, ends: tuple[float, float], x: Chart) -> list[Chart]:
@@ -40,7 +40,7 @@ def marked(result: CurveResult, ends: tuple[float, float], x: Chart) -> list[Cha
         return []
     base = alt.Chart(marks).encode(x=x, tooltip=[alt.Tooltip("title:N", title=" "), "step:Q"])
     shades = base.mark_rect(opacity=0.07).encode(
-        x2="until:Q", fill=alt.Fill("colour:N", scale=None)
+        x2=alt.X2("until:Q"), fill=alt.Fill("colour:N", scale=None)
     )
     stroke = alt.Stroke("colour:N", scale=None)
     lines = base.mark_rule(opacity=0.6).encode(stroke=stroke)
@@ -61,7 +61,7 @@ def marked(result: CurveResult, ends: tuple[float, float], x: Chart) -> list[Cha
         placed = placed.encode(x=x, y=alt.Y("top:Q", scale=None, axis=None))
         layers.append(placed.mark_rule(opacity=0.6).encode(y2=alt.value(0), stroke=stroke))
         text = placed.mark_text(align=align, dx=dx, baseline="top", fontSize=12, fontWeight="bold")
-        layers.append(text.encode(text="text:N", fill=alt.Fill("colour:N", scale=None)))
+        layers.append(text.encode(text=alt.Text("text:N"), fill=alt.Fill("colour:N", scale=None)))
     return layers
 
 

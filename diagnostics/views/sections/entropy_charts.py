@@ -62,9 +62,9 @@ def areas(table: pd.DataFrame, unit: Unit) -> Chart:
     line = base.mark_rule(color=ORANGE, strokeWidth=3)
     names = alt.Chart(named).mark_text(color=GREY, dy=-9, fontSize=12, limit=130)
     return alt.layer(
-        bars.encode(x=x, x2="end:Q", y=y("own:Q"), y2=alt.datum(0), tooltip=["name:N"]),
-        line.encode(x=x, x2="end:Q", y=y("assumed:Q")),
-        names.encode(x="middle:Q", y=y("above:Q"), text="name:N"),
+        bars.encode(x=x, x2=alt.X2("end:Q"), y=y("own:Q"), y2=alt.datum(0), tooltip=["name:N"]),
+        line.encode(x=x, x2=alt.X2("end:Q"), y=y("assumed:Q")),
+        names.encode(x=alt.X("middle:Q"), y=y("above:Q"), text=alt.Text("name:N")),
     ).properties(height=260)
 
 
@@ -101,8 +101,8 @@ def stacks(p: Array, q: Array, unit: Unit) -> Chart:
     last_parts = frame[frame.part == "KL divergence"]
     sums = alt.Chart(last_parts).mark_text(align="left", dx=6, color=GREY, fontSize=12)
     return alt.layer(
-        bars.encode(x=x, x2="end:Q", y=y, color=colour),
-        sums.encode(x="end:Q", y=y, text="text:N"),
+        bars.encode(x=x, x2=alt.X2("end:Q"), y=y, color=colour),
+        sums.encode(x=alt.X("end:Q"), y=y, text=alt.Text("text:N")),
     ).properties(height=170)
 
 

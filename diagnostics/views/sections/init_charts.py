@@ -104,8 +104,8 @@ def _healthy_band(result: InitResult, x: Chart) -> list[Chart]:
     area = base.mark_rect(color=GREEN, opacity=0.18)
     text = base.mark_text(color=GREEN, align="right", dx=-4, baseline="bottom", dy=-3, fontSize=12)
     return [
-        area.encode(x=x, x2="end:Q"),
-        text.encode(x="end:Q", y=alt.value("height"), text="text:N"),
+        area.encode(x=x, x2=alt.X2("end:Q")),
+        text.encode(x=alt.X("end:Q"), y=alt.value("height"), text=alt.Text("text:N")),
     ]
 
 
@@ -118,7 +118,7 @@ def _marker(label: str, place: float, colour: str, x: Chart, *, text_on_left: bo
     base = alt.Chart(frame).encode(x=x, y=alt.value(_MARKER_Y))
     point = base.mark_point(color=colour, filled=True, size=180, opacity=1)
     text = base.mark_text(color=colour, fontWeight="bold", fontSize=13, **side)
-    return [point, text.encode(text="text:N")]
+    return [point, text.encode(text=alt.Text("text:N"))]
 
 
 def logits_chart(result: InitResult) -> Chart:
@@ -150,7 +150,7 @@ def spread_chart(result: Expectation) -> Chart:
     base = alt.Chart(curve).encode(x=x)
     band = base.mark_area(color=BLUE, opacity=0.15)
     layers = [
-        band.encode(y=_loss_y("low", result.unit), y2="high:Q"),
+        band.encode(y=_loss_y("low", result.unit), y2=alt.Y2("high:Q")),
         base.mark_line(color=BLUE).encode(y=y),
         *_level("zero logits", curve.loss[0], y, colour=GREY, dy=_TEXT_BELOW, on_left=False),
     ]
@@ -191,4 +191,4 @@ def _level(name: str, loss: float, y: Chart, *, colour: str, dy: int, on_left: b
         x = alt.value("width")
     line = base.mark_rule(color=colour, strokeDash=[4, 3])
     text = base.mark_text(color=colour, dy=dy, fontSize=12, **side)
-    return [line, text.encode(x=x, text="text:N")]
+    return [line, text.encode(x=x, text=alt.Text("text:N"))]

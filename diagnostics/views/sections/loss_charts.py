@@ -45,7 +45,9 @@ def concentration(result: LossResult) -> Chart:
     return alt.layer(
         curve.mark_line(color=BLUE),
         marked.mark_point(color=BLUE, filled=True, size=60, opacity=1),
-        marked.mark_text(color=GREY, align="left", dx=8, dy=9, fontSize=12).encode(text="text:N"),
+        marked.mark_text(color=GREY, align="left", dx=8, dy=9, fontSize=12).encode(
+            text=alt.Text("text:N")
+        ),
     ).properties(height=HEIGHT - 40)
 
 

@@ -47,9 +47,9 @@ def histogram(result: LossResult, log: bool = True, chosen: RowFilter | None = N
     rectangles = alt.Chart(frame).mark_rect(x2Offset=-1)
     stacks = rectangles.encode(
         x=axis.encoding("low", result.unit),
-        x2="high:Q",
+        x2=alt.X2("high:Q"),
         y=alt.Y("top:Q", title="Rows", axis=counts),
-        y2="bottom:Q",
+        y2=alt.Y2("bottom:Q"),
         color=colours("outcome", palette, legend=has_scores),
     )
     layers = [stacks]
@@ -93,7 +93,7 @@ def _targets(bars: pd.DataFrame, right: str | None, chosen: RowFilter | None) ->
     ]
     if right is not None:
         tooltip.append(alt.Tooltip("right:Q", title=right, format=","))
-    columns = alt.Chart(frame).encode(x="low:Q", x2="high:Q", tooltip=tooltip)
+    columns = alt.Chart(frame).encode(x=alt.X("low:Q"), x2=alt.X2("high:Q"), tooltip=tooltip)
     if chosen is None:
         return columns.mark_rect(opacity=0)
 
@@ -118,13 +118,15 @@ def _outline(expected: pd.DataFrame, axis: LossAxis, palette: dict[str, str]) ->
         steps = pd.concat([piece, steps.iloc[1:]])
     line = alt.Chart(steps.assign(outcome=_EXPECTED))
     stepped = line.mark_line(interpolate="step-after", strokeWidth=2)
-    return stepped.encode(x="low:Q", y="expected:Q", color=colours("outcome", palette))
+    return stepped.encode(
+        x=alt.X("low:Q"), y=alt.Y("expected:Q"), color=colours("outcome", palette)
+    )
 
 
 def _infinite_label(bar: pd.DataFrame, rows: int) -> Chart:
     label = alt.Chart(bar.assign(text=f"∞: {rows:,}"))
     text = label.mark_text(align="right", dy=-9, color=RED, fontWeight="bold", fontSize=12)
-    return text.encode(x="high:Q", y="top:Q", text="text:N")
+    return text.encode(x=alt.X("high:Q"), y=alt.Y("top:Q"), text=alt.Text("text:N"))
 
 
 def _references(result: LossResult) -> dict[str, float]:

@@ -80,5 +80,5 @@ def _fault_marks(numbered: pd.DataFrame, faulty: Sequence[str], x: Chart) -> lis
     )
     return [
         alt.Chart(at_fault).mark_rule(color=RED, strokeDash=[4, 3]).encode(x=x),
-        label.encode(x=x, y=alt.value(0), text="text:N"),
+        label.encode(x=x, y=alt.value(0), text=alt.Text("text:N")),
     ]

@@ -60,7 +60,9 @@ def _bars(frame: pd.DataFrame, unit: str) -> Chart:
     )
     bars = base.mark_bar(height={"band": 0.66}, cornerRadiusEnd=3)
     texts = base.mark_text(align="left", dx=6, color=GREY, fontSize=13, fontWeight="bold")
-    chart = bars.encode(color=alt.Color("colour:N", scale=None)) + texts.encode(text="text:N")
+    chart = bars.encode(color=alt.Color("colour:N", scale=None)) + texts.encode(
+        text=alt.Text("text:N")
+    )
     return chart.properties(height=_BAR_HEIGHT * len(drawn) + _AXIS_HEIGHT)
 
 

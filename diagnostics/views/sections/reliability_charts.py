@@ -46,7 +46,7 @@ def reliability(diagram: Diagram, title: str | None = None) -> Chart:
     curve = diagram.curve.assign(said=diagram.curve.predicted, seen=diagram.curve.observed)
     points = alt.Chart(_placed(diagram, curve.reset_index(names="order")))
     points = points.encode(x=_x(diagram, title), y=_y(diagram, "observed"))
-    line = points.mark_line(color=BLUE, strokeWidth=2).encode(order="order:Q")
+    line = points.mark_line(color=BLUE, strokeWidth=2).encode(order=alt.Order("order:Q"))
 
     layers = [_band(diagram, title), _diagonal(diagram, title), line]
     if diagram.method == "binned":
@@ -95,7 +95,7 @@ def _is_one_point(diagram: Diagram) -> bool:
 
 def _band(diagram: Diagram, title: str | None) -> Chart:
     band = alt.Chart(_placed(diagram, diagram.band))
-    band = band.encode(x=_x(diagram, title), y=_y(diagram, "low"), y2="high:Q")
+    band = band.encode(x=_x(diagram, title), y=_y(diagram, "low"), y2=alt.Y2("high:Q"))
     if _is_one_point(diagram):
         return band.mark_rule(color=GREY, opacity=0.3, strokeWidth=14)
     return band.mark_area(color=GREY, opacity=0.22)

@@ -31,9 +31,9 @@ def rate_dots(rates: pd.DataFrame, title: str) -> Chart:
     base = alt.Chart(frame).encode(y=y)
     if "observed_low" in frame:
         line = base.mark_rule(color=ORANGE, strokeWidth=2, opacity=0.5)
-        line = line.encode(x="observed_low:Q", x2="observed_high:Q")
+        line = line.encode(x=alt.X("observed_low:Q"), x2=alt.X2("observed_high:Q"))
     else:
-        line = base.mark_rule(color=GREY).encode(x="observed:Q", x2="predicted:Q")
+        line = base.mark_rule(color=GREY).encode(x=alt.X("observed:Q"), x2=alt.X2("predicted:Q"))
     dots = _dots(frame).encode(x=x, y=y)
     height = lines.height + _AXIS_AND_LEGEND_HEIGHT
     return alt.layer(line, dots).properties(height=height)
@@ -48,7 +48,7 @@ def rates_over_time(rates: pd.DataFrame, title: str) -> Chart:
     band = alt.Chart(frame).mark_area(color=ORANGE, opacity=0.18)
     lines = alt.Chart(_one_rate_a_row(frame)).mark_line(strokeWidth=1.5)
     layers = [
-        band.encode(x=x, y="observed_low:Q", y2="observed_high:Q"),
+        band.encode(x=x, y=alt.Y("observed_low:Q"), y2=alt.Y2("observed_high:Q")),
         lines.encode(x=x, y=y, color=colours("series", _PALETTE)),
         _dots(frame).encode(x=x, y=y),
     ]
@@ -58,7 +58,7 @@ def rates_over_time(rates: pd.DataFrame, title: str) -> Chart:
 def loss_over_time(losses: pd.DataFrame, title: str) -> Chart:
     """The columns are name, day, loss, low and high."""
     base = alt.Chart(losses).encode(x=_calendar())
-    band = base.mark_area(color=GREY, opacity=0.18).encode(y="low:Q", y2="high:Q")
+    band = base.mark_area(color=GREY, opacity=0.18).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"))
     line = base.mark_line(color=GREY, strokeWidth=1.5, point={"color": GREY}).encode(
         y=alt.Y("loss:Q", title=title, axis=alt.Axis(tickCount=5), scale=alt.Scale(zero=False)),
         tooltip=[alt.Tooltip("name:N", title="period"), alt.Tooltip("loss:Q", format=".3~g")],
