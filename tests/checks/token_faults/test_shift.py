@@ -132,7 +132,7 @@ def test_a_fresh_model_that_leans_to_its_input_is_not_shifted(random):
 
 
 def test_one_document_in_step_among_shuffled_ones_is_not_the_cause():
-    ids, z = written(length=60)
+    ids, z = written(length=600)
     ids[1:] = np.roll(ids[1:], 1, axis=0)
     assert codes(dx.check_loss(from_logits(ids, z)))[0] == "rows-misaligned"
 
