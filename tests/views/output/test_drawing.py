@@ -17,8 +17,8 @@ def result():
 
 
 def page_of(result):
-    """Without the numbers of clipping paths, which count up for as long as a renderer lives."""
-    return re.sub(r"clip\d+", "clip", report_html(result, str))
+    """Without the numbers in its parts' names, which count up for as long as a process lives."""
+    return re.sub(r"(clip|view_)\d+", r"\1", report_html(result, str))
 
 
 def test_a_second_process_draws_the_same_page(result, monkeypatch):
