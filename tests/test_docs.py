@@ -79,7 +79,23 @@ def test_every_json_key_is_in_the_reference():
     ] == []
 
 
+def anchors(page):
+    """Those of its headings, as GitHub spells them."""
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", MANUAL, ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_shows_what_its_command_prints(cli):
+    readme = (ROOT / "README.md").read_text("utf-8")
+    command, shown = re.search(
+        r"\$ diagnostics (.+?)\n(.+?)\.\.\.\n```", readme, re.DOTALL
+    ).groups()
+    assert cli(*shlex.split(command))[1].startswith(shown)
