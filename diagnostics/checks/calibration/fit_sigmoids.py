@@ -7,7 +7,7 @@ import numpy as np
 
 from diagnostics.checks.calibration.calibrators import Calibrator, sigmoid_logits, unchanged
 from diagnostics.checks.calibration.floor import best_floor, floored_log_odds, wrong_zeros
-from diagnostics.checks.calibration.folds import FOLDS, fold_of_rows
+from diagnostics.checks.calibration.folds import FOLDS, filled_folds, fold_of_rows
 from diagnostics.checks.calibration.parameters import Curve
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.fits import LogisticFit, fit_logistic, isotonic
@@ -51,9 +51,9 @@ class SigmoidFitter:
         """Fitted on all rows."""
         return self._fit(method, held_out=None)
 
-    def refit(self, calibrator: Calibrator, held_out: int) -> Calibrator:
-        """The same method, fitted without one fold."""
-        return self._fit(calibrator.method, held_out)
+    def without_each_fold(self, calibrator: Calibrator) -> dict[int, Calibrator]:
+        """The same method, by the fold that it is fitted without."""
+        return {fold: self._fit(calibrator.method, fold) for fold in filled_folds(self.run)}
 
     def losses(self, calibrator: Calibrator, positions: Array) -> Array:
         """The recalibrated loss in nats of the rows at these ascending positions."""

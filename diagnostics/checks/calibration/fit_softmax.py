@@ -6,13 +6,14 @@ import numpy as np
 
 from diagnostics.checks.calibration.calibrators import Calibrator, unchanged
 from diagnostics.checks.calibration.floor import best_floor, wrong_zeros
-from diagnostics.checks.calibration.folds import fold_of_rows
+from diagnostics.checks.calibration.folds import filled_folds, fold_of_rows, rows_in_fold
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.temperature import SlopeAndBias, SoftmaxFit
+from diagnostics.maths.descent import Derivatives
+from diagnostics.maths.sums import merged
+from diagnostics.maths.temperature import ROUGH_PRECISION, ROWS_PER_BIAS, SoftmaxFit
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
 
-_ROWS_PER_BIAS = 10  # with fewer rows a class, the biases would mostly fit noise
 # Each floor that is tried takes a few passes, so it is set on evenly spaced rows.
 _CELLS_FOR_FLOOR = 2**17
 _LEAST_ROWS_FOR_FLOOR = 500
@@ -27,7 +28,7 @@ class SoftmaxFitter:
     @property
     def methods(self) -> list[str]:
         """Those that apply, simplest first."""
-        if len(self.run) < _ROWS_PER_BIAS * len(self.run.classes):
+        if len(self.run) < ROWS_PER_BIAS * len(self.run.classes):
             return ["temperature"]
         return ["temperature", "temperature_bias"]
 
@@ -36,22 +37,51 @@ class SoftmaxFitter:
         fitted = _by_temperature(self.run)
         if method == "temperature":
             return fitted
-        fitted = self.refit(replace(fitted, method=method), held_out=None)
+        rows = _rows_to_fit(self.run)
+        fitted = self._improved(replace(fitted, method=method), rows)
         if fitted.floor:  # it was chosen before there was a bias
-            fitted = self.refit(fitted, held_out=None)
+            fitted = self._improved(fitted, rows)
         return fitted
 
-    def refit(self, calibrator: Calibrator, held_out: int | None) -> Calibrator:
-        """The same method, fitted without one fold. Starting from `calibrator` saves passes."""
-        rows = _rows_to_fit(self.run, held_out)
-        best = SlopeAndBias(calibrator.slope[0], calibrator.bias)
-        if calibrator.floor:
-            rows = _with_best_floor(self.run, rows, best.bias)
-        if calibrator.method == "temperature_bias":
-            best = rows.best_slope_and_bias(best)
+    def without_each_fold(self, calibrator: Calibrator) -> dict[int, Calibrator]:
+        """The same method, by the fold that it is fitted without.
+
+        All fits start from `calibrator`, so one pass gives the first step of each. In a large run
+        they have so little way to go that they need no other.
+        """
+        rows = replace(_rows_to_fit(self.run), precision=ROUGH_PRECISION)
+        by_fold = self._derivatives_by_fold(calibrator, rows)
+        fits = {}
+        for fold in filled_folds(self.run):
+            others = [own for other, own in by_fold.items() if other != fold]
+            # A fold is left out by weights of 0, which spares a copy of the scores.
+            kept = replace(rows, weights=rows.weights * (fold_of_rows(self.run) != fold))
+            fits[fold] = self._improved(calibrator, kept, merged(others) if others else None)
+        return fits
+
+    def _derivatives_by_fold(
+        self, calibrator: Calibrator, rows: SoftmaxFit
+    ) -> dict[int, Derivatives]:
+        if calibrator.floor:  # each fit moves to a floor of its own first, so they share nothing
+            return {}
+        bias = calibrator.bias if calibrator.method == "temperature_bias" else None
+        return {
+            fold: rows.take(rows_in_fold(self.run, fold)).derivatives(calibrator.slope[0], bias)
+            for fold in filled_folds(self.run)
+        }
+
+    def _improved(
+        self, start: Calibrator, rows: SoftmaxFit, known: Derivatives | None = None
+    ) -> Calibrator:
+        slope = float(start.slope[0])
+        bias = start.bias
+        if start.floor:
+            rows = _with_best_floor(self.run, rows, bias)
+        if start.method == "temperature_bias":
+            slope, bias, _ = rows.best_slope_and_bias(slope, bias, known)
         else:
-            best = best._replace(slope=rows.best_slope(best.slope))
-        return replace(calibrator, slope=np.array([best.slope]), bias=best.bias, floor=rows.floor)
+            slope = rows.best_slope(slope, known=known)
+        return replace(start, slope=np.array([slope]), bias=bias, floor=rows.floor)
 
     def losses(self, calibrator: Calibrator, positions: Array) -> Array:
         """The recalibrated loss in nats of the rows at these ascending positions."""
@@ -61,7 +91,7 @@ class SoftmaxFitter:
 
 @remembered
 def _by_temperature(run: Predictions) -> Calibrator:
-    rows = _rows_to_fit(run, held_out=None)
+    rows = _rows_to_fit(run)
     if wrong_zeros(run).size:
         rows = _with_best_floor(run, rows, bias=None)
     return replace(
@@ -73,12 +103,8 @@ def _by_temperature(run: Predictions) -> Calibrator:
     )
 
 
-def _rows_to_fit(run: Predictions, held_out: int | None) -> SoftmaxFit:
-    """A fold is left out by weights of 0, which spares a copy of the scores."""
-    weights = run.weights / run.weights.mean()
-    if held_out is not None:
-        weights[fold_of_rows(run) == held_out] = 0
-    return SoftmaxFit(run.scores, run.labels, weights)
+def _rows_to_fit(run: Predictions) -> SoftmaxFit:
+    return SoftmaxFit(run.scores, run.labels, run.weights / run.weights.mean())
 
 
 def _with_best_floor(run: Predictions, rows: SoftmaxFit, bias: Array | None) -> SoftmaxFit:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagnostics.checks.calibration import softmax_shift
 from diagnostics.checks.calibration.assessment import Assessment
 from diagnostics.checks.calibration.flags import MATTERS, MOSTLY
+from diagnostics.checks.calibration.shift_sample import MOST_CLASSES, draw_sample
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.inference import chance_gain, chi_squared_p
-from diagnostics.maths.losses import row_losses
+from diagnostics.maths.inference import chance_gain, chi_squared_p, effective_rows
+from diagnostics.maths.losses import class_mass, row_losses
 from diagnostics.maths.scores import Scores, log_odds_apart
+from diagnostics.maths.temperature import ROWS_PER_BIAS
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
 
@@ -99,27 +100,31 @@ def may_be_shift_alone(assessment: Assessment) -> bool:
 def multiclass_shift(run: Run, of_classes: Assessment, flagged: list[int]) -> PriorShift | None:
     """The shift, if there is one, behind the faults of a multiclass run."""
     classes = len(run.classes)
-    has_rows_enough = run.census.rows >= softmax_shift.ROWS_PER_BIAS * classes
-    if classes > softmax_shift.MOST_CLASSES or not has_rows_enough:
+    has_rows_enough = run.census.rows >= ROWS_PER_BIAS * classes
+    if classes > MOST_CLASSES or not has_rows_enough:
         return None
     suspects = of_classes.take(np.array(flagged))
     if not _may_be_shifted(suspects):
         return None
 
-    sample = softmax_shift.draw_sample(run, of_classes.observed)
-    given = sample.as_given()
-    alone = sample.fit(given, slope=False, bias=True)
-    scaled = sample.fit(given, slope=True, bias=False)
-    both = sample.fit(alone, slope=True, bias=True)
-    rows = min(sample.rows, float(np.median(suspects.test_rows)))
+    sample = draw_sample(run, of_classes.observed)
+    weight = float(sample.weights.sum())
+    mass = class_mass(sample.labels, sample.weights, classes)
+    no_bias = np.zeros(classes)
+    given = sample.derivatives(1.0, no_bias)
+    alone = sample.best_slope_and_bias(1.0, no_bias, given, keep_slope=True)
+    scaled = sample.best_slope_alone()
+    both = sample.best_slope_and_bias(alone.slope, alone.bias)
+    sample_rows = effective_rows(weight, dot(sample.weights, sample.weights))
+    rows = min(sample_rows, float(np.median(suspects.test_rows)))
     gains = _Gains(
-        loss=given.loss,
-        by_bias=given.loss - alone.loss,
-        by_slope=given.loss - scaled.loss,
-        by_both=given.loss - both.loss,
+        loss=given.loss / weight,
+        by_bias=(given.loss - alone.loss) / weight,
+        by_slope=(given.loss - scaled.loss) / weight,
+        by_both=(given.loss - both.loss) / weight,
         at_most=0.0,
         slope=both.slope,
-        biases_agree=_covariance(alone.bias, both.bias, sample.mass) > 0,
+        biases_agree=_covariance(alone.bias, both.bias, mass) > 0,
         odds_apart=_odds_apart(suspects),
         biases=classes - 1,
         rows=rows,

@@ -74,7 +74,7 @@ def recalibrate(run: Predictions) -> Recalibration:
     for done, method in enumerate(fitter.methods):
         report(f"Trying {METHODS[method].lower()}", done / len(fitter.methods))
         calibrator = fitter.fit(method)
-        held_out = {fold: fitter.refit(calibrator, fold) for fold in filled_folds(run)}
+        held_out = fitter.without_each_fold(calibrator)
         losses[method] = _out_of_fold_losses(run, held_out)
         gain = run.mean_of(before - losses[method])
         trials[method] = Trial(
@@ -169,7 +169,7 @@ def held_out_losses(run: Predictions, with_bias: bool, with_floor: bool) -> Arra
     has_bias = [method for method in fitter.methods if method in WITH_A_BIAS]
     start = fitter.fit(has_bias[0] if with_bias and has_bias else "temperature")
     start = replace(start, floor=CLIP if with_floor else 0.0)  # each fold fits its own, if any
-    held_out = {fold: fitter.refit(start, fold) for fold in filled_folds(run)}
+    held_out = fitter.without_each_fold(start)
     after = np.nan_to_num(_out_of_fold_losses(run, held_out), posinf=CLIPPED_LOSS)
     return after if dot(run.weights, after - before) < 0 else before
 

@@ -15,7 +15,7 @@ from diagnostics.checks.slices.rates import TOP_LABEL, Event
 from diagnostics.maths.arrays import Array, dot, flat_positions, row_dots, some_positions
 from diagnostics.maths.links import log_odds, softmax
 from diagnostics.maths.scores import CLIP, CLIPPED_LOSS, Scores
-from diagnostics.maths.temperature import SlopeAndBias, SoftmaxFit
+from diagnostics.maths.temperature import ROWS_PER_BIAS, Fitted, SoftmaxFit
 from diagnostics.runs.predictions import Predictions
 
 TargetKind = Literal["rate", "excess", "loss"]
@@ -26,7 +26,6 @@ _CAP_ABOVE_UNIFORM = 5.0
 _CAP_QUANTILE = 0.99  # the same for the plain loss, which has no expected size
 _CELLS_TO_FIT = 2**19  # enough to fit what is wrong with the whole model
 _LEAST_ROWS_TO_FIT = 40
-_ROWS_PER_BIAS = 10  # with fewer rows a class, the biases would mostly fit noise
 # The variance of the loss of a model that says 90% and is calibrated is 0.43.
 _LOSS_SPREAD_OF_A_DRAW = 0.4
 
@@ -94,7 +93,7 @@ def _softmax_targets(run: Predictions, columns: list[int]) -> list[Target]:
     classes' probabilities, and those take that in.
     """
     classes = len(run.classes)
-    slope, bias = _recalibration(run)
+    slope, bias, _ = _recalibration(run)
 
     def of_block(rows: slice) -> tuple[Array, ...]:
         p = run.scores.probabilities(rows)
@@ -132,7 +131,7 @@ def _excess_target(
     return Target("excess", event, losses, entropies, strata, drawn_spread)
 
 
-def _recalibration(run: Predictions) -> SlopeAndBias:
+def _recalibration(run: Predictions) -> Fitted:
     """The temperature and the biases that suit the whole run, fitted on some rows."""
     classes = len(run.classes)
     counted = np.flatnonzero(run.weights)
@@ -143,10 +142,10 @@ def _recalibration(run: Predictions) -> SlopeAndBias:
 
     scores = Scores(_logits(p), "logits", sigmoids=False)
     fit = SoftmaxFit(scores, run.labels[positions], weights / weights.mean())
-    best = SlopeAndBias(fit.best_slope(), np.zeros(classes))
-    if len(positions) < _ROWS_PER_BIAS * classes:
+    best = fit.best_slope_alone()
+    if len(positions) < ROWS_PER_BIAS * classes:
         return best
-    return fit.best_slope_and_bias(best)
+    return fit.best_slope_and_bias(best.slope, best.bias)
 
 
 def _least_probability(classes: int) -> float:
