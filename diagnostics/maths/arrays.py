@@ -87,6 +87,13 @@ def row_max(block: Array) -> Array:
     return np.asarray(np.ascontiguousarray(block.T).max(axis=0))
 
 
+def long_side_first(block: Array) -> Array:
+    """The same block, laid out so that many steps of arithmetic on it are fastest."""
+    if block.shape[1] > _WIDEST_FOR_TRANSPOSED_MAX:
+        return block
+    return np.asfortranarray(block)
+
+
 def row_dots(left: Array, right: Array) -> Array:
     """The dot product of each pair of rows: two (rows, columns) to (rows,)."""
     return np.asarray(np.einsum("ij,ij->i", left, right))

@@ -1,6 +1,6 @@
-"""Find the lowest point of a convex loss whose every evaluation is a pass over many rows.
+"""Find the best slope and biases, where each look at the loss is a pass over many rows.
 
-It is L-BFGS. Unlike SciPy's, it starts from each parameter's own curvature, and takes its last
+It is L-BFGS. Unlike SciPy's, it starts from the curvatures that a pass gives, and takes its last
 small step on trust. So a start that is nearly right costs no pass at all.
 """
 
@@ -14,16 +14,18 @@ from diagnostics.maths.arrays import Array, dot
 _MOST_STEPS = 100
 
 
-class Derivatives(NamedTuple):
-    """A summed loss, with its first and second derivative by each parameter. They merge."""
+class Surroundings(NamedTuple):
+    """The loss near a point. Each array has the slope's entry first, and then each bias's."""
 
     loss: float
     gradient: Array
-    curvature: Array  # where it is infinite, the parameter stays as it is
+    # A change of slope upsets the biases. Along the valley, they move so as to make up for it.
+    valley: Array
+    curvature: Array  # along the valley, and of each bias alone
 
 
 class Lowest(NamedTuple):
-    """The best parameters, and the loss there."""
+    """The best slope and biases, and the loss there."""
 
     point: Array
     loss: float
@@ -35,26 +37,38 @@ class _Move(NamedTuple):
 
 
 def descend(
-    derivatives_at: Callable[[Array], Derivatives],
+    look_at: Callable[[Array], Surroundings],
     point: Array,
-    here: Derivatives,
+    here: Surroundings,
     *,
-    bounds: tuple[Array, Array],
-    is_small: Callable[[Array, Array], bool],
+    slopes: tuple[float, float],
+    precision: float,
 ) -> Lowest:
-    """From `point`, whose derivatives are `here`, until `is_small(step, point)`."""
+    """From `point`, whose surroundings are `here`, with the slope kept between these two.
+
+    It ends with a step below `precision`: in a typical bias, and in the slope as a share of it.
+    """
+
+    def is_small(step: Array) -> bool:
+        return bool(max(abs(step[0]) / point[0], step[1:].std()) < precision)
+
     moves: list[_Move] = []
     for _ in range(_MOST_STEPS):
-        step = _step_within(bounds, point, here, moves)
-        if is_small(step, point):
+        room = (slopes[0] - point[0], slopes[1] - point[0])
+        step = _bent_step(here, moves, room)
+        is_allowed = step[0] >= room[0] and step[0] <= room[1]
+        if not (is_allowed and dot(step, here.gradient) < 0):
+            moves.clear()
+            step = _plain_step(here, -here.gradient, room)
+        if is_small(step):
             return Lowest(point + step, here.loss + dot(here.gradient, step) / 2)
 
-        there = derivatives_at(point + step)
+        there = look_at(point + step)
         while not there.loss < here.loss:
             step = step / 2
-            if is_small(step, point):
+            if is_small(step):
                 return Lowest(point, here.loss)
-            there = derivatives_at(point + step)
+            there = look_at(point + step)
 
         move = _Move(step, there.gradient - here.gradient)
         if dot(move.step, move.change) > 0:  # as it is, but for rounding
@@ -64,27 +78,20 @@ def descend(
     return Lowest(point, here.loss)
 
 
-def _step_within(
-    bounds: tuple[Array, Array], point: Array, here: Derivatives, moves: list[_Move]
-) -> Array:
-    low, high = bounds
-    is_stopped = np.where(here.gradient > 0, point <= low, point >= high)
-    here = here._replace(curvature=np.where(is_stopped, np.inf, here.curvature))
-    target = point + _step(here, moves)
-    if ((target < low) | (target > high)).any():
-        moves.clear()  # a step that they have bent may lead uphill once it is cut short
-        target = (point + _step(here, moves)).clip(low, high)
-    return np.asarray(target - point)
+def _plain_step(here: Surroundings, downhill: Array, room: tuple[float, float]) -> Array:
+    """Newton's step along the valley, and for each bias alone."""
+    along = np.clip(dot(here.valley, downhill) / here.curvature[0], *room)
+    return np.asarray(along * here.valley + np.append(0, downhill[1:] / here.curvature[1:]))
 
 
-def _step(here: Derivatives, moves: list[_Move]) -> Array:
-    """Newton's step for each parameter alone, bent by what the moves showed of their coupling."""
-    step = -here.gradient
+def _bent_step(here: Surroundings, moves: list[_Move], room: tuple[float, float]) -> Array:
+    """The plain step, bent by what the earlier moves showed of how the classes compete."""
+    downhill = -here.gradient
     shares = []
     for move in reversed(moves):
-        shares.append(dot(move.step, step) / dot(move.step, move.change))
-        step = step - shares[-1] * move.change
-    step = step / here.curvature
+        shares.append(dot(move.step, downhill) / dot(move.step, move.change))
+        downhill = downhill - shares[-1] * move.change
+    step = _plain_step(here, downhill, room)
     for move, share in zip(moves, reversed(shares), strict=True):
         step = step + (share - dot(move.change, step) / dot(move.step, move.change)) * move.step
     return step

@@ -102,7 +102,7 @@ class Scores:
         return np.ascontiguousarray(block, dtype=np.promote_types(block.dtype, np.float32))
 
     def _gather(self, rows: slice) -> Array:
-        offsets = self.offsets(np.arange(*rows.indices(len(self))))
+        offsets = np.arange(*rows.indices(len(self))) if self.kept is None else self.kept[rows]
         coordinates = np.unravel_index(offsets, self.values.shape[:-1])
         if self.columns is not None:
             as_rows = [axis[:, None] for axis in coordinates]
@@ -113,6 +113,8 @@ class Scores:
         if are_neighbours:  # a slice spares the copy
             sequence = self.values[tuple(axis[0] for axis in outer)]
             return np.asarray(sequence[inner[0] : inner[-1] + 1])
+        if not outer and self.values.flags.c_contiguous:  # several times faster than an index
+            return self.values.take(inner, axis=0)
         return np.asarray(self.values[coordinates])
 
     def probabilities(self, rows: slice) -> Array:

@@ -9,26 +9,26 @@ from diagnostics.maths.arrays import (
     Array,
     column_sums,
     dot,
-    flat_positions,
+    long_side_first,
     row_dots,
     row_max,
     row_sums,
 )
 from diagnostics.maths.blocks import BLOCK_CELLS
-from diagnostics.maths.descent import Derivatives, descend
+from diagnostics.maths.descent import Surroundings, descend
 from diagnostics.maths.losses import class_mass
 from diagnostics.maths.scores import Scores
 
 # A slope is one over the temperature. At these ends, the scores tell nothing or everything.
 LEAST_SLOPE = 1e-5
 MOST_SLOPE = 1e3
-_LARGEST_BIAS = 25.0
 _BIAS_PENALTY = 0.05  # in rows: it keeps the bias of a class with no rows finite
 ROWS_PER_BIAS = 10  # with fewer rows a class, the biases would mostly fit noise
 _LONGEST_BIAS_STEP = 2.0  # Newton's own is far too long for a class that is hardly ever predicted
+_WIDEST_SAFE_BIASES = 30.0  # beyond it, a row's shares or their squares may underflow in float32
 _LEAST_CURVATURE = 1e-9
 _PRECISION = 1e-3
-ROUGH_PRECISION = 1e-2  # for fits whose parameters are not shown
+_ROUGH_PRECISION = 1e-2
 _MOST_STEPS = 60
 # A first fit on a few rows saves passes over all, where there are several times as many.
 _WARM_UP_CELLS = 2**19
@@ -44,6 +44,15 @@ class Fitted(NamedTuple):
     slope: float
     bias: Array  # of shape (classes,)
     loss: float
+
+
+class Derivatives(NamedTuple):
+    """A summed loss, with its first and second derivatives. Those of two sets of rows merge."""
+
+    loss: float
+    by_slope: float
+    curvature: float
+    of_biases: Array | None  # of shape (4, classes), as `_surroundings` names them
 
 
 def floored_logits(scores: Scores, rows: slice, floor: float) -> Array:
@@ -87,7 +96,7 @@ class SoftmaxFit:
         return np.concatenate(list(blocks))
 
     def derivatives(self, slope: float, bias: Array | None = None) -> Derivatives:
-        """Of the summed loss, in one pass: by the slope and then, if there is one, by each bias."""
+        """Of the summed loss, in one pass: by the slope and, if they are given, by the biases."""
         return self.scores.total(lambda rows: self._of_block(rows, slope, bias), _FIT_CELLS)
 
     def best_slope(
@@ -109,8 +118,8 @@ class SoftmaxFit:
         for _ in range(_MOST_STEPS):
             here = known or self.derivatives(slope, bias)
             known = None
-            gradient = float(here.gradient[0])
-            curvature = float(here.curvature[0])
+            gradient = here.by_slope
+            curvature = here.curvature
             if gradient <= 0:
                 low = slope
             else:
@@ -139,25 +148,27 @@ class SoftmaxFit:
         keep_slope: bool = False,
     ) -> Fitted:
         """The best map, from this start. `known` are the derivatives there, as above."""
-        few = self._few_rows()
-        if known is None and few and len(few.labels) >= _WARM_UP_ROWS_PER_BIAS * len(bias):
+        few = None if known or bias.any() else self._few_rows()
+        if few and len(few.labels) >= _WARM_UP_ROWS_PER_BIAS * len(bias):
             slope, bias, _ = few.best_slope_and_bias(slope, bias, keep_slope=keep_slope)
 
-        def derivatives_at(point: Array) -> Derivatives:
-            return _penalised(self.derivatives(point[0], point[1:]), point[1:])
+        def look_at(point: Array) -> Surroundings:
+            return _surroundings(self.derivatives(point[0], point[1:]), point[1:])
 
-        widest = np.full(len(bias), _LARGEST_BIAS)
-        low = np.append(slope if keep_slope else LEAST_SLOPE, -widest)
-        high = np.append(slope if keep_slope else MOST_SLOPE, widest)
-        start = np.append(slope, bias)
-        here = derivatives_at(start) if known is None else _penalised(known, bias)
         best, loss = descend(
-            derivatives_at, start, here, bounds=(low, high), is_small=self._is_small
+            look_at,
+            np.append(slope, bias),
+            _surroundings(known or self.derivatives(slope, bias), bias),
+            slopes=(slope, slope) if keep_slope else (LEAST_SLOPE, MOST_SLOPE),
+            precision=self.precision,
         )
         return Fitted(float(best[0]), best[1:] - best[1:].mean(), loss)
 
-    def _is_small(self, step: Array, point: Array) -> bool:
-        return bool(max(abs(step[0]) / point[0], step[1:].std()) < self.precision)
+    def with_rough_steps(self) -> Self:
+        """The same, for fits whose parameters are not shown. On many scores, they stop sooner."""
+        if self._few_rows() is None:
+            return self
+        return replace(self, precision=_ROUGH_PRECISION)
 
     def _few_rows(self) -> Self | None:
         """Evenly spaced rows for a first fit, if that pays."""
@@ -165,20 +176,22 @@ class SoftmaxFit:
         few = max(_WARM_UP_CELLS // self.scores.width, _LEAST_WARM_UP_ROWS)
         if rows <= _WARM_UP_PAYS_FROM * few:
             return None
-        return replace(self.take(np.arange(0, rows, rows // few)), precision=ROUGH_PRECISION)
+        return replace(self.take(np.arange(0, rows, rows // few)), precision=_ROUGH_PRECISION)
 
     def _scaled(self, rows: slice, slope: float, bias: Array | None) -> _Block:
-        given = floored_logits(self.scores, rows, self.floor)
+        given = long_side_first(floored_logits(self.scores, rows, self.floor))
         logits = given - row_max(given)[:, None]
         shares = logits * logits.dtype.type(slope)
-        if bias is not None:
+        if bias is not None and bias.any():
             shares += (bias - bias.max()).astype(logits.dtype)
+            if np.ptp(bias) > _WIDEST_SAFE_BIASES:
+                shares -= row_max(shares)[:, None]
 
         truth = self.labels[rows]
         if truth.ndim == 1:
-            at_label = flat_positions(logits, truth)
-            own_logit = logits.take(at_label)
-            own_scaled = shares.take(at_label)
+            at_label = (np.arange(len(truth)), truth)
+            own_logit = logits[at_label]
+            own_scaled = shares[at_label]
         else:
             own_logit = row_dots(logits, truth)
             own_scaled = row_dots(shares, truth)
@@ -193,31 +206,41 @@ class SoftmaxFit:
         weighted = block.shares * block.logits
         mean = row_sums(weighted) / block.sums
         variance = row_dots(weighted, block.logits) / block.sums - mean * mean
-        loss = dot(weights, block.losses)
-        gradient = np.array([dot(weights, mean - block.own_logit)])
-        curvature = np.array([dot(weights, variance)])
+        by_slope = Derivatives(
+            loss=dot(weights, block.losses),
+            by_slope=dot(weights, mean - block.own_logit),
+            curvature=dot(weights, variance),
+            of_biases=None,
+        )
         if bias is None:
-            return Derivatives(loss, gradient, curvature)
+            return by_slope
 
-        p = block.shares
-        p *= (1 / block.sums).astype(p.dtype)[:, None]
-        predicted = column_sums(weights.astype(p.dtype), p)
-        squares = column_sums(weights.astype(p.dtype), np.square(p, out=p))
+        def summed(factors: Array, cells: Array) -> Array:
+            return column_sums(factors.astype(cells.dtype), cells).astype(np.float64)
+
+        per_share = weights / block.sums
+        predicted = summed(per_share, block.shares)
         observed = class_mass(self.labels[rows], weights, len(bias))
-        gradient = np.append(gradient, predicted - observed)
-        return Derivatives(loss, gradient, np.append(curvature, predicted - squares))
+        with_slope = summed(per_share, weighted) - summed(per_share * mean, block.shares)
+        squares = summed(per_share / block.sums, np.square(block.shares, out=weighted))
+        return by_slope._replace(of_biases=np.stack([predicted, observed, squares, with_slope]))
 
 
-def _penalised(plain: Derivatives, bias: Array) -> Derivatives:
+def _surroundings(summed: Derivatives, bias: Array) -> Surroundings:
     """With the penalty on the biases, and with curvatures that give safe steps."""
+    assert summed.of_biases is not None
+    predicted, observed, squares, with_slope = summed.of_biases
     centred = bias - bias.mean()
-    by_bias = plain.gradient[1:] + 2 * _BIAS_PENALTY * centred
+    by_bias = predicted - observed + 2 * _BIAS_PENALTY * centred
+
     # What one class gains, the others lose. So their steps add up, and each must be shorter.
-    coupling = len(bias) / (len(bias) - 1)
-    curvature = coupling * plain.curvature[1:].clip(0) + 2 * _BIAS_PENALTY
-    curvature = np.maximum(curvature, abs(by_bias) / _LONGEST_BIAS_STEP)
-    return Derivatives(
-        loss=plain.loss + _BIAS_PENALTY * dot(centred, centred),
-        gradient=np.append(plain.gradient[0], by_bias),
-        curvature=np.append(max(plain.curvature[0], _LEAST_CURVATURE), curvature),
+    of_bias = (predicted - squares).clip(0) * len(bias) / (len(bias) - 1) + 2 * _BIAS_PENALTY
+    of_bias = np.maximum(of_bias, abs(by_bias) / _LONGEST_BIAS_STEP)
+    making_up = -with_slope / (predicted + 2 * _BIAS_PENALTY)
+    along_valley = max(summed.curvature + dot(making_up, with_slope), _LEAST_CURVATURE)
+    return Surroundings(
+        loss=summed.loss + _BIAS_PENALTY * dot(centred, centred),
+        gradient=np.append(summed.by_slope, by_bias),
+        valley=np.append(1, making_up),
+        curvature=np.append(along_valley, of_bias),
     )

@@ -77,7 +77,7 @@ def gather(run: Run, target: Any, bins: int) -> Evidence:
 
 def of_every_class(run: Run, bins: int) -> Assessment:
     """The assessment of each class or label, as the verdict on the whole run has it."""
-    evidence = _on_whole_run(run, bins)
+    evidence = on_whole_run(run, bins)
     if evidence.of_classes is not None:
         return evidence.of_classes
     if run.head.is_multiclass:
@@ -87,7 +87,7 @@ def of_every_class(run: Run, bins: int) -> Assessment:
 
 @remembered
 def _with_cause(run: Run, target: Target | None, bins: int) -> Evidence:
-    evidence = _on_whole_run(run, bins) if target is None else _on_target(run, target, bins)
+    evidence = on_whole_run(run, bins) if target is None else _on_target(run, target, bins)
     if not evidence.finds_fault:
         return evidence
     return replace(evidence, shift=_prior_shift(run, evidence))
@@ -106,7 +106,8 @@ def _prior_shift(run: Run, evidence: Evidence) -> PriorShift | None:
 
 
 @remembered
-def _on_whole_run(run: Run, bins: int) -> Evidence:
+def on_whole_run(run: Run, bins: int) -> Evidence:
+    """The evidence on every class, without the cause of a fault."""
     head = run.head
     # Every text has its favourite words, so no language model is calibrated for each token.
     if head.is_multiclass and not run.is_text:

@@ -1,7 +1,7 @@
 """The headline and the findings of a run that is miscalibrated."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from diagnostics.checks.calibration.assessment import Assessment
 from diagnostics.checks.calibration.evidence import Evidence, class_target
 from diagnostics.checks.calibration.forecasts import Target
 from diagnostics.checks.calibration.prior_shift import PriorShift, may_be_shift_alone
-from diagnostics.checks.findings import Finding, FindingKind, Remedy, Severity
+from diagnostics.checks.findings import Finding, FindingKind, Remedy
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.head import Head
 from diagnostics.text import number, p_text, percent, quoted
@@ -95,7 +95,7 @@ def miscalibration(evidence: Evidence, figures: str, unit: Unit) -> Judgement:
     if is_a_sigmoid and may_be_shift_alone(case.assessment):
         advice = f"{_SHIFT_FITS_TOO} {advice}"
     kind = _KIND_OF_DIRECTION[case.direction]
-    finding = kind.found(" ".join(sentences), advice, severity=_severity(evidence))
+    finding = kind.found(" ".join(sentences), advice, severity=severity(evidence))
     is_one_of_many = evidence.is_chosen or case is worst_class
     about = f" for the {case.target}" if is_one_of_many else ""
     return Judgement(f"{kind.title}{about}: {_pattern(case)}.", [finding])
@@ -117,7 +117,8 @@ def _worst_class(evidence: Evidence) -> _Case | None:
     return _Case(class_target(evidence.head, worst[0]), evidence.of_classes.take(np.array(worst)))
 
 
-def _severity(evidence: Evidence) -> Severity:
+def severity(evidence: Evidence) -> Literal["warn", "fail"]:
+    """How grave the fault is that the evidence finds."""
     for assessment in evidence.judged:
         is_flagged = flags.is_flagged(assessment, evidence.groups)
         is_top_label = assessment is evidence.of_target and evidence.target.is_top_label
@@ -169,7 +170,7 @@ def shifted_prior(evidence: Evidence, shift: PriorShift, unit: Unit) -> Judgemen
         "not, the class frequencies have drifted, or the model has not learned them."
     )
     remedy = Remedy("With the prior corrected", shift.loss_after)
-    findings = [PRIOR_SHIFTED.found(message, advice, severity=_severity(evidence), remedy=remedy)]
+    findings = [PRIOR_SHIFTED.found(message, advice, severity=severity(evidence), remedy=remedy)]
     headline = f"{PRIOR_SHIFTED.title}: for {seen}."
     if shift.slope is not None:
         kind = OVERCONFIDENT if shift.slope < 1 else UNDERCONFIDENT

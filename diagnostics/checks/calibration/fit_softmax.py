@@ -8,9 +8,8 @@ from diagnostics.checks.calibration.calibrators import Calibrator, unchanged
 from diagnostics.checks.calibration.floor import best_floor, wrong_zeros
 from diagnostics.checks.calibration.folds import filled_folds, fold_of_rows, rows_in_fold
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.descent import Derivatives
 from diagnostics.maths.sums import merged
-from diagnostics.maths.temperature import ROUGH_PRECISION, ROWS_PER_BIAS, SoftmaxFit
+from diagnostics.maths.temperature import ROWS_PER_BIAS, Derivatives, SoftmaxFit
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
 
@@ -49,7 +48,7 @@ class SoftmaxFitter:
         All fits start from `calibrator`, so one pass gives the first step of each. In a large run
         they have so little way to go that they need no other.
         """
-        rows = replace(_rows_to_fit(self.run), precision=ROUGH_PRECISION)
+        rows = _rows_to_fit(self.run).with_rough_steps()
         by_fold = self._derivatives_by_fold(calibrator, rows)
         fits = {}
         for fold in filled_folds(self.run):

@@ -13,15 +13,15 @@ from diagnostics.checks.calibration.folds import FOLDS, filled_folds, rows_in_fo
 from diagnostics.checks.calibration.forecasts import Target, pool_on_grid
 from diagnostics.checks.calibration.out_of_fold import OutOfFold
 from diagnostics.checks.calibration.pools import DEFAULT_BINS, Pools
-from diagnostics.checks.calibration.recommendation import WITH_A_BIAS, Contest, Standing, Trial
-from diagnostics.checks.findings import skipped_rows_findings
+from diagnostics.checks.calibration.recommendation import WITH_A_BIAS, Contest, Trial
+from diagnostics.checks.calibration.standing import Standing, standing
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.scores import CLIP, CLIPPED_LOSS
 from diagnostics.maths.temperature import LEAST_SLOPE, MOST_SLOPE
 from diagnostics.progress import report
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Run, remembered
+from diagnostics.runs.run import remembered
 from diagnostics.text import listing, quoted
 
 METHODS = {
@@ -83,14 +83,14 @@ def recalibrate(run: Predictions) -> Recalibration:
 
     @cache
     def after(method: str) -> Standing:
-        return _standing(OutOfFold.of(run, trials[method].held_out))
+        return standing(OutOfFold.of(run, trials[method].held_out))
 
     contest = Contest(
         run=run,
         trials=trials,
         losses=losses,
         mean_loss=mean_before,
-        before=_standing(run),
+        before=standing(run),
         after=after,
     )
     winner = contest.winner()
@@ -118,18 +118,12 @@ def chosen_calibrator(run: Predictions, method: str | None) -> Calibrator:
 @remembered
 def out_of_fold_pools(run: Predictions, target: Target, method: str) -> Pools:
     """The target's forecasts on the grid, as recalibrated by fits that never saw their rows."""
-    recalibrated = OutOfFold.of(run, recalibrate(run).trial(method).held_out)
+    tried = recalibrate(run)
+    judged = tried.as_recommended
+    if judged is not None and method == tried.recommended and target == judged.target:
+        return judged.pools
+    recalibrated = OutOfFold.of(run, tried.trial(method).held_out)
     return recalibrated.total(pool_on_grid, target, DEFAULT_BINS).pools
-
-
-def _standing(run: Run) -> Standing:
-    # The check's result offers recalibration, so the check cannot be imported before this module.
-    from diagnostics.checks.calibration.check import check_calibration
-
-    result = check_calibration(run)
-    skipped = {finding.code for finding in skipped_rows_findings(run)}
-    own = [finding for finding in result.findings if finding.code not in skipped]
-    return Standing(replace(result, findings=tuple(own)).verdict, result.ece, result.ece_floor)
 
 
 def _fitter(run: Predictions) -> SoftmaxFitter | SigmoidFitter:

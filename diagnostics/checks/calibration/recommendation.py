@@ -3,12 +3,11 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from diagnostics.checks.calibration.calibrators import Calibrator
-from diagnostics.checks.result import Verdict
+from diagnostics.checks.calibration.standing import Standing
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.inference import Mean
 from diagnostics.runs.predictions import Predictions
@@ -17,32 +16,9 @@ from diagnostics.runs.predictions import Predictions
 _CLEAR_ERRORS = 2.0  # standard errors: less may be noise
 WORTHWHILE_SHARE = 0.005  # of the loss: less does not pay for one more step in a pipeline
 
-_GRAVITY = {"pass": 0, "warn": 1, "fail": 2}
 WITH_A_BIAS = ("temperature_bias", "platt")
 _SLOPE_LEFT = 0.5  # if a bias leaves less than this of a temperature's work, the fault is a shift
 _LEAST_WORK = 0.02  # a temperature this close to 1 mimics nothing: its floor is what helps
-
-
-class Standing(NamedTuple):
-    """What the calibration check says of a run."""
-
-    verdict: Verdict
-    ece: float
-    ece_floor: float
-
-    @property
-    def has_gap(self) -> bool:
-        """Whether there is miscalibration that is real and matters."""
-        return self.verdict != "pass"
-
-    def is_graver_than(self, other: "Standing") -> bool:
-        """By the verdict alone."""
-        return _GRAVITY[self.verdict] > _GRAVITY[other.verdict]
-
-    def is_worse_than(self, before: "Standing") -> bool:
-        """Whether the ECE rose beyond its noise, or rose at all and took the verdict with it."""
-        rise = self.ece - max(before.ece, self.ece_floor)
-        return rise > before.ece_floor or (rise > 0 and self.is_graver_than(before))
 
 
 @dataclass(frozen=True, kw_only=True)
