@@ -132,6 +132,17 @@ def first(mask: Array) -> int:
     return int(np.argmax(mask))
 
 
+def descending(values: Array) -> Array:
+    """The positions of all values, largest first. Among equals the earlier one wins."""
+    # Two quick sorts take a fraction of the time of one that keeps the order of equals.
+    order = np.argsort(-values)
+    ranked = values[order]
+    ranks = np.zeros(len(values), np.int64)
+    np.cumsum(ranked[1:] != ranked[:-1], out=ranks[1:])
+    ranks *= len(values)
+    return np.asarray(np.sort(ranks + order) - ranks)
+
+
 def largest(values: Array, count: int) -> Array:
     """The positions of the largest values, largest first. Among equals the earlier one wins."""
     if len(values) <= count:

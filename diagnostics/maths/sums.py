@@ -111,13 +111,17 @@ class Tally:
         most_slots = max(_DENSE_SLOTS_PER_KEY * len(keys), _ALWAYS_DENSE_SLOTS)
         if keys.size and keys.max() < most_slots:
             slots = keys
-            distinct = np.flatnonzero(np.bincount(keys))
+            counts = np.bincount(slots)
+            distinct = np.flatnonzero(counts > 0)  # far faster on a mask than on the counts
             used = distinct
         else:
-            distinct, slots = np.unique(keys, return_inverse=True)
+            distinct, slots, counts = np.unique(keys, return_inverse=True, return_counts=True)
             used = np.arange(len(distinct))
-        sums = [np.bincount(slots, quantity)[used] for quantity in quantities]
-        return cls(distinct, np.array(sums, float))
+        sums = np.empty((len(quantities), len(distinct)))
+        for place, quantity in enumerate(quantities):
+            by_slot = counts if quantity is None else np.bincount(slots, quantity)
+            sums[place] = by_slot[used]
+        return cls(distinct, sums)
 
     def __add__(self, other: "Tally") -> "Tally":
         keys = np.concatenate([self.keys, other.keys])

@@ -8,7 +8,7 @@ for the `sharing` within groups. That is the `evidence`: `flags` says what is at
 `recalibration` fits `calibrators` to the scores themselves.
 """
 
-from diagnostics.checks.calibration.check import check_calibration, miscalibration_loss
+from diagnostics.checks.calibration.check import check_calibration, miscalibration_loss, usual_ece
 from diagnostics.checks.calibration.floor import has_cut_zeros
 from diagnostics.checks.calibration.measures import Split
 from diagnostics.checks.calibration.pools import DEFAULT_BINS
@@ -32,4 +32,5 @@ __all__ = [
     "held_out_losses",
     "miscalibration_loss",
     "recalibrated_tables",
+    "usual_ece",
 ]

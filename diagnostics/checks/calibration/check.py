@@ -4,8 +4,9 @@ from typing import Any
 
 from diagnostics.checks.calibration import measures
 from diagnostics.checks.calibration.binning import Binning, make_bins, require_valid_bins
-from diagnostics.checks.calibration.evidence import gather
-from diagnostics.checks.calibration.pools import DEFAULT_BINS
+from diagnostics.checks.calibration.evidence import gather, on_whole_run, usual_target
+from diagnostics.checks.calibration.forecasts import pool_on_grid
+from diagnostics.checks.calibration.pools import DEFAULT_BINS, even_edges
 from diagnostics.checks.calibration.recalibration import temperature_losses
 from diagnostics.checks.calibration.result import CalibrationResult
 from diagnostics.checks.calibration.verdict import caveats, judge
@@ -81,6 +82,16 @@ def check_calibration(
         spiegelhalter_z=z,
         p_value=None if z is None else float(chi_squared_p(z * z, 1, sharing.degrees[0])),
     )
+
+
+@remembered
+def usual_ece(run: Run) -> float:
+    """The `ece` that the check gives by default, without the tests and the search for a cause."""
+    if run.head.is_multilabel:  # it takes the tests to know the worst label
+        pools = on_whole_run(run, DEFAULT_BINS).pooled.pools
+    else:
+        pools = run.total(pool_on_grid, usual_target(run.head), DEFAULT_BINS).pools
+    return measures.ece(pools.binned(even_edges(DEFAULT_BINS)))
 
 
 @remembered

@@ -117,12 +117,17 @@ def on_whole_run(run: Run, bins: int) -> Evidence:
         worst = int(worst_first(of_labels, effective_groups(run))[0])
         evidence = _on_target(run, class_target(head, worst), bins)
         return replace(evidence, is_chosen=False, of_classes=of_labels)
-    target = class_target(head, head.positive) if head.is_binary else Target("top label")
-    return replace(_on_target(run, target, bins), is_chosen=False, is_of_text=head.is_multiclass)
+    evidence = _on_target(run, usual_target(head), bins)
+    return replace(evidence, is_chosen=False, is_of_text=head.is_multiclass)
+
+
+def usual_target(head: Head) -> Target:
+    """What the figures of one softmax describe, unless the user chooses."""
+    return class_target(head, head.positive) if head.is_binary else Target("top label")
 
 
 def _on_top_label_and_classes(run: Run, bins: int) -> Evidence:
-    target = Target("top label")
+    target = usual_target(run.head)
     pooled, sums = run.add_up(_top_label_and_classes, target, bins)  # a stream is read once
     evidence = _assessed(run, target, pooled)
     return replace(

@@ -45,6 +45,8 @@ class Contest:
     def winner(self) -> str | None:
         """The simplest method that is as good as the best one, if any helps."""
         methods = [method for method in self.trials if not self._mimics_a_shift(method)]
+        if self._is_enough(methods[0]):
+            return methods[0]
         by_loss = sorted(methods, key=lambda method: self.trials[method].loss)
         best = next(filter(self._helps, by_loss), None)
         if best is None:
@@ -57,10 +59,19 @@ class Contest:
     def harmful(self) -> tuple[str, ...]:
         """The methods with a lower loss than the winner's that were passed over as harmful."""
         winner = self.winner()
+        if winner is not None and self._is_enough(winner):
+            return ()
         bar = self.mean_loss if winner is None else self.trials[winner].loss
         lower = [method for method, trial in self.trials.items() if trial.loss < bar]
         gaining = filter(self._gains_enough, lower)
         return tuple(method for method in gaining if not self._helps(method))
+
+    def _is_enough(self, method: str) -> bool:
+        """Whether it leaves nothing to mend or to gain. That spares the others their pass."""
+        lag = self.trials[method].loss - min(trial.loss for trial in self.trials.values())
+        if lag > WORTHWHILE_SHARE * self.mean_loss:
+            return False
+        return self._helps(method) and not self.after(method).has_gap
 
     def _helps(self, method: str) -> bool:
         return self._gains_enough(method) and not self.after(method).is_worse_than(self.before)

@@ -4,6 +4,7 @@ The errors are taken from a fitted curve. From the probabilities as given, a fau
 model would look like something that each group shares, and would hide itself.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,8 @@ class Reference(NamedTuple):
 class _Errors(NamedTuple):
     """Sums of errors in two directions: as they are, and leaning with the logit."""
 
-    by_lot: Tally  # keyed by lot and target: both sums, and the squared weight
+    by_lot: Array  # of shape (2, lots, targets)
+    sizes: Array  # each lot's squared weight
     squares: Array  # of the rows' own errors, of shape (2, targets)
 
 
@@ -66,9 +68,9 @@ def effective_groups(run: Run) -> int | None:
 
 def target_sharing(run: Run, target: Target, reference: Reference) -> Sharing:
     """For one target, in a pass over the run."""
-    errors, by_bin = run.add_up(_target_errors, target, reference)
-    sharing = _sharing(errors)
-    in_bins = _ratio((by_bin.sums**2).sum(axis=1), errors.squares[0])
+    by_lot, by_bin, squares = run.add_up(_target_errors, target, reference)
+    sharing = _sharing(_Errors(by_lot.sums[:2, :, None], by_lot.sums[2], squares))
+    in_bins = _ratio((by_bin.sums**2).sum(axis=1), squares[0])
     return sharing._replace(in_bins=in_bins.clip(1, sharing.effect))
 
 
@@ -79,23 +81,29 @@ def class_sharing(run: Run, classes: Array, reference: Reference) -> Sharing:
 
 def _target_errors(
     part: Predictions, target: Target, reference: Reference
-) -> tuple[_Errors, Tally]:
+) -> tuple[Tally, Tally, Array]:
+    """Few of the many lots may be filled, so they are tallied, and so is each lot in each bin."""
     p, outcomes = forecasts_of(part, target)
     lots = _lots(part, _LOTS_FOR_ONE_TARGET)
     errors = _row_errors(p[:, None], outcomes[:, None], part.weights, reference)
+    plain, leaning = errors[:, :, 0]
     bins = np.searchsorted(even_edges(DEFAULT_BINS), p)
-    by_bin = Tally.of(lots * DEFAULT_BINS + bins, errors[0, :, 0])
-    return _summed(errors, part.weights, lots), by_bin
+    by_bin = Tally.of(lots * DEFAULT_BINS + bins, plain)
+    return Tally.of(lots, plain, leaning, part.weights**2), by_bin, _squares(errors)
 
 
 def _class_errors(part: Predictions, classes: Array, reference: Reference) -> _Errors:
     lots = _lots(part, _LOTS_FOR_CLASSES)
+    shape = (_LOTS_FOR_CLASSES, len(classes))
 
     def of_block(rows: slice) -> _Errors:
-        p = part.scores.class_probabilities(rows)[:, classes]
-        outcomes = part.label_shares(rows, classes)
-        errors = _row_errors(p, outcomes, part.weights[rows], reference)
-        return _summed(errors, part.weights[rows], lots[rows])
+        p = part.scores.class_probabilities(rows).take(classes, axis=1)
+        weights = part.weights[rows]
+        errors = _row_errors(p, part.label_shares(rows, classes), weights, reference)
+        slots = (lots[rows, None] * len(classes) + np.arange(len(classes))).reshape(-1)
+        by_lot = [np.bincount(slots, own.reshape(-1), math.prod(shape)) for own in errors]
+        sizes = np.bincount(lots[rows], weights**2, _LOTS_FOR_CLASSES)
+        return _Errors(np.reshape(by_lot, (2, *shape)), sizes, _squares(errors))
 
     return part.scores.total(of_block)
 
@@ -109,22 +117,19 @@ def _row_errors(p: Array, outcomes: Array, weights: Array, reference: Reference)
     """Forecasts of shape (rows, targets) to weighted errors of shape (2, rows, targets)."""
     logits = finite_logits(p)
     fitted = sigmoid(reference.slope * logits + reference.intercept)
-    errors = weights[:, None] * (outcomes - fitted)
-    return np.stack([errors, errors * (logits - reference.centre)])
+    errors = np.empty((2, *p.shape))
+    np.multiply(weights[:, None], outcomes - fitted, out=errors[0])
+    np.multiply(errors[0], logits - reference.centre, out=errors[1])
+    return errors
 
 
-def _summed(errors: Array, weights: Array, lots: Array) -> _Errors:
-    targets = errors.shape[2]
-    keys = (lots[:, None] * targets + np.arange(targets)).reshape(-1)
-    plain, leaning = errors.reshape(2, -1)
-    by_lot = Tally.of(keys, plain, leaning, np.repeat(weights**2, targets))
-    return _Errors(by_lot, np.einsum("drt,drt->dt", errors, errors))
+def _squares(errors: Array) -> Array:
+    return np.asarray(np.einsum("drt,drt->dt", errors, errors))
 
 
 def _sharing(errors: _Errors) -> Sharing:
     targets = errors.squares.shape[1]
-    sums = errors.by_lot.sums.reshape(3, -1, targets)  # each lot has every target
-    sizes = sums[2, :, 0]
+    sizes = errors.sizes
     if np.count_nonzero(sizes) < 2:
         return Sharing.none(targets)
     lots = effective_rows(float(sizes.sum()), float((sizes**2).sum()))
@@ -132,7 +137,7 @@ def _sharing(errors: _Errors) -> Sharing:
 
     # The fit has absorbed a part of each lot's error: the larger the lot, the more.
     left = np.maximum(1 - sizes / sizes.sum(), _LEAST_LEFT)
-    lot_squares = (sums[:2] ** 2 / left[:, None]).sum(axis=1)
+    lot_squares = (errors.by_lot**2 / left[:, None]).sum(axis=1)
     effect = _ratio(lot_squares, errors.squares).max(axis=0)
     is_shared = chi_squared_p(effect * degrees, degrees) < _SHARING_LEVEL
     effect = np.where(is_shared, effect, 1)

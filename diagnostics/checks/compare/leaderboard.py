@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from diagnostics.checks.calibration import check_calibration
+from diagnostics.checks.calibration import usual_ece
 from diagnostics.checks.compare.alignment import distinct_names, short_names
 from diagnostics.checks.compare.check import compare_paired, row_changes
 from diagnostics.checks.compare.field import largest_field, require_several
@@ -16,7 +16,7 @@ from diagnostics.checks.result import Result
 from diagnostics.errors import InputError, Message
 from diagnostics.maths.inference import LEVEL, corrected
 from diagnostics.maths.information import Unit
-from diagnostics.runs.run import Run, remembered
+from diagnostics.runs.run import Run
 from diagnostics.tables.stages import stage_of
 from diagnostics.text import counted, listing, quoted
 
@@ -143,15 +143,10 @@ def _entry(name: str, result: LossResult, p_value: float | None) -> Entry:
         infinite_rows=result.infinite_rows,
         bits_per_byte=result.bits_per_byte,
         accuracy=result.accuracy,
-        ece=_ece(result.run),
+        ece=usual_ece(result.run) if result.run.head.has_scores else None,
         p_value=p_value,
         reading=result.reading,
     )
-
-
-@remembered
-def _ece(run: Run) -> float | None:
-    return check_calibration(run).ece if run.head.has_scores else None
 
 
 def _headline(ranking: Sequence[Entry], runs_given: int) -> str:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostics.checks.labels.judge import knows_too_little, prior_correction
-from diagnostics.maths.arrays import Array, ratio
+from diagnostics.maths.arrays import Array, descending, ratio
+from diagnostics.maths.blocks import in_threads
 from diagnostics.maths.temperature import SoftmaxFit
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
@@ -44,10 +45,13 @@ class Doubts:
 def find_doubts(run: Predictions) -> Doubts:
     """The run's doubts. For multilabel, each label is judged alone, so a row may occur again."""
     counted = np.flatnonzero(run.weights)
-    by_softmax = [_doubts_of_one_softmax(softmax, counted) for softmax in run.softmaxes()]
-    if len(by_softmax) == 1:
-        return by_softmax[0]
-    return _joined(by_softmax)
+    if not run.head.is_multilabel:
+        return _doubts_of_one_softmax(run, counted)
+
+    def of_label(column: int) -> Doubts:
+        return _doubts_of_one_softmax(run.one_label(column), counted)
+
+    return _joined(in_threads(of_label, range(len(run.classes))))
 
 
 def _joined(parts: Sequence[Doubts]) -> Doubts:
@@ -63,7 +67,8 @@ def _joined(parts: Sequence[Doubts]) -> Doubts:
         names += part.names
 
     margin = np.concatenate([part.margin for part in parts])
-    order = np.lexsort((-margin, np.concatenate(is_unflagged)))
+    order = np.argsort(-margin, kind="stable")  # it only has to merge the parts' rankings
+    order = order[np.argsort(np.concatenate(is_unflagged)[order], kind="stable")]
     return Doubts(
         names=names,
         positions=np.concatenate([part.positions for part in parts])[order],
@@ -88,7 +93,7 @@ def _doubts_of_one_softmax(run: Predictions, counted: Array) -> Doubts:
     factors = prior_correction(run, counted) if positions.size and not run.is_text else None
 
     margins = _margins(run, positions, p_label, factors)
-    order = np.argsort(-margins, kind="stable")
+    order = descending(margins)
     order = order[margins[order] > _LEAST_MARGIN]
     positions = positions[order]
     return Doubts(

@@ -13,6 +13,7 @@ import numpy as np
 
 from diagnostics.checks.slices.rates import TOP_LABEL, Event
 from diagnostics.maths.arrays import Array, dot, flat_positions, row_dots, some_positions
+from diagnostics.maths.blocks import in_threads
 from diagnostics.maths.links import log_odds, softmax
 from diagnostics.maths.scores import CLIP, CLIPPED_LOSS, Scores
 from diagnostics.maths.temperature import ROWS_PER_BIAS, Fitted, SoftmaxFit
@@ -51,7 +52,8 @@ def bias_targets(run: Predictions, columns: Sequence[int]) -> list[Target]:
     """The rates of the classes or labels in these columns, and the excess of the loss."""
     if run.head.is_multiclass:
         return _softmax_targets(run, list(columns))
-    return [target for column in columns for target in _coin_targets(run, column)]
+    by_column = in_threads(lambda column: _coin_targets(run, column), columns)
+    return [target for targets in by_column for target in targets]
 
 
 def loss_target(run: Predictions) -> Target:
@@ -92,13 +94,15 @@ def _softmax_targets(run: Predictions, columns: list[int]) -> list[Target]:
     Under a shifted prior or a wrong temperature, a class's true chance also depends on the other
     classes' probabilities, and those take that in.
     """
-    classes = len(run.classes)
     slope, bias, _ = _recalibration(run)
 
     def of_block(rows: slice) -> tuple[Array, ...]:
         p = run.scores.probabilities(rows)
-        recalibrated = softmax(slope * _logits(p) + bias)
-        surprises = _surprises(p, classes)
+        logits = _logits(p)
+        surprises = np.minimum(-logits, loss_cap(run))
+        logits *= slope
+        logits += bias
+        recalibrated = softmax(logits)
         truth = run.labels[rows]
         if truth.ndim == 1:
             losses = surprises.take(flat_positions(p, truth))
@@ -158,8 +162,9 @@ def _surprises(p: Array, classes: int) -> Array:
 
 def _logits(p: Array) -> Array:
     """An exact zero mostly stands for a small vote, so it must not steer the temperature."""
-    floored = np.where(p > 0, np.maximum(p, CLIP), _least_probability(p.shape[1]))
-    return np.asarray(np.log(floored))
+    floored = np.maximum(p, CLIP)
+    floored[p == 0] = _least_probability(p.shape[1])
+    return np.asarray(np.log(floored, out=floored))
 
 
 def strata_of(logs: Array) -> Array:
