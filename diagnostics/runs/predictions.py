@@ -339,7 +339,7 @@ class Predictions(Run):
         """One label of a multilabel run, as a binary run."""
         name = self.classes[column]
         head = Head("binary", self.head.kind, (f"not {name}", name), one_column=True)
-        labels = self.labels[:, column]
+        labels = np.ascontiguousarray(self.labels[:, column])
         if self.has_soft_labels:
             labels = np.stack([1 - labels, labels], axis=1)
         scores = replace(self.scores, values=self.scores.values[..., column : column + 1])

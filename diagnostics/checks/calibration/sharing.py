@@ -26,6 +26,7 @@ _LEAST_DEGREES = 1.0  # even where one group outweighs all others
 _LEAST_LEFT = 1e-9
 # To bound memory, groups are thrown together at random into so many lots. Each is a prime.
 _LOTS_FOR_ONE_TARGET = 1_048_573
+_LOTS_IN_BINS = 65_521
 _LOTS_FOR_CLASSES = 1021
 
 
@@ -88,7 +89,7 @@ def _target_errors(
     errors = _row_errors(p[:, None], outcomes[:, None], part.weights, reference)
     plain, leaning = errors[:, :, 0]
     bins = np.searchsorted(even_edges(DEFAULT_BINS), p)
-    by_bin = Tally.of(lots * DEFAULT_BINS + bins, plain)
+    by_bin = Tally.of(_lots(part, _LOTS_IN_BINS) * DEFAULT_BINS + bins, plain)
     return Tally.of(lots, plain, leaning, part.weights**2), by_bin, _squares(errors)
 
 

@@ -5,7 +5,7 @@ count of wrong labels: a model's blind spots look just like those.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,14 +44,17 @@ class Doubts:
 @remembered
 def find_doubts(run: Predictions) -> Doubts:
     """The run's doubts. For multilabel, each label is judged alone, so a row may occur again."""
-    counted = np.flatnonzero(run.weights)
+    if run.weights.all():
+        return _doubts(run)
+    doubts = _doubts(run.ignoring(run.weights == 0))
+    return replace(doubts, positions=np.flatnonzero(run.weights)[doubts.positions])
+
+
+def _doubts(run: Predictions) -> Doubts:
     if not run.head.is_multilabel:
-        return _doubts_of_one_softmax(run, counted)
-
-    def of_label(column: int) -> Doubts:
-        return _doubts_of_one_softmax(run.one_label(column), counted)
-
-    return _joined(in_threads(of_label, range(len(run.classes))))
+        return _doubts_of_one_softmax(run)
+    labels = range(len(run.classes))
+    return _joined(in_threads(lambda label: _doubts_of_one_softmax(run.one_label(label)), labels))
 
 
 def _joined(parts: Sequence[Doubts]) -> Doubts:
@@ -83,14 +86,13 @@ def _joined(parts: Sequence[Doubts]) -> Doubts:
     )
 
 
-def _doubts_of_one_softmax(run: Predictions, counted: Array) -> Doubts:
-    """`counted` has the positions of the rows with any weight."""
+def _doubts_of_one_softmax(run: Predictions) -> Doubts:
     p_label = _label_probabilities(run)
-    positions = counted[run.details.predicted[counted] != run.label_class[counted]]
-    is_too_weak = positions.size > 0 and not run.is_text and knows_too_little(run, counted)
+    positions = np.flatnonzero(run.details.predicted != run.label_class)
+    is_too_weak = positions.size > 0 and not run.is_text and knows_too_little(run)
     if is_too_weak:
         positions = positions[:0]
-    factors = prior_correction(run, counted) if positions.size and not run.is_text else None
+    factors = prior_correction(run) if positions.size and not run.is_text else None
 
     margins = _margins(run, positions, p_label, factors)
     order = descending(margins)
@@ -104,7 +106,7 @@ def _doubts_of_one_softmax(run: Predictions, counted: Array) -> Doubts:
         p_label=p_label[positions],
         p_suggested=run.details.confidence[positions],
         margin=margins[order],
-        flagged=0 if run.is_text else _worth_a_look(run, counted, p_label, positions),
+        flagged=0 if run.is_text else _worth_a_look(run, p_label, positions),
         is_too_weak=is_too_weak,
         corrects_prior=factors is not None,
     )
@@ -129,17 +131,17 @@ def _margins(run: Predictions, positions: Array, p_label: Array, factors: Array 
     return np.asarray(lead * (top + own))
 
 
-def _worth_a_look(run: Predictions, counted: Array, p_label: Array, positions: Array) -> int:
+def _worth_a_look(run: Predictions, p_label: Array, positions: Array) -> int:
     """How many of the ranked `positions` to list.
 
     A row is sure of its top class if that reaches its mean over the rows labelled so. The list has
     as large a share of all rows as disagree among the sure ones.
     """
     classes = len(run.classes)
-    labels = run.label_class[counted]
-    sums = np.bincount(labels, p_label[counted], minlength=classes)
+    labels = run.label_class
+    sums = np.bincount(labels, p_label, minlength=classes)
     rows = np.bincount(labels, minlength=classes)
     usual = np.nan_to_num(ratio(sums, rows), nan=_SURE_OF_UNSEEN_CLASS)
     is_sure = run.details.confidence >= usual[run.details.predicted] - _ROUNDING_ERROR
-    share = int(is_sure[positions].sum()) / max(int(is_sure[counted].sum()), 1)
-    return min(round(share * len(counted)), len(positions))
+    share = int(is_sure[positions].sum()) / max(int(np.count_nonzero(is_sure)), 1)
+    return min(round(share * len(run)), len(positions))

@@ -1,6 +1,6 @@
 """The model as a judge of labels: whether it knows enough, and whether it favours rare classes.
 
-Each row with any weight counts once here. A weight says how much a row matters, and not how likely
+Each row counts once here. A weight says how much a row matters, and not how likely
 its label is to be wrong.
 """
 
@@ -26,29 +26,29 @@ _SAMPLED_CELLS = 2**18
 _LEAST_SAMPLED_ROWS = 1000
 
 
-def knows_too_little(run: Predictions, counted: Array) -> bool:
-    """Whether it is too seldom right to judge the labels at the positions `counted`."""
-    labels = run.label_class[counted]
-    predicted = run.details.predicted[counted]
+def knows_too_little(run: Predictions) -> bool:
+    """Whether it is too seldom right to judge the labels."""
+    labels = run.label_class
+    predicted = run.details.predicted
     classes = len(run.classes)
     chance = dot(_shares(labels, classes), _shares(predicted, classes))
     accuracy = float(np.mean(labels == predicted))
     if accuracy > _bar(chance):
         return False
     # A good model of rare events may never rank one first, and a reweighted one does too often.
-    return not _tells_classes_apart(run, _some(run, counted))
+    return not _tells_classes_apart(run, _some(run))
 
 
-def prior_correction(run: Predictions, counted: Array) -> Array | None:
+def prior_correction(run: Predictions) -> Array | None:
     """A factor for each class's probability, if the model scores them as more even than they are.
 
     Class weights and resampling do that. Uncorrected, it would doubt much of the commonest class.
     """
     classes = len(run.classes)
-    rows = np.bincount(run.label_class[counted], minlength=classes)
+    rows = np.bincount(run.label_class, minlength=classes)
     if rows.max() < _LEAST_IMBALANCE * rows[rows > 0].min():
         return None
-    some = _some(run, counted)
+    some = _some(run)
     # A class that no row has is taken to be as rare as the rarest.
     shares = np.maximum(rows, rows[rows > 0].min()) / rows.max()
     candidates = np.stack([shares**power for power in _POWERS_OF_SHARES])
@@ -90,10 +90,10 @@ def _shares(indices: Array, classes: int) -> Array:
     return np.bincount(indices, minlength=classes) / len(indices)
 
 
-def _some(run: Predictions, counted: Array) -> Array:
+def _some(run: Predictions) -> Array:
     wanted = max(_SAMPLED_CELLS // len(run.classes), _LEAST_SAMPLED_ROWS)
     # At random, as even steps could fall in with labels that take turns.
-    return np.asarray(counted[some_positions(len(counted), wanted)])
+    return some_positions(len(run), wanted)
 
 
 def _on_blocks(run: Predictions, positions: Array, work: Callable[[Array], Array]) -> list[Array]:
