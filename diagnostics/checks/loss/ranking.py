@@ -24,7 +24,8 @@ class Ranking:
     auc: float
     margin: float  # by which chance may move it
     claimed: float  # what it would be if the probabilities were right
-    predicted: Array  # the mean probability of each class that occurs
+    classes: Array  # those that occur; of two, the positive one
+    predicted: Array  # the mean probability of each
     observed: Array  # and its share of the labels
 
     @property
@@ -65,6 +66,7 @@ def ranking_of(run: Run) -> Ranking | None:
         auc=max(CHANCE_AUC + lead.value, 0.0),
         margin=max(lead.margin(_CLEAR_ERRORS), _CLEAR_ERRORS * least_error),
         claimed=CHANCE_AUC + claimed_lead.value,
+        classes=classes,
         predicted=predicted,
         observed=observed,
     )

@@ -32,6 +32,22 @@ def test_shuffled_rare_labels_are_misaligned(random):
     assert codes(check(random.permutation(labels), expit(logits)))[0] == "rows-misaligned"
 
 
+@pytest.mark.parametrize("shares", [[0.93, 0.07], [0.8, 0.15, 0.05]])
+def test_shuffled_rows_of_a_class_weighted_model_are_misaligned(random, shares):
+    labels = random.choice(len(shares), 4000, p=shares)
+    x = random.normal(size=(4000, 3)) + 1.2 * np.eye(3)[labels]
+    model = LogisticRegression(class_weight="balanced").fit(x[:2000], labels[:2000])
+    p = model.predict_proba(x[2000:])
+    assert "rows-misaligned" not in codes(check(labels[2000:], p))
+    assert codes(check(random.permutation(labels[2000:]), p))[0] == "rows-misaligned"
+
+
+@pytest.mark.parametrize("lean", [0.8, 2.0])
+def test_random_scores_that_no_class_weights_explain_are_not_misaligned(random, lean):
+    labels = random.random(4000) < 0.07
+    assert "rows-misaligned" not in codes(check(labels, expit(random.normal(lean, 1.5, 4000))))
+
+
 def test_shuffled_multilabel_rows_are_misaligned(random):
     p = expit(random.normal(-1, 2.5, (500, 4)))
     labels = random.permutation(random.random(p.shape) < p)
