@@ -1,21 +1,25 @@
 """Which comparison suits some runs: row by row or not, as rivals or as checkpoints."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from diagnostics.checks.compare.alignment import UnequalWeightsError
 from diagnostics.checks.compare.check import Comparison, compare_paired
 from diagnostics.checks.compare.checkpoints import Checkpoints, follow_checkpoints
 from diagnostics.checks.compare.field import NoPairError, require_several
 from diagnostics.checks.compare.leaderboard import Leaderboard, rank_runs
-from diagnostics.checks.compare.order import are_checkpoints, training_order
+from diagnostics.checks.compare.order import are_checkpoints, may_be_checkpoints, training_order
 from diagnostics.checks.compare.overlap import are_stages, overlap, pairs_by_accident
 from diagnostics.checks.compare.pieces import on_shared_pieces
 from diagnostics.checks.compare.unpaired import Unpaired, compare_unpaired
-from diagnostics.errors import AmbiguousInputError, InputError, Option
+from diagnostics.checks.findings import FindingKind
+from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
 from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
 from diagnostics.tables.stages import stage_of
+
+MAYBE_CHECKPOINTS = FindingKind("maybe-checkpoints", "note", "These may be one model in training")
 
 
 def compare(
@@ -73,8 +77,15 @@ def compare_runs(
     board = None if paired is False else _leaderboard(runs, bool(paired), unit)
     if board is None:
         return _unpaired(_in_memory(_in_their_order(runs)), paired is False, unit)
-    if checkpoints is None and are_checkpoints([run.origin.name for run in board.runs]):
+    names = [run.origin.name for run in board.runs]
+    if checkpoints is None and are_checkpoints(names):
         return follow_checkpoints(board, runs, is_assumed=True)
+    if checkpoints is None and may_be_checkpoints(names):
+        hint = MAYBE_CHECKPOINTS.found(
+            "Their names differ only in a number. They were ranked as separate models.",
+            Message("If it counts epochs or steps, pass ", Option("checkpoints", True), "."),
+        )
+        return replace(board, findings=(*board.findings, hint))
     return board
 
 

@@ -21,6 +21,8 @@ _LAST = re.compile(r"(?<![a-z])(?:final|last|latest)(?![a-z])")
 # These change from one checkpoint's name to the next, and do not make it another model's.
 _METRIC = re.compile(r"(?:loss|acc|accuracy|auc|f1|score)[ =_-]*\d*\.\d+")
 _TIME_STAMP = re.compile(r"\d{4}-?\d\d-?\d\d[\dt_: -]*|\d{10,}")
+# A number after one of these words tells rivals apart.
+_RIVAL_NUMBER = re.compile(r"(?<![a-z])(?:seed|fold|cv|model|run|trial|v|version)[ =_.:-]*#")
 _ENDING = re.compile(r"(?:\.[a-z]+)+$")
 
 
@@ -75,6 +77,23 @@ def are_checkpoints(names: Sequence[str]) -> bool:
         return _by_counters(names) is not None
     except InputError:
         return False
+
+
+def may_be_checkpoints(names: Sequence[str]) -> bool:
+    """Whether the names differ only in a whole number, and do not say what it counts.
+
+    >>> may_be_checkpoints(["preds_5", "preds_10", "preds_15"])
+    True
+    >>> may_be_checkpoints(["seed_5", "seed_10", "seed_15"])
+    False
+    """
+    if len(names) < LEAST_CHECKPOINTS or _by_any_number(names) is None:
+        return False
+    pieces = [re.split(r"(\d+)", name.casefold()) for name in names]
+    if len(set(map(len, pieces))) > 1:
+        return False
+    pattern = [same[0] if len(set(same)) == 1 else "#" for same in zip(*pieces, strict=True)]
+    return pattern.count("#") == 1 and not _RIVAL_NUMBER.search("".join(pattern))
 
 
 def training_order(names: Sequence[str]) -> Order:

@@ -236,3 +236,24 @@ def test_the_work_is_linear_and_done_once(random, monkeypatch, have_same_rows):
     dx.compare_runs(runs)
     dx.compare_runs(runs, unit="bits")
     assert len(aligned) <= (12 if have_same_rows else 24)
+
+
+@pytest.mark.parametrize(
+    ("names", "is_hinted"),
+    [
+        ("preds_5.csv preds_10.csv preds_15.csv", True),
+        ("resnet50/seed1/100 resnet50/seed1/200 resnet50/seed1/300", True),
+        ("preds_seed1 preds_seed2 preds_seed3", False),
+        ("fold=1 fold=2 fold=3", False),
+        ("forest_5 boost_10 linear_15", False),
+        ("lr0.1 lr0.2 lr0.3", False),
+    ],
+)
+def test_names_that_differ_in_a_bare_number_get_a_hint(random, names, is_hinted):
+    labels, z = data.binary(random, 200)
+    runs = [
+        dx.Predictions.from_logits(labels, scale * z, name=name)
+        for scale, name in enumerate(names.split(), start=1)
+    ]
+    assert codes(dx.compare_runs(runs)) == ["maybe-checkpoints"] * is_hinted
+    assert codes(dx.compare_runs(runs, checkpoints=False)) == []
