@@ -102,9 +102,11 @@ def test_an_infinite_loss_fails_and_a_missing_one_too():
 
 def test_without_labels_nothing_gets_a_green_pass():
     run = bare(labelled=False)
-    for result in (dx.check_loss(run), dx.diagnose(run), dx.check_gates(run)):
+    for result in (dx.check_loss(run), dx.diagnose(run)):
         assert (result.tone, codes(result)) == ("note", ["no-baseline"])
     assert dx.diagnose(bare(), trained=False).tone == "note"
+    with pytest.raises(dx.InputError, match="max_loss"):
+        dx.check_gates(run)
 
 
 @pytest.mark.parametrize(

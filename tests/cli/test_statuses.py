@@ -22,6 +22,15 @@ def test_gates(cli, arguments, status, first_words):
     assert [line.split()[0] for line in text.splitlines()] == first_words
 
 
+def test_a_gate_that_cannot_tell_never_prints_a_pass(cli, write):
+    path = write("label,p_1\n1,0.6\n0,0.5\n1,0.5\n0,0.3")
+    status, text = cli("check", path)
+    assert status == 2
+    assert "--max-loss" in text
+    status, text = cli("check", path, "--calibrated", "--max-loss", "1")
+    assert (status, [line[:4] for line in text.splitlines()]) == (0, ["PASS", "NOTE", "Read"])
+
+
 def test_missing_scores_fail_any_gate(cli, write):
     status, text = cli("check", write("label,p_1\n1,0.9\n0,nan"), "--max-loss", "9")
     assert status == 1

@@ -38,6 +38,8 @@ def check_gates(
 ) -> Gates:
     """Decide whether a run may ship. With no gate given, the loss check is the gate.
 
+    If that check cannot tell, as on a handful of rows, an `InputError` asks for another gate.
+
     A training log is given as its curve, or as the result of `check_curve`, which can know the
     classes. Its gate is that check, or else `max_loss` on the last validation loss.
 
@@ -64,24 +66,34 @@ def check_gates(
         gates.append(by_verdict("calibrated", check_calibration(run, unit=unit)))
     if no_worse_than is not None:
         gates.append(_no_worse(run, no_worse_than, unit))
-    doubts = []
     if not gates:
-        run.require_losses("The loss")
-        loss = check_loss(run, unit=unit)
-        gates.append(by_verdict("loss", loss))
-        if not run.head.has_scores:  # it may have had no baseline to fail against
-            doubts = [finding for finding in loss.findings if finding.kind.cannot_tell]
+        gates.append(_loss(run, unit))
     # A model must not pass by giving NaN for the rows that it finds hard.
     for finding in skipped_rows_findings(run):
         if finding.is_problem:
             gates.append(Gate(finding.code, False, finding.message))
-    return GateResult(**outcome(gates, doubts), unit=unit, run=run)
+    return GateResult(**outcome(gates), unit=unit, run=run)
 
 
 def _refuse_for_a_log(**gates: bool) -> None:
     for gate, is_asked in gates.items():
         if is_asked:
             raise InputError(Option(gate), " needs predictions, and this is a training log.")
+
+
+def _loss(run: Run, unit: Unit) -> Gate:
+    """A job that stayed green where nothing can be told would let any model through."""
+    run.require_losses("The loss")
+    result = check_loss(run, unit=unit)
+    if result.tone == "note":
+        raise InputError(
+            f"{result.headline} So the loss check cannot be the gate. Set a limit with ",
+            Option("max_loss"),
+            ", or name a baseline with ",
+            Option("no_worse_than"),
+            ".",
+        )
+    return by_verdict("loss", result)
 
 
 def _max_loss(run: Run, limit: float, unit: Unit) -> Gate:

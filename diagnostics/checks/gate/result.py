@@ -1,8 +1,7 @@
 """What gates give, for predictions and for a training log alike."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from diagnostics.checks.findings import MISSING_SCORES, Finding, FindingKind
@@ -13,11 +12,12 @@ from diagnostics.text import counted
 
 @dataclass(frozen=True)
 class Gate:
-    """One gate's name, whether the run passed it, and why."""
+    """One gate's name, whether the run passed it, and why. `doubts` say what was not tested."""
 
     gate: str
     passed: bool
     message: str
+    doubts: tuple[Finding, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -27,9 +27,10 @@ class Gates(Result):
     gates: list[Gate]
 
 
-def outcome(gates: list[Gate], doubts: Sequence[Finding] = ()) -> dict[str, Any]:
-    """The fields of `Gates` that follow from these. `doubts` say what a pass leaves untested."""
+def outcome(gates: list[Gate]) -> dict[str, Any]:
+    """The fields of `Gates` that follow from these."""
     failed = [gate for gate in gates if not gate.passed]
+    doubts = [finding for gate in gates for finding in gate.doubts]
     return {
         "headline": f"{len(gates) - len(failed)} of {counted(len(gates), 'gate')} passed.",
         "findings": (*map(_failure, failed), *doubts),
@@ -48,7 +49,10 @@ def within(what: str, loss: float, limit: float, unit: Unit) -> Gate:
 def by_verdict(name: str, result: Result) -> Gate:
     """Missing scores do not count here, because they get a gate of their own."""
     own = [finding for finding in result.findings if finding.kind is not MISSING_SCORES]
-    return Gate(name, not any(finding.is_problem for finding in own), result.headline)
+    if any(finding.is_problem for finding in own):
+        return Gate(name, False, result.headline)
+    doubts = tuple(finding for finding in own if finding.kind.cannot_tell)
+    return Gate(name, True, result.headline, doubts)
 
 
 def _failure(gate: Gate) -> Finding:

@@ -39,6 +39,8 @@ def gates_text(result: "Gates", spelling: Spelling) -> str:
     lines = []
     for gate in result.gates:
         outcome = "PASS" if gate.passed else "FAIL"
+        if gate.doubts:  # as in a check, a pass that only means "cannot tell" is a note
+            outcome = "NOTE"
         message = spelled(gate.message, spelling)
         lines.append(printable(f"{outcome}  {gate.gate}: {message}"))
     lines += _reading_lines(result, spelling)
