@@ -115,4 +115,5 @@ def print_warning_rates(random: Generator) -> None:
         "one group is biased": (stores, 50),
         "the same, read without groups": (partial(stores, group="none"), 50),
     }
-    print_table((*header, "12 groups", "30", "100"), _warning_rates(by_groups, (12, 30, 100)))
+    counts = (6, 12, 30, 100)
+    print_table((*header, "6 groups", "12", "30", "100"), _warning_rates(by_groups, counts))

@@ -20,6 +20,9 @@ from diagnostics.runs.predictions import Predictions
 # Groups count as sharing something from so many standard errors on. What stays below it is too
 # little to carry a slice past the correction for the search.
 _ERRORS_OF_SHARING = 2.5
+# But a slice that is made of whole groups takes the most extreme ones. If few others are left,
+# they seldom show clearly what they share, so the estimate of it is taken as it is.
+_FEW_GROUPS = 20
 _GROUPS_FOR_A_MEAN = 10  # the mean of fewer would take in what they share
 _TINY = 1e-18
 
@@ -64,16 +67,20 @@ class Sharing:
         groupings = [self.groups]
         if len(meets) > 1:  # rows may be alike just in the part of a group that meets a condition
             groupings += [2 * self.groups + mask for mask in meets]
+        errors = _ERRORS_OF_SHARING
+        if self.count < _FEW_GROUPS and all(map(self._splits_no_group, meets)):
+            errors = 0
         effects = [1.0]
         for keys in groupings:
-            correlation = max(_GroupSums(keys[outside], each).correlation for each in noises)
+            sums = [_GroupSums(keys[outside], each) for each in noises]
+            correlation = max(each.correlation(errors) for each in sums)
             if correlation > 0:
                 if_identical = _GroupSums(keys, pulls * weights).design_effect
                 effects.append(1 + correlation * (if_identical - 1))
 
         # Groups may also differ in what being in the slice does to them.
         own = _GroupSums(self.groups, pulls * noise)
-        if own.share_something:
+        if own.share_something(_ERRORS_OF_SHARING):
             effects.append(own.design_effect)
         return max(effects)
 
@@ -83,6 +90,9 @@ class Sharing:
             return surprise
         degrees = max(self.count - 2, 1)
         return degrees / 2 * math.log1p(2 * surprise / design_effect / degrees)
+
+    def _splits_no_group(self, mask: Array) -> bool:
+        return not np.bincount(self.groups, mask)[self.groups[~mask]].any()
 
     def _bands(self, strata: Array) -> Array:
         """The strata, joined until each has enough groups."""
@@ -106,15 +116,13 @@ class _GroupSums:
         self._products = dot(sums, sums) - float(squares.sum())  # of any two rows of one group
         self._products_variance = 2 * (dot(self._squares, self._squares) - dot(squares, squares))
 
-    @property
-    def share_something(self) -> bool:
+    def share_something(self, errors: float) -> bool:
         error = math.sqrt(max(self._products_variance, _TINY))
-        return self._products > _ERRORS_OF_SHARING * error
+        return self._products > errors * error
 
-    @property
-    def correlation(self) -> float:
-        """Of two rows of one group, or 0 if chance explains it."""
-        if not self.share_something:
+    def correlation(self, errors: float) -> float:
+        """Of two rows of one group, or 0 if it is not so many standard errors above that."""
+        if not self.share_something(errors):
             return 0.0
         return self._products / max(dot(self._rows - 1, self._squares), _TINY)
 
