@@ -65,9 +65,14 @@ def _add_arguments(command: ArgumentParser, usage: Usage) -> None:
     add = command.add_argument
     add("file", metavar="FILE", nargs=usage.file_count, help=usage.file_help)
     usage.add_options(command)
-    add("--unit", choices=("nats", "bits"), default="nats", help="of every loss (default: nats)")
+    add(
+        "--unit",
+        choices=("nats", "bits"),
+        default="nats",
+        help="the unit of every loss (default: nats)",
+    )
     if usage.name != "serve":
-        add("--json", action="store_true", help="print strict JSON")
+        add("--json", action="store_true", help="print the result as JSON")
     for group in usage.groups:
         group.add_to(command)
 

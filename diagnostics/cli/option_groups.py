@@ -56,15 +56,24 @@ def _numbers(text: str) -> list[float]:
 
 # The keywords of `read`. Every command that reads predictions takes them.
 READING = OptionGroup(
-    "reading, where the file leaves it open",
+    "how to read predictions (needed only where the file leaves it open)",
     {
-        "--label": {"metavar": "COL[,COL]", "help": "the true labels"},
-        "--scores": {"metavar": "COL[,COL]", "help": "the scores; FIRST..LAST and p_* work too"},
+        "--label": {
+            "metavar": "COL[,COL]",
+            "help": "the column of true labels, or one for each class",
+        },
+        "--scores": {
+            "metavar": "COL[,COL]",
+            "help": "the columns of the model's scores; FIRST..LAST and p_* work too",
+        },
         "--kind": {
             "choices": ("logits", "probabilities", "percentages"),
-            "help": "log-probabilities count as logits",
+            "help": "what the scores are; log-probabilities count as logits",
         },
-        "--losses": {"metavar": "COL", "help": "each row's loss or log-probability, if no scores"},
+        "--losses": {
+            "metavar": "COL",
+            "help": "the column of each row's loss or log-probability, in place of scores",
+        },
         "--loss-unit": {
             "choices": ("nats", "bits", "log10", "probability", "perplexity"),
             "help": "what the column of losses holds (default: nats)",
@@ -77,42 +86,56 @@ READING = OptionGroup(
             "metavar": "FILE",
             "help": "a tokenizer.json, vocab.json or vocab.txt; the labels are then token ids",
         },
-        "--class-axis": {"type": int, "metavar": "N", "help": "of an array of scores"},
-        "--positive": {"metavar": "CLASS", "help": "the class that a single score speaks for"},
+        "--class-axis": {
+            "type": int,
+            "metavar": "N",
+            "help": "the axis of an array of scores that holds the classes",
+        },
+        "--positive": {
+            "metavar": "CLASS",
+            "help": "the class whose probability a single score column gives",
+        },
         "--predicted": {
             "metavar": "COL",
-            "help": "the predicted label, if a single score belongs to it",
+            "help": "the column of predicted labels, if a single score is the confidence in those",
         },
         "--task": {
             "choices": ("multiclass", "multilabel"),
-            "help": "what several label columns mean",
+            "help": "whether several label columns are one choice among classes, or independent",
         },
         "--labels-file": {"metavar": "FILE", "help": "a second file with the labels"},
         "--id": {
             "metavar": "COL",
-            "help": "to join or pair on: one column, one for each file, or 'none'",
+            "help": "the column to join files or pair runs on; A,B for one each, 'none' for order",
         },
-        "--weight": {"metavar": "COL", "help": "sample weights, or 'none'"},
+        "--weight": {"metavar": "COL", "help": "the column of sample weights, or 'none'"},
         "--group": {
             "metavar": "COL",
-            "help": "rows that belong together, or 'none' (default: ids that repeat)",
+            "help": "the column that marks rows that belong together, such as a patient's, or "
+            "'none' (default: a column of ids that repeat)",
         },
         "--where": {
             "action": "append",
             "metavar": "COL=VALUE",
             "help": "keep only these rows; also !=, <, <=, > and >=",
         },
-        "--runs": {"metavar": "COL", "help": "a run for each of its values, or 'none' to pool"},
-        "--ignore-label": {"metavar": "LABEL", "help": "rows to leave out (default: -100)"},
+        "--runs": {
+            "metavar": "COL",
+            "help": "judge the rows of each value of this column separately; 'none' pools them",
+        },
+        "--ignore-label": {
+            "metavar": "LABEL",
+            "help": "leave out the rows with this label (default: -100)",
+        },
         "--normalize": {
             "action": "store_true",
             "help": "divide each row of probabilities by its sum",
         },
-        "--encoding": {"help": "of a text file, such as cp1252"},
-        "--sheet": {"help": "of an Excel workbook"},
+        "--encoding": {"help": "the encoding of a text file, such as cp1252"},
+        "--sheet": {"help": "the sheet of an Excel workbook"},
         "--model": {
             "metavar": "FILE",
-            "help": "a scikit-learn model (joblib, pickle or skops)",
+            "help": "score the features with this scikit-learn model (joblib, pickle or skops)",
         },
         "--trust-pickle": {
             "action": "store_true",
@@ -120,7 +143,7 @@ READING = OptionGroup(
         },
         "--fit": {
             "choices": ("logistic", "forest", "boosting", "mlp"),
-            "help": "score a stock model out of fold",
+            "help": "fit a stock model, and score each row with a copy that did not see it",
         },
         "--scheduler": {"metavar": "ADDRESS", "help": "score on this Dask cluster"},
     },
@@ -129,11 +152,14 @@ READING = OptionGroup(
 # The keywords of `read_curve`: those that it shares with `read`, and its own.
 READING_OF_BOTH = READING.only("--runs", "--encoding", "--sheet", "--trust-pickle")
 LOG_READING = OptionGroup(
-    "reading a training log, where it leaves it open",
+    "how to read a training log (needed only where the log leaves it open)",
     {
-        "--train": {"metavar": "NAME", "help": "the training loss, or 'none'"},
-        "--validation": {"metavar": "NAME", "help": "the validation loss, or 'none'"},
-        "--step": {"metavar": "NAME", "help": "the steps or epochs, or 'none' to count the points"},
+        "--train": {"metavar": "NAME", "help": "the name of the training loss, or 'none'"},
+        "--validation": {"metavar": "NAME", "help": "the name of the validation loss, or 'none'"},
+        "--step": {
+            "metavar": "NAME",
+            "help": "the name of the steps or epochs, or 'none' to count the points",
+        },
         "--run": {"metavar": "NAME", "help": "the one run to take, if it has several"},
     },
 )
@@ -142,14 +168,22 @@ LOG_READING = OptionGroup(
 LOG_CLASSES = OptionGroup(
     "the classes behind a training log",
     {
-        "--n-classes": {"type": int, "metavar": "K", "help": "or the size of the vocabulary"},
-        "--class-counts": {"type": _numbers, "metavar": "N,N", "help": "they give the prior"},
+        "--n-classes": {
+            "type": int,
+            "metavar": "K",
+            "help": "the number of classes, or the size of the vocabulary",
+        },
+        "--class-counts": {
+            "type": _numbers,
+            "metavar": "N,N",
+            "help": "the number of training rows in each class",
+        },
     },
 )
 
 # The keywords of `check_gates`, for the command check.
 GATES = OptionGroup(
-    "gates",
+    "gates, which must all hold (default: the loss or curve check finds no problem)",
     {
         "--max-loss": {"type": float, "metavar": "X", "help": "the loss is at most X"},
         "--init": {
@@ -166,25 +200,44 @@ GATES = OptionGroup(
 
 # The keywords of `expected_init_loss`, for the command init.
 CALCULATOR = OptionGroup(
-    "without a file",
+    "without a file, to work out what the first loss should be",
     {
-        "--n-classes": {"type": int, "metavar": "K", "help": "classes, or sigmoid outputs"},
+        "--n-classes": {
+            "type": int,
+            "metavar": "K",
+            "help": "the number of classes, or of sigmoid outputs",
+        },
         "--class-counts": {
             "type": _numbers,
             "metavar": "N,N",
-            "help": "for sigmoids: negatives,positives",
+            "help": "the number of rows in each class; for a sigmoid, negatives,positives",
         },
         "--loss": {"type": _printed_loss, "metavar": "X", "help": "the first loss that you saw"},
-        "--batch-size": {"type": int, "metavar": "B"},
+        "--batch-size": {"type": int, "metavar": "B", "help": "the number of rows in that loss"},
         "--logit-std": {"type": float, "metavar": "S", "help": "the logits' standard deviation"},
-        "--activation": {"choices": ("softmax", "sigmoid")},
+        "--activation": {
+            "choices": ("softmax", "sigmoid"),
+            "help": "one softmax (the default), or binary cross entropy on each output",
+        },
         "--reduction": {
             "choices": ("mean", "plain-mean", "sum"),
-            "help": "mean divides by the class weights, plain-mean by the rows",
+            "help": "mean (the default) divides by the class weights, plain-mean by the rows",
         },
-        "--label-smoothing": {"type": float, "metavar": "E"},
-        "--class-weights": {"type": _numbers, "metavar": "W,W"},
-        "--positive-weight": {"type": float, "metavar": "W"},
-        "--focal-gamma": {"type": float, "metavar": "G"},
+        "--label-smoothing": {
+            "type": float,
+            "metavar": "E",
+            "help": "the share of each label that is spread over the classes",
+        },
+        "--class-weights": {
+            "type": _numbers,
+            "metavar": "W,W",
+            "help": "each class's weight, under a softmax",
+        },
+        "--positive-weight": {
+            "type": float,
+            "metavar": "W",
+            "help": "a positive row's weight, under a sigmoid",
+        },
+        "--focal-gamma": {"type": float, "metavar": "G", "help": "the exponent of a focal loss"},
     },
 )

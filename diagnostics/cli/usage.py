@@ -14,7 +14,9 @@ from diagnostics.cli.option_groups import (
     OptionGroup,
 )
 
-_PREDICTIONS_OR_A_LOG = "predictions, a training log, or features with --model or --fit"
+_PREDICTIONS_OR_A_LOG = (
+    "a file of labels and scores, a training log, or features for --model or --fit"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,13 +28,13 @@ class Usage:
     examples: Sequence[str]
     add_options: Callable[[ArgumentParser], None]
     file_count: str | None = None  # as argparse's nargs: None is exactly one
-    file_help: str = "predictions, or features with --model or --fit"
+    file_help: str = "a file of labels and scores, or of labels and features for --model or --fit"
     groups: Sequence[OptionGroup] = (READING,)
 
 
 def _serve_options(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("--port", type=int, help="default: 8501, or the next free one")
+    add("--port", type=int, help="the port (default: 8501, or the next free one)")
     add("--address", default="127.0.0.1", help="where to listen (default: this machine only)")
     add(
         "--allow-host",
@@ -52,20 +54,24 @@ def _loss_options(command: ArgumentParser) -> None:
 
 def _calibration_options(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("--bins", type=int, default=15, help="for ECE (default: 15)")
+    add("--bins", type=int, default=15, help="bins of the diagram and the ECE (default: 15)")
     add(
         "--binning",
         choices=("width", "mass"),
         default="width",
-        help="bins of equal width or equal mass",
+        help="bins of equal width (the default), or with equally many rows",
     )
     add("--by-class", action="store_true", help="also rank the classes, worst calibrated first")
-    add("--target", metavar="CLASS", help="a class, a label or 'top'")
+    add(
+        "--target",
+        metavar="CLASS",
+        help="judge just this class or label, or 'top' for the predicted class",
+    )
     add("--recalibrated", metavar="FILE", help="write recalibrated predictions (.csv or .parquet)")
     add(
         "--method",
         choices=("temperature", "temperature_bias", "platt", "isotonic"),
-        help="for --recalibrated (default: the recommended one)",
+        help="how --recalibrated does it (default: the recommended method)",
     )
 
 
@@ -75,7 +81,7 @@ def _slices_options(command: ArgumentParser) -> None:
 
 def _labels_options(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("--top", type=int, metavar="N", help="list N of the ranking, not the flagged rows")
+    add("--top", type=int, metavar="N", help="list the first N suspects, however many are flagged")
     add("--rows", metavar="FILE", help="write the suspects (.csv or .parquet)")
 
 
@@ -85,12 +91,13 @@ def _compare_options(command: ArgumentParser) -> None:
     add(
         "--paired",
         action=BooleanOptionalAction,
-        help="insist on the same rows, or take the runs as separate samples",
+        help="refuse runs of different rows, or take any runs as separate samples",
     )
     add(
         "--checkpoints",
         action=BooleanOptionalAction,
-        help="the runs are one model in training (default: if named for epochs or steps)",
+        help="follow the runs as one model in training, or rank them as separate models "
+        "(default: follow them if they are named for epochs or steps)",
     )
     add(
         "--rows",
@@ -101,8 +108,19 @@ def _compare_options(command: ArgumentParser) -> None:
 
 def _report_options(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("-o", "--output", default="report.html", metavar="FILE", help="default: report.html")
-    add("--trained", action=BooleanOptionalAction, default=True, help="--no-trained: judge step 0")
+    add(
+        "-o",
+        "--output",
+        default="report.html",
+        metavar="FILE",
+        help="where to write the page (default: report.html)",
+    )
+    add(
+        "--trained",
+        action=BooleanOptionalAction,
+        default=True,
+        help="judge a trained model (the default), or the loss at init of an untrained one",
+    )
 
 
 USAGES = (
@@ -135,6 +153,7 @@ USAGES = (
         ],
         add_options=CALCULATOR.add_to,
         file_count="?",
+        file_help="labels and scores from before training, or features for --model or --fit",
     ),
     Usage(
         name="curve",
@@ -185,7 +204,7 @@ USAGES = (
     ),
     Usage(
         name="report",
-        about="write an HTML report",
+        about="run every check that applies, and write an HTML report",
         examples=["report predictions.csv -o report.html", "report metrics.csv --n-classes 10"],
         add_options=_report_options,
         file_help=_PREDICTIONS_OR_A_LOG,

@@ -34,8 +34,9 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Predictions(Run):
-    """Labels with a model's scores. Its arrays hold the N rows that count, and no others.
+    """A run in memory: labels with a model's scores. Make one with `read` or a `from_` method.
 
+    Its arrays, such as `labels` and `losses`, hold the N rows that count, and no others.
     A *position* indexes those arrays. `rows[position]` is that row's *number* in the source.
 
     >>> run = Predictions.from_probabilities([1, -100, 0], [0.9, 0.3, 0.5])

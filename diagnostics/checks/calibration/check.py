@@ -34,8 +34,9 @@ def check_calibration(
         target: whose probability to judge: a class, a label or "top". By default the verdict
             covers every class, and the figures describe the positive class, the top label or,
             for multilabel, the worst calibrated label. A language model is judged by its top label.
-        bins: how many the ECE and the diagram have. They never change the verdict.
-        binning: bins of equal "width", or of equal "mass".
+        bins: how many the diagram and the expected calibration error (ECE) have. They never change
+            the verdict.
+        binning: bins of equal "width", or of equal "mass", which is equally many rows.
         by_class: add the table of classes to the text and the JSON.
         unit: of every loss, "nats" or "bits".
 
