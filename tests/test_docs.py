@@ -9,11 +9,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 
 import diagnostics as dx
 from benchmarks import data
+from diagnostics.checks.several import several
+from diagnostics.cli.arguments import parser
+from diagnostics.cli.usage import USAGES
 from tests.helpers import pets, training_log
 
 ROOT = Path(__file__).parents[1]
@@ -62,21 +67,94 @@ def test_each_listed_layout_gives_its_truth_80_percent(write):
         ), header
 
 
-def test_every_json_key_is_in_the_reference():
-    reference, run = (ROOT / "docs" / "reference.md").read_text(), dx.read(pets(rows=50))
-    checks = (
-        dx.check_loss,
-        dx.check_init,
-        dx.check_calibration,
-        dx.find_slices,
-        dx.find_suspect_labels,
-        dx.check_gates,
-    )
-    results = [check(run) for check in checks] + [dx.compare(run, run), dx.expected_init_loss(3)]
-    results += [dx.compare_checkpoints([run, run]), dx.compare(run, run, paired=False)]
-    assert [
-        key for result in results for key in result.to_dict() if f"`{key}`" not in reference
-    ] == []
+def described(*headings):
+    """What the first cells of the reference's tables name, under the headings that start so."""
+    names = set()
+    for section in re.split(r"\n#+ ", (ROOT / "docs" / "reference.md").read_text("utf-8")):
+        if section.startswith(headings):
+            for first_cell in re.findall(r"^\| (`.+?) \| .{10,} \|$", section, re.MULTILINE):
+                names.update(re.findall(r"`([^` ]+)[^`]*`", first_cell))
+    return names
+
+
+# The keys inside these are data, such as the names of classes.
+MAPPINGS = {"class_mapping", "recalibrated_loss", "bias", "passed_over", "percentiles", "verdicts"}
+
+
+def keys_of(value, path=""):
+    """Every key in some JSON, the nested ones as `outer.inner`."""
+    if isinstance(value, list):
+        for item in value:
+            yield from keys_of(item, path)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield path + key
+            if key not in MAPPINGS:
+                yield from keys_of(item, f"{path}{key}.")
+
+
+def results_by_heading(random):
+    """Results with a fault each, so that their lists and objects are filled."""
+    from_logits = dx.Predictions.from_logits
+    labels, logits = data.calibrated(random, 2000, 3, 3)
+    north = np.arange(2000) < 600
+    runs = [from_logits(labels, scale * logits) for scale in (1, 2, 3)]
+    biased = from_logits(labels, logits + np.outer(north, [3, 0, 0]), extra={"north": north})
+    outcomes, log_odds = data.binary(random, 4000)
+    binary = [from_logits(outcomes, z) for z in (2 * log_odds + 2, log_odds**3)]
+    binary.append(dx.Predictions.from_probabilities(outcomes, expit(3 * log_odds).round(1)))
+    noise = random.normal(0, 0.1, logits.shape)
+    starts = [50 * noise, noise + np.array([4, 0, 0]), np.tile(noise, 4)]
+    features = 1000 * random.normal(size=logits.shape)
+    models = [MLPClassifier(), LogisticRegression()]
+    curve = dx.check_curve(dx.read_curve(training_log(overfits=True)), n_classes=10)
+    logged = f"{dx.check_loss(runs[0], unit='bits').loss:.6f}"
+    return {
+        "every result": [several([dx.check_loss(runs[0])])],
+        "`loss`": [dx.check_loss(runs[0], logged=logged)],
+        "`init FILE`": [dx.check_init(from_logits(labels, z)) for z in starts]
+        + [dx.check_model(model, features, labels) for model in models],
+        "`init` without": [dx.expected_init_loss(3)],
+        "`curve`": [curve],
+        "`calibration`": [dx.check_calibration(run, by_class=True) for run in [biased, *binary]],
+        "`slices`": [dx.find_slices(biased, by="north")],
+        "`labels`": [dx.find_suspect_labels(runs[0])],
+        "`compare`": [dx.compare(*runs[:2], paired=paired) for paired in (True, False)],
+        "a leaderboard": [dx.rank_runs(runs), dx.compare_checkpoints(runs)],
+        "`report`": [dx.diagnose(runs[0]), dx.check_gates(runs[0])],
+    }
+
+
+def test_the_reference_describes_every_json_key_and_no_other(random):
+    common = described("Keys of every result")
+    for heading, results in results_by_heading(random).items():
+        keys = {key for result in results for key in keys_of(result.to_dict())}
+        keys = {key for key in keys if not key.startswith("runs.")}  # whole results again
+        keys -= {f"logged.{key}" for key in common}
+        assert keys - common == described(f"Keys of {heading}") - common, heading
+
+
+def test_the_reference_describes_every_finding_code_and_no_other():
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "diagnostics").rglob("*.py"))
+    codes = re.findall(r'(?:FindingKind\(\s*|replace\(\w+, code=)"([a-z-]+)"', source)
+    assert set(codes) == described("Findings of")
+
+
+def test_the_reference_describes_every_option_and_no_other(capsys):
+    flags = set()
+    for usage in USAGES:
+        with pytest.raises(SystemExit):
+            parser().parse_args([usage.name, "--help"])
+        listed = re.findall(r"^  (-.+?)(?:  |$)", capsys.readouterr().out, re.MULTILINE)
+        flags.update(re.findall(r"(?<![\w-])-[a-z-]+", " ".join(listed)))
+    assert flags - {"-h", "--help"} == described("Options", "Reading options", "Gates")
+    assert {usage.name for usage in USAGES} == described("Command line")
+
+
+def test_the_reference_describes_every_public_name():
+    names = re.findall(r" as (\w+)", (ROOT / "diagnostics" / "__init__.pyi").read_text())
+    names += [f"Predictions.{name}" for name in vars(dx.Predictions) if name.startswith("from_")]
+    assert {f"dx.{name}" for name in names} - described("Python") == set()
 
 
 def anchors(page):

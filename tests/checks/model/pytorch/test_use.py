@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -39,13 +38,6 @@ def test_the_result_shows_everywhere_and_keeps_names_as_text(tmp_path):
     for page in (result._repr_html_(), (tmp_path / "model.html").read_text()):
         assert "Through the layers" in page
         assert "<img src=x>" not in page
-
-
-def test_every_json_key_is_in_the_reference():
-    reference = (Path(__file__).parents[4] / "docs" / "reference.md").read_text()
-    as_json = dx.check_model(saturated(), rows(), ids()).to_dict()
-    keys = [*as_json, *as_json["layers"][0], *as_json["findings"][0]]
-    assert [key for key in keys if f"`{key}`" not in reference] == []
 
 
 def returning(output):
