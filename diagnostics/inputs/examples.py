@@ -1,12 +1,10 @@
 """Example runs, computed on made-up customers and on the data that comes with scikit-learn."""
 
-import re
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -26,7 +24,8 @@ _FOLDS = 5
 _HIDDEN_UNITS = 128
 _BATCH = 64
 _CUSTOMERS = 12_000
-_TRUST_IN_OVERALL = 8  # a word's overall frequency counts as much as so many pairs of words
+_LONGEST_CONTEXT = 4  # letters
+_TRUST_IN_SHORTER = 4  # the guess from a shorter context counts as much as so many letters
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,30 +156,42 @@ def _training_log(*, training_rows: int, noise: float, epochs: int) -> pd.DataFr
 
 
 def _language_model() -> pd.DataFrame:
-    """A model that guesses each word from the one before, on paragraphs that it has not seen."""
+    """A model that guesses each letter from the last few, on paragraphs that it has not seen."""
     from sklearn import datasets
 
     names = ("iris", "wine", "digits", "breast_cancer", "diabetes", "linnerud")
     descriptions = [getattr(datasets, f"load_{name}")().DESCR for name in names]
     blocks = "\n\n".join(descriptions).split("\n\n")
     paragraphs = [" ".join(block.split()) for block in blocks if block[:1].isupper()]
-    documents = [re.findall(r" ?\w+| ?\S", paragraph) for paragraph in paragraphs]
-    known = {token for tokens in documents for token in tokens}
+    alphabet = sorted(set("".join(paragraphs)))
+    counts = [_counts_by_context(paragraph, alphabet) for paragraph in paragraphs]
+    of_all = _counts_by_context(" ".join(paragraphs), alphabet)
 
     rows = []
-    for held_out, tokens in enumerate(documents):
-        others = documents[:held_out] + documents[held_out + 1 :]
-        counts = Counter(chain(known, *others))
-        following: dict[str, Counter[str]] = defaultdict(Counter)
-        for before, token in chain(*map(pairwise, others)):
-            following[before][token] += 1
-        for position, (before, token) in enumerate(pairwise(["", *tokens])):
-            seen = following[before]
-            overall = counts[token] / counts.total()
-            p = (seen[token] + _TRUST_IN_OVERALL * overall) / (seen.total() + _TRUST_IN_OVERALL)
-            ((expected, _),) = (seen or counts).most_common(1)
-            rows.append((held_out, position, token, -np.log(p), expected))
+    for document, (paragraph, own) in enumerate(zip(paragraphs, counts, strict=True)):
+        for position, letter in enumerate(paragraph):
+            p = np.full(len(alphabet), 1 / len(alphabet))
+            for context in _contexts(paragraph, position):
+                seen = of_all[context] - own[context]
+                p = (seen + _TRUST_IN_SHORTER * p) / (seen.sum() + _TRUST_IN_SHORTER)
+            loss = -np.log(p[alphabet.index(letter)])
+            rows.append((document, position, letter, loss, alphabet[p.argmax()]))
     return pd.DataFrame(rows, columns=["document", "position", "token", "loss", "expected"])
+
+
+def _contexts(text: str, position: int) -> list[str]:
+    """The last few letters before a position, from none to the most."""
+    lengths = range(min(position, _LONGEST_CONTEXT) + 1)
+    return [text[position - length : position] for length in lengths]
+
+
+def _counts_by_context(text: str, alphabet: list[str]) -> dict[str, Array]:
+    """How often each letter follows each context."""
+    counts: dict[str, Array] = defaultdict(partial(np.zeros, len(alphabet)))
+    for position, letter in enumerate(text):
+        for context in _contexts(text, position):
+            counts[context][alphabet.index(letter)] += 1
+    return counts
 
 
 EXAMPLES = (

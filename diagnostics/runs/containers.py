@@ -66,6 +66,8 @@ def joined_batches(labels: Any, scores: Sequence[Any], axis: int | None) -> Join
     flat_labels = []
     moved = []
     for index, (batch, truth) in enumerate(zip(batches, truths, strict=True)):
+        if not (batch.size or truth.size):  # as where a filter has emptied it
+            continue
         batch, truth = classes_last(batch, truth, axis)
         rows = len(batch) if batch.ndim == 1 else batch[..., 0].size
         if truth.size not in (rows, batch.size):
@@ -75,6 +77,8 @@ def joined_batches(labels: Any, scores: Sequence[Any], axis: int | None) -> Join
             )
         flat_labels.append(truth.reshape(rows, -1))
         moved.append(batch)
+    if not moved:
+        raise InputError("The scores are empty. Pass an array with a row for each sample.")
     return _joined(np.concatenate(flat_labels), moved)
 
 

@@ -193,6 +193,15 @@ class Run(ABC):
         """As `add_up`, remembered."""
         return self._recall(summarise, arguments, lambda: self.add_up(summarise, *arguments))
 
+    def total_together(self, *summarisers: Callable[["Predictions"], Any]) -> None:
+        """Remember several totals, and `label_mass`, from one pass. A stream is then read once."""
+        missing = [
+            own for own in (_label_mass, *summarisers) if () not in self._memory.get(own, {})
+        ]
+        if missing:
+            for summarise, total in zip(missing, self.add_up(_each, missing), strict=True):
+                self._memory.setdefault(summarise, {})[()] = total
+
     @property
     def label_mass(self) -> Array:
         """The weight that the labels put on each class, of shape (classes,)."""
@@ -240,6 +249,10 @@ class Run(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.origin.name}: {self.origin.reading}>"
+
+
+def _each(part: "Predictions", summarisers: Sequence[Callable[..., Any]]) -> tuple[Any, ...]:
+    return tuple(summarise(part) for summarise in summarisers)
 
 
 def _label_mass(part: "Predictions") -> Array:

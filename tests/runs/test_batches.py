@@ -71,3 +71,8 @@ def test_the_users_groups_and_columns_come_first(random):
     assert groups(group="document") == 3
     assert groups(group=["a", "b", "a"]) == 2
     assert groups(group="document", extra={"document": list("aaaabbbb")}) == 2
+
+
+def test_an_empty_batch_is_passed_over(random):
+    labels, logits = batches(random, [(2, 3), (0, 3), (1, 2)])
+    assert places(dx.Predictions.from_logits(labels, logits)) == [[0, 1, 2], [0, 1, 2], [0, 1]]

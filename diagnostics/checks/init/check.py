@@ -35,6 +35,7 @@ from diagnostics.checks.init.trial import losses_after, right_bias
 from diagnostics.checks.result import RunResult
 from diagnostics.checks.unscored import or_unscored
 from diagnostics.maths.information import Unit, per_nat
+from diagnostics.maths.scores import CLIPPED_LOSS
 from diagnostics.runs.from_arrays import ArrayOptions, one_kind
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
@@ -223,7 +224,8 @@ def _findings_by_softmax(
 ) -> tuple[list[Finding], ...]:
     rebiased_losses = [math.nan] * len(softmaxes)
     if any(map(is_costly, softmaxes)):  # a healthy start is spared this pass
-        rebiased_losses = losses_after(right_bias(run, softmaxes), run).tolist()
+        change = right_bias(run, softmaxes)
+        rebiased_losses = losses_after(change, run, CLIPPED_LOSS).tolist()  # as the loss before
     pairs = zip(softmaxes, rebiased_losses, strict=True)
     return tuple(softmax_findings(run, softmax, loss, unit) for softmax, loss in pairs)
 

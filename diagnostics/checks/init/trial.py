@@ -1,5 +1,6 @@
 """Tries a change to the last layer on the user's own logits, to see the loss that it gives."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from diagnostics.checks.init.loss_setup import Activation
 from diagnostics.checks.init.statistics import SoftmaxStatistics
-from diagnostics.maths.arrays import Array, dot
+from diagnostics.maths.arrays import Array
+from diagnostics.maths.information import weigh
 from diagnostics.maths.links import log_odds
 from diagnostics.maths.losses import cell_losses, row_losses
 from diagnostics.maths.scores import CLIP, Scores
@@ -41,12 +43,15 @@ def _shift_to_sound_bias(softmax: SoftmaxStatistics) -> Array:
     return np.asarray(gaps - gaps.mean())
 
 
-def losses_after(change: Change, run: Run) -> Array:
-    """The mean loss in nats after the change: of the one softmax, or of each label."""
-    return np.asarray(run.total(_summed_losses_after, change) / run.census.weight)
+def losses_after(change: Change, run: Run, if_masked: float = math.inf) -> Array:
+    """The mean loss in nats after the change: of the one softmax, or of each label.
+
+    A row whose label is masked costs `if_masked`.
+    """
+    return np.asarray(run.total(_summed_losses_after, change, if_masked) / run.census.weight)
 
 
-def _summed_losses_after(part: Predictions, change: Change) -> Array:
+def _summed_losses_after(part: Predictions, change: Change, if_masked: float) -> Array:
     scores = part.scores
     shift = np.array(change.shift, np.float32)
 
@@ -62,7 +67,8 @@ def _summed_losses_after(part: Predictions, change: Change) -> Array:
             is_masked = z != scores.given(rows)
             changed[is_masked] = -np.inf  # a mask comes after the last layer, so it stays
         losses = row_losses(Scores(changed, "logits", scores.sigmoids), labels)
-        return np.array([dot(weights, losses)])
+        losses[np.isinf(losses)] = if_masked
+        return np.array([weigh(weights, losses).sum()])
 
     return scores.total(block)
 

@@ -73,6 +73,10 @@ def logged_among(runs: Several, logged: float | str) -> Several:
 
 def _of_predictions(run: Run, unit: Unit, trained: bool) -> LossResult:
     scale = per_nat(unit)
+    if trained and run.has_sequences and run.head.has_loss and not run.head.is_multilabel:
+        from diagnostics.checks.token_faults import signs_of_padding
+
+        run.total_together(loss_totals, *signs_of_padding(run.head))
     totals = run.total(loss_totals)
     evidence = Evidence(run, totals, unit)
     if not run.head.has_loss:

@@ -5,7 +5,12 @@ Both import this package only for sequences, or for a run that has a problem alr
 
 from diagnostics.checks.token_faults.copying import copies_input
 from diagnostics.checks.token_faults.dominant import dominant_output
-from diagnostics.checks.token_faults.padding import MAYBE_PADDING, PADDING, judge_padding
+from diagnostics.checks.token_faults.padding import (
+    MAYBE_PADDING,
+    PADDING,
+    judge_padding,
+    signs_of_padding,
+)
 from diagnostics.checks.token_faults.shift import LABELS_SHIFTED, labels_shifted
 
 __all__ = [
@@ -16,4 +21,5 @@ __all__ = [
     "dominant_output",
     "judge_padding",
     "labels_shifted",
+    "signs_of_padding",
 ]

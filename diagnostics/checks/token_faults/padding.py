@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from diagnostics.checks.findings import Finding, FindingKind, Remedy
 from diagnostics.checks.token_faults.end_runs import (
@@ -17,11 +18,12 @@ from diagnostics.checks.token_faults.end_runs import (
 )
 from diagnostics.checks.token_faults.subset import without
 from diagnostics.checks.token_faults.wording import amount, token_named
-from diagnostics.checks.token_faults.zeros import LEAST_SHARE, ignored_zeros, is_zero
+from diagnostics.checks.token_faults.zeros import LEAST_SHARE, ignored_zeros, is_zero, zeros_of
 from diagnostics.checks.variants import PADDING_COUNTED
 from diagnostics.errors import Message, Option
 from diagnostics.maths.information import Unit
 from diagnostics.runs.head import Head
+from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import LEAST_VOCABULARY, Run, remembered
 from diagnostics.text import counted, percent
 
@@ -52,6 +54,11 @@ class Padded(NamedTuple):
 
     finding: Finding | None
     rest: Run
+
+
+def signs_of_padding(head: Head) -> list[Callable[[Predictions], Any]]:
+    """The totals that `judge_padding` takes from every run of sequences."""
+    return [ends_of] if head.has_scores else [ends_of, zeros_of]
 
 
 def judge_padding(run: Run, unit: Unit) -> Padded:

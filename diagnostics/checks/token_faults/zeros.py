@@ -57,7 +57,7 @@ def is_zero(part: Predictions) -> Array:
 
 def ignored_zeros(run: Run) -> Zeros | None:
     """The zeros of a run of sequences, if they are too many and too regular to be real."""
-    zeros = run.total(_zeros)
+    zeros = run.total(zeros_of)
     if zeros.rows < _LEAST_ZEROS or zeros.share < LEAST_SHARE or zeros.ends is None:
         return None
     if zeros.others.rows < _LEAST_OTHERS or not zeros.others.loss > _LEAST_USUAL_LOSS:
@@ -70,7 +70,8 @@ def ignored_zeros(run: Run) -> Zeros | None:
     return None
 
 
-def _zeros(part: Predictions) -> Zeros:
+def zeros_of(part: Predictions) -> Zeros:
+    """The zeros of one part of a run."""
     is_other = ~is_zero(part)
     least = float(part.losses.min(where=is_other, initial=math.inf))
     return Zeros(

@@ -148,3 +148,15 @@ def test_tagged_words_are_the_text_and_give_no_bits_per_byte():
 
 def test_rows_that_stand_alone_have_no_sequences():
     assert dx.check_loss(dx.Predictions.from_logits([0, 1], np.eye(2))).sequences is None
+
+
+def test_the_loss_of_streamed_tokens_takes_one_pass(tmp_path, monkeypatch):
+    path = tmp_path / "tokens.parquet"
+    tokenized(stories(length=600), words, scale=0.3).to_parquet(path, row_group_size=700)
+    monkeypatch.setattr(limits, "STREAM_ABOVE_BYTES", 0)
+    run = dx.read(path)
+    passes = []
+    pieces = run.source.pieces
+    monkeypatch.setattr(run.source, "pieces", lambda: passes.append(1) or pieces())
+    assert dx.check_loss(run).bits_per_byte > 0
+    assert len(passes) == 1
