@@ -13,6 +13,7 @@ from diagnostics.maths.losses import cell_losses
 from diagnostics.runs.labels import IGNORED, LABELLED, UNLABELLED
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
+from diagnostics.tables import cells
 
 _AXIS_NAMES = {
     2: ("sample", "position"),
@@ -62,7 +63,7 @@ def _with_skipped_rows(part: Predictions, unit: Unit) -> pa.Table:
     ours = {"row": numbers, **dict(zip(figures.column_names, figures.columns, strict=True))}
     ours["skipped"] = reasons.take(which).take(_places_among(is_skipped))
     theirs = pa.table({}) if part.extra is None else part.extra
-    return _side_by_side(ours | _coordinates(part, numbers), theirs)
+    return _side_by_side(ours | _coordinates(part, numbers), _with_guesses_named(part, theirs))
 
 
 def _places_among(is_member: Array) -> pa.Array:
@@ -116,7 +117,19 @@ def with_users_columns(
 ) -> pa.Table:
     """Our columns, the rows' coordinates, and the user's columns, marked if their name is taken."""
     ours = ours | _coordinates(part, part.rows[ascending])
-    return _side_by_side(ours, part.users_columns(ascending), reserved)
+    theirs = _with_guesses_named(part, part.users_columns(ascending))
+    return _side_by_side(ours, theirs, reserved)
+
+
+def _with_guesses_named(run: Run, theirs: pa.Table) -> pa.Table:
+    """The model's best guesses are spelled as the labels are: " The" for "ĠThe"."""
+    name = run.origin.sequences.expected if run.origin.sequences else None
+    vocabulary = run.head.vocabulary
+    if vocabulary is None or name not in theirs.column_names:
+        return theirs
+    slots, guesses = cells.factorize(theirs[name])
+    named = pa.array(map(vocabulary.name_of, guesses), pa.string()).take(slots)
+    return theirs.set_column(theirs.column_names.index(name), name, named)
 
 
 def _side_by_side(

@@ -114,6 +114,7 @@ READING = OptionGroup(
             "help": "the column that marks rows that belong together, such as a patient's, or "
             "'none' (default: a column of ids that repeat)",
         },
+        "--mask": {"metavar": "COL", "help": "leave out the rows with 0 in it, or 'none'"},
         "--where": {
             "action": "append",
             "metavar": "COL=VALUE",

@@ -33,6 +33,7 @@ class Options:
     id: str | None = None
     weight: str | None = None
     group: str | None = None
+    mask: Names = None
     where: Where = None
     runs: Names = None
     ignore_label: Any = DEFAULT_IGNORE_LABEL

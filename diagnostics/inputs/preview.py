@@ -40,6 +40,7 @@ class Preview:
         label = "token" if plan.labels_are_tokens else "true label"
         columns_of: dict[str, Sequence[str | None]] = {
             "picks rows": [condition.column for condition in plan.where],
+            "mask": plan.masks,
             "group": [plan.origin.group],
             "document": [sequences.document],
             "position": [sequences.position],

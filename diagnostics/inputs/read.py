@@ -31,6 +31,7 @@ def read(
     id: str | None = None,
     weight: str | None = None,
     group: str | None = None,
+    mask: Names = None,
     where: Where = None,
     runs: Names = None,
     ignore_label: Any = DEFAULT_IGNORE_LABEL,
@@ -73,6 +74,7 @@ def read(
         weight: the column of sample weights, or "none".
         group: the column whose value is shared by rows that belong together, such as one
             patient's, or "none". By default it is a column of ids that repeat, or the sequence.
+        mask: a column with 0 in the rows that do not count, such as padding, or "none".
         where: keeps the rows that meet a condition such as "age>=65", a list of those, or a dict.
         runs: for `read_all`, the column with a run for each value; or "none" to pool all rows.
         ignore_label: rows with this label are left out.

@@ -22,6 +22,7 @@ from diagnostics.inputs.formats.reshaped import (
 from diagnostics.inputs.formats.source import Source
 from diagnostics.inputs.grouping import with_groups
 from diagnostics.inputs.log_guard import LogGuard
+from diagnostics.inputs.masking import with_masks
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.preview import Preview
 from diagnostics.inputs.roles.find import find_roles
@@ -118,7 +119,7 @@ class Reader:
     def _scan_of(self, source: Source) -> Scan:
         with in_file(self.name):
             self.preview = Preview.of(source.first_rows)
-            where = parse_conditions(self.options.where, self.preview.columns)
+            where = parse_conditions(self.options.where, self.preview.columns, self.options.token)
         return Scan(source, where, self.options.scheduler)
 
     @cached_property
@@ -249,6 +250,7 @@ class Reader:
             if isinstance(plan, LossPlan) and plan.labels:
                 values = self._scan.values_in(plan.labels[0], plan.where)
                 plan = plan.with_classes(values, self._survey)
+            plan = with_masks(plan, self._survey, self.source.first_rows)
             plan = with_groups(plan, self._scan, self._survey)
         return with_unlisted_rows(plan, self.source, self._survey)
 

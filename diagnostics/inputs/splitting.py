@@ -39,7 +39,7 @@ def split(scan: Scan, survey: Survey, plan: Plan, *, unasked: bool) -> list[Pick
 
 def run_name(pick: Pick) -> str:
     """Such as "split = test"."""
-    return ", ".join(f"{column} = {value.strip() or '(empty)'}" for column, _, value in pick)
+    return ", ".join(f"{own.column} = {own.value.strip() or '(empty)'}" for own in pick)
 
 
 def _picks(scan: Scan, columns: Sequence[str]) -> list[Pick]:

@@ -17,7 +17,7 @@ _SAFE_SIGMOID_LOGIT = 75.0
 _LEAST_SHARE = math.exp(-_SAFE_LOGIT)
 _LEAST_ODDS = 1e-26
 _MOST_ODDS = 1e26
-_LARGEST_LOGIT = 1e100  # only a model that diverged goes beyond it, and soon squares overflow
+LARGEST_LOGIT = 1e100  # only a model that diverged goes beyond it, and soon squares overflow
 
 _GLANCED_ROWS = 64
 _CELLS_WITH_INDICES = 2 * BLOCK_CELLS  # class indices need few temporaries, unlike shares
@@ -49,11 +49,11 @@ def _overflowed(logits: Array, losses: Array, sigmoids: bool) -> Array | None:
     """The rows whose logits are too large to work with. A softmax's very low ones are masks."""
     if sigmoids:
         sizes = abs(logits)
-    elif losses.min() > 0 and losses.max() < _LARGEST_LOGIT:  # such a row's loss is 0 or vast
+    elif losses.min() > 0 and losses.max() < LARGEST_LOGIT:  # such a row's loss is 0 or vast
         return None
     else:
         sizes = abs(row_max(logits))[:, None]
-    return np.asarray(((sizes > _LARGEST_LOGIT) & (sizes < np.inf)).any(axis=1))
+    return np.asarray(((sizes > LARGEST_LOGIT) & (sizes < np.inf)).any(axis=1))
 
 
 def _block_losses(block: Array, truth: Array, scores: Scores) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from diagnostics.errors import InputError, Option, RowError
 from diagnostics.maths.arrays import Array, first
+from diagnostics.maths.losses import LARGEST_LOGIT
 from diagnostics.runs.labels import IGNORED
 from diagnostics.runs.sequences import are_sequences
 from diagnostics.text import listing, quoted
@@ -59,6 +60,7 @@ class LossScale:
         if is_wrong.any():
             row = first(is_wrong)
             raise RowError(row, "losses", *self._why_wrong(float(values[row])))
+        losses[losses > LARGEST_LOGIT] = np.inf  # it stands for a probability of 0
         return np.abs(np.maximum(losses, 0, out=losses), out=losses)  # abs turns -0.0 into 0.0
 
     def _converted(self, values: Array) -> Array:

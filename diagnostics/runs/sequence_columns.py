@@ -16,7 +16,7 @@ from diagnostics.tables.sample import Sample
 from diagnostics.text import listing, quoted
 
 NO_COLUMN = ("", "none")
-_BY_DOCUMENT = Message("rows grouped by document (see ", Option("group"), ")")
+_BY_DOCUMENT = Message("rows grouped by document")
 
 
 class Stated(NamedTuple):
@@ -66,18 +66,14 @@ class Order(NamedTuple):
     def note(self) -> Message:
         """For the line that says how the table was read."""
         columns = self.columns
-        parts = ["one document"]
-        if columns.document is not None:
-            parts = [f"documents from {quoted(columns.document)}"]
+        order = "in the rows' order"
         if self.counted is None:
-            parts.append(f"positions from {quoted(columns.position)}")
-        else:
-            parts.append("rows in their order")
+            order = f"in the order of {quoted(columns.position)}"
         if columns.token is not None:
-            parts.append(f"text from {quoted(columns.token)}")
-        if columns.expected is not None:
-            parts.append(f"best guesses from {quoted(columns.expected)}")
-        return Message(", ".join(parts), " (see ", Option("document"), ")")
+            order += f", with the text of {quoted(columns.token)}"
+        if columns.document is None:
+            return Message(f"one document, {order} (to part it, set ", Option("document"), ")")
+        return Message(f"documents from {quoted(columns.document)}, {order}")
 
 
 def token_column(sample: Sample, stated: Stated, taken: Collection[str | None]) -> str | None:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from diagnostics.errors import InputError, Option, RowError
 from diagnostics.maths.arrays import Array, first
-from diagnostics.tables import cells
+from diagnostics.tables import cells, token_names
 from diagnostics.tables.numbers import numbers
 from diagnostics.tables.selection import resolve
 from diagnostics.tables.spelling import MISSING_WORDS, is_number, loose
@@ -31,6 +31,7 @@ class Condition(NamedTuple):
     column: str
     sign: str
     value: str
+    is_exact: bool = False  # for tokens, where " the" is neither "the" nor " The"
 
     def __str__(self) -> str:
         return f"{self.column} {self.sign} {quoted(self.value)}"
@@ -43,14 +44,33 @@ class Selected(NamedTuple):
     positions: Array
 
 
-def parse_conditions(where: Where, columns: Sequence[str]) -> tuple[Condition, ...]:
+def parse_conditions(
+    where: Where, columns: Sequence[str], token: str | None = None
+) -> tuple[Condition, ...]:
     """Conditions on these columns, from text such as "age>=65", a list of those, or a dict."""
     if isinstance(where, Mapping):
         typed = [Condition(column, "=", str(value)) for column, value in where.items()]
     else:
         texts = [where] if isinstance(where, str) else where or ()
         typed = [_parse(text, columns) for text in texts]
-    return tuple(c._replace(column=resolve(columns, c.column, "where")[0]) for c in typed)
+    return tuple(_on_its_column(condition, columns, token) for condition in typed)
+
+
+def _on_its_column(typed: Condition, columns: Sequence[str], token: str | None) -> Condition:
+    column = resolve(columns, typed.column, "where")[0]
+    if typed.sign not in _ORDER_TESTS and _holds_tokens(column, columns, token):
+        return Condition(column, typed.sign, typed.value, is_exact=True)
+    return Condition(column, typed.sign, typed.value.strip())
+
+
+def _holds_tokens(column: str, columns: Sequence[str], token: str | None) -> bool:
+    """A `word` may be any feature, unless a loss or a position stands beside it."""
+    if token is not None and loose(column) == loose(token):
+        return True
+    is_of_a_text = any(token_names.is_loss(n) or token_names.is_position(n) for n in columns)
+    if not (is_of_a_text and any(map(token_names.is_token, columns))):
+        return False
+    return token_names.is_token(column) or token_names.is_guess(column)
 
 
 def _parse(text: str, columns: Sequence[str]) -> Condition:
@@ -58,7 +78,10 @@ def _parse(text: str, columns: Sequence[str]) -> Condition:
     readings = []
     for sign in _SIGN.finditer(text):
         column = text[: sign.start()].strip()
-        readings.append(Condition(column, sign[0].replace("==", "="), text[sign.end() :].strip()))
+        value = text[sign.end() :]
+        if text[: sign.start()].endswith(" "):  # then one space after the sign is layout too
+            value = value.removeprefix(" ")
+        readings.append(Condition(column, sign[0].replace("==", "="), value))
     if not readings or not readings[0].column:
         raise InputError(
             f"{quoted(text)} is no condition. Write ",
@@ -76,11 +99,17 @@ def select_rows(table: pa.Table, conditions: Sequence[Condition]) -> Selected:
     return Selected(table.filter(keep), np.flatnonzero(keep))
 
 
+def are_zero(column: cells.Column) -> Array:
+    """Whether each cell is 0 or false, however that is spelled."""
+    return _meets(column, Condition("", "=", "0"))
+
+
 def _meets(column: cells.Column, condition: Condition) -> Array:
     if condition.sign in _ORDER_TESTS:
         return _in_order(column, condition)
     slots, values = cells.factorize(column)
-    equal = np.array([_key(value) == _key(condition.value) for value in values], bool)[slots]
+    key = str if condition.is_exact else _key
+    equal = np.array([key(value) == key(condition.value) for value in values], bool)[slots]
     return np.asarray(equal if condition.sign == "=" else ~equal)
 
 

@@ -12,6 +12,7 @@ FIELDS = {
     "document": "Document",
     "position": "Position in the document",
     "token": "Token",
+    "mask": "Leave out rows with 0 in",
     "classes": "Class of each score column",
     "positive": "Positive class",
     "predicted": "Predicted label that the score is for",

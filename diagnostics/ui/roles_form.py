@@ -86,6 +86,7 @@ def _draw_fields(file: File) -> dict[str, Any]:
         fields.one_of("position", [*file.columns, "none"])
     with right:
         fields.one_of("token", [*file.columns, "none"])
+        fields.one_of("mask", [*file.columns, "none"])
     return fields.answers
 
 

@@ -180,4 +180,7 @@ def _unpaired(gaps: Sequence[Gap]) -> Finding:
         message = f"Each run is set against {quoted(gaps[0].labels[0])}. {message}"
     elif gaps[0].overlap.extent == "none":
         message = f"{gaps[0].overlap.seen} {message}"
-    return UNPAIRED.found(message)
+    if gaps[0].first.head.vocabulary is None:
+        return UNPAIRED.found(message)
+    advice = "If their tokenizers differ, go by bits per byte: small tokens lower a loss per token."
+    return UNPAIRED.found(message, advice)

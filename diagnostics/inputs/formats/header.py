@@ -8,6 +8,7 @@ from diagnostics.errors import InputError
 from diagnostics.inputs.formats.text_rows import (
     TextRow,
     count_role_names,
+    has_numbers,
     is_numeric,
     reads_like_a_header,
     usual_width,
@@ -19,6 +20,9 @@ from diagnostics.text import counted
 ROWS_JUDGED = 100  # room for a long title, and for enough data below it
 _LATE_ROWS = 20  # the last of the judged rows show what the data is like
 _WHOLE = re.compile(r"\s*-?\d+(\.0)?\s*")  # as a class index is written
+_ONLY_A_UNIT = re.compile(r"-?|\(.*\)|\[.*\]")
+_USUAL_UNITS = frozenset({"nat", "nats"})
+_UNITS = _USUAL_UNITS | {"bit", "bits", "log10", "%"}
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ def find_header(rows: Sequence[TextRow]) -> Header:
     require_few_columns(max(map(len, rows)))
     body = _body(rows)
     above_data = _rows_above_data(rows, body)
+    if _ends_in_units(above_data, body):
+        return _with_units(_header_at(len(above_data) - 2, rows, body.width), above_data[-1])
     position = _header_position(above_data, body)
     if position is None:
         notes = (*_title_notes(len(above_data)), "no header")
@@ -106,6 +112,30 @@ def _header_at(position: int, rows: Sequence[TextRow], width: int) -> Header:
     while len(header) > width and not header[-1].strip():
         header.pop()
     return Header(column_names(header), position + 1, notes)
+
+
+def _ends_in_units(above_data: Sequence[TextRow], body: _Body) -> bool:
+    """Whether the last of these rows gives the units of a header just above it."""
+    if len(above_data) < 2 or not body.numeric_columns:
+        return False
+    header, units = above_data[-2:]
+    if len(header) != len(units) or has_numbers(units) or not _is_full_enough(header, body):
+        return False
+    has_a_unit = any(_unit(cell) in _UNITS for cell in units)
+    return has_a_unit or all(_ONLY_A_UNIT.fullmatch(cell.strip()) for cell in units)
+
+
+def _unit(cell: str) -> str:
+    return cell.strip(" ()[]").casefold()
+
+
+def _with_units(header: Header, units: TextRow) -> Header:
+    """A unit that changes what the numbers mean joins its column's name, where it is heeded."""
+    named = list(header.names)
+    for place, unit in enumerate(map(_unit, units[: len(named)])):
+        if unit in _UNITS - _USUAL_UNITS:
+            named[place] += f" ({unit})"
+    return Header(named, header.rows_above_data + 1, (*header.notes, "a row of units"))
 
 
 def _starts_with_row_names(data: Sequence[TextRow]) -> bool:

@@ -116,7 +116,15 @@ def is_log(table: pa.Table) -> bool:
     is_bare = len(header) in (1, 2) and len(numbers) == len(header) and all(is_known)
     if is_bare and len(header) == 2 and are_shuffled_ids(numbers[header[0]].values):
         return False  # the index of rows that were sorted by their loss
-    return is_bare and _falls_like_a_loss(numbers[header[-1]], is_named=has_loss)
+    if not is_bare or _may_be_sorted_rows(header[-1], numbers[header[-1]]):
+        return False
+    return _falls_like_a_loss(numbers[header[-1]], is_named=has_loss)
+
+
+def _may_be_sorted_rows(name: str, logged: Logged) -> bool:
+    """Losses that never rise may be samples' own, with the worst first."""
+    values = logged.values[np.isfinite(logged.values)]
+    return token_names.is_plain_loss(name) and bool((np.diff(values) <= 0).all())
 
 
 def _labels_and_scores(table: pa.Table, numbers: Numbers) -> tuple[str, str] | None:

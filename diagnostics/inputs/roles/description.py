@@ -31,7 +31,7 @@ def describe(plan: Plan, survey: Survey) -> Message:
 
 
 def weights_and_rows(weight: str | None, survey: Survey) -> list[str]:
-    """Which rows count how much, and the columns that look as if they should have a say."""
+    """Which rows count how much, and a column that looks as if it should have a say."""
     columns = survey.sample.columns
     notes: list[str] = []
     unused = [name for name in columns if names.words(name) in ({"weight"}, {"weights"})]
@@ -41,9 +41,6 @@ def weights_and_rows(weight: str | None, survey: Survey) -> list[str]:
         notes.append(Message(f"not weighted by {quoted(unused[0])} (see ", Option("weight"), ")"))
 
     notes += [f"only rows with {condition}" for condition in survey.where]
-    masks = [name for name in columns if "mask" in names.words(name)]
-    if masks and not survey.where:
-        notes.append(Message(f"not filtered by {quoted(masks[0])} (see ", Option("where"), ")"))
     return notes
 
 

@@ -87,6 +87,7 @@ class LossPlan(Plan):
         labels, status = loss_labels.without_labels(table.num_rows)
         if self.labels:
             labels, status = self._classes(table, self.labels[0])
+        status = self._masked(status, table)
         losses = self.loss_scale.in_nats(numbers(table[self.losses], self.losses), status >= 0)
         first_rows = None if self.order is None else self.order.first_rows
         status = without_first_tokens(status, losses, row_numbers, first_rows, self.origin.shape)

@@ -13,7 +13,7 @@ from diagnostics.inputs.roles.survey import Columns
 from diagnostics.maths.arrays import Array, renumbering
 from diagnostics.maths.probabilities import normalized
 from diagnostics.runs.head import Head
-from diagnostics.runs.labels import LABELLED, Encoded, LabelEncoder
+from diagnostics.runs.labels import IGNORED, LABELLED, Encoded, LabelEncoder
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Origin
 from diagnostics.runs.scoring import GivenRows
@@ -21,7 +21,7 @@ from diagnostics.runs.sequence_columns import Order
 from diagnostics.tables import cells, lists
 from diagnostics.tables.groups import group_hashes, group_numbers
 from diagnostics.tables.numbers import numbers
-from diagnostics.tables.where import Condition, Selected, select_rows
+from diagnostics.tables.where import Condition, Selected, are_zero, select_rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +36,7 @@ class Plan:
     sequence_length: int | None = None  # if each sequence of an array is a group
     labels_are_tokens: bool = False
     order: Order | None = None  # if a table's rows stand in sequences
+    masks: Columns = ()  # a row with a 0 in any of them is ignored
     where: Sequence[Condition] = ()
     sampled: Array | None = None  # the only rows that have scores, all of which meet `where`
     scale: Scale = "plain"
@@ -94,10 +95,16 @@ class Plan:
             scores = normalized(scores, self.head.kind)
         labels, status = self._labels(table)
         weights, extra = self._beside(table)
-        given = GivenRows(labels, status, scores, weights=weights, extra=extra)
+        given = GivenRows(labels, self._masked(status, table), scores, weights=weights, extra=extra)
         if self.predicted is None:
             return given
         return self._of_predicted(given, self._classes(table, self.predicted))
+
+    def _masked(self, status: Array, table: pa.Table) -> Array:
+        """The rows' statuses, with those ignored that a mask leaves out."""
+        for name in self.masks:
+            status = np.where(are_zero(table[name]), np.int8(IGNORED), status)
+        return status
 
     def _beside(self, table: pa.Table) -> tuple[Array | None, pa.Table]:
         """The weights, and the user's other columns."""

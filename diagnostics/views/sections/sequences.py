@@ -70,7 +70,7 @@ def _positions_chart(table: pd.DataFrame, breakdown: Breakdown) -> Chart:
     x = alt.X("middle:Q", title="Position", axis=alt.Axis(tickMinStep=1, grid=False, format=",d"))
     if frame.middle.max() > _LONGEST_PLAIN_AXIS:
         ticks = [tick for tick in _TICKS if tick <= frame.middle.max()]
-        axis = alt.Axis(values=ticks, format="~s", grid=False, labelOverlap=True)
+        axis = alt.Axis(values=ticks, format=",d", grid=False, labelOverlap=True)
         scale = alt.Scale(type="symlog", nice=False)
         x = alt.X("middle:Q", title="Position (log scale)", scale=scale, axis=axis)
     y = alt.Y("loss:Q", title=f"Mean loss ({breakdown.unit})", axis=alt.Axis(tickCount=4))
