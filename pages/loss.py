@@ -108,7 +108,8 @@ def worst_rows(result: LossResult) -> None:
     chosen_losses.clear_button(run)
     if not worst.matched:
         return
-    select = f"rows {run.id} {chosen}" if run.head.has_scores else None
+    can_show_a_row = run.head.has_scores or run.has_sequences
+    select = f"rows {run.id} {chosen}" if can_show_a_row else None
     ticked = show.table(Table(worst.table), "worst rows", select=select, downloadable=False)
     if result.sequences:
         row_in_its_text(result.sequences, int(worst.table.row[ticked[0]]) if ticked else None)

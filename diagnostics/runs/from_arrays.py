@@ -184,9 +184,15 @@ def _flat_labels(labels: Array, scores: Array) -> Array:
         return labels.reshape(-1, width)
     if labels.shape in (row_shape, (*row_shape, 1), (scores.size // width,)):
         return labels.reshape(-1)
+    shapes = f"The labels have shape {labels.shape} and the scores {scores.shape}. "
+    if labels.ndim == len(row_shape) == 2 and len(labels) == len(scores):
+        is_off_by_one = abs(labels.shape[1] - row_shape[1]) == 1
+        if is_off_by_one:
+            shift = "For a model of the next token, give both labels[:, 1:] and logits[:, :-1]."
+            raise InputError(shapes, "Just one of them seems to be shifted. ", shift)
     raise InputError(
-        f"The labels have shape {labels.shape} and the scores {scores.shape}. Give one label "
-        "for each row of scores, and say where the classes are with ",
+        shapes,
+        "Give one label for each row of scores, and say where the classes are with ",
         Option("class_axis"),
         ".",
     )

@@ -9,6 +9,7 @@ from benchmarks import browser
 from tests.helpers import stories, tokenized, words
 
 MARKUP = '<img src=x onerror="alert(1)"> **bold** &amp;\n\t\x1b[31m </div>$x$'
+FIRST_TICK_BOX = {"x": 16, "y": 52}
 HOVER = "element => getComputedStyle(element, '::after').content"
 
 
@@ -43,6 +44,17 @@ def test_documents_are_read_worst_first_and_a_long_one_opens(chromium, url, tmp_
     assert page.locator(".dx-text").text_content().replace("↵", "") == texts["<i>long</i>"]
     browser.choose(page, "Close")
     expect(names).to_have_text(worst_first[:5])
+
+
+def test_a_ticked_row_is_shown_in_its_text_without_scores(chromium, url, tmp_path):
+    page = upload(chromium, url, tmp_path, tokens=tokenized(stories(), words))
+    browser.go(page, "Loss")
+    passages = page.locator(".dx-passage")
+    expect(passages).to_have_count(5)
+    grid = page.get_by_test_id("stDataFrame").locator("visible=true").first
+    grid.hover(position=FIRST_TICK_BOX)
+    grid.click(position=FIRST_TICK_BOX, delay=100)
+    expect(passages).to_have_count(6, timeout=30_000)
 
 
 def test_compare_colours_the_text_for_the_better_run(chromium, url, tmp_path):

@@ -211,9 +211,12 @@ def _finding(run: Run, runs: EndRuns, totals: RunTotals, unit: Unit) -> Finding:
             f"{amount(with_end_tokens, unit)}.",
         )
     kept = ", but with each document's end token," if runs.keeps_first else ""
+    rough = ""
+    if totals.inside_repeats:  # as the tag 'O' does
+        rough = " That figure is rough: real rows of that label next to the padding go with it."
     return PADDING.found(
         f"{_seen(run, runs, totals, unit)} Without that padding{kept} the loss is "
-        f"{amount(loss, unit)}.",
+        f"{amount(loss, unit)}.{rough}",
         advice,
         remedy=Remedy(_REMEDY, loss),
     )

@@ -111,11 +111,12 @@ def _classes_panel(result: Comparison) -> Panel:
         caption += (
             f" These are the {_CLASSES_AT_EACH_END} at each end, of {len(result.by_class):,}."
         )
+    noun = "token" if result.runs[0].head.vocabulary else "class"
     return Panel(
-        "Change by token" if result.runs[0].head.vocabulary else "Change by class",
+        f"Change by {noun}",
         caption,
         charts=[lambda: compare_charts.class_changes(_extreme_classes(result), result.unit)],
-        table=lambda: Table(_extreme_classes(result)),
+        table=lambda: Table(_extreme_classes(result).rename(columns={"class": noun})),
         wide=True,
     )
 

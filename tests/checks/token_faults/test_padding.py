@@ -154,6 +154,22 @@ def test_the_commonest_tag_and_a_background_are_no_padding(random):
         assert codes(dx.check_loss(run)) == []
 
 
+def test_padding_with_a_real_tag_gets_only_a_rough_figure(random):
+    tags = np.where(random.random((30, 40)) < 0.4, 0, random.integers(1, 9, (30, 40)))
+    is_padding = np.arange(40) > random.integers(10, 30, (30, 1))
+    logits = knowing(random, np.where(is_padding, 1, tags), 9)
+    (finding,) = dx.check_loss(from_logits(np.where(is_padding, 0, tags), logits)).findings
+    assert "That figure is rough" in finding.message
+    (finding,) = dx.check_loss(from_logits(*shifted()[:2])).findings
+    assert "rough" not in finding.message
+
+
+def test_labels_one_longer_than_the_logits_are_told_of_the_shift():
+    ids, z, _ = padded(length=36)
+    with pytest.raises(dx.InputError, match="Just one of them seems to be shifted"):
+        from_logits(ids, z[:, :-1])
+
+
 def test_silence_at_the_end_gets_a_question_unless_its_name_tells(random):
     labels = 1 + lasting(random, 3, 0.85)
     labels[np.arange(60) > random.integers(30, 55, (20, 1))] = 0
