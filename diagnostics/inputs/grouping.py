@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from diagnostics.errors import InputError, Message, Option
+from diagnostics.errors import InputError, Option
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
@@ -21,8 +21,7 @@ def with_groups(plan: Plan, scan: Scan, survey: Survey) -> Plan:
         note = BY_SEQUENCE
     if not note:
         return plan
-    reading = Message.joining("; ", [plan.origin.reading, note])
-    origin = replace(plan.origin, reading=reading, group=name)
+    origin = replace(plan.origin.noting(note), group=name)
     return replace(plan, origin=origin, sequence_length=length)
 
 

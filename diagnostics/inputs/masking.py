@@ -9,9 +9,9 @@ import pyarrow as pa
 from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
-from diagnostics.runs.sequence_columns import NO_COLUMN
 from diagnostics.runs.sequences import are_sequences
 from diagnostics.tables import cells, names
+from diagnostics.tables.selection import NO_COLUMN
 from diagnostics.tables.where import are_zero
 from diagnostics.text import listing, quoted
 
@@ -27,8 +27,7 @@ _SAYS_NO_MORE = names.word_set("token tokens shift shifted key is")
 
 def with_masks(plan: Plan, survey: Survey, rows: pa.Table) -> Plan:
     """The plan with its masks, and a note in its reading. `rows` are the source's first."""
-    given = survey.options.mask
-    if given is not None and given in NO_COLUMN:
+    if survey.options.mask in NO_COLUMN:
         return plan
     named = _named_like_masks(plan, survey)
     masks = _given(plan, survey) or _found(named, plan, survey, rows)
@@ -40,8 +39,7 @@ def with_masks(plan: Plan, survey: Survey, rows: pa.Table) -> Plan:
         note = Message(f"not filtered by {quoted(named[0])} (see ", Option("mask"), ")")
     else:
         return plan
-    reading = Message.joining("; ", [plan.origin.reading, note])
-    return replace(plan, masks=tuple(masks), origin=replace(plan.origin, reading=reading))
+    return replace(plan, masks=tuple(masks), origin=plan.origin.noting(note))
 
 
 def _given(plan: Plan, survey: Survey) -> list[str]:

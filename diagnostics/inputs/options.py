@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from diagnostics.errors import InputError, Option
 from diagnostics.runs.from_arrays import DEFAULT_IGNORE_LABEL
 from diagnostics.runs.sequence_columns import Stated
 from diagnostics.tables.selection import Names
 from diagnostics.tables.where import Where
 
 StatedKind = Literal["logits", "probabilities", "percentages"]
+
+_TAKING_LISTS = ("label", "scores", "losses", "classes", "vocabulary", "mask", "runs")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +49,16 @@ class Options:
     at_start: bool = False
     scheduler: str | None = None
     name: str | None = None
+
+    def __post_init__(self) -> None:
+        for option in _TAKING_LISTS:
+            given = getattr(self, option)
+            if hasattr(given, "tolist"):  # such as a frame's columns, or a model's classes_
+                object.__setattr__(self, option, given.tolist())
+        for option in ("weight", "group"):  # the constructors for arrays take values
+            if getattr(getattr(self, option), "ndim", 0):
+                problem = " takes a column's name, and not its values. Add them to the table."
+                raise InputError(Option(option), problem)
 
     @property
     def uses_a_model(self) -> bool:

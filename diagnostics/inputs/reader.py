@@ -224,7 +224,7 @@ class Reader:
             raise
         if not plan.head.has_loss:
             why = Message(plan.origin.why_no_loss, losses_instead(survey))
-            plan = plan.with_origin(replace(plan.origin, why_no_loss=why))
+            plan = replace(plan, origin=replace(plan.origin, why_no_loss=why))
         return plan
 
     def _for_one_run(self, plan: Plan, model: str, pick: Pick) -> Plan:
@@ -236,9 +236,8 @@ class Reader:
         ]
         notes = [*self.source.notes, *self._unread.notes]
         origin = replace(
-            plan.origin,
+            plan.origin.noting(*picked, *notes),
             name=", ".join(filter(None, [model, run_name(pick)])) or self.name,
-            reading=Message.joining("; ", [plan.origin.reading, *picked, *notes]),
             paths=tuple(path.expanduser().resolve() for path in paths),
             shape=self.source.shape,
         )

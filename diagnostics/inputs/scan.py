@@ -1,19 +1,15 @@
 """Looks at all rows of a source, before there is a plan: in memory, or a piece at a time."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice, starmap
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from diagnostics import limits
-from diagnostics.errors import InputError, Message, Option
-from diagnostics.inputs.formats.source import Piece, Source
+from diagnostics.errors import InputError, Option
+from diagnostics.inputs.formats.source import Piece, Source, require_rows
 from diagnostics.inputs.roles.survey import Counted
 from diagnostics.inputs.stream import Mapper, over_pieces
 from diagnostics.maths.arrays import Array, renumbering
@@ -21,6 +17,7 @@ from diagnostics.maths.sums import merged
 from diagnostics.progress import report
 from diagnostics.tables import cells
 from diagnostics.tables.sample import sampled
+from diagnostics.tables.value_counts import ValueCounts
 from diagnostics.tables.where import Condition, select_rows
 from diagnostics.text import listing, quoted
 
@@ -57,10 +54,8 @@ class Scan:
     def sample(self) -> pa.Table:
         """Chosen rows from all over the source."""
         samples = _joined(map(sampled, self._spread_out(self.where)))
-        if samples.num_rows:
-            return samples
-        if not self.where:
-            raise InputError("It is empty: there are no rows of data.")
+        if samples.num_rows or not self.where:
+            return require_rows(samples)
         column = self.where[0].column
         values = cells.factorize(self.source.first_rows[column]).values
         raise InputError(
@@ -80,15 +75,14 @@ class Scan:
             self.encode(new[0])  # the labels; any other column may stay in the row tables
             counts = self.add_up(partial(_count_values, new), new)
             for name, own in zip(new, counts, strict=True):
-                self._counted[name] = sorted(own, key=lambda value: (-own[value], value))
+                self._counted[name] = own.commonest_first()
         return self._counted
 
     def values_in(self, column: str, where: Sequence[Condition]) -> list[str]:
         """As `all_values`, for one column of the rows that meet `where`."""
         self.encode(column)
-        counts = self.add_up_numbered(partial(_ValueCounts.of, column), [column], where).table
-        counts = counts.sort_by([("rows", "descending"), ("value", "ascending")])
-        return list(counts["value"].to_pylist())
+        count = partial(_without_numbers, partial(_count_values, [column]))
+        return self.add_up_numbered(count, [column], where)[0].commonest_first()
 
     def encode(self, column: str) -> None:
         """Hash a column's cells once, where they will be looked up again and again."""
@@ -136,35 +130,6 @@ class Scan:
                 report("Looking at the columns", piece.done)
 
 
-@dataclass(frozen=True)
-class _ValueCounts:
-    """How many `rows` hold each `value`. In Arrow, as a text has many thousands."""
-
-    table: pa.Table
-
-    @classmethod
-    def of(cls, column: str, table: pa.Table, _numbers: Array) -> "_ValueCounts":
-        counted = pc.value_counts(cells.dictionary_encoded(table[column]))
-        values = cells.as_text(counted.field("values").dictionary_decode()).cast(pa.large_string())
-        return cls._summed(
-            pa.table({"value": values.fill_null(""), "rows": counted.field("counts")})
-        )
-
-    @classmethod
-    def _summed(cls, table: pa.Table) -> "_ValueCounts":
-        sums = table.group_by("value", use_threads=False).aggregate([("rows", "sum")])
-        _require_few_labels(sums.num_rows)
-        return cls(pa.table({"value": sums["value"], "rows": sums["rows_sum"]}))
-
-    def __add__(self, other: "_ValueCounts") -> "_ValueCounts":
-        return self._summed(pa.concat_tables([self.table, other.table]))
-
-
-def _require_few_labels(count: int) -> None:
-    remedy = Message("Check ", Option("label"), ".")
-    limits.require_at_most(count, limits.MAX_CLASSES, "distinct labels", remedy)
-
-
 def _with_conditions(columns: Sequence[str], where: Sequence[Condition]) -> list[str]:
     return list(dict.fromkeys([*columns, *(condition.column for condition in where)]))
 
@@ -194,14 +159,5 @@ def _without_numbers(work: Callable[[pa.Table], T], table: pa.Table, _numbers: A
     return work(table)
 
 
-def _count_values(columns: Sequence[str], table: pa.Table) -> tuple[Counter[str], ...]:
-    counters = []
-    for column in columns:
-        distinct = cells.factorize(table[column])
-        _require_few_labels(len(distinct.values))
-        counter = Counter[str]()
-        for value, rows in zip(distinct.values, distinct.counts().tolist(), strict=True):
-            if rows:
-                counter[value] += rows
-        counters.append(counter)
-    return tuple(counters)
+def _count_values(columns: Sequence[str], table: pa.Table) -> tuple[ValueCounts, ...]:
+    return tuple(ValueCounts.of(table[column]) for column in columns)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-from diagnostics.errors import Message
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
@@ -43,6 +42,5 @@ def with_sequences(plan: Plan, scan: Scan, survey: Survey) -> Plan:
     order = checked_order(readings_of(plan, survey), stretches_of, header, _known(plan, survey))
     if order is None:
         return plan
-    reading = Message.joining("; ", [plan.origin.reading, order.note])
-    origin = replace(plan.origin, reading=reading, sequences=order.columns)
+    origin = replace(plan.origin.noting(order.note), sequences=order.columns)
     return replace(plan, origin=origin, order=order)

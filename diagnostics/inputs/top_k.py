@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from diagnostics.errors import AmbiguousInputError, InputError, Message, Place
+from diagnostics.errors import AmbiguousInputError, InputError, Place
 from diagnostics.inputs.formats.reshaped import with_shortlist_spread
 from diagnostics.inputs.formats.source import Source
 from diagnostics.inputs.layouts.listed import Listed
@@ -44,9 +44,8 @@ def with_unlisted_rows(plan: Plan, source: Source, survey: Survey) -> Plan:
     if plan.head.has_loss:  # taken for two classes, though the lists name more
         raise InputError(coverage.why_no_loss(), place=Place(source.name))
     note = f"the true class is not listed in {counted(coverage.unlisted, 'row')}"
-    reading = Message.joining("; ", [plan.origin.reading, note])
-    origin = replace(plan.origin, reading=reading, why_no_loss=coverage.why_no_loss())
-    return plan.with_origin(origin)
+    origin = replace(plan.origin.noting(note), why_no_loss=coverage.why_no_loss())
+    return replace(plan, origin=origin)
 
 
 def _shortlist(source: Source, scores: Sequence[str]) -> Listed | None:

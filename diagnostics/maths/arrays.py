@@ -67,6 +67,11 @@ def as_floats(values: Any, name: str) -> Array:
         raise InputError(f"The {name} must be numbers: {error}.") from error
 
 
+def has_fractions(values: Array) -> bool:
+    """Whether some of the finite values are not whole."""
+    return bool((values[np.isfinite(values)] % 1).any())
+
+
 def row_sums(block: Array) -> Array:
     """The sum of each row: (rows, columns) to (rows,)."""
     width = block.shape[1]

@@ -1,5 +1,6 @@
 """What the frame beside some arrays says of their rows: their order in texts, and their groups."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple, TypedDict
 
@@ -50,6 +51,13 @@ class Beside(NamedTuple):
         """For the line that says how the arrays were read."""
         notes = [self.order.note if self.order else "", self.groups.note]
         return list(filter(None, notes))
+
+
+def require_known(options: Mapping[str, Any], known: type) -> None:
+    """Refuse a keyword that this TypedDict lacks, as Python does for a plain signature."""
+    unknown = options.keys() - known.__annotations__.keys()
+    if unknown:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
 
 
 def stated_in(options: RowOptions) -> Stated:

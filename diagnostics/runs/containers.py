@@ -8,7 +8,7 @@ import pandas as pd
 
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, as_array
-from diagnostics.runs.axes import class_axis, classes_last
+from diagnostics.runs.axes import LAST, class_axis, classes_last
 from diagnostics.tables.names import is_counting
 from diagnostics.tables.spelling import tidy
 
@@ -53,7 +53,8 @@ def joined_batches(labels: Any, scores: Sequence[Any], axis: int | None) -> Join
     """The rows of batches that may be uneven. The labels may be joined already."""
     batches = [as_array(batch, "scores") for batch in scores]
     if not _come_in_batches(labels, len(batches)):
-        return _joined(labels, [np.moveaxis(batch, axis or -1, -1) for batch in batches])
+        axis = LAST if axis is None else axis
+        return _joined(labels, [np.moveaxis(batch, axis, LAST) for batch in batches])
     if len(labels) != len(batches):
         raise InputError(
             f"There are {len(labels):,} batches of labels, and {len(batches):,} of scores."

@@ -15,7 +15,7 @@ from diagnostics.maths.probabilities import normalized
 from diagnostics.maths.scores import Kind, Scores, Seal
 from diagnostics.runs import meaning
 from diagnostics.runs.axes import LAST, class_axis, classes_last
-from diagnostics.runs.beside import RowOptions, read_beside, stated_in, with_places
+from diagnostics.runs.beside import RowOptions, read_beside, require_known, stated_in, with_places
 from diagnostics.runs.containers import (
     are_batches_of_sequences,
     are_uneven_batches,
@@ -65,9 +65,7 @@ class Interpreted(NamedTuple):
 
 def interpret(labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> Interpreted:
     """Settle what the arrays mean, and encode the labels. The result may share their memory."""
-    unknown = options.keys() - ArrayOptions.__annotations__.keys()
-    if unknown:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    require_known(options, ArrayOptions)
     scores = scores_inside(scores)
     weights = joined_values(options.get("weights"), "weights")
     extra = options.get("extra")
@@ -234,8 +232,7 @@ def _encode_column(
     values = _some_fractions(labels)
     if not meaning.are_soft(values, columns, choices):
         distinct = _factorize(labels)
-        commonest = np.argsort(-distinct.counts(), kind="stable")
-        values = [distinct.values[slot] for slot in commonest]
+        values = distinct.commonest_first()
     settled = meaning.of_label_column(name, values, columns, choices)
     if settled.encoder.form == "share":
         return settled, settled.encoder.from_numbers(as_floats(labels, "labels")[:, None])

@@ -8,7 +8,14 @@ import pyarrow as pa
 from diagnostics.errors import InputError, Message
 from diagnostics.maths.arrays import Array, as_floats, first
 from diagnostics.runs import loss_labels
-from diagnostics.runs.beside import RowOptions, read_beside, stated_in, with_column, with_places
+from diagnostics.runs.beside import (
+    RowOptions,
+    read_beside,
+    require_known,
+    stated_in,
+    with_column,
+    with_places,
+)
 from diagnostics.runs.containers import require_one_order
 from diagnostics.runs.documents import Flat, flat, groups_by_row
 from diagnostics.runs.from_arrays import Interpreted, choices_in, extra_table, flat_weights
@@ -36,12 +43,11 @@ class LossOptions(RowOptions, total=False):
 
 def interpret_losses(losses: Any, labels: Any, options: LossOptions) -> Interpreted:
     """Settle what the losses mean, and encode the labels if there are any."""
-    unknown = options.keys() - LossOptions.__annotations__.keys()
-    if unknown:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    require_known(options, LossOptions)
     beside = {name: options.get(name) for name in ("tokens", "weights", "extra", "group")}
     require_one_order({"losses": losses, "labels": labels, **beside})
     rows = _Rows(losses, labels, options)
+    weights = flat_weights(rows.fitted(options.get("weights"), "weights"), len(rows.values))
     choices = choices_in(options)
     encoder, encoded = _encode(rows, choices)
 
@@ -69,7 +75,7 @@ def interpret_losses(losses: Any, labels: Any, options: LossOptions) -> Interpre
         status=status,
         scores=no_scores(len(nats)),
         losses=nats,
-        weights=flat_weights(rows.fitted(options.get("weights"), "weights"), len(nats)),
+        weights=weights,
         groups=found.groups.numbers,
         extra=found.extra,
     )
@@ -192,8 +198,7 @@ def _encode(rows: _Rows, choices: Choices) -> tuple[LabelEncoder, Encoded]:
         loss_labels.require_none_named(choices)
         return loss_labels.NO_LABELS, loss_labels.without_labels(len(rows.values))
     distinct = cells.factorize(rows.labels)
-    values = [distinct.values[slot] for slot in np.argsort(-distinct.counts(), kind="stable")]
-    values = list(dict.fromkeys(values))  # an empty cell and an empty text are alike
+    values = list(dict.fromkeys(distinct.commonest_first()))  # a gap and "" are both ""
     if rows.are_exact and cells.is_text(rows.labels):
         encoder = loss_labels.of_tokens(values, choices.vocabulary)
     else:

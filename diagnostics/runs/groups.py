@@ -12,10 +12,8 @@ from diagnostics.runs.containers import joined_values
 from diagnostics.tables.cells import Column
 from diagnostics.tables.frames import values_as_arrow
 from diagnostics.tables.groups import group_numbers, likely_groups
-from diagnostics.tables.selection import resolve
+from diagnostics.tables.selection import NO_COLUMN, resolve_one
 from diagnostics.text import listing, quoted
-
-NO_GROUPS = ("", "none")
 
 
 class Grouping(NamedTuple):
@@ -38,13 +36,11 @@ BY_SEQUENCE = Message("rows grouped by sequence (see ", Option("group"), ")")
 
 def group_column(given: str | None, table: pa.Table, labels: Column | None) -> GroupColumn:
     """The column that the user named, or else the likeliest. `labels` has a cell for each row."""
-    if given in NO_GROUPS:
+    if given in NO_COLUMN:
         return GroupColumn()
     if given is not None:
-        named = resolve(table.column_names, given, "group")
-        if len(named) > 1:
-            raise InputError(Option("group"), f" takes one column, not {listing(named)}.")
-        return GroupColumn(named[0], f"rows grouped by {quoted(named[0])}")
+        name = resolve_one(table.column_names, given, "group")
+        return GroupColumn(name, f"rows grouped by {quoted(name)}")
 
     likely = likely_groups(table, labels)
     if not likely:
@@ -70,7 +66,7 @@ def grouping(
     if not (given is None or isinstance(given, str)):
         return Grouping(_given_numbers(given, row_shape), note="rows in the groups given")
 
-    if extra is None and given is not None and given not in NO_GROUPS:
+    if extra is None and given is not None and given not in NO_COLUMN:
         raise InputError(
             Option("group"), f" names {quoted(given)}, but `extra` has no columns. Pass its values."
         )

@@ -19,6 +19,7 @@ from diagnostics.tables.lists import Members
 from diagnostics.tables.spelling import (
     MISSING_WORDS,
     as_index,
+    is_ignored,
     loose,
     real_labels,
     tidy,
@@ -188,12 +189,11 @@ def class_codes(
     values: Sequence[str], classes: Sequence[str], ignore_label: str | None
 ) -> dict[str, int]:
     """The class index, UNLABELLED or IGNORED for each value. An unknown one gets no entry."""
-    ignored = None if ignore_label is None else loose(ignore_label)
     codes = {}
     for value in values:
         if not tidy(value) and not (value and value in classes):  # a space may be a class
             codes[value] = UNLABELLED
-        elif loose(tidy(value)) == ignored:
+        elif is_ignored(value, ignore_label):
             codes[value] = IGNORED
     codes |= match_names([value for value in values if value not in codes], classes)
 

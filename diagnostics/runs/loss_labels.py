@@ -19,7 +19,13 @@ from diagnostics.runs.labels import (
 from diagnostics.runs.meaning import Choices
 from diagnostics.runs.token_ids import id_codes
 from diagnostics.runs.vocabulary import Vocabulary, vocabulary_of
-from diagnostics.tables.spelling import as_index, loose, real_labels, tidy, with_class_none
+from diagnostics.tables.spelling import (
+    as_index,
+    is_ignored,
+    real_labels,
+    tidy,
+    with_class_none,
+)
 from diagnostics.text import quoted
 
 NO_LABELS = LabelEncoder(Head("losses", "logits", ()), "class", None)
@@ -43,9 +49,7 @@ def encoder_for(
     values: Sequence[str], choices: Choices, *, are_tokens: bool, in_sequences: bool
 ) -> LabelEncoder:
     """For these distinct labels, commonest first. Tokens that are all whole numbers are ids."""
-    if choices.vocabulary is not None and choices.classes:
-        both = ("Both ", Option("classes"), " and ", Option("vocabulary"))
-        raise InputError(*both, " name the classes. Give one.")
+    choices.require_one_naming()
     are_ids = _are_ids(values)
     if choices.vocabulary is not None and (are_ids or _are_whole(values)):
         return _of_ids(values, choices.vocabulary, choices.ignore_label)
@@ -114,13 +118,9 @@ def _of_labels(
         classes = distinct_classes(real)
         codes = match_names(real, classes)
         for value in set(values) - codes.keys():
-            codes[value] = IGNORED if _is_ignored(value, ignore_label) else UNLABELLED
+            codes[value] = IGNORED if is_ignored(value, ignore_label) else UNLABELLED
     blank = [value for value, code in codes.items() if code == UNLABELLED]
     if blank:
         codes |= dict.fromkeys(blank, len(classes))
         classes = [*classes, _NO_LABEL]
     return LabelEncoder(Head("losses", "logits", classes), "class", ignore_label, codes)
-
-
-def _is_ignored(value: str, ignore_label: str | None) -> bool:
-    return ignore_label is not None and loose(tidy(value)) == loose(ignore_label)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-from diagnostics.errors import AmbiguousInputError, InputError, Option
+from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.scores import Kind
 from diagnostics.runs.binary import class_in_name, classes_of_one_score, positive_index
@@ -24,7 +24,7 @@ from diagnostics.runs.multilabel import is_multilabel
 from diagnostics.runs.token_ids import token_encoder
 from diagnostics.runs.vocabulary import Vocabulary
 from diagnostics.tables import names
-from diagnostics.tables.headers import Naming, class_namings
+from diagnostics.tables.headers import Naming, class_namings, likely_namings
 from diagnostics.tables.spelling import (
     as_index,
     is_number,
@@ -36,7 +36,6 @@ from diagnostics.tables.spelling import (
 )
 from diagnostics.text import listing
 
-NAMINGS_TRIED = 8
 _LABELS_COMPARED = 200  # with the headers, to choose among their namings
 # Beyond so many spellings, the labels are ids or the like, and the rest will be refused anyway.
 _SPELLINGS_PER_CLASS = 10
@@ -78,6 +77,12 @@ class Choices:
             ignore_label=text_or_none(ignore_label),
             classes_have_ids=isinstance(classes, Mapping),
         )
+
+    def require_one_naming(self) -> None:
+        """Refuse classes beside a vocabulary."""
+        if self.classes and self.vocabulary is not None:
+            both = Message("Both ", Option("classes"), " and ", Option("vocabulary"))
+            raise InputError(both, " name the classes. Give one.")
 
 
 class Meaning(NamedTuple):
@@ -146,14 +151,7 @@ def _of_tokens(
     scores: ScoreColumns,
     choices: Choices,
 ) -> Meaning:
-    if choices.classes:
-        raise InputError(
-            "Both ",
-            Option("classes"),
-            " and ",
-            Option("vocabulary"),
-            " name the classes. Give one.",
-        )
+    choices.require_one_naming()
     ignore_label = choices.ignore_label
     return Meaning(token_encoder(vocabulary, scores.kind, scores.width, form, labels, ignore_label))
 
@@ -205,11 +203,11 @@ def of_label_matrix(
     """For a label column a class. Both arrays are some rows, of shape (rows, width)."""
     if choices.vocabulary is not None:
         return _of_tokens(choices.vocabulary, "matrix", (), scores, choices)
-    label_namings = class_namings(headers)[:NAMINGS_TRIED]
+    label_namings = likely_namings(headers)
     named = _named_columns(scores, choices, fallback=next(iter(label_namings), ()))
     score_namings = [named.classes]
     if named.order is None:
-        score_namings += class_namings(scores.headers)[:NAMINGS_TRIED]
+        score_namings += likely_namings(scores.headers)
     label_order = _pair_by_name(score_namings, label_namings)
 
     if is_multilabel(some_labels, some_scores, scores.kind, choices.task):

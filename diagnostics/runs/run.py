@@ -3,7 +3,7 @@
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, cast
@@ -65,6 +65,10 @@ class Origin:
     def has_model(self) -> bool:
         """Whether the model behind the scores is at hand, so that its start can be checked."""
         return self.start is not None or self.restart is not None
+
+    def noting(self, *notes: str) -> Self:
+        """With these notes at the end of its reading."""
+        return replace(self, reading=Message.joining("; ", [self.reading, *notes]))
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from diagnostics.errors import InputError, Message, Option, RowError
+from diagnostics.errors import Message, Option, RowError
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.groups import GroupColumn
 from diagnostics.runs.sequences import SequenceColumns, are_sequences
 from diagnostics.runs.stretches import Stretches
 from diagnostics.tables import cells, token_names
 from diagnostics.tables.sample import Sample
-from diagnostics.text import listing, quoted
+from diagnostics.tables.selection import NO_COLUMN
+from diagnostics.text import quoted
 
-NO_COLUMN = ("", "none")
 _BY_DOCUMENT = Message("rows grouped by document")
 
 
@@ -79,7 +79,7 @@ class Order(NamedTuple):
 def token_column(sample: Sample, stated: Stated, taken: Collection[str | None]) -> str | None:
     """The column of tokens as text, or else of their ids."""
     if stated.token is not None:
-        return one_column(sample, stated.token, "token")
+        return sample.one_column(stated.token, "token")
     free = _free(sample, taken)
     named = [*filter(token_names.is_token, free), *filter(token_names.is_token_id, free)]
     named = [name for name in named if not (_is_a_count(sample, name) or _is_empty(sample, name))]
@@ -142,9 +142,9 @@ def place_columns(
     positions = [name for name in free if token_names.is_position(name) and sample.is_scalar(name)]
     position = min(positions, key=lambda name: "position" not in name.casefold(), default=None)
     if stated.position is not None:
-        position = one_column(sample, stated.position, "position")
+        position = sample.one_column(stated.position, "position")
     if stated.document is not None:
-        return [one_column(sample, stated.document, "document")], position
+        return [sample.one_column(stated.document, "document")], position
     return _documents(sample, [name for name in free if name != position]) or [None], position
 
 
@@ -191,16 +191,6 @@ def _checked(columns: SequenceColumns, stretches: Stretches, header: Collection[
         return Order(columns, stretches.first_rows(), None)
     name = "position (counted)" if "position" in header else "position"
     return Order(replace(columns, position=name), stretches.first_rows(), stretches.counted())
-
-
-def one_column(sample: Sample, given: str, option: str) -> str | None:
-    """The column that this option names, unless it says "none"."""
-    if given in NO_COLUMN:
-        return None
-    named = sample.resolve(given, option)
-    if len(named) > 1:
-        raise InputError(Option(option), f" takes one column, not {listing(named)}.")
-    return named[0]
 
 
 def _free(sample: Sample, taken: Collection[str | None]) -> list[str]:

@@ -21,6 +21,10 @@ class Distinct(NamedTuple):
         """How many rows hold each value."""
         return np.bincount(self.slots, minlength=len(self.values))
 
+    def commonest_first(self) -> list[str]:
+        """The values, by their counts."""
+        return [self.values[slot] for slot in np.argsort(-self.counts(), kind="stable")]
+
 
 def is_text(column: Column) -> bool:
     """Whether the column's type is text."""

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from diagnostics.maths.arrays import Array, some_positions
+from diagnostics.maths.arrays import Array, has_fractions, some_positions
 from diagnostics.tables import cells, names
 from diagnostics.tables.ids import as_ids
 
@@ -108,7 +108,4 @@ def _count_groups(column: cells.Column) -> int:
 
 
 def _has_fractions(column: cells.Column) -> bool:
-    if not pa.types.is_floating(column.type):
-        return False
-    values = cells.to_numpy(column)
-    return bool((values[np.isfinite(values)] % 1).any())
+    return pa.types.is_floating(column.type) and has_fractions(cells.to_numpy(column))

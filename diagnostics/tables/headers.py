@@ -14,6 +14,7 @@ _WORD_BOUNDARY = re.compile(r"(?<=[\W_])|(?=[\W_])|(?<=[^\W\d_])(?=\d)|(?<=[a-z]
 _CHARACTERS_CUT = 200
 _CUTS_TRIED = 8
 _HEADERS_JUDGED = 50
+_NAMINGS_TRIED = 8
 
 Naming = tuple[str, ...]  # a class name for each column
 
@@ -73,6 +74,11 @@ def class_namings(headers: tuple[str, ...]) -> list[Naming]:
                 trims.append(_Trim(start, end))
     trims.sort(key=lambda trim: _flaws(trim, headers[:_HEADERS_JUDGED]))
     return [tuple(trim.of(name).strip() for name in headers) for trim in trims]
+
+
+def likely_namings(headers: tuple[str, ...]) -> list[Naming]:
+    """The first few `class_namings`, for work that is done with each."""
+    return class_namings(headers)[:_NAMINGS_TRIED]
 
 
 class _Trim(NamedTuple):

@@ -18,7 +18,7 @@ from diagnostics.tables.spelling import number_pattern
 _OPENS_A_BRACKET = r"^\s*([\w.]*\()?\s*([\[(][^{]*$|\{[^:]*$)"
 _R_VECTOR = r"^c\(.*,"
 _BARE_NUMBERS = rf"^\s*({number_pattern('.')}[ ;|]+)+\S*\.\d\S*\s*$"
-PRINTED_LIST = f"(?s){_OPENS_A_BRACKET}|{_R_VECTOR}|{_BARE_NUMBERS}"
+_PRINTED_LIST = f"(?s){_OPENS_A_BRACKET}|{_R_VECTOR}|{_BARE_NUMBERS}"
 
 _WRAPPED_MEMBER = r"\b(?:np\.\w+|tensor)\(([^,()\[]*)\)"
 _IN_SQUARE_BRACKETS = r"(?s)^[^\[]*\[+(.*?)\]+[^\]]*$"
@@ -42,7 +42,7 @@ def holds_lists(column: cells.Column) -> bool:
     """Whether the cells are lists of plain values, or most are the text of such a list."""
     if cells.is_list(column):
         return not pa.types.is_nested(column.type.value_type)
-    return cells.is_text(column) and 2 * cells.matches(column, PRINTED_LIST).sum() > len(column)
+    return cells.is_text(column) and 2 * cells.matches(column, _PRINTED_LIST).sum() > len(column)
 
 
 def as_lists(column: cells.Column) -> pa.Array:

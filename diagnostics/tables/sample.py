@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from diagnostics.maths.arrays import Array, some_positions
+from diagnostics.maths.arrays import Array, has_fractions, some_positions
 from diagnostics.tables import cells, lists
 from diagnostics.tables.numbers import parse_numbers
-from diagnostics.tables.selection import Names, resolve
+from diagnostics.tables.selection import NO_COLUMN, Names, resolve, resolve_one
 from diagnostics.tables.spelling import real_labels, tidy
 
 _MOST_ROWS = 2_000
@@ -100,7 +100,7 @@ class Sample:
     def has_fractions(self, name: str) -> bool:
         """Whether the column holds numbers that are not whole."""
         values = self.numbers(name)
-        return values is not None and bool((values[np.isfinite(values)] % 1).any())
+        return values is not None and has_fractions(values)
 
     def are_flags(self, names: Sequence[str]) -> bool:
         """Whether these columns hold no number but 0 and 1."""
@@ -123,11 +123,15 @@ class Sample:
         """The columns that this option's value names."""
         return resolve(list(self.columns), given, option)
 
+    def one_column(self, given: str, option: str) -> str | None:
+        """The column that this option's value names, unless it says "none"."""
+        if given in NO_COLUMN:
+            return None
+        return resolve_one(list(self.columns), given, option)
+
 
 def _as_numbers(column: cells.Column) -> Array | None:
-    if cells.is_list(column):
-        return _lists_as_numbers(column)
-    if cells.is_text(column) and cells.matches(column, lists.PRINTED_LIST).mean() > _MOST:
+    if cells.is_list(column) or lists.holds_lists(column):
         return _lists_as_numbers(column)
     is_encoded = pa.types.is_dictionary(column.type)
     if not (cells.is_text(column) or cells.is_numeric(column) or is_encoded):

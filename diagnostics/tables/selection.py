@@ -11,6 +11,7 @@ from diagnostics.text import listing, quoted
 
 Names = str | Sequence[Any] | None  # "a,b" or ["a", "b"]
 
+NO_COLUMN = ("", "none")  # what an option says to do without one
 RENAMED = " (predicted)"  # marks a column whose name the labels file uses too
 COLUMNS_LISTED = 20  # in a message
 _LONGEST_LIST = 4  # more neighbours than this are written as a range
@@ -64,6 +65,14 @@ def resolve(columns: Sequence[str], given: Names, option: str) -> list[str]:
             )
         found += named
     return list(dict.fromkeys(found))
+
+
+def resolve_one(columns: Sequence[str], given: str, option: str) -> str:
+    """As `resolve`, for an option that takes a single column."""
+    named = resolve(columns, given, option)
+    if len(named) > 1:
+        raise InputError(Option(option), f" takes one column, not {listing(named)}.")
+    return named[0]
 
 
 def as_option_value(columns: Sequence[str], among: Sequence[str]) -> str:

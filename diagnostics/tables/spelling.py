@@ -75,6 +75,11 @@ def as_index(name: str) -> int | None:
     return None
 
 
+def is_ignored(label: str, ignore_label: str | None) -> bool:
+    """Whether this is the label to ignore, however either is spelled."""
+    return ignore_label is not None and loose(tidy(label)) == loose(ignore_label)
+
+
 def real_labels(values: Iterable[str], ignore_label: str | None) -> list[str]:
     """The values that are neither empty, nor a word for missing, nor to be ignored."""
     no_class = {"", *MISSING_WORDS}

@@ -76,3 +76,10 @@ def test_the_users_groups_and_columns_come_first(random):
 def test_an_empty_batch_is_passed_over(random):
     labels, logits = batches(random, [(2, 3), (0, 3), (1, 2)])
     assert places(dx.Predictions.from_logits(labels, logits)) == [[0, 1, 2], [0, 1, 2], [0, 1]]
+
+
+def test_uneven_batches_may_have_their_classes_first(random):
+    labels, logits = batches(random, [(5,), (3,)])
+    labels = np.concatenate(labels)
+    turned = dx.Predictions.from_logits(labels, [batch.T for batch in logits], class_axis=0)
+    assert turned.losses == pytest.approx(dx.sample_losses(labels, logits=np.vstack(logits)))

@@ -100,3 +100,9 @@ def test_a_frame_gives_sequences_to_every_constructor():
     assert not dx.Predictions.from_logits(
         labels, [1, 1, 2, 3], extra=frame, token="none"
     ).has_sequences
+
+
+def test_the_reading_says_that_a_first_weight_was_dropped():
+    run = from_losses([[1.0, 2.0], [3.0, 4.0]], weights=[[9, 1, 2], [9, 3, 4]])
+    assert run.weights.tolist() == [1, 2, 3, 4]
+    assert "the first of each sequence's weights has no loss" in run.origin.reading

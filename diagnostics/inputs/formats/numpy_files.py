@@ -15,7 +15,13 @@ from diagnostics.inputs.formats.archives import is_content
 from diagnostics.inputs.formats.array_columns import NAME_THE_AXIS, Layout, as_column, has_rows
 from diagnostics.inputs.formats.damage import parsing
 from diagnostics.inputs.formats.loss_arrays import losses_key, shifted_to_losses
-from diagnostics.inputs.formats.source import Piece, Source, require_same_axes, rows_per_piece
+from diagnostics.inputs.formats.source import (
+    Piece,
+    Source,
+    require_same_axes,
+    rows_per_piece,
+    without_ones,
+)
 from diagnostics.inputs.layouts.tidy import tidy_table
 from diagnostics.inputs.options import Options
 from diagnostics.maths.arrays import Array
@@ -76,7 +82,7 @@ class NpySource(Source):
         self.size = array.nbytes + self.rows * limits.BYTES_KEPT_PER_ROW
 
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
-        """Equal stretches of rows."""
+        """Pieces with equally many rows."""
         step = rows_per_piece(self.rows, self.size)
         for start in range(0, self.rows, step):
             yield Piece(start, partial(self._tables, start, step), (start + step) / self.rows)
@@ -171,8 +177,8 @@ class NpzSource(Source):
         is_too_wide = array.size > self.rows * limits.MAX_CLASSES and array is not self.main_array
         if is_too_wide:
             return False
-        own_rows = _without_ones(self._layout.row_shape(array))
-        has_the_rows = own_rows in (_without_ones(self.shape), (self.rows,))
+        own_rows = without_ones(self._layout.row_shape(array))
+        has_the_rows = own_rows in (without_ones(self.shape), (self.rows,))
         return has_the_rows or len(arranged) == self.rows
 
     def _load(self) -> pa.Table:
@@ -236,10 +242,6 @@ def _likely_scores(arrays: dict[str, Array], options: Options) -> str:
 def _likely_labels(keys: list[str], options: Options) -> str:
     given = split(options.label)
     return max(keys, key=lambda key: (key in given, names.truth_rank(key)))
-
-
-def _without_ones(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(length for length in shape if length > 1)
 
 
 @contextmanager

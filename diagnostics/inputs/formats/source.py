@@ -89,7 +89,7 @@ class Source(ABC):
         if self.is_large:
             remedy = "Pass a part of it. The loss, init and check commands take any size."
             limits.require_size(self.size, limits.MAX_BYTES_AT_ONCE, "Held at once, it", remedy)
-        return _require_rows(self._load())
+        return require_rows(self._load())
 
     @property
     def first_rows(self) -> pa.Table:
@@ -115,7 +115,7 @@ class Source(ABC):
         return self.table.slice(start, count)
 
     def _first_table(self) -> pa.Table:
-        return _require_rows(next(self.tables(), pa.table({})))
+        return require_rows(next(self.tables(), pa.table({})))
 
     def _load(self) -> pa.Table:
         return concatenate(list(self.tables()))
@@ -148,16 +148,22 @@ def rows_per_piece(rows: int, size: int) -> int:
     return max(rows * PIECE_BYTES // max(size, 1), 1)
 
 
-def _require_rows(table: pa.Table) -> pa.Table:
+def require_rows(table: pa.Table) -> pa.Table:
+    """The table, unless it is empty."""
     if not table.num_rows:
         raise InputError("It is empty: there are no rows of data.")
     return table
 
 
+def without_ones(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape, less its axes of length 1."""
+    return tuple(length for length in shape if length > 1)
+
+
 def require_same_axes(scores: tuple[int, ...], labels: tuple[int, ...]) -> None:
     """Refuse rows of shapes such as (batch, time) and (time, batch), which would pair wrongly."""
-    scores = tuple(length for length in scores if length > 1)
-    labels = tuple(length for length in labels if length > 1)
+    scores = without_ones(scores)
+    labels = without_ones(labels)
     both_have_axes = len(scores) > 1 and len(labels) > 1
     if both_have_axes and scores != labels:
         raise InputError(

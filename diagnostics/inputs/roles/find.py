@@ -17,7 +17,7 @@ from diagnostics.runs.classes import match_names, mostly_among
 from diagnostics.tables import names
 from diagnostics.tables.names import TruthRank
 from diagnostics.tables.sample import Sample
-from diagnostics.tables.selection import COLUMNS_LISTED, as_option_value, split
+from diagnostics.tables.selection import COLUMNS_LISTED, as_option_value, resolve_one, split
 from diagnostics.text import listing
 
 _IF_FEATURES = Message(
@@ -101,10 +101,8 @@ def _score_candidates(survey: Survey) -> Candidates:
 def find_weight(survey: Survey) -> str | None:
     """The column of sample weights, if there is one."""
     sample = survey.sample
-    if survey.options.weight in ("", "none"):
-        return None
     if survey.options.weight is not None:
-        return sample.resolve(survey.options.weight, "weight")[0]
+        return sample.one_column(survey.options.weight, "weight")
     return next(filter(names.is_weight, sample.columns), None)
 
 
@@ -181,9 +179,8 @@ def _find_labels(survey: Survey, scores: Columns, p: Array) -> Columns:
 
 def _find_predicted(survey: Survey, labels: Columns, scores: Columns, p: Array) -> str | None:
     sample = survey.sample
-    given = sample.resolve(survey.options.predicted, "predicted")
-    if given:
-        return given[0]
+    if survey.options.predicted is not None:
+        return resolve_one(list(sample.columns), survey.options.predicted, "predicted")
     label = labels[0]
     classes = sample.labels(label)
     for name in predicted_columns(sample, labels):

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from diagnostics.inputs.roles.survey import Columns
-from diagnostics.runs.meaning import NAMINGS_TRIED
 from diagnostics.tables import names
-from diagnostics.tables.headers import Affix, affixes, class_namings
+from diagnostics.tables.headers import Affix, affixes, likely_namings
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import loose
 
@@ -27,7 +26,7 @@ def matrices_by_name(sample: Sample, scores: Columns, among: Sequence[str]) -> l
             column_of_class[affix][loose(affix.cut_from(name))] = name
 
     found = []
-    for naming in class_namings(scores)[:NAMINGS_TRIED]:
+    for naming in likely_namings(scores):
         classes = [loose(name) for name in naming]
         for affix, columns in column_of_class.items():
             if len(columns) < len(classes) or not all(name in columns for name in classes):

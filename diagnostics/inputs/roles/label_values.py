@@ -8,9 +8,8 @@ from diagnostics.inputs.roles.evidence import agree
 from diagnostics.inputs.roles.predicted import predicted_columns
 from diagnostics.inputs.roles.survey import Columns
 from diagnostics.runs.classes import distinct_classes, mostly_among
-from diagnostics.runs.meaning import NAMINGS_TRIED
 from diagnostics.tables import names
-from diagnostics.tables.headers import class_namings
+from diagnostics.tables.headers import class_namings, likely_namings
 from diagnostics.tables.names import TruthRank
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import as_index, truth_value
@@ -39,7 +38,7 @@ def names_classes(labels: Sequence[str], scores: Columns) -> bool:
     """Whether most of these labels are class names in the score columns' headers."""
     if 2 * len(scores) <= len(labels):  # too few columns for most of them
         return False
-    return any(mostly_among(labels, naming) for naming in class_namings(scores)[:NAMINGS_TRIED])
+    return any(mostly_among(labels, naming) for naming in likely_namings(scores))
 
 
 def spells_classes(sample: Sample, name: str, scores: Columns) -> bool:

@@ -12,11 +12,11 @@ from diagnostics.inputs.roles.score_columns import score_candidates
 from diagnostics.inputs.roles.score_kind import as_probabilities
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.maths.arrays import Array
-from diagnostics.runs.sequence_columns import NO_COLUMN, token_column
+from diagnostics.runs.sequence_columns import token_column
 from diagnostics.tables import names, token_names
 from diagnostics.tables.ids import are_shuffled_ids
 from diagnostics.tables.sample import Sample
-from diagnostics.tables.selection import Names
+from diagnostics.tables.selection import NO_COLUMN, Names
 from diagnostics.tables.spelling import truth_value
 from diagnostics.text import listing, quoted
 

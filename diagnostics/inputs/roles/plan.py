@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from diagnostics.errors import RowError
-from diagnostics.inputs.roles.score_kind import Scale, unscaled
+from diagnostics.inputs.roles.score_kind import unscaled
 from diagnostics.inputs.roles.survey import Columns
 from diagnostics.maths.arrays import Array, renumbering
 from diagnostics.maths.probabilities import normalized
@@ -16,6 +15,7 @@ from diagnostics.runs.head import Head
 from diagnostics.runs.labels import IGNORED, LABELLED, Encoded, LabelEncoder
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Origin
+from diagnostics.runs.score_layout import Scale
 from diagnostics.runs.scoring import GivenRows
 from diagnostics.runs.sequence_columns import Order
 from diagnostics.tables import cells, lists
@@ -52,10 +52,6 @@ class Plan:
     def used(self) -> set[str | None]:
         """The columns that become the run's labels and scores."""
         return {*self.labels, *self.scores, self.predicted}
-
-    def with_origin(self, origin: Origin) -> Self:
-        """The same plan, for runs of this origin."""
-        return replace(self, origin=origin)
 
     def apply(self, table: pa.Table, start: int | None = None) -> Predictions:
         """The run of a whole table, or of the piece of one that starts at this row number."""

@@ -1,7 +1,7 @@
 """Whether score columns hold logits, probabilities or percentages."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +10,10 @@ from diagnostics.inputs.options import StatedKind
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.links import sigmoid, softmax
 from diagnostics.maths.scores import Kind
+from diagnostics.runs.score_layout import Scale
 from diagnostics.tables import names
 from diagnostics.tables.sample import Sample
 from diagnostics.text import quoted
-
-Scale = Literal["plain", "percent", "log"]
 
 _NEGATIVE = -0.01  # below what rounding explains
 

@@ -78,7 +78,7 @@ def settle(survey: Survey, roles: Roles, all_values: Counted) -> Plan:
         layout=score_layout(survey.sample, plan),
         ignore_label=survey.sample.ignore_label,
     )
-    return plan.with_origin(origin)
+    return replace(plan, origin=origin)
 
 
 def _without_stray_vocabulary(survey: Survey, roles: Roles) -> Survey:
