@@ -24,7 +24,7 @@ from .maths.information import entropy as entropy
 from .maths.information import kl_divergence as kl_divergence
 from .maths.information import surprise as surprise
 from .runs.predictions import Predictions as Predictions
-from .runs.predictions import sample_losses as sample_losses
+from .runs.sample_losses import sample_losses as sample_losses
 from .views.output.report import write_report as write_report
 
 __version__: str

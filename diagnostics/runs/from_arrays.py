@@ -16,6 +16,7 @@ from diagnostics.maths.scores import Kind, Scores, Seal
 from diagnostics.runs import meaning
 from diagnostics.runs.axes import LAST, class_axis, classes_last
 from diagnostics.runs.beside import RowOptions, read_beside, require_known, stated_in, with_places
+from diagnostics.runs.choices import Choices, ScoreColumns
 from diagnostics.runs.containers import (
     are_batches_of_sequences,
     are_uneven_batches,
@@ -29,7 +30,7 @@ from diagnostics.runs.documents import groups_by_row, lengths_in_scores
 from diagnostics.runs.guesses import confirm
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import LABELLED, Encoded, ignored_number
-from diagnostics.runs.meaning import Choices, Meaning, ScoreColumns
+from diagnostics.runs.meaning import Meaning
 from diagnostics.runs.run import Origin
 from diagnostics.runs.score_layout import ScoreLayout
 from diagnostics.runs.scoring import GivenRows

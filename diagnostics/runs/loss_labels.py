@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from diagnostics.errors import InputError, Option
+from diagnostics.runs.choices import Choices
 from diagnostics.runs.classes import distinct_classes, look_alike, match_names
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import (
@@ -16,7 +17,6 @@ from diagnostics.runs.labels import (
     LabelEncoder,
     class_codes,
 )
-from diagnostics.runs.meaning import Choices
 from diagnostics.runs.token_ids import id_codes
 from diagnostics.runs.vocabulary import Vocabulary, vocabulary_of
 from diagnostics.tables.spelling import (

@@ -10,9 +10,8 @@ import pyarrow as pa
 
 from diagnostics.maths.arrays import Array, renumbering
 from diagnostics.maths.inference import Mean
-from diagnostics.maths.information import Unit, per_nat
 from diagnostics.maths.losses import class_mass, row_losses
-from diagnostics.maths.scores import CLIPPED_LOSS, Kind, Scores
+from diagnostics.maths.scores import CLIPPED_LOSS, Scores
 from diagnostics.maths.sums import Tally
 from diagnostics.runs.details import (
     Details,
@@ -20,7 +19,7 @@ from diagnostics.runs.details import (
     row_details,
     share_of_labels_right,
 )
-from diagnostics.runs.from_arrays import ArrayOptions, Interpreted, detached, interpret, one_kind
+from diagnostics.runs.from_arrays import ArrayOptions, Interpreted, detached, interpret
 from diagnostics.runs.from_losses import LossOptions, interpret_losses
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import IGNORED, UNLABELLED
@@ -87,14 +86,14 @@ class Predictions(Run):
             extra: a frame of columns to slice by and to show, with a row for each row.
             name: what results call the run.
         """
-        return cls._from_arrays(labels, logits, "logits", options)
+        return cls.of(interpret(labels, logits, "logits", options))
 
     @classmethod
     def from_probabilities(
         cls, labels: Any, probabilities: Any, **options: Unpack[ArrayOptions]
     ) -> Self:
         """A run from probabilities. The shapes and keywords are those of `from_logits`."""
-        return cls._from_arrays(labels, probabilities, "probabilities", options)
+        return cls.of(interpret(labels, probabilities, "probabilities", options))
 
     @classmethod
     def from_losses(cls, losses: Any, labels: Any = None, **options: Unpack[LossOptions]) -> Self:
@@ -148,10 +147,6 @@ class Predictions(Run):
         if cv is not None:
             return cls.of(interpret_out_of_fold(model, X, y, options, cv=cv, groups=groups))
         return cls.of(interpret_fitted(model, X, y, options))
-
-    @classmethod
-    def _from_arrays(cls, labels: Any, scores: Any, kind: Kind, options: ArrayOptions) -> Self:
-        return cls.of(interpret(labels, scores, kind, options))
 
     @classmethod
     def of(cls, interpreted: Interpreted) -> Self:
@@ -384,31 +379,3 @@ class Predictions(Run):
         if not infinite.any():
             return self.losses
         return np.where(infinite, self.clipped_losses(), self.losses)
-
-
-def sample_losses(
-    labels: Any,
-    *,
-    logits: Any = None,
-    probabilities: Any = None,
-    unit: Unit = "nats",
-    **options: Unpack[ArrayOptions],
-) -> Array:
-    """The cross entropy of each row in `unit`, as float64. An ignored or incomplete row gets NaN.
-
-    Scores of shape (N,) or (N, K) give losses of shape (N,), and (batch, time, K) gives
-    (batch, time). The labels and the other keywords are those of `Predictions.from_logits`.
-
-    >>> sample_losses([1], logits=[[3.1, 2.2, 1.0, -1.5]]).round(4).tolist()
-    [1.3312]
-    """
-    scores, kind = one_kind(logits, probabilities)
-    head, origin, given, _ = interpret(labels, scores, kind, options | {"group": "none"})
-    scored = score_labelled_rows(head, given)
-    losses = scored.losses
-    if scored.scores.kept is not None:
-        losses = np.full(len(given.status), np.nan)
-        losses[scored.scores.kept] = scored.losses
-    if unit != "nats":
-        losses *= per_nat(unit)
-    return losses.reshape(origin.shape)

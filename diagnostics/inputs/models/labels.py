@@ -10,10 +10,10 @@ import pyarrow as pa
 from diagnostics.errors import InputError, RowError
 from diagnostics.maths.arrays import Array
 from diagnostics.runs import meaning
+from diagnostics.runs.choices import Choices, ScoreColumns
 from diagnostics.runs.classes import distinct_classes
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import LABELLED, Encoded, LabelEncoder
-from diagnostics.runs.meaning import Choices, ScoreColumns
 from diagnostics.runs.scoring import checked_weights
 from diagnostics.tables import cells, lists
 from diagnostics.tables.numbers import numbers

@@ -18,11 +18,11 @@ from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Columns, Survey
 from diagnostics.maths.arrays import renumbering
 from diagnostics.runs import meaning
+from diagnostics.runs.choices import Choices, ScoreColumns
 from diagnostics.runs.classes import mostly_among
 from diagnostics.runs.groups import group_column
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import LabelEncoder
-from diagnostics.runs.meaning import Choices, ScoreColumns
 from diagnostics.runs.run import Origin
 from diagnostics.tables import cells, names
 from diagnostics.tables.names import TruthRank

@@ -8,29 +8,18 @@ import numpy as np
 from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
 from diagnostics.inputs.roles.evidence import support
 from diagnostics.inputs.roles.find import find_roles
+from diagnostics.inputs.roles.loss_doubts import doubt_of_column, doubt_of_values, may_be_losses
 from diagnostics.inputs.roles.score_columns import score_candidates
 from diagnostics.inputs.roles.score_kind import as_probabilities
 from diagnostics.inputs.roles.survey import Survey
-from diagnostics.maths.arrays import Array
-from diagnostics.runs.sequence_columns import token_column
 from diagnostics.tables import names, token_names
-from diagnostics.tables.ids import are_shuffled_ids
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import NO_COLUMN, Names
 from diagnostics.tables.spelling import truth_value
-from diagnostics.text import listing, quoted
+from diagnostics.text import listing
 
-_MOST_USUAL_LOSS = 20.0  # nats: guessing among a million classes costs 14
 _MOST_COMPARED = 20  # columns
 _SAME_LOSS = 1e-3  # three printed decimals
-_OF_MONEY = names.word_set("claim claims premium policy insured profit revenue amount paid")
-_OF_A_SAMPLE = names.word_set("text sentence prompt image sample example")
-_OF_A_LOG = names.word_set("step steps epoch epochs iter iteration batch lr time timestamp")
-# Rows' losses differ widely, and each has nothing to do with the last. Neither holds in a log.
-_LEAST_SPREAD = 0.5  # of the mean
-_LEAST_JUMP = 1.2  # standard deviations, from one row to the next: chance gives 1.41
-_SMOOTH = 0.5  # below this, even ids do not rule out a log
-_LEAST_ROWS_TO_TELL = 30
 
 
 def find_losses(survey: Survey) -> str | None:
@@ -42,7 +31,7 @@ def find_losses(survey: Survey) -> str | None:
     if options.speaks_of_scores:
         return None
     named: list[str] = list(filter(token_names.is_loss, sample.columns))
-    named = [name for name in named if _holds_numbers(sample, name) and _may_be(survey, name)]
+    named = [name for name in named if _holds_numbers(sample, name) and may_be_losses(survey, name)]
     if not named or _has_scores(survey, named):
         return None
 
@@ -52,7 +41,7 @@ def find_losses(survey: Survey) -> str | None:
     named = _each_once(sample, named)
     if len(named) > 1 and _may_be_runs(survey, named):
         raise AmbiguousInputError("Which column holds each row's loss?", "losses", named)
-    doubts = [_doubt(survey, name) for name in named]
+    doubts = [doubt_of_column(survey, name) for name in named]
     if doubts.count("") == 1:
         return named[doubts.index("")]
     question = f"It has no scores. Does {listing(named)} hold each row's cross entropy?"
@@ -107,23 +96,6 @@ def _holds_numbers(sample: Sample, name: str) -> bool:
     return sample.is_scalar(name) or not sample.labels(name)
 
 
-def _may_be(survey: Survey, name: str) -> bool:
-    """Neither the name nor the values of `capital_loss` speak for it."""
-    if token_names.is_plain_loss(name) or not token_names.is_everyday_loss(name):
-        return True
-    values = _finite(survey.sample, name)
-    return not (_are_whole(values) or np.median(np.append(values, 0)) > _MOST_USUAL_LOSS)
-
-
-def _finite(sample: Sample, name: str) -> Array:
-    values = sample.matrix([name])[:, 0]
-    return np.asarray(values[np.isfinite(values)])
-
-
-def _are_whole(values: Array) -> bool:
-    return values.size > 0 and np.array_equal(values, np.round(values))
-
-
 def _each_once(sample: Sample, named: Sequence[str]) -> list[str]:
     """Without those that repeat another, as `nll` does `logprob`. A plain name comes first."""
     sizes = {name: abs(sample.matrix([name])) for name in named[:_MOST_COMPARED]}
@@ -136,20 +108,11 @@ def _each_once(sample: Sample, named: Sequence[str]) -> list[str]:
     return [name for name in named if name in kept or name not in sizes]
 
 
-def truth_columns(survey: Survey) -> list[str]:
-    """The columns that are given as the labels, or else those that are named so."""
-    if survey.has_no_labels:
-        return []
-    given = survey.sample.resolve(survey.options.label, "label")
-    named = [n for n in survey.label_candidates if names.truth_rank(n) >= names.TruthRank.EVERYDAY]
-    return given or named or list(survey.from_labels_file)
-
-
 def _has_scores(survey: Survey, named: Sequence[str]) -> bool:
     """Scores come first, and so does a question about them: they tell more than their losses."""
     sample = survey.sample
-    truths = truth_columns(survey)
-    is_of_tokens = not truths and _token(survey) is not None
+    truths = survey.truth_columns
+    is_of_tokens = not truths and survey.has_tokens
     try:
         roles = find_roles(survey)
     except InputError as error:
@@ -192,95 +155,6 @@ def _may_have_scores(survey: Survey, named: Sequence[str], truths: Sequence[str]
     return False
 
 
-def _token(survey: Survey) -> str | None:
-    return token_column(survey.sample, survey.options.sequences, ())
-
-
 def _may_be_runs(survey: Survey, named: Sequence[str]) -> bool:
     """Whether each could be one model's losses. `loss` beside `hearing_loss` is none of two."""
-    return all(not _doubt_of_values(survey, name) for name in named)
-
-
-def _doubt(survey: Survey, name: str) -> str:
-    """Why the name alone does not settle that these are losses. Empty, if it does."""
-    is_a_models = _token(survey) is not None and not token_names.is_summed(name)  # gpt2_logprob
-    if not (token_names.is_plain_loss(name) or is_a_models):
-        return "Its name says more than that."
-    return _doubt_of_values(survey, name)
-
-
-def _doubt_of_values(survey: Survey, name: str) -> str:
-    sample = survey.sample
-    header = list(sample.columns)
-    values = _finite(sample, name)
-    usual = float(np.median(values)) if values.size else 0.0
-    has_tokens = _token(survey) is not None or len(survey.shape) > 1
-    is_a_log_probability = token_names.is_log_probability(name)
-    lengths = [own for own in header if token_names.is_length(own) and sample.is_scalar(own)]
-
-    if is_a_log_probability and usual > 0:
-        return "It is named like log-probabilities, but those are never above 0."
-    if abs(usual) > _MOST_USUAL_LOSS and token_names.other_unit(name) is None:
-        return f"At about {usual:.3g}, its values may be sums over a text, or no entropy at all."
-    if lengths and not has_tokens and survey.options.weight is None:
-        return Message(
-            f"Beside {quoted(lengths[0])}, it may be a sum or a mean over a text. For the loss per "
-            "token, give means and weight them by that column."
-        )
-    if has_tokens:
-        return ""
-    if token_names.is_everyday_loss(name) and _may_be_a_feature(survey, name, values):
-        return "It may as well be another kind of loss, such as one of money."
-    if not is_a_log_probability and _may_be_a_log(survey, values):
-        return "It may as well be a training log, with a loss for each step."
-    return ""
-
-
-def _may_be_a_feature(survey: Survey, name: str, values: Array) -> bool:
-    sample = survey.sample
-    speaks_of_money = any(names.has_word(other, _OF_MONEY) for other in sample.columns)
-    if _are_whole(values) or speaks_of_money or np.median(np.append(values, 0)) < 0:
-        return True
-    if any(names.truth_rank(other) >= names.TruthRank.EXACT for other in truth_columns(survey)):
-        return False
-    others = [other for other in sample.columns if not token_names.is_loss(other)]
-    return any(sample.is_scalar(other) and not _is_bookkeeping(other) for other in others)
-
-
-def _is_bookkeeping(name: str) -> bool:
-    """Whether a column of numbers only tells the rows apart, or weighs them."""
-    tests = (names.is_id, names.is_unnamed, names.is_weight, names.is_group)
-    if any(test(name) for test in tests) or names.has_word(name, _OF_A_LOG | {"weight", "fold"}):
-        return True
-    return token_names.is_document(name) or token_names.is_position(name)
-
-
-def _may_be_a_log(survey: Survey, values: Array) -> bool:
-    sample = survey.sample
-    if truth_columns(survey):
-        return False
-    has_steps = any(names.has_word(name, _OF_A_LOG) for name in sample.columns)
-    has_subjects = any(_names_a_sample(name, or_any_row=not has_steps) for name in sample.columns)
-    has_subjects = has_subjects or _has_shuffled_index(sample)
-    if len(values) < _LEAST_ROWS_TO_TELL:
-        return not has_subjects
-    jumps = np.diff(values)
-    if has_subjects:
-        is_sorted = not has_steps and ((jumps <= 0).all() or (jumps >= 0).all())
-        return bool(jumps.std() < _SMOOTH * values.std()) and not is_sorted
-    is_wide = values.std() > _LEAST_SPREAD * abs(values.mean())
-    return not (is_wide and jumps.std() > _LEAST_JUMP * values.std())
-
-
-def _has_shuffled_index(sample: Sample) -> bool:
-    """Sorting rows by their loss leaves pandas' index so."""
-    unnamed = filter(names.is_unnamed, sample.columns)
-    return any(are_shuffled_ids(sample.matrix([name])[:, 0]) for name in unnamed)
-
-
-def _names_a_sample(name: str, *, or_any_row: bool) -> bool:
-    """A bare `id` may be that of a log's row too."""
-    if names.has_word(name, _OF_A_SAMPLE) or names.is_individual(name):
-        return True
-    is_an_id = names.is_id(name) and name != "index" and not names.has_word(name, {"run"})
-    return or_any_row and is_an_id
+    return all(not doubt_of_values(survey, name) for name in named)

@@ -12,7 +12,6 @@ import pyarrow as pa
 from diagnostics.errors import AmbiguousInputError, InputError, Message, Option, RowError
 from diagnostics.inputs.roles.description import weights_and_rows
 from diagnostics.inputs.roles.find import find_weight, given_labels
-from diagnostics.inputs.roles.loss_columns import truth_columns
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Columns, Survey
 from diagnostics.maths.arrays import Array
@@ -168,7 +167,7 @@ def _find_label(survey: Survey, losses: str, token: str | None) -> str | None:
     if given:
         return given[0]
 
-    named = [name for name in truth_columns(survey) if name != losses]
+    named = [name for name in survey.truth_columns if name != losses]
     named = [name for name in named if _holds_classes(sample, name)]
     if token is not None and not token_names.is_token_id(token):
         named = [name for name in named if _tags_tokens(survey, name, token)]

@@ -13,9 +13,10 @@ from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.score_kind import as_probabilities, kind_of, sums_to, unscaled
 from diagnostics.inputs.roles.survey import Columns, Counted, Roles, Survey
 from diagnostics.runs import meaning
+from diagnostics.runs.choices import ScoreColumns
 from diagnostics.runs.guesses import confirm
 from diagnostics.runs.labels import UNLABELLED
-from diagnostics.runs.meaning import Meaning, ScoreColumns
+from diagnostics.runs.meaning import Meaning
 from diagnostics.runs.run import Origin
 from diagnostics.runs.token_ids import fits, misfit
 from diagnostics.tables import cells

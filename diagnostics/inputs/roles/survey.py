@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from diagnostics.inputs.options import Options
-from diagnostics.runs.meaning import Choices
+from diagnostics.runs.choices import Choices
+from diagnostics.runs.sequence_columns import token_column
 from diagnostics.runs.vocabulary import Vocabulary
+from diagnostics.tables.names import TruthRank, truth_rank
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.where import Condition
 
@@ -49,6 +51,20 @@ class Survey:
     def label_candidates(self) -> Columns:
         """The columns that may hold the truth: the labels file's, if there is one."""
         return self.from_labels_file or tuple(self.sample.columns)
+
+    @property
+    def truth_columns(self) -> list[str]:
+        """The columns that are given as the labels, or else those that are named so."""
+        if self.has_no_labels:
+            return []
+        given = self.sample.resolve(self.options.label, "label")
+        named = [name for name in self.label_candidates if truth_rank(name) >= TruthRank.EVERYDAY]
+        return given or named or list(self.from_labels_file)
+
+    @property
+    def has_tokens(self) -> bool:
+        """Whether a column holds each row's token, as text or as an id."""
+        return token_column(self.sample, self.options.sequences, ()) is not None
 
 
 @dataclass(frozen=True, kw_only=True)

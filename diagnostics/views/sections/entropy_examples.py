@@ -7,7 +7,7 @@ import pandas as pd
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.information import Unit, entropy, surprise
 from diagnostics.maths.links import softmax
-from diagnostics.runs.predictions import sample_losses
+from diagnostics.runs.sample_losses import sample_losses
 from diagnostics.text import number
 from diagnostics.views.section import Panel, Table
 from diagnostics.views.sections import entropy_charts as charts
