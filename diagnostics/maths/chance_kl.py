@@ -10,6 +10,11 @@ from diagnostics.maths.arrays import Array, dot
 
 _Z_99_ONE_SIDED = 2.326
 _LOG_RATES = np.linspace(-20, 3, 1151)  # above a rate of e³, the deviance's moments are settled
+_LEAST_RATE = 1e-300  # in place of 0, which has no logarithm
+_COUNTS_SUMMED = 64  # at a rate of e³, higher counts hardly occur
+# Where one class has nearly all rows, the deviance's mean and variance would come out below 0.
+_LEAST_MEAN = 1e-3
+_LEAST_VARIANCE = 0.25
 _MOST_SKEW = 0.5  # beyond it, the cube of a normal is no stand-in for a gamma
 _RARE_EVENT_BOUND = 4.6  # -ln 0.01
 
@@ -35,7 +40,7 @@ def chance_kl(p: Array, rows: float, copies: int = 1) -> float:
     Each entry of p stands for `copies` classes. Counts are taken as Poisson given their sum, and
     their summed deviance as gamma.
     """
-    log_rates = np.log(np.maximum(rows * p, 1e-300))
+    log_rates = np.log(np.maximum(rows * p, _LEAST_RATE))
     steps = (log_rates - _LOG_RATES[0]) / (_LOG_RATES[1] - _LOG_RATES[0])
     nearest = np.clip(steps.round(), 0, len(_LOG_RATES) - 1).astype(int)
     classes = copies * np.bincount(nearest, minlength=len(_LOG_RATES))
@@ -43,8 +48,8 @@ def chance_kl(p: Array, rows: float, copies: int = 1) -> float:
     deviance = _poisson_deviance()
     with_count = dot(classes, deviance.covariance_with_count)
     # The sum is fixed, which takes away one degree of freedom.
-    mean = max(dot(classes, deviance.mean) - 0.5, 1e-3)
-    variance = max(dot(classes, deviance.variance) - with_count**2 / rows - 0.5, 0.25)
+    mean = max(dot(classes, deviance.mean) - 0.5, _LEAST_MEAN)
+    variance = max(dot(classes, deviance.variance) - with_count**2 / rows - 0.5, _LEAST_VARIANCE)
 
     skew = variance / (9 * mean**2)
     if skew >= _MOST_SKEW:
@@ -63,7 +68,7 @@ def _poisson_deviance() -> _Deviance:
     """The moments of a Poisson count's deviance, at each of _LOG_RATES."""
     log_rates = _LOG_RATES[:, None]
     rates = np.exp(log_rates)
-    counts = np.arange(64.0)
+    counts = np.arange(float(_COUNTS_SUMMED))
     log_counts = np.log(np.maximum(counts, 1))
     chances = np.exp(counts * log_rates - rates - np.cumsum(log_counts))
     deviances = counts * (log_counts - log_rates) - counts + rates

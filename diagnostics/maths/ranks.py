@@ -10,9 +10,8 @@ from diagnostics.maths.sums import Tally
 
 CHANCE_AUC = 0.5
 _DROPPED_BITS = 13  # of a float32's 23, which leaves steps of 0.1%
-_MOST_SORTED = (
-    2**18
-)  # more rows are pooled in those steps, as sorting them would take longest of all
+# More rows are pooled in those steps, as sorting them would take longest of all.
+_MOST_SORTED = 2**18
 
 
 def centred_ranks(values: Array, weights: Array) -> Array:

@@ -11,6 +11,7 @@ from diagnostics.text import listing
 
 _IDS_LISTED = 5
 _IDS_SAMPLED = 2_000
+_LEAST_FALLS = 1 / 3  # of the steps from one id to the next: in a shuffle, half go down
 _FOLDER_OR_ENDING = r"^.*[/\\]|\.[A-Za-z]\w{1,3}$"
 
 
@@ -23,7 +24,8 @@ def as_ids(column: cells.Column) -> cells.Column:
 def are_shuffled_ids(values: Array) -> bool:
     """Whether these are distinct whole numbers in no order."""
     are_ids = len(np.unique(values)) == len(values) and np.array_equal(values, np.round(values))
-    return are_ids and bool(np.count_nonzero(np.diff(values) < 0) > len(values) / 3)
+    falls = np.count_nonzero(np.diff(values) < 0)
+    return are_ids and bool(falls > _LEAST_FALLS * len(values))
 
 
 def overlap(ours: cells.Column, theirs: cells.Column) -> float:

@@ -58,12 +58,12 @@ def find_keys(ours: pa.Table, theirs: pa.Table, given: str | None) -> Keys | Non
     if not named:
         return _by_values(ours, theirs, *unnamed)
     keys = max(named, key=distinctness)
-    if _is_position(keys, ours, theirs):
+    if _are_in_one_order(keys, ours, theirs):
         _require_no_other_order(keys, ours, theirs, *unnamed)
     return keys
 
 
-def _is_position(keys: Keys, ours: pa.Table, theirs: pa.Table) -> bool:
+def _are_in_one_order(keys: Keys, ours: pa.Table, theirs: pa.Table) -> bool:
     return bool(as_ids(ours[keys.ours]).equals(as_ids(theirs[keys.theirs])))
 
 
@@ -72,7 +72,7 @@ def _require_no_other_order(
 ) -> None:
     """Each file may have numbered its own rows. Then a real id shows that the orders differ."""
     for other in map(Keys._make, product(our_ids, their_ids)):
-        if other == keys or _is_position(other, ours, theirs) or counts_rows(ours[other.ours]):
+        if other == keys or _are_in_one_order(other, ours, theirs) or counts_rows(ours[other.ours]):
             continue
         if overlap(ours[other.ours], theirs[other.theirs]) > _NEARLY_ALL_SHARED:
             question = (
@@ -127,7 +127,7 @@ def _are_named_alike(keys: Keys) -> bool:
 def _are_named_ids(keys: Keys, ours: pa.Table, theirs: pa.Table) -> bool:
     if not all(names.is_id(name) and not names.is_unnamed(name) for name in keys):
         return False
-    if counts_rows(ours[keys.ours]) and not _is_position(keys, ours, theirs):
+    if counts_rows(ours[keys.ours]) and not _are_in_one_order(keys, ours, theirs):
         return False  # `index` may be left over from reset_index()
     return overlap(ours[keys.ours], theirs[keys.theirs]) > _MOSTLY_SHARED
 
@@ -142,7 +142,7 @@ def _by_values(
             continue
         if not counts_rows(ours[keys.ours]):
             return keys
-        if not _is_position(keys, ours, theirs):
+        if not _are_in_one_order(keys, ours, theirs):
             counters.append(keys)
     if counters and min(ours.num_columns, theirs.num_columns) > 1:
         keys = counters[0]

@@ -14,6 +14,7 @@ TRAINING = 0  # its place among them
 
 _LEAST_CHANGES = 10  # beyond those of sorted labels: with fewer, labels repeat by chance
 _LONGEST_PATTERN = 64  # labels that cycle, as 0, 1, 0, 1, repeat in any part of one run
+_ROWS_SEARCHED = 16 * _LONGEST_PATTERN
 
 
 def stage_of(name: str) -> int | None:
@@ -27,6 +28,6 @@ def is_irregular(labels: Array) -> bool:
     changes = np.count_nonzero(labels[1:] != labels[:-1])
     if changes < _LEAST_CHANGES + len(np.unique(labels)):
         return False
-    start = labels[: 16 * _LONGEST_PATTERN]
+    start = labels[:_ROWS_SEARCHED]
     periods = range(1, min(_LONGEST_PATTERN, len(start) // 2) + 1)
     return not any(np.array_equal(start[period:], start[:-period]) for period in periods)

@@ -37,9 +37,8 @@ _COUNT = word_set("n num number count len length total")
 def _words(name: str) -> frozenset[str]:
     """Those of the last part of a name such as `logprobs.tokens`, with "log loss" as one."""
     record, _, field = name.rpartition(".")
-    is_of_a_completion = names.has_word(record, {"logprobs"}) and not names.has_word(
-        record, {"top"}
-    )
+    of_record = names.words(record)
+    is_of_a_completion = "logprobs" in of_record and "top" not in of_record
     if is_of_a_completion or record in ("tokens", "content"):
         name = field
     closed_up = re.sub(r"(?i)(cross|log)[\W_]*(entropy|loss|lik)", _as_one_word, name)
@@ -156,8 +155,5 @@ def is_position(name: str) -> bool:
 def is_length(name: str) -> bool:
     """Whether the name says how many tokens a row stands for."""
     words = _words(name)
-    return bool(words & _COUNT and words & _TOKEN) or words in (
-        {"tokens"},
-        {"ntokens"},
-        {"seq", "len"},
-    )
+    counts_tokens = bool(words & _COUNT and words & _TOKEN)
+    return counts_tokens or words in ({"tokens"}, {"ntokens"}, {"seq", "len"})

@@ -16,6 +16,7 @@ from diagnostics.inputs.formats.damage import accessing, file_size, parsing, rea
 GZIP_START = b"\x1f\x8b"
 ZIP_START = b"PK\x03\x04"
 UNPACK_FIRST = "Unpack it and pass that file: unpacked, it can be of any size."
+PACKED_AGAIN = f"It is packed more than once. {UNPACK_FIRST}"
 
 _ADDED_FILES = (".ds_store", "._", "thumbs.db", "desktop.ini")  # by macOS and Windows
 _CHUNK_BYTES = 4 * limits.MB
@@ -93,7 +94,7 @@ def packed_once(content: Iterator[bytes]) -> Iterator[bytes]:
     """The unpacked content, unless that is a gzip file again."""
     first = next(content, b"")
     if first.startswith(GZIP_START):
-        raise InputError(f"It is packed more than once. {UNPACK_FIRST}")
+        raise InputError(PACKED_AGAIN)
     yield first
     yield from content
 

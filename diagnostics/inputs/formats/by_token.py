@@ -48,11 +48,11 @@ def _listed_losses(table: pa.Table, options: Options) -> str | None:
     """The column with a list of losses for each document, if there is one."""
     header = table.column_names
     named = resolve(header, options.losses, "losses") or list(filter(token_names.is_loss, header))
-    listed = [name for name in named if token_lists.holds_lists(table[name])]
+    listed = [name for name in named if token_lists.starts_with_lists(table[name])]
     if not listed or options.losses:
         return next(iter(listed), None)
 
-    single = [name for name in header if not token_lists.holds_lists(table[name])]
+    single = [name for name in header if not token_lists.starts_with_lists(table[name])]
     has_scores = any(names.has_word(name, names.OUTPUT) for name in header if name not in named)
     if _has_truth(single, options) and has_scores:
         return None
@@ -70,7 +70,9 @@ def _with_lists_spread(source: Source, losses: str, options: Options) -> Source:
     header = table.column_names
     of_runs = [] if options.runs == "none" else resolve(header, options.runs, "runs")
     of_runs += filter(names.is_run, header)
-    single = [name for name in rows.table.column_names if not token_lists.holds_lists(table[name])]
+    single = [
+        name for name in rows.table.column_names if not token_lists.starts_with_lists(table[name])
+    ]
     of_runs = [name for name in of_runs if name in single]
     own_id = token_lists.document_column(table.select(single), of_runs)
     spread, document = token_lists.with_documents(rows, own_id)

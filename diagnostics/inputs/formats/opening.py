@@ -177,7 +177,7 @@ def _open_zip(path: Path, request: _Request) -> Source:
 def _open_copy(content: Iterable[bytes], most_bytes: int, request: _Request) -> Source:
     """The source of a temporary file with this content. The file goes when the source does."""
     if request.copies_made == _MOST_COPIES:
-        raise InputError(f"It is packed more than once. {archives.UNPACK_FIRST}")
+        raise InputError(archives.PACKED_AGAIN)
     copy = archives.temporary_copy(content, most_bytes)
     try:
         source = _open_file(copy.path, replace(request, copies_made=request.copies_made + 1))

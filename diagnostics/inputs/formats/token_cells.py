@@ -17,12 +17,18 @@ def token_columns(lines: Sequence[str], dialect: Dialect, stated: str | None) ->
     """The columns of exact text. They change how a row is read, so are found before any is."""
     for row in _leniently(lines, dialect):
         header = [cell.strip() for cell in row[:_MOST_NAMES]]
-        tokens = [n for n in header if token_names.is_token(n) or loose(n) == loose(stated or ",")]
+        tokens = [name for name in header if _holds_tokens(name, stated)]
         if tokens and len(header) > 1:
             return [*tokens, *filter(token_names.is_guess, header)]
         if has_numbers(row):
             break
     return []
+
+
+def _holds_tokens(name: str, stated: str | None) -> bool:
+    if stated and loose(name) == loose(stated):
+        return True
+    return token_names.is_token(name)
 
 
 def for_tokens(dialect: Dialect, lines: Sequence[str], tokens: Sequence[str]) -> Dialect:

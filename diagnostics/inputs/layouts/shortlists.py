@@ -30,13 +30,13 @@ class Coverage:
         self.needs_classes = bool(real) and are_numbers and not (slot_of or classes)
         truth = np.array([slot_of.get(value, -1) for value in values])[slots]
 
-        counts = np.zeros(listed.samples, bool)
-        counts[rows] = True
-        counts &= np.array([value in real or value in slot_of for value in values])[slots]
-        counts &= (listed.lengths > 0) & ~np.isnan(listed.sums)
+        is_counted = np.zeros(listed.samples, bool)
+        is_counted[rows] = True
+        is_counted &= np.array([value in real or value in slot_of for value in values])[slots]
+        is_counted &= (listed.lengths > 0) & ~np.isnan(listed.sums)
         is_truth = listed.slots == truth[listed.rows]
-        self._probabilities = listed.scores[is_truth & counts[listed.rows]] / listed.whole
-        self.rows = int(np.count_nonzero(counts))
+        self._probabilities = listed.scores[is_truth & is_counted[listed.rows]] / listed.whole
+        self.rows = int(np.count_nonzero(is_counted))
         self.unlisted = self.rows - len(self._probabilities)
 
     def why_no_loss(self) -> str:

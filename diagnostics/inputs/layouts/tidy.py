@@ -17,12 +17,10 @@ def tidy_table(table: pa.Table) -> pa.Table:
     >>> tidy_table(pa.table({"p": [{"cat": 0.8, "dog": 0.2}]})).column_names
     ['p.cat', 'p.dog']
     """
-    plain = list(map(with_plain_type, table.columns))
-    table = pa.table(plain, table.column_names)
     header = []
     columns = []
     for name, column in zip(table.column_names, table.columns, strict=True):
-        for flat_name, flat_column in _spread(name, column):
+        for flat_name, flat_column in _spread(name, with_plain_type(column)):
             header.append(flat_name)
             columns.append(flat_column)
     return pa.table(columns, column_names(header))

@@ -61,8 +61,8 @@ def _has_losses(kind: pa.DataType) -> bool:
     return pa.types.is_struct(kind) and any(token_names.is_loss(field.name) for field in kind)
 
 
-def holds_lists(column: cells.Column) -> bool:
-    """Whether the cells are lists of plain values, or the text of such lists."""
+def starts_with_lists(column: cells.Column) -> bool:
+    """Whether the first cells are lists or their text, in which tokens may be any character."""
     some = column.slice(0, _ROWS_JUDGED)
     if cells.is_text(some):
         return bool(cells.matches(some, r"(?s)^\s*(\w+\()?\[.*\]").mean() > 1 / 2)
@@ -77,7 +77,7 @@ def token_rows(table: pa.Table, losses: str, stated_token: str | None) -> TokenR
     notes = [f"a row for each entry of the lists in {quoted(losses)}"]
     for name, column in zip(table.column_names, table.columns, strict=True):
         is_needed = name == stated_token or token_names.is_token(name)
-        if holds_lists(column):
+        if starts_with_lists(column):
             listed = _as_lists(column, name, is_needed or token_names.is_guess(name))
             extra_entries = lists.list_lengths(listed) - lengths
             if not extra_entries.any():

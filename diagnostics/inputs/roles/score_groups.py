@@ -23,8 +23,9 @@ _SUMMARIES = frozenset(  # as in pred_label
 _LARGEST_SCORE = 1e100
 _LEAST_ROWS_OF_A_CONSTANT = 5
 _OFTEN_NEGATIVE = 0.2  # of a column's values: more than damage to probabilities explains
+_TOO_LARGE = 2  # a mean that can be no part of a sum of 1
 _MEANS_ADD_UP_WITHIN = 0.05
-_NEGLIGIBLE_MEAN = 0.002  # a rare class at the end of a run still belongs to it
+_NEGLIGIBLE_MEAN = 0.002  # a rare class at the end of a span still belongs to it
 
 
 def possible_groups(sample: Sample, scalars: Sequence[str], classes: ClassLists) -> set[Columns]:
@@ -96,12 +97,12 @@ def _could_name_a_class(name: str) -> bool:
 
 
 def _summing_spans(values: Array) -> Iterator[slice]:
-    """Runs of columns whose rows sum to 1. Their means, which add up, say where to look."""
+    """Spans of columns whose rows sum to 1. Their means, which add up, say where to look."""
     rows = values[(abs(values) < _LARGEST_SCORE).all(axis=1)]
     if not len(rows):
         return
-    means = np.minimum(abs(rows), 2).mean(axis=0)  # capped, so that a huge column costs no digits
-    means[(rows < 0).mean(axis=0) > _OFTEN_NEGATIVE] = 2  # so that no run passes through logits
+    means = np.minimum(abs(rows), _TOO_LARGE).mean(axis=0)  # so that a huge column costs no digits
+    means[(rows < 0).mean(axis=0) > _OFTEN_NEGATIVE] = _TOO_LARGE  # so that no span holds logits
     reach = np.cumsum(np.append(0, means))
     start = 0
     while start < len(means) - 1:

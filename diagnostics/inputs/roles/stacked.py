@@ -18,9 +18,7 @@ from diagnostics.tables.stages import STAGES, TRAINING, is_irregular
 
 _STAGE_WORDS = frozenset().union(*STAGES)
 _FLAG_WORDS = frozenset({"is", "in", "set", "flag", "split"})  # as in is_train
-_FLAGS_BY_THEMSELVES = frozenset(
-    {"train", "test", "holdout", "heldout"}
-)  # `valid` may be a feature
+_FLAGS_BY_THEMSELVES = names.word_set("train test holdout heldout")  # `valid` may be a feature
 _SPLIT_WORDS = frozenset({"split", "partition", "subset", "set", "dataset", "data"})
 _FOLDS_AGREE = 0.8  # in size, as far as a sample shows it
 _ROW_WORDS = names.ID | {"row", "sample", "example", "instance"}
