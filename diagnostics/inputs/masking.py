@@ -9,7 +9,7 @@ import pyarrow as pa
 from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
-from diagnostics.runs.sequences import are_sequences
+from diagnostics.runs.sequences.places import are_sequences
 from diagnostics.tables import cells, names
 from diagnostics.tables.selection import NO_COLUMN
 from diagnostics.tables.where import are_zero

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from diagnostics.errors import InputError, Option
 from diagnostics.runs.from_arrays import DEFAULT_IGNORE_LABEL
-from diagnostics.runs.sequence_columns import Stated
+from diagnostics.runs.sequences.columns import Stated
 from diagnostics.tables.selection import Names
 from diagnostics.tables.where import Where
 

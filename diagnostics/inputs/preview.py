@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from diagnostics.inputs.roles.loss_plan import LossPlan
 from diagnostics.inputs.roles.plan import Plan
-from diagnostics.runs.sequences import SequenceColumns
+from diagnostics.runs.sequences.places import SequenceColumns
 from diagnostics.tables import cells
 from diagnostics.text import shorten
 

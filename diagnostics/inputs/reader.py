@@ -39,8 +39,8 @@ from diagnostics.inputs.top_k import with_losses_if_known, with_unlisted_rows
 from diagnostics.inputs.unread import Unread
 from diagnostics.runs.containers import require_one_order
 from diagnostics.runs.run import Run
-from diagnostics.runs.tokenizers import as_vocabulary
-from diagnostics.runs.vocabulary import Vocabulary
+from diagnostics.runs.tokens.tokenizers import as_vocabulary
+from diagnostics.runs.tokens.vocabulary import Vocabulary
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import text_or_none
 from diagnostics.tables.where import parse_conditions

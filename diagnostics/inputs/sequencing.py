@@ -6,9 +6,9 @@ from functools import partial
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
-from diagnostics.runs.sequence_columns import Known, checked_order, find_readings
-from diagnostics.runs.sequences import SequenceColumns
-from diagnostics.runs.stretches import Stretches
+from diagnostics.runs.sequences.columns import Known, checked_order, find_readings
+from diagnostics.runs.sequences.places import SequenceColumns
+from diagnostics.runs.sequences.stretches import Stretches
 
 
 def readings_of(plan: Plan, survey: Survey) -> list[SequenceColumns]:

@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array
-from diagnostics.runs.documents import places_of
 from diagnostics.runs.groups import Grouping, grouping
-from diagnostics.runs.sequence_columns import Known, Order, Stated, checked_order, find_readings
-from diagnostics.runs.sequences import SequenceColumns
-from diagnostics.runs.stretches import Stretches
+from diagnostics.runs.sequences.columns import Known, Order, Stated, checked_order, find_readings
+from diagnostics.runs.sequences.documents import places_of
+from diagnostics.runs.sequences.places import SequenceColumns
+from diagnostics.runs.sequences.stretches import Stretches
 from diagnostics.tables import token_names
 from diagnostics.tables.groups import group_numbers
 from diagnostics.tables.sample import Sample

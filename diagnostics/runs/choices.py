@@ -9,7 +9,7 @@ from diagnostics.maths.scores import Kind
 from diagnostics.runs.classes import (
     class_list,
 )
-from diagnostics.runs.vocabulary import Vocabulary
+from diagnostics.runs.tokens.vocabulary import Vocabulary
 from diagnostics.tables.spelling import (
     text_or_none,
 )

@@ -26,7 +26,6 @@ from diagnostics.runs.containers import (
     require_one_order,
     scores_inside,
 )
-from diagnostics.runs.documents import groups_by_row, lengths_in_scores
 from diagnostics.runs.guesses import confirm
 from diagnostics.runs.head import Head
 from diagnostics.runs.labels import LABELLED, Encoded, ignored_number
@@ -34,8 +33,9 @@ from diagnostics.runs.meaning import Meaning
 from diagnostics.runs.run import Origin
 from diagnostics.runs.score_layout import ScoreLayout
 from diagnostics.runs.scoring import GivenRows
-from diagnostics.runs.sequence_columns import Known
-from diagnostics.runs.tokenizers import as_vocabulary
+from diagnostics.runs.sequences.columns import Known
+from diagnostics.runs.sequences.documents import groups_by_row, lengths_in_scores
+from diagnostics.runs.tokens.tokenizers import as_vocabulary
 from diagnostics.tables.cells import Distinct
 from diagnostics.tables.frames import as_table
 from diagnostics.tables.plain_types import with_plain_type

@@ -21,7 +21,7 @@ from diagnostics.runs.from_arrays import (
     interpret,
 )
 from diagnostics.runs.scoring import GivenRows, checked_weights
-from diagnostics.runs.sequence_columns import Known
+from diagnostics.runs.sequences.columns import Known
 from diagnostics.tables.cells import take_rows
 
 

@@ -18,14 +18,14 @@ from diagnostics.runs.beside import (
 )
 from diagnostics.runs.choices import Choices
 from diagnostics.runs.containers import require_one_order
-from diagnostics.runs.documents import Flat, flat, groups_by_row
 from diagnostics.runs.from_arrays import Interpreted, choices_in, extra_table, flat_weights
 from diagnostics.runs.given_losses import LossScale, without_first_tokens
 from diagnostics.runs.labels import Encoded, LabelEncoder
 from diagnostics.runs.run import Origin
 from diagnostics.runs.scoring import GivenRows, no_scores
-from diagnostics.runs.sequence_columns import Known, token_column
-from diagnostics.runs.sequences import are_sequences
+from diagnostics.runs.sequences.columns import Known, token_column
+from diagnostics.runs.sequences.documents import Flat, flat, groups_by_row
+from diagnostics.runs.sequences.places import are_sequences
 from diagnostics.tables import cells
 from diagnostics.tables.frames import values_as_arrow
 from diagnostics.tables.sample import Sample

@@ -10,7 +10,7 @@ from diagnostics.errors import InputError, Option, RowError
 from diagnostics.maths.arrays import Array, first
 from diagnostics.maths.losses import LARGEST_LOGIT
 from diagnostics.runs.labels import IGNORED
-from diagnostics.runs.sequences import are_sequences
+from diagnostics.runs.sequences.places import are_sequences
 from diagnostics.text import listing, quoted
 
 UNITS = ("nats", "bits", "log10", "probability", "perplexity")

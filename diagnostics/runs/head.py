@@ -7,7 +7,7 @@ from typing import Literal
 from diagnostics.errors import InputError
 from diagnostics.limits import MAX_CLASSES, require_at_most
 from diagnostics.maths.scores import Kind
-from diagnostics.runs.vocabulary import Vocabulary
+from diagnostics.runs.tokens.vocabulary import Vocabulary
 
 Task = Literal["binary", "multiclass", "multilabel", "top-label", "losses"]
 

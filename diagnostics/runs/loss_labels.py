@@ -17,8 +17,8 @@ from diagnostics.runs.labels import (
     LabelEncoder,
     class_codes,
 )
-from diagnostics.runs.token_ids import id_codes
-from diagnostics.runs.vocabulary import Vocabulary, vocabulary_of
+from diagnostics.runs.tokens.ids import id_codes
+from diagnostics.runs.tokens.vocabulary import Vocabulary, vocabulary_of
 from diagnostics.tables.spelling import (
     as_index,
     is_ignored,

@@ -25,8 +25,8 @@ from diagnostics.runs.column_classes import (
 from diagnostics.runs.head import Head, Task
 from diagnostics.runs.labels import Form, LabelEncoder, class_codes
 from diagnostics.runs.multilabel import is_multilabel
-from diagnostics.runs.token_ids import token_encoder
-from diagnostics.runs.vocabulary import Vocabulary
+from diagnostics.runs.tokens.ids import token_encoder
+from diagnostics.runs.tokens.vocabulary import Vocabulary
 from diagnostics.tables.headers import class_namings, likely_namings
 from diagnostics.tables.spelling import (
     as_index,

@@ -25,7 +25,7 @@ from diagnostics.runs.head import Head
 from diagnostics.runs.labels import IGNORED, UNLABELLED
 from diagnostics.runs.run import Census, Examples, Origin, Run
 from diagnostics.runs.scoring import GivenRows, checked_weights, rows_of, score_labelled_rows
-from diagnostics.runs.sequences import Places, places_in_array, places_in_table
+from diagnostics.runs.sequences.places import Places, places_in_array, places_in_table
 from diagnostics.tables.cells import take_rows
 
 T = TypeVar("T")

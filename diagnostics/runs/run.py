@@ -15,7 +15,7 @@ from diagnostics.maths.arrays import Array
 from diagnostics.maths.sums import Tally
 from diagnostics.runs.head import Head
 from diagnostics.runs.score_layout import ScoreLayout
-from diagnostics.runs.sequences import SequenceColumns, are_sequences
+from diagnostics.runs.sequences.places import SequenceColumns, are_sequences
 from diagnostics.text import counted
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from diagnostics.errors import InputError, Place
 from diagnostics.limits import GB
-from diagnostics.runs.tokenizers import as_vocabulary
+from diagnostics.runs.tokens.tokenizers import as_vocabulary
 
 MOST_BYTES_A_VISITOR = 8 * GB  # four of the largest uploads
 MOST_BYTES_IN_ALL = 32 * GB

@@ -21,8 +21,8 @@ from diagnostics.runs.labels import LABELLED
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
 from diagnostics.runs.scoring import GivenRows, no_scores
-from diagnostics.runs.sequences import SequenceColumns
-from diagnostics.runs.vocabulary import Vocabulary
+from diagnostics.runs.sequences.places import SequenceColumns
+from diagnostics.runs.tokens.vocabulary import Vocabulary
 from diagnostics.tables import cells
 from diagnostics.tables.stages import stage_of
 from diagnostics.text import counted, percent

@@ -12,7 +12,7 @@ from diagnostics.maths.arrays import Array
 from diagnostics.runs.details import row_details
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
-from diagnostics.runs.vocabulary import vocabulary_of
+from diagnostics.runs.tokens.vocabulary import vocabulary_of
 from diagnostics.tables import cells
 
 _NO_TEXT = "\N{BLACK SMALL SQUARE}"  # stands for a token of which just the loss is known

@@ -6,7 +6,7 @@ import numpy as np
 
 from diagnostics.inputs.options import Options
 from diagnostics.maths.arrays import Array
-from diagnostics.runs.sequences import are_sequences
+from diagnostics.runs.sequences.places import are_sequences
 from diagnostics.tables import names, token_names
 from diagnostics.tables.selection import resolve
 

@@ -19,8 +19,8 @@ from diagnostics.runs import loss_labels
 from diagnostics.runs.given_losses import LossScale, without_first_tokens
 from diagnostics.runs.run import Origin
 from diagnostics.runs.scoring import GivenRows, no_scores
-from diagnostics.runs.sequence_columns import place_columns, token_column
-from diagnostics.runs.sequences import are_sequences
+from diagnostics.runs.sequences.columns import place_columns, token_column
+from diagnostics.runs.sequences.places import are_sequences
 from diagnostics.tables import cells, names, token_names
 from diagnostics.tables.numbers import numbers, parse_numbers
 from diagnostics.tables.sample import Sample

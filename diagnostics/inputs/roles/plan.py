@@ -17,7 +17,7 @@ from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Origin
 from diagnostics.runs.score_layout import Scale
 from diagnostics.runs.scoring import GivenRows
-from diagnostics.runs.sequence_columns import Order
+from diagnostics.runs.sequences.columns import Order
 from diagnostics.tables import cells, lists
 from diagnostics.tables.groups import group_hashes, group_numbers
 from diagnostics.tables.numbers import numbers

@@ -18,7 +18,7 @@ from diagnostics.runs.guesses import confirm
 from diagnostics.runs.labels import UNLABELLED
 from diagnostics.runs.meaning import Meaning
 from diagnostics.runs.run import Origin
-from diagnostics.runs.token_ids import fits, misfit
+from diagnostics.runs.tokens.ids import fits, misfit
 from diagnostics.tables import cells
 from diagnostics.tables.lists import list_members
 from diagnostics.text import counted, listing, quoted

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from diagnostics.inputs.options import Options
 from diagnostics.runs.choices import Choices
-from diagnostics.runs.sequence_columns import token_column
-from diagnostics.runs.vocabulary import Vocabulary
+from diagnostics.runs.sequences.columns import token_column
+from diagnostics.runs.tokens.vocabulary import Vocabulary
 from diagnostics.tables.names import TruthRank, truth_rank
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.where import Condition

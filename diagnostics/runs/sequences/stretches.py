@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from diagnostics.errors import Option, RowError
 from diagnostics.maths.arrays import Array, first, renumbering
-from diagnostics.runs.sequences import SequenceColumns
+from diagnostics.runs.sequences.places import SequenceColumns
 from diagnostics.tables import cells
 from diagnostics.tables.groups import empty_cells, group_hashes
 from diagnostics.tables.numbers import parse_numbers

@@ -9,8 +9,8 @@ import pyarrow as pa
 from diagnostics.errors import Message, Option, RowError
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.groups import GroupColumn
-from diagnostics.runs.sequences import SequenceColumns, are_sequences
-from diagnostics.runs.stretches import Stretches
+from diagnostics.runs.sequences.places import SequenceColumns, are_sequences
+from diagnostics.runs.sequences.stretches import Stretches
 from diagnostics.tables import cells, token_names
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import NO_COLUMN

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from diagnostics.runs.vocabulary import vocabulary_of
+from diagnostics.runs.tokens.vocabulary import vocabulary_of
 
 TEXT = "The café, naïve\n\tdef f(x):  return 01 <b>NA</b> 日本語 😀 “ok”"
 

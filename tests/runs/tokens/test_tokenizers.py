@@ -10,7 +10,7 @@ import pytest
 from scipy.special import log_softmax
 
 import diagnostics as dx
-from diagnostics.runs.tokenizers import as_vocabulary
+from diagnostics.runs.tokens.tokenizers import as_vocabulary
 
 SPELLED = ["5", "Ġthe", "the", "Ċ", "Ġ", "1", "01", "NA", "=", "+1", "-100", "<|endoftext|>"]
 NAMES = ["5", " the", "the", "\n", " ", "1", "01", "NA", "=", "+1", "-100", "<|endoftext|>"]

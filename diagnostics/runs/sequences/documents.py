@@ -10,7 +10,7 @@ import pandas as pd
 
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, as_array
-from diagnostics.runs.sequences import are_sequences
+from diagnostics.runs.sequences.places import are_sequences
 
 _LEAST_DOCUMENTS = 8  # fewer arrays of different lengths may as well be a few splits of a table
 

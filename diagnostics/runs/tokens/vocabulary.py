@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diagnostics.maths.arrays import Array
-from diagnostics.runs.token_spelling import PLAIN_TEXT, Spelling, spelling_of
+from diagnostics.runs.tokens.spelling import PLAIN_TEXT, Spelling, spelling_of
 
 # By name, since <b> and [1] are text.
 _MARKERS = (

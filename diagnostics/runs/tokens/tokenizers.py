@@ -10,7 +10,7 @@ from typing import Any
 
 from diagnostics import limits
 from diagnostics.errors import InputError, Message, Option, Place, in_file
-from diagnostics.runs.vocabulary import Vocabulary, unused_token, vocabulary_of
+from diagnostics.runs.tokens.vocabulary import Vocabulary, unused_token, vocabulary_of
 from diagnostics.text import quoted
 
 _FILE_NAMES = ("tokenizer.json", "vocab.json", "vocab.txt")

@@ -6,7 +6,7 @@ from diagnostics.errors import InputError, Option
 from diagnostics.maths.scores import Kind
 from diagnostics.runs.head import Head, Task
 from diagnostics.runs.labels import IGNORED, UNLABELLED, Form, LabelEncoder
-from diagnostics.runs.vocabulary import Vocabulary
+from diagnostics.runs.tokens.vocabulary import Vocabulary
 from diagnostics.tables.spelling import MISSING_WORDS, as_index, loose, tidy
 from diagnostics.text import counted
 
