@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from diagnostics.maths.arrays import Array, flat_positions
+from diagnostics.maths.arrays import Array, flat_indices
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.maths.losses import cell_losses
 from diagnostics.runs.labels import IGNORED, LABELLED, UNLABELLED
@@ -179,7 +179,7 @@ def _one_label(
         truth = part.labels[ascending[rows]]
         losses = cell_losses(scores.given(rows), truth, scores.kind, sigmoids=True)
         shown[rows] = losses.argmax(axis=1) if label is None else label
-        cells = flat_positions(losses, shown[rows])
+        cells = flat_indices(losses, shown[rows])
         loss[rows] = losses.take(cells)
         probability[rows] = scores.probabilities(rows).take(cells)
 

@@ -37,7 +37,7 @@ def _column(plan: Plan, scan: Scan, survey: Survey) -> GroupColumn:
             )
         return found
 
-    by_document = GroupColumn() if plan.order is None else plan.order.groups
+    by_document = GroupColumn() if plan.sequencing is None else plan.sequencing.groups
     if by_document.name is not None and not plan.head.has_scores:
         return by_document
     found = _likely_column(plan, scan, survey)

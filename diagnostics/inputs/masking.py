@@ -83,7 +83,7 @@ def _found(named: Sequence[str], plan: Plan, survey: Survey, rows: pa.Table) -> 
     for name in of_input:
         if not _hides_just_padding(name, plan, rows):
             raise _question(name, "They hold more than padding, so it may be an encoder's mask.")
-    if of_input or not (plan.order is not None or are_sequences(survey.shape)):
+    if of_input or not (plan.sequencing is not None or are_sequences(survey.shape)):
         return of_input
 
     # PyTorch's padding masks have 1 for padding, and most others have 0.

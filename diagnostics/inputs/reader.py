@@ -98,7 +98,7 @@ class Reader:
                 "one file, or keep one row for each sample in the labels."
             )
         joined = JoinedSource(scores, labels, self.options)
-        if joined.order is None and self.options.id is None:
+        if joined.label_rows is None and self.options.id is None:
             require_one_order({"scores": self.given, "labels": self.options.labels_file})
         return joined
 

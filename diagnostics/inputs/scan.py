@@ -150,7 +150,7 @@ def _on_chosen_rows(
 ) -> T:
     def on_table(start: int, table: pa.Table) -> T:
         chosen = select_rows(table.select(needed), where)
-        return work(chosen.table, start + chosen.positions)
+        return work(chosen.table, start + chosen.indices)
 
     return merged(starmap(on_table, piece.tables()))
 

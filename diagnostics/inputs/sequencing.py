@@ -6,17 +6,17 @@ from functools import partial
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
-from diagnostics.runs.sequences.columns import Known, checked_order, find_readings
+from diagnostics.runs.sequences.columns import Known, checked_sequencing, find_candidates
 from diagnostics.runs.sequences.places import SequenceColumns
-from diagnostics.runs.sequences.stretches import Stretches
+from diagnostics.runs.sequences.segments import Segments
 
 
-def readings_of(plan: Plan, survey: Survey) -> list[SequenceColumns]:
+def sequence_candidates(plan: Plan, survey: Survey) -> list[SequenceColumns]:
     """The ways in which the rows may stand in sequences, the likeliest first."""
     options = survey.options
     if options.uses_a_model and not options.sequences.names_a_column:  # its columns are features
         return []
-    return find_readings(survey.sample, _known(plan, survey))
+    return find_candidates(survey.sample, _known(plan, survey))
 
 
 def _known(plan: Plan, survey: Survey) -> Known:
@@ -33,14 +33,14 @@ def with_sequences(plan: Plan, scan: Scan, survey: Survey) -> Plan:
     """The plan with the order of its rows, if they have one, and a note in its reading."""
     header = list(survey.sample.columns)
 
-    def stretches_of(columns: SequenceColumns) -> Stretches:
+    def segments_of(columns: SequenceColumns) -> Segments:
         needed = list(filter(None, [columns.document, columns.position]))
-        return scan.add_up_numbered(
-            partial(Stretches.of, columns), needed or header[:1], plan.where
-        )
+        return scan.add_up_numbered(partial(Segments.of, columns), needed or header[:1], plan.where)
 
-    order = checked_order(readings_of(plan, survey), stretches_of, header, _known(plan, survey))
-    if order is None:
+    sequencing = checked_sequencing(
+        sequence_candidates(plan, survey), segments_of, header, _known(plan, survey)
+    )
+    if sequencing is None:
         return plan
-    origin = replace(plan.origin.noting(order.note), sequences=order.columns)
-    return replace(plan, origin=origin, order=order)
+    origin = replace(plan.origin.noting(sequencing.note), sequences=sequencing.columns)
+    return replace(plan, origin=origin, sequencing=sequencing)

@@ -12,7 +12,7 @@ from diagnostics.inputs.roles import stacked
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
-from diagnostics.inputs.sequencing import readings_of
+from diagnostics.inputs.sequencing import sequence_candidates
 from diagnostics.tables import cells, names
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import loose
@@ -78,7 +78,7 @@ def _require_few(runs: int) -> None:
 def _stacked_columns(scan: Scan, survey: Survey, plan: Plan, within: Pick) -> list[str]:
     sample = survey.sample
     taken = {*plan.used, *plan.origin.other_outputs, plan.weight}
-    sequences = next(iter(readings_of(plan, survey)), None)
+    sequences = next(iter(sequence_candidates(plan, survey)), None)
     if sequences is not None:
         taken |= {sequences.document, sequences.position, sequences.token, sequences.expected}
     taken |= {condition.column for condition in within}

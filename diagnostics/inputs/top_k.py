@@ -56,6 +56,6 @@ def _shortlist(source: Source, scores: Sequence[str]) -> Listed | None:
 def _coverage(
     source: Source, listed: Listed, label: str, where: Sequence[Condition], survey: Survey
 ) -> Coverage:
-    rows = select_rows(source.table, where).positions
+    rows = select_rows(source.table, where).indices
     choices = survey.choices
     return Coverage(listed, source.table[label], rows, choices.classes, choices.ignore_label)

@@ -114,7 +114,7 @@ def dot(left: Array, right: Array) -> float:
     return float(np.einsum("i,i->", left, right))
 
 
-def flat_positions(block: Array, columns: Array) -> Array:
+def flat_indices(block: Array, columns: Array) -> Array:
     """Where one cell of each row stands in the flattened block. `columns` has shape (rows,)."""
     return np.arange(0, block.size, block.shape[1]) + columns
 
@@ -125,20 +125,20 @@ def ratio(top: Array | float, bottom: Array) -> Array:
         return np.asarray(top / bottom)
 
 
-def some_positions(rows: int, most: int) -> Array:
-    """All positions, or `most` of them at random: ascending, and the same each time."""
+def some_indices(rows: int, most: int) -> Array:
+    """All indices, or `most` of them at random: ascending, and the same each time."""
     if rows <= most:
         return np.arange(rows)
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def first(mask: Array) -> int:
-    """The position of the first true value."""
+    """The index of the first true value."""
     return int(np.argmax(mask))
 
 
 def descending(values: Array) -> Array:
-    """The positions of all values, largest first. Among equals the earlier one wins."""
+    """The indices of all values, largest first. Among equals the earlier one wins."""
     # Two quick sorts take a fraction of the time of one that keeps the order of equals.
     order = np.argsort(-values)
     ranked = values[order]
@@ -149,7 +149,7 @@ def descending(values: Array) -> Array:
 
 
 def largest(values: Array, count: int) -> Array:
-    """The positions of the largest values, largest first. Among equals the earlier one wins."""
+    """The indices of the largest values, largest first. Among equals the earlier one wins."""
     if len(values) <= count:
         candidates = np.arange(len(values))
     else:

@@ -20,7 +20,7 @@ class LogisticFit(NamedTuple):
 
 
 class IsotonicFit(NamedTuple):
-    """The position at which each flat stretch starts, and the fitted value at every position."""
+    """The index at which each plateau starts, and the fitted value at every index."""
 
     starts: Array
     values: Array

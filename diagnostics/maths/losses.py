@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from diagnostics.maths.arrays import Array, column_sums, flat_positions, row_max, row_sums
+from diagnostics.maths.arrays import Array, column_sums, flat_indices, row_max, row_sums
 from diagnostics.maths.blocks import BLOCK_CELLS
 from diagnostics.maths.information import weigh
 from diagnostics.maths.links import log_sum_exp, softplus
@@ -61,7 +61,7 @@ def _block_losses(block: Array, truth: Array, scores: Scores) -> Array:
         return row_loss(cell_losses(block, truth, scores.kind, scores.sigmoids), scores)
     if scores.kind == "logits":
         return _from_logits(block, truth)
-    own = block.take(flat_positions(block, truth))
+    own = block.take(flat_indices(block, truth))
     return np.asarray(0.0 - np.log(np.maximum(own, 0), dtype=np.float64))
 
 
@@ -141,7 +141,7 @@ def _odds_of_two(block: Array, labels: Array) -> Array:
 
 
 def _odds_against(block: Array, labels: Array) -> Array:
-    at_label = flat_positions(block, labels)
+    at_label = flat_indices(block, labels)
     # A few rows tell whether the logits need a shift. To look at all would wait on memory.
     if abs(block.take(at_label[:_GLANCED_ROWS])).max() < _SAFE_LOGIT:
         shares = np.exp(block)
@@ -155,7 +155,7 @@ def _odds_against(block: Array, labels: Array) -> Array:
 
 
 def _from_extreme_logits(block: Array, labels: Array) -> Array:
-    at_label = flat_positions(block, labels)
+    at_label = flat_indices(block, labels)
     own = block.reshape(-1)[at_label]
     block.reshape(-1)[at_label] = -np.inf
     losses = softplus(log_sum_exp(block) - own)

@@ -28,11 +28,11 @@ class Seal:
 
     def __init__(self, values: Array) -> None:
         self._values = values
-        self._positions = np.arange(_SEALED_CELLS) * values.size // _SEALED_CELLS
+        self._indices = np.arange(_SEALED_CELLS) * values.size // _SEALED_CELLS
         self._imprint = self._read()
 
     def _read(self) -> bytes:
-        return self._values.flat[self._positions].tobytes()
+        return self._values.flat[self._indices].tobytes()
 
     def require_unbroken(self) -> None:
         """Refuse to go on with scores that are no longer those that the run was built from."""
@@ -71,14 +71,14 @@ class Scores:
             return int(self.values.shape[-1])
         return len(self.columns)
 
-    def offsets(self, positions: Array) -> Array:
+    def offsets(self, indices: Array) -> Array:
         """Where these kept rows stand among all the rows that were given."""
         if self.kept is None:
-            return positions
-        return np.asarray(self.kept[positions])
+            return indices
+        return np.asarray(self.kept[indices])
 
     def take(self, ascending: Array) -> Self:
-        """The scores of the rows at these positions, without a copy."""
+        """The scores of the rows at these indices, without a copy."""
         return replace(self, kept=self.offsets(ascending))
 
     def map(self, work: Callable[[slice], T], cells: int = BLOCK_CELLS) -> Iterator[T]:

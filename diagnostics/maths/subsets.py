@@ -76,16 +76,16 @@ class Strata:
         """The variance of each row's residual."""
         return np.asarray(self._weights * self._weights * self._variances[self._strata])
 
-    def difference(self, positions: Array) -> Difference:
-        """How the rows at these positions differ from the others, if rows are independent."""
-        strata = self._strata[positions]
-        weights = self._weights[positions]
+    def difference(self, indices: Array) -> Difference:
+        """How the rows at these indices differ from the others, if rows are independent."""
+        strata = self._strata[indices]
+        weights = self._weights[indices]
         rows = np.bincount(strata, weights > 0, self._size)
         weight = np.bincount(strata, weights, self._size)
         squared_weight = np.bincount(strata, weights * weights, self._size)
         shares = _quotient(weight, self._weight)
         compared_weight = dot(weight, 1 - shares)
-        total = float(self.residuals[positions].sum())
+        total = float(self.residuals[indices].sum())
 
         # Weights may go with the subset or with the values, and each needs its own variance.
         degrees = self._rows - 1

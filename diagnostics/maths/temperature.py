@@ -82,7 +82,7 @@ class SoftmaxFit:
     precision: float = _PRECISION
 
     def take(self, ascending: Array) -> Self:
-        """The same on the rows at these positions."""
+        """The same on the rows at these indices."""
         return replace(
             self,
             scores=self.scores.take(ascending),

@@ -10,10 +10,16 @@ import pyarrow as pa
 from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.groups import Grouping, grouping
-from diagnostics.runs.sequences.columns import Known, Order, Stated, checked_order, find_readings
+from diagnostics.runs.sequences.columns import (
+    Known,
+    Sequencing,
+    Stated,
+    checked_sequencing,
+    find_candidates,
+)
 from diagnostics.runs.sequences.documents import places_of
 from diagnostics.runs.sequences.places import SequenceColumns
-from diagnostics.runs.sequences.stretches import Stretches
+from diagnostics.runs.sequences.segments import Segments
 from diagnostics.tables import token_names
 from diagnostics.tables.groups import group_numbers
 from diagnostics.tables.sample import Sample
@@ -38,18 +44,18 @@ class Beside(NamedTuple):
     """The user's columns, with positions if those were counted, and what was found in them."""
 
     extra: pa.Table | None
-    order: Order | None
+    sequencing: Sequencing | None
     groups: Grouping
 
     @property
     def sequences(self) -> SequenceColumns | None:
         """For the run's origin."""
-        return None if self.order is None else self.order.columns
+        return None if self.sequencing is None else self.sequencing.columns
 
     @property
     def notes(self) -> list[str]:
         """For the line that says how the arrays were read."""
-        notes = [self.order.note if self.order else "", self.groups.note]
+        notes = [self.sequencing.note if self.sequencing else "", self.groups.note]
         return list(filter(None, notes))
 
 
@@ -90,17 +96,17 @@ def with_places(
 def read_beside(extra: pa.Table | None, labels: Array, group: Any, known: Known) -> Beside:
     """`group` is the keyword, and `labels` are encoded."""
     groups = grouping(group, extra, labels, known.row_shape)
-    order = _order(extra, known)
-    if extra is None or order is None:
+    sequencing = _sequencing(extra, known)
+    if extra is None or sequencing is None:
         return Beside(extra, None, groups)
-    name, note = order.groups
+    name, note = sequencing.groups
     keeps_its_own = group is not None or (known.has_scores and groups.column is not None)
     if name is not None and not keeps_its_own:
         groups = Grouping(group_numbers(extra[name]), name, note)
-    return Beside(order.with_positions(extra, np.arange(extra.num_rows)), order, groups)
+    return Beside(sequencing.with_positions(extra, np.arange(extra.num_rows)), sequencing, groups)
 
 
-def _order(extra: pa.Table | None, known: Known) -> Order | None:
+def _sequencing(extra: pa.Table | None, known: Known) -> Sequencing | None:
     if extra is None or not extra.num_columns:
         if known.stated.names_a_column:
             raise InputError("document=, position= and token= name columns of `extra`. Pass it.")
@@ -108,6 +114,6 @@ def _order(extra: pa.Table | None, known: Known) -> Order | None:
     may_have_text = known.stated.names_a_column or known.has_tokens or not known.has_scores
     if not (may_have_text or any(map(token_names.is_token, extra.column_names))):
         return None
-    readings = find_readings(Sample(extra, None), known)
-    stretches_of = partial(Stretches.of, table=extra, rows=np.arange(extra.num_rows))
-    return checked_order(readings, stretches_of, extra.column_names, known)
+    candidates = find_candidates(Sample(extra, None), known)
+    segments_of = partial(Segments.of, table=extra, rows=np.arange(extra.num_rows))
+    return checked_sequencing(candidates, segments_of, extra.column_names, known)

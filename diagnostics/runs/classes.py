@@ -144,7 +144,7 @@ def _in_id_order(mapping: Mapping[Any, Any]) -> list[str]:
 
 
 def class_index(classes: Sequence[str], name: object) -> int:
-    """The position of the class that a user names."""
+    """The index of the class that a user names."""
     found = match_names([str(name)], classes)
     if not found:
         raise InputError(f"{quoted(name)} is not one of the classes: {listing(classes)}.")

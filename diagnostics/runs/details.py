@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostics.maths.arrays import Array, flat_positions, row_dots
+from diagnostics.maths.arrays import Array, flat_indices, row_dots
 from diagnostics.maths.blocks import BLOCK_CELLS
 from diagnostics.maths.information import coin_entropy
 from diagnostics.maths.losses import cell_losses, row_loss
@@ -36,11 +36,11 @@ def row_details(head: Head, scores: Scores, labels: Array) -> Details:
         p = scores.class_probabilities(rows)
         top = p.argmax(axis=1)
         details.predicted[rows] = top
-        details.confidence[rows] = p.take(flat_positions(p, top))
+        details.confidence[rows] = p.take(flat_indices(p, top))
         details.entropy[rows] = _own_entropy(p, head)
         truth = labels[rows]
         if truth.ndim == 1:
-            p.reshape(-1)[flat_positions(p, truth)] -= 1
+            p.reshape(-1)[flat_indices(p, truth)] -= 1
         else:
             p -= truth
         details.brier[rows] = row_dots(p, p) / terms

@@ -197,11 +197,11 @@ def _flat_labels(labels: Array, scores: Array) -> Array:
     )
 
 
-def _spread_out(positions: Array, width: int) -> Array:
-    """A few of these positions, from the first to the last."""
+def _spread_out(indices: Array, width: int) -> Array:
+    """A few of these indices, from the first to the last."""
     wanted = max(_SAMPLED_CELLS // width, _LEAST_SAMPLED_ROWS)
-    places = np.unique(np.linspace(0, len(positions) - 1, wanted).astype(int))
-    return np.asarray(positions[places])
+    chosen = np.unique(np.linspace(0, len(indices) - 1, wanted).astype(int))
+    return np.asarray(indices[chosen])
 
 
 def _confirm(settled: Meaning, labels: Array, scores: Array, kind: Kind) -> None:

@@ -56,7 +56,7 @@ def interpret_losses(losses: Any, labels: Any, options: LossOptions) -> Interpre
     nats = scale.in_nats(rows.values, counts)
     known = Known(rows.stated, rows.shape, has_scores=False, has_tokens=rows.labels_are_tokens)
     found = read_beside(rows.extra, encoded.labels, rows.groups(options.get("group")), known)
-    first_rows = None if found.order is None else found.order.first_rows
+    first_rows = None if found.sequencing is None else found.sequencing.first_rows
     status = without_first_tokens(
         encoded.status, nats, np.arange(len(nats)), first_rows, rows.shape
     )

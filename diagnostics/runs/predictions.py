@@ -36,7 +36,7 @@ class Predictions(Run):
     """A run in memory: labels with a model's scores. Make one with `read` or a `from_` method.
 
     Its arrays, such as `labels` and `losses`, hold the N rows that count, and no others.
-    A *position* indexes those arrays. `rows[position]` is that row's *number* in the source.
+    An *index* points into those arrays. `rows[index]` is that row's *number* in the source.
 
     >>> run = Predictions.from_probabilities([1, -100, 0], [0.9, 0.3, 0.5])
     >>> run.losses.round(3).tolist(), run.rows.tolist()
@@ -132,7 +132,7 @@ class Predictions(Run):
         A model without `predict_proba` gives its `decision_function`, read as logits.
 
         With `cv`, copies of the model are fitted, with the `weights` if they take any, and scored
-        out of fold. It is a number of folds, a splitter, or a list of (train, test) positions. A
+        out of fold. It is a number of folds, a splitter, or a list of (train, test) indices. A
         row is scored by the first split that holds it out, and left out if none does. The run's
         groups go to the splitter, and a number of folds keeps each of them whole. `groups` is
         scikit-learn's name for them: of shape (N,), it goes to the splitter, and `group` defaults
@@ -225,15 +225,15 @@ class Predictions(Run):
 
     # Rows
 
-    def position_of(self, row: int) -> int | None:
-        """The position of the row with this number, if that row counts."""
-        position = int(np.searchsorted(self.rows, row))
-        if position < len(self) and self.rows[position] == row:
-            return position
+    def index_of(self, row: int) -> int | None:
+        """The index of the row with this number, if that row counts."""
+        index = int(np.searchsorted(self.rows, row))
+        if index < len(self) and self.rows[index] == row:
+            return index
         return None
 
     def users_columns(self, ascending: Array | None = None) -> pa.Table:
-        """The columns beside the labels and scores, for the rows at these positions or for all."""
+        """The columns beside the labels and scores, for the rows at these indices or for all."""
         if self.extra is None:
             return pa.table({})
         offsets = self.scores.kept if ascending is None else self.scores.offsets(ascending)

@@ -56,16 +56,16 @@ def _concatenated(arrays: list[Array]) -> Array:
 
 def _draw_from(part: Predictions, share: float) -> list[GivenRows]:
     lots = pd.util.hash_array(part.rows) / 2.0**64  # a row's number decides, not its part
-    positions = np.flatnonzero((lots < share) & (part.weights > 0))
-    if not len(positions):
+    indices = np.flatnonzero((lots < share) & (part.weights > 0))
+    if not len(indices):
         return []
     given = GivenRows(
-        labels=part.labels[positions],
-        status=np.full(len(positions), LABELLED, np.int8),
-        scores=part.scores.take(positions).given(slice(None)),
-        losses=None if part.head.has_scores else part.losses[positions],
-        weights=part.weights[positions] if part.is_weighted else None,
-        groups=None if part.groups is None else part.groups[positions],
-        numbers=part.rows[positions],
+        labels=part.labels[indices],
+        status=np.full(len(indices), LABELLED, np.int8),
+        scores=part.scores.take(indices).given(slice(None)),
+        losses=None if part.head.has_scores else part.losses[indices],
+        weights=part.weights[indices] if part.is_weighted else None,
+        groups=None if part.groups is None else part.groups[indices],
+        numbers=part.rows[indices],
     )
     return [given]

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from diagnostics.maths.arrays import Array, has_fractions, some_positions
+from diagnostics.maths.arrays import Array, has_fractions, some_indices
 from diagnostics.tables import cells, names
 from diagnostics.tables.ids import as_ids
 
@@ -82,8 +82,8 @@ def likely_groups(table: pa.Table, labels: cells.Column | None) -> list[str]:
 
 def _some_cells(column: cells.Column) -> cells.Column:
     """The same rows of any column of this length."""
-    positions = some_positions(len(column), _SAMPLED_ROWS)
-    return cells.take_rows(pa.table([column], ["cells"]), positions)[0]
+    indices = some_indices(len(column), _SAMPLED_ROWS)
+    return cells.take_rows(pa.table([column], ["cells"]), indices)[0]
 
 
 def _names_the_class(ids: cells.Column, labels: cells.Column | None) -> bool:

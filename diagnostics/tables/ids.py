@@ -35,7 +35,7 @@ def overlap(ours: cells.Column, theirs: cells.Column) -> float:
 
 
 def find_ids(ours: cells.Column, theirs: cells.Column) -> Array:
-    """For each of our ids, its first position among theirs, or -1."""
+    """For each of our ids, its first index among theirs, or -1."""
     ours = as_ids(ours)
     theirs = as_ids(theirs)
     exactly = np.asarray(pc.index_in(ours, theirs).fill_null(-1))
@@ -55,7 +55,7 @@ def _stay_distinct(ids: cells.Column, bare: cells.Column) -> bool:
 
 
 def match_ids(ours: cells.Column, theirs: cells.Column, our_name: str, their_name: str) -> Array:
-    """For each of our ids, its position among theirs. Both must hold the same ids, once each."""
+    """For each of our ids, its index among theirs. Both must hold the same ids, once each."""
     order = find_ids(ours, theirs)
     if len(ours) == len(theirs) and order.min() >= 0 and np.bincount(order).max() == 1:
         return order
@@ -66,10 +66,10 @@ def match_ids(ours: cells.Column, theirs: cells.Column, our_name: str, their_nam
     raise InputError(f"Some ids of {our_name} differ only in their spelling. Write each once.")
 
 
-def require_found(ids: cells.Column, positions: Array, where: str) -> None:
+def require_found(ids: cells.Column, indices: Array, where: str) -> None:
     """Refuse ids that `find_ids` did not find in the table of this name."""
-    if (positions < 0).any():
-        lacking = as_ids(ids).filter(positions < 0)
+    if (indices < 0).any():
+        lacking = as_ids(ids).filter(indices < 0)
         raise InputError(
             f"Ids are missing from {where}: {_some(lacking)}. Give both the same rows, or choose "
             "some with ",

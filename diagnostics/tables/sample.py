@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from diagnostics.maths.arrays import Array, has_fractions, some_positions
+from diagnostics.maths.arrays import Array, has_fractions, some_indices
 from diagnostics.tables import cells, lists
 from diagnostics.tables.numbers import parse_numbers
 from diagnostics.tables.selection import NO_COLUMN, Names, resolve, resolve_one
@@ -27,7 +27,7 @@ def sampled(table: pa.Table) -> pa.Table:
     wanted = min(_MOST_ROWS, affordable)
     if table.num_rows <= wanted:
         return table
-    return cells.take_rows(table, some_positions(table.num_rows, wanted))
+    return cells.take_rows(table, some_indices(table.num_rows, wanted))
 
 
 class Sample:

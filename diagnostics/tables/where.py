@@ -38,10 +38,10 @@ class Condition(NamedTuple):
 
 
 class Selected(NamedTuple):
-    """Some rows of a table, and their positions in it."""
+    """Some rows of a table, and their indices in it."""
 
     table: pa.Table
-    positions: Array
+    indices: Array
 
 
 def parse_conditions(

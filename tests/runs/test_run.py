@@ -66,7 +66,7 @@ def test_rows_keep_their_numbers_through_filters_and_gaps():
     )
     run = dx.read(table, where="split=b")
     assert run.rows.tolist() == [3, 4, 5]
-    assert [run.position_of(row) for row in (0, 2, 4, 9)] == [None, None, 1, None]
+    assert [run.index_of(row) for row in (0, 2, 4, 9)] == [None, None, 1, None]
     assert run.users_columns(np.array([0, 2]))["note"].to_pylist() == ["x", "z"]
     worst = dx.check_loss(run).worst_rows(1)
     assert (worst.row[0], worst.note[0]) == (5, "z")

@@ -10,7 +10,7 @@ import numpy as np
 
 from diagnostics.checks.calibration.pool_table import PoolTable
 from diagnostics.checks.calibration.pools import DEFAULT_BINS, even_edges
-from diagnostics.maths.arrays import Array, column_sums, dot, flat_positions
+from diagnostics.maths.arrays import Array, column_sums, dot, flat_indices
 from diagnostics.maths.sums import Tally
 from diagnostics.runs.head import Head
 from diagnostics.runs.predictions import Predictions
@@ -82,7 +82,7 @@ def _block_sums(part: Predictions, rows: slice) -> ClassSums:
 
 def _observed(p: Array, labels: Array, weights: Array) -> Tally:
     if labels.ndim == 1:
-        cells = flat_positions(p, labels)
+        cells = flat_indices(p, labels)
         mass = weights
     else:
         cells = np.flatnonzero(labels)

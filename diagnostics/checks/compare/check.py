@@ -93,7 +93,7 @@ class Comparison(Result):
     def losses_of_row(self, row: int) -> tuple[float, float]:
         """Both losses in nats of the row with this number in the first run."""
         first, second = self.runs
-        position = first.position_of(row)
+        position = first.index_of(row)
         return float(first.losses[position]), float(second.losses[self.order[position]])
 
     @property

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from diagnostics.maths.arrays import Array, column_sums, dot, some_positions
+from diagnostics.maths.arrays import Array, column_sums, dot, some_indices
 from diagnostics.maths.inference import Mean
 from diagnostics.runs.predictions import Predictions
 
@@ -93,7 +93,7 @@ def _shares(indices: Array, classes: int) -> Array:
 def _some(run: Predictions) -> Array:
     wanted = max(_SAMPLED_CELLS // len(run.classes), _LEAST_SAMPLED_ROWS)
     # At random, as even steps could fall in with labels that take turns.
-    return some_positions(len(run), wanted)
+    return some_indices(len(run), wanted)
 
 
 def _on_blocks(run: Predictions, positions: Array, work: Callable[[Array], Array]) -> list[Array]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostics.checks.loss.grid import LossGrid
-from diagnostics.maths.arrays import some_positions
+from diagnostics.maths.arrays import some_indices
 from diagnostics.maths.information import Unit, per_nat, surprise
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
@@ -35,7 +35,7 @@ def expected_grid(run: Run) -> LossGrid | None:
     if sample.is_weighted or sample.has_soft_labels:
         return None
     wanted = max(_ENOUGH_CELLS // len(run.classes), _ENOUGH_ROWS)
-    scores = sample.scores.take(some_positions(len(sample), wanted))
+    scores = sample.scores.take(some_indices(len(sample), wanted))
     rows_for_each = run.census.rows / len(scores)
 
     def add_up(rows: slice) -> LossGrid:

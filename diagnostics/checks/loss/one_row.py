@@ -44,7 +44,7 @@ def row_distributions(run: Run, row: int, label: int | None = None) -> OneRow:
     run.require_losses("A row's cross entropy")
     run.require_scores("A row's predicted distribution")
     for part in run.parts():
-        position = part.position_of(row)
+        position = part.index_of(row)
         if position is not None:
             return _at(part, position, label)
     raise InputError(f"Row {row:,} is not among the rows that were scored.")

@@ -17,7 +17,7 @@ THE_TEXT = "the text"  # the name of a table's one document
 def place_of_row(run: Run, row: int) -> tuple[int, int]:
     """The key of the document that holds the row with this number, and its position there."""
     for part in run.parts_holding([range(row, row + 1)]):
-        if (at := part.position_of(row)) is not None:
+        if (at := part.index_of(row)) is not None:
             return int(part.places.documents[at]), int(part.places.positions[at])
     raise InputError(f"Row {row:,} does not count in {run.origin.name}.")
 

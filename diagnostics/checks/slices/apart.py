@@ -10,7 +10,7 @@ import numpy as np
 
 from diagnostics.checks.slices.rates import usual_event
 from diagnostics.checks.slices.targets import loss_cap, strata_of
-from diagnostics.maths.arrays import Array, column_sums, some_positions
+from diagnostics.maths.arrays import Array, column_sums, some_indices
 from diagnostics.maths.inference import mix_error
 from diagnostics.maths.links import log_odds
 from diagnostics.maths.losses import class_mass
@@ -56,7 +56,7 @@ def _shift(run: Predictions, observed: Array, predicted: Array, among: Array, er
 def _is_as_expected(run: Predictions, losses: Array, among: Array) -> bool:
     positions = np.flatnonzero(among & (run.weights > 0))
     wanted = max(_OTHER_CELLS // len(run.classes), _LEAST_OTHER_ROWS)
-    positions = positions[some_positions(len(positions), wanted)]
+    positions = positions[some_indices(len(positions), wanted)]
     loss = np.average(losses[positions], weights=run.weights[positions])
     expected = np.average(run.details.entropy[positions], weights=run.weights[positions])
     has_its_loss = max(loss, expected) <= _MOST_FACTOR_ELSEWHERE * min(loss, expected)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from diagnostics.checks.slices.features import Feature
 from diagnostics.checks.slices.rates import independent_rows
-from diagnostics.maths.arrays import Array, largest, some_positions
+from diagnostics.maths.arrays import Array, largest, some_indices
 from diagnostics.runs.details import THRESHOLD
 from diagnostics.runs.predictions import Predictions
 
@@ -46,7 +46,7 @@ class LossGiveaways:
 
     def __init__(self, run: Predictions) -> None:
         self._run = run
-        self._positions = some_positions(len(run), _ROWS_COMPARED)
+        self._positions = some_indices(len(run), _ROWS_COMPARED)
         self._labels = run.label_class[self._positions]
         self._loss_ranks = _ranks(run.losses[self._positions, None])
 
@@ -204,7 +204,7 @@ def _balanced_positions(run: Predictions, column: int) -> Array:
     """Of as many rows with the class as without, as far as there are so many."""
     has_class = run.label_share(column) > THRESHOLD
     sides = [np.flatnonzero(~has_class), np.flatnonzero(has_class)]
-    return np.concatenate([side[some_positions(len(side), _ROWS_OF_A_CLASS)] for side in sides])
+    return np.concatenate([side[some_indices(len(side), _ROWS_OF_A_CLASS)] for side in sides])
 
 
 def _probabilities(run: Predictions, positions: Array, columns: list[int]) -> Array:

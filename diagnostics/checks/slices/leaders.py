@@ -11,7 +11,7 @@ from diagnostics.checks.slices.features import Feature
 from diagnostics.checks.slices.menus import Menu, Menus, totals_by_code, totals_by_condition
 from diagnostics.checks.slices.remaining import Remaining
 from diagnostics.checks.slices.targets import Target, bias_targets
-from diagnostics.maths.arrays import Array, largest, some_positions
+from diagnostics.maths.arrays import Array, largest, some_indices
 from diagnostics.maths.blocks import in_threads
 from diagnostics.runs.predictions import Predictions
 
@@ -124,7 +124,7 @@ def pair_totals(
     for first, second in combinations(menus[:_MOST_FEATURES_IN_PAIRS], 2):
         if first.feature.size * second.feature.size <= _MOST_CODES_OF_A_PAIR:
             pairs.append((first, second))
-    positions = some_positions(len(remaining.weights), _MOST_ROWS_FOR_PAIRS)
+    positions = some_indices(len(remaining.weights), _MOST_ROWS_FOR_PAIRS)
     return Totals(pairs, targets, remaining, positions)
 
 
@@ -153,7 +153,7 @@ def suspect_classes(run: Predictions, features: Sequence[Feature]) -> list[int]:
         return columns
     counted = np.flatnonzero(run.weights)
     most_rows = min(_CELLS_SCREENED // len(columns), _MOST_ROWS_FOR_PAIRS)
-    positions = counted[some_positions(len(counted), most_rows)]
+    positions = counted[some_indices(len(counted), most_rows)]
     weights = run.weights[positions]
     some = replace(
         run,

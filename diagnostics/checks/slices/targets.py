@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from diagnostics.checks.slices.rates import TOP_LABEL, Event
-from diagnostics.maths.arrays import Array, dot, flat_positions, row_dots, some_positions
+from diagnostics.maths.arrays import Array, dot, flat_indices, row_dots, some_indices
 from diagnostics.maths.blocks import in_threads
 from diagnostics.maths.links import log_odds, softmax
 from diagnostics.maths.scores import CLIP, CLIPPED_LOSS, Scores
@@ -105,7 +105,7 @@ def _softmax_targets(run: Predictions, columns: list[int]) -> list[Target]:
         recalibrated = softmax(logits)
         truth = run.labels[rows]
         if truth.ndim == 1:
-            losses = surprises.take(flat_positions(p, truth))
+            losses = surprises.take(flat_indices(p, truth))
         else:
             losses = row_dots(truth, surprises)
         expected = row_dots(recalibrated, surprises)
@@ -140,7 +140,7 @@ def _recalibration(run: Predictions) -> Fitted:
     classes = len(run.classes)
     counted = np.flatnonzero(run.weights)
     wanted = max(_CELLS_TO_FIT // classes, _LEAST_ROWS_TO_FIT)
-    positions = counted[some_positions(len(counted), wanted)]
+    positions = counted[some_indices(len(counted), wanted)]
     p = run.scores.take(positions).probabilities(slice(0, len(positions)))
     weights = run.weights[positions]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from diagnostics.checks.token_faults.order import Tokens
-from diagnostics.maths.arrays import Array, some_positions
+from diagnostics.maths.arrays import Array, some_indices
 from diagnostics.maths.inference import Mean
 from diagnostics.maths.losses import row_losses
 from diagnostics.maths.scores import CLIP, CLIPPED_LOSS
@@ -63,7 +63,7 @@ def fits(part: Predictions, offsets: tuple[int, ...]) -> tuple[Fit | None, ...]:
 
 
 def _fit(part: Predictions, pairs: Pairs) -> Fit | None:
-    some = some_positions(len(pairs.rows), _MOST_PAIRS)
+    some = some_indices(len(pairs.rows), _MOST_PAIRS)
     rows = pairs.rows[some]
     labels = part.labels[rows]
     random = np.random.default_rng(0)

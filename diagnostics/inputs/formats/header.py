@@ -53,11 +53,11 @@ def find_header(rows: Sequence[TextRow]) -> Header:
     above_data = _rows_above_data(rows, body)
     if _ends_in_units(above_data, body):
         return _with_units(_header_at(len(above_data) - 2, rows, body.width), above_data[-1])
-    position = _header_position(above_data, body)
-    if position is None:
+    index = _header_index(above_data, body)
+    if index is None:
         notes = (*_title_notes(len(above_data)), "no header")
         return Header(column_names([""] * body.width), len(above_data), notes)
-    return _header_at(position, rows, body.width)
+    return _header_at(index, rows, body.width)
 
 
 def _body(rows: Sequence[TextRow]) -> _Body:
@@ -77,31 +77,31 @@ def _body(rows: Sequence[TextRow]) -> _Body:
 
 
 def _rows_above_data(rows: Sequence[TextRow], body: _Body) -> Sequence[TextRow]:
-    for position, row in enumerate(rows):
+    for index, row in enumerate(rows):
         if _is_data(row, body):
-            return rows[:position]
+            return rows[:index]
     return rows
 
 
-def _header_position(rows: Sequence[TextRow], body: _Body) -> int | None:
+def _header_index(rows: Sequence[TextRow], body: _Body) -> int | None:
     """Which of the rows above the data is the header. The others are titles."""
-    candidates = [position for position, row in enumerate(rows) if _is_full_enough(row, body)]
+    candidates = [index for index, row in enumerate(rows) if _is_full_enough(row, body)]
     if not candidates:
         return None
     if body.numeric_columns:
         # Of rows that are worded equally well, the one nearest to the data.
         return max(reversed(candidates), key=lambda at: _wordiness(rows[at], body.width))
     # Without numbers, only the wording tells a header from the text below it.
-    worded = [position for position in candidates if count_role_names(rows[position])]
+    worded = [index for index in candidates if count_role_names(rows[index])]
     return (worded or candidates)[0]
 
 
-def _header_at(position: int, rows: Sequence[TextRow], width: int) -> Header:
+def _header_at(index: int, rows: Sequence[TextRow], width: int) -> Header:
     """This row as a header, fitted to the width of the data below it."""
-    header = list(rows[position])
+    header = list(rows[index])
     header[0] = header[0].removeprefix("# ")  # as np.savetxt writes it
-    notes = _title_notes(position)
-    data = [row for row in rows[position + 1 :] if len(row) == width]
+    notes = _title_notes(index)
+    data = [row for row in rows[index + 1 :] if len(row) == width]
 
     data_ends_in_a_separator = not any(row[-1].strip() for row in data)
     if len(header) < width and data_ends_in_a_separator:
@@ -111,7 +111,7 @@ def _header_at(position: int, rows: Sequence[TextRow], width: int) -> Header:
         notes = (*notes, "row names in the first column")
     while len(header) > width and not header[-1].strip():
         header.pop()
-    return Header(column_names(header), position + 1, notes)
+    return Header(column_names(header), index + 1, notes)
 
 
 def _ends_in_units(above_data: Sequence[TextRow], body: _Body) -> bool:

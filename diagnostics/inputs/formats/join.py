@@ -49,12 +49,12 @@ class JoinedSource(Source):
         own_columns = set(ours.column_names) - set(self.label_columns)
         self._on_scores = [condition for condition in conditions if condition.column in own_columns]
 
-        self.order: Array | None = None  # the labels' row for each row of scores
+        self.label_rows: Array | None = None  # the labels' row for each row of scores
         if keys is None:
             _require_same_rows(scores, labels, check_order=options.id is None)
             how = "by position"
         else:
-            self.order = self._match(keys, conditions, may_repeat=options.runs is not None)
+            self.label_rows = self._match(keys, conditions, may_repeat=options.runs is not None)
             how = f"by {quoted(keys.ours)}"
         self._copies = self._find_copies(ours)
         self.notes = (*scores.notes, f"labels joined from {labels.name} {how}")
@@ -62,7 +62,7 @@ class JoinedSource(Source):
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
         """The scores' pieces with their labels, or just the labels if nothing else is wanted."""
         only_labels = columns and set(columns) <= set(self.label_columns)
-        if only_labels and self.order is None:
+        if only_labels and self.label_rows is None:
             yield from self.labels.pieces(columns)
             return
         for piece in self.scores.pieces():
@@ -72,9 +72,9 @@ class JoinedSource(Source):
         """In whichever file the column came from."""
         if column not in self.label_columns:
             return self.scores.place(row, column)
-        if self.order is None:
+        if self.label_rows is None:
             return self.labels.place(row)
-        return self.labels.place(int(self.order[row]))
+        return self.labels.place(int(self.label_rows[row]))
 
     def _load(self) -> pa.Table:
         return self._beside(self.scores.table, 0)
@@ -92,7 +92,7 @@ class JoinedSource(Source):
             ids.require_distinct(our_ids, self.name)
 
         among_chosen = ids.find_ids(our_ids, their_ids)
-        found = np.append(labels.positions, -1)[among_chosen]
+        found = np.append(labels.indices, -1)[among_chosen]
         if on_labels:  # a row whose label was not chosen is left out later, by that label's values
             found = np.where(found >= 0, found, ids.find_ids(our_ids, all_labels[keys.theirs]))
         ids.require_found(our_ids, found, self.labels.name)
@@ -100,24 +100,26 @@ class JoinedSource(Source):
             is_used = np.isin(np.arange(len(their_ids)), among_chosen)
             ids.require_found(their_ids, np.where(is_used, 0, -1), self.name)
 
-        order = np.zeros(self.scores.table.num_rows, np.int64)
-        order[scores.positions] = found
-        return order
+        label_rows = np.zeros(self.scores.table.num_rows, np.int64)
+        label_rows[scores.indices] = found
+        return label_rows
 
     def _find_copies(self, ours: pa.Table) -> list[str]:
         """The scores' columns that only repeat one of the labels file's."""
         shared = [name for name in self.label_columns if name in ours.column_names]
         if not shared:
             return []
-        chosen = select_rows(ours, self._on_scores).positions[:_ROWS_COMPARED]
+        chosen = select_rows(ours, self._on_scores).indices[:_ROWS_COMPARED]
         own = ours.select(shared).take(chosen)
         theirs = self._labels_for(0, ours.num_rows).select(shared).take(chosen)
         return [name for name in shared if ids.as_ids(own[name]).equals(ids.as_ids(theirs[name]))]
 
     def _labels_for(self, start: int, count: int) -> pa.Table:
-        if self.order is None:
+        if self.label_rows is None:
             return self.labels.slice(start, count).select(self.label_columns)
-        return self.labels.table.select(self.label_columns).take(self.order[start : start + count])
+        return self.labels.table.select(self.label_columns).take(
+            self.label_rows[start : start + count]
+        )
 
     def _beside(self, table: pa.Table, start: int) -> pa.Table:
         labels = self._labels_for(start, table.num_rows)

@@ -50,7 +50,7 @@ def predict(table: pa.Table, survey: Survey) -> tuple[pa.Table, Plan]:
     weight = find_weight(survey)
     taken = {*labels, weight, find_id(survey), *(condition.column for condition in survey.where)}
     free = [name for name in table.column_names if name not in taken]
-    with renumbering(chosen.positions):
+    with renumbering(chosen.indices):
         if options.fit is not None:
             scored = _by_stock_model(options.fit, chosen.table, free, labels, survey)
         elif options.at_start:
@@ -71,7 +71,7 @@ def predict(table: pa.Table, survey: Survey) -> tuple[pa.Table, Plan]:
         ignore_label=survey.sample.ignore_label,
     )
     rows = scored.output.rows
-    positions = chosen.positions if rows is None else chosen.positions[rows]
+    positions = chosen.indices if rows is None else chosen.indices[rows]
     plan = Plan(
         encoder=_encoder(chosen.table, scored, survey),
         labels=scored.labels,

@@ -47,7 +47,7 @@ class LossPlan(Plan):
     def with_classes(self, values: Sequence[str], survey: Survey) -> Self:
         """The plan for a run in which these labels occur."""
         choices = survey.choices
-        in_sequences = self.order is not None or are_sequences(survey.shape)
+        in_sequences = self.sequencing is not None or are_sequences(survey.shape)
         if survey.options.vocabulary is None and not (in_sequences or self.labels_are_tokens):
             choices = replace(choices, vocabulary=None)  # an .npz may hold the words of its inputs
         encoder = loss_labels.encoder_for(
@@ -88,7 +88,7 @@ class LossPlan(Plan):
             labels, status = self._classes(table, self.labels[0])
         status = self._masked(status, table)
         losses = self.loss_scale.in_nats(numbers(table[self.losses], self.losses), status >= 0)
-        first_rows = None if self.order is None else self.order.first_rows
+        first_rows = None if self.sequencing is None else self.sequencing.first_rows
         status = without_first_tokens(status, losses, row_numbers, first_rows, self.origin.shape)
         weights, extra = self._beside(table)
         scores = no_scores(table.num_rows)

@@ -17,7 +17,7 @@ from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Origin
 from diagnostics.runs.score_layout import Scale
 from diagnostics.runs.scoring import GivenRows
-from diagnostics.runs.sequences.columns import Order
+from diagnostics.runs.sequences.columns import Sequencing
 from diagnostics.tables import cells, lists
 from diagnostics.tables.groups import group_hashes, group_numbers
 from diagnostics.tables.numbers import numbers
@@ -35,7 +35,7 @@ class Plan:
     weight: str | None = None
     sequence_length: int | None = None  # if each sequence of an array is a group
     labels_are_tokens: bool = False
-    order: Order | None = None  # if a table's rows stand in sequences
+    sequencing: Sequencing | None = None  # if a table's rows stand in sequences
     masks: Columns = ()  # a row with a 0 in any of them is ignored
     where: Sequence[Condition] = ()
     sampled: Array | None = None  # the only rows that have scores, all of which meet `where`
@@ -59,10 +59,10 @@ class Plan:
             chosen = select_rows(table, self.where)
         else:
             chosen = Selected(table.take(self.sampled), self.sampled)
-        row_numbers = chosen.positions + (start or 0)
+        row_numbers = chosen.indices + (start or 0)
         table = chosen.table
-        if self.order is not None:
-            table = self.order.with_positions(table, row_numbers)
+        if self.sequencing is not None:
+            table = self.sequencing.with_positions(table, row_numbers)
         with renumbering(row_numbers):
             given = self._given(table, row_numbers)
         groups = self._groups(table, row_numbers, is_a_piece=start is not None)

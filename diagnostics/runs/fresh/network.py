@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from diagnostics.errors import InputError
-from diagnostics.maths.arrays import Array, some_positions
+from diagnostics.maths.arrays import Array, some_indices
 from diagnostics.maths.links import sigmoid
 from diagnostics.runs.fresh import fix_code
 from diagnostics.runs.fresh.preparing import Prepared
@@ -91,7 +91,7 @@ def _forward(network: Any, inputs: Any, names: list[str]) -> ForwardPass:
     if logits.shape[1] == 1:  # one neuron, for the second class against the first
         logits = np.hstack([-logits, logits]) / 2  # a column of zeros would swamp their histogram
 
-    measured = inputs[some_positions(rows, _ROWS_AT_ONCE)]
+    measured = inputs[some_indices(rows, _ROWS_AT_ONCE)]
     *hidden, output = _outputs(network, measured)
     activation = "sigmoid" if network.activation == "logistic" else network.activation
     layers = []

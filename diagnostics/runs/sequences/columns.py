@@ -10,7 +10,7 @@ from diagnostics.errors import Message, Option, RowError
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.groups import GroupColumn
 from diagnostics.runs.sequences.places import SequenceColumns, are_sequences
-from diagnostics.runs.sequences.stretches import Stretches
+from diagnostics.runs.sequences.segments import Segments
 from diagnostics.tables import cells, token_names
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import NO_COLUMN
@@ -42,12 +42,12 @@ class Known(NamedTuple):
     taken: Collection[str | None] = ()  # the columns that have other roles
 
 
-class Order(NamedTuple):
+class Sequencing(NamedTuple):
     """Checked sequences. Where the table has no positions, `counted` gives them."""
 
     columns: SequenceColumns
     first_rows: Array  # the number of each document's first row
-    counted: Stretches | None
+    counted: Segments | None
 
     def with_positions(self, table: pa.Table, rows: Array) -> pa.Table:
         """The table, whose rows have these numbers, with a column of positions if it had none."""
@@ -102,25 +102,25 @@ def _are_numbers(sample: Sample, name: str) -> bool:
     return cells.is_numeric(sample.columns[name]) or all(map(str.isdecimal, sample.texts(name)))
 
 
-def find_readings(sample: Sample, known: Known) -> list[SequenceColumns]:
+def find_candidates(sample: Sample, known: Known) -> list[SequenceColumns]:
     """The ways in which the options and names let the rows stand in sequences, likeliest first."""
     stated = known.stated
     if are_sequences(known.row_shape) and not stated.names_a_column:  # the shape says it all
         return []
     text = None if known.has_tokens else _text_column(sample, known)
     documents, position = place_columns(sample, stated, {*known.taken, text})
-    readings = [SequenceColumns(document, position, text) for document in documents]
+    candidates = [SequenceColumns(document, position, text) for document in documents]
     if known.has_tokens and not known.has_scores:
-        return [_with_guesses(own, sample, known.taken) for own in readings]
+        return [_with_guesses(own, sample, known.taken) for own in candidates]
     if stated.names_a_column:
-        return readings
+        return candidates
 
     # A word may be what is classified, and a position a rank. It takes two signs to make a text.
     has_text = text is not None or known.has_tokens
     if known.has_scores and not has_text:
         return []
     has_text = has_text or any(map(token_names.is_token_id, sample.columns))
-    return [own for own in readings if has_text + bool(position) + _is_plain(own.document) > 1]
+    return [own for own in candidates if has_text + bool(position) + _is_plain(own.document) > 1]
 
 
 def _is_plain(document: str | None) -> bool:
@@ -166,17 +166,17 @@ def _with_guesses(
     return replace(columns, expected=next(iter(texts), None))
 
 
-def checked_order(
-    readings: Sequence[SequenceColumns],
-    stretches_of: Callable[[SequenceColumns], Stretches],
+def checked_sequencing(
+    candidates: Sequence[SequenceColumns],
+    segments_of: Callable[[SequenceColumns], Segments],
     header: Collection[str],
     known: Known,
-) -> Order | None:
-    """The first reading in which no position is at fault. If none, the first one's error."""
+) -> Sequencing | None:
+    """The first candidate in which no position is at fault. If none, the first one's error."""
     errors = []
-    for columns in readings:
+    for columns in candidates:
         try:
-            return _checked(columns, stretches_of(columns), header)
+            return _checked(columns, segments_of(columns), header)
         except RowError as error:
             errors.append(error)
     # Scores can be judged without an order, so names that misled stop nothing.
@@ -185,12 +185,12 @@ def checked_order(
     return None
 
 
-def _checked(columns: SequenceColumns, stretches: Stretches, header: Collection[str]) -> Order:
+def _checked(columns: SequenceColumns, segments: Segments, header: Collection[str]) -> Sequencing:
     if columns.position is not None:
-        stretches.require_each_position_once(columns)
-        return Order(columns, stretches.first_rows(), None)
+        segments.require_each_position_once(columns)
+        return Sequencing(columns, segments.first_rows(), None)
     name = "position (counted)" if "position" in header else "position"
-    return Order(replace(columns, position=name), stretches.first_rows(), stretches.counted())
+    return Sequencing(replace(columns, position=name), segments.first_rows(), segments.counted())
 
 
 def _free(sample: Sample, taken: Collection[str | None]) -> list[str]:

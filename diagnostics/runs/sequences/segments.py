@@ -1,6 +1,6 @@
 """The order of a table's rows in their documents, kept as a few numbers for each document.
 
-A stretch is a series of neighbouring rows of one document, whose positions go up by one. Those of
+A segment is a series of neighbouring rows of one document, whose positions go up by one. Those of
 a table's pieces add up, so a stream's rows can be checked and counted without being held.
 """
 
@@ -24,8 +24,8 @@ _MOST_POSITION = 2**31
 
 
 @dataclass(frozen=True)
-class Stretches:
-    """Each array has an entry for each stretch. `rows` and `positions` are those of its start."""
+class Segments:
+    """Each array has an entry for each segment. `rows` and `positions` are those of its start."""
 
     rows: Array
     documents: Array
@@ -48,8 +48,8 @@ class Stretches:
         lengths = np.diff(starts, append=len(rows))
         return cls(rows[starts], documents[starts], positions[starts], lengths)
 
-    def __add__(self, other: "Stretches") -> "Stretches":
-        return Stretches(
+    def __add__(self, other: "Segments") -> "Segments":
+        return Segments(
             np.concatenate([self.rows, other.rows]),
             np.concatenate([self.documents, other.documents]),
             np.concatenate([self.positions, other.positions]),
@@ -58,7 +58,7 @@ class Stretches:
 
     @cached_property
     def _as_read(self) -> tuple[Array, Array]:
-        """The stretches in the order of the text, and whether each then opens a document."""
+        """The segments in the order of the text, and whether each then opens a document."""
         documents = pd.factorize(self.documents)[0]
         order = np.argsort(documents * (self.positions.max(initial=0) + 1) + self.positions)
         return order, np.diff(documents[order], prepend=-1) != 0
