@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from diagnostics.maths import inference
+from diagnostics.maths import noise
 from diagnostics.maths.inference import Mean
 from diagnostics.maths.sums import merged
 
@@ -69,28 +69,28 @@ def test_the_interval_of_uneven_groups_misses_one_time_in_twenty(random):
 
 def test_p_values_match_scipy():
     gaps, variances = np.array([1.0, -3.0, 2.0]), np.array([1.0, 4.0, 2.0])
-    assert inference.chi_squared_p((gaps**2 / variances).sum(), 3) == pytest.approx(
+    assert noise.chi_squared_p((gaps**2 / variances).sum(), 3) == pytest.approx(
         stats.chi2.sf(5.25, 3)
     )
-    assert inference.chi_squared_p(6, 2, degrees=9) == pytest.approx(stats.f.sf(3, 2, 9))
-    assert inference.normal_p(-1.7) == pytest.approx(2 * stats.norm.sf(1.7))
+    assert noise.chi_squared_p(6, 2, degrees=9) == pytest.approx(stats.f.sf(3, 2, 9))
+    assert noise.normal_p(-1.7) == pytest.approx(2 * stats.norm.sf(1.7))
 
 
 def test_the_range_of_a_walk_matches_simulation(random):
     walks = random.normal(0, 1 / np.sqrt(2000), (1500, 2000)).cumsum(axis=1)
     ranges = np.maximum(walks.max(axis=1), 0) - np.minimum(walks.min(axis=1), 0)
-    assert inference.range_p(2) == pytest.approx(np.mean(ranges > 2), abs=0.035)
+    assert noise.range_p(2) == pytest.approx(np.mean(ranges > 2), abs=0.035)
 
 
 def test_folds_are_even_and_repeatable():
-    folds = inference.assign_folds(103, 5)
+    folds = noise.assign_folds(103, 5)
     assert sorted(np.bincount(folds)) == [20, 20, 21, 21, 21]
-    assert folds.tolist() == inference.assign_folds(103, 5).tolist()
+    assert folds.tolist() == noise.assign_folds(103, 5).tolist()
     assert folds[:5].tolist() != folds[5:10].tolist()
 
 
 def test_folds_keep_groups_whole(random):
     groups = random.integers(10**12, size=23).repeat(4)
-    folds = inference.assign_folds(len(groups), 5, groups).reshape(23, 4)
+    folds = noise.assign_folds(len(groups), 5, groups).reshape(23, 4)
     assert (folds == folds[:, :1]).all()
     assert sorted(np.bincount(folds[:, 0])) == [4, 4, 5, 5, 5]

@@ -10,8 +10,8 @@ from diagnostics.checks.calibration.curves import Curves, fit_curves, mean_loss
 from diagnostics.checks.calibration.pool_table import PoolTable, finite_logits
 from diagnostics.checks.calibration.sharing import Reference, Sharing
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import chance_gain, chi_squared_p, effective_rows, expected_gaps
 from diagnostics.maths.links import sigmoid
+from diagnostics.maths.noise import chance_gain, chi_squared_p, effective_rows, expected_gaps
 
 # Two tests share the chance of a false alarm. The logistic fit finds the usual faults, so it gets
 # most. The gaps in ranges of forecasts find the shapes that no logistic curve follows.

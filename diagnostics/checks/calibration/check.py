@@ -12,8 +12,8 @@ from diagnostics.checks.calibration.result import CalibrationResult
 from diagnostics.checks.calibration.verdict import caveats, judge
 from diagnostics.checks.findings import gravest_first, skipped_rows_findings
 from diagnostics.checks.unscored import or_unscored
-from diagnostics.maths.inference import chi_squared_p, z_score
 from diagnostics.maths.information import Unit, per_nat
+from diagnostics.maths.noise import chi_squared_p, z_score
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
 

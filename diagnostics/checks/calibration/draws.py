@@ -6,7 +6,7 @@ import numpy as np
 
 from diagnostics.checks.calibration.pools import Pools
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import draw_outcomes
+from diagnostics.maths.noise import draw_outcomes
 
 _DRAWS = 400  # ten of them fall beyond each end of a 95% band
 # Drawing for a few hundred pools is quick, however many rows they hold.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import assign_folds
+from diagnostics.maths.noise import assign_folds
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from diagnostics.checks.calibration.pools import GRID, Pools, even_edges
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.inference import outcome_variance
 from diagnostics.maths.information import weigh
+from diagnostics.maths.noise import outcome_variance
 from diagnostics.maths.scores import Scores
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered

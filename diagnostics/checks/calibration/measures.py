@@ -10,8 +10,8 @@ from diagnostics.checks.calibration.forecasts import ForecastSums
 from diagnostics.checks.calibration.pools import Pools
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.fits import isotonic
-from diagnostics.maths.inference import range_p, z_score
 from diagnostics.maths.information import Unit, per_nat
+from diagnostics.maths.noise import range_p, z_score
 
 _MESH = 2**12  # steps from 0 to 1, on which the gaps are smoothed
 _BISECTIONS = 18  # they settle the kernel's width to about four digits

@@ -7,8 +7,8 @@ import numpy as np
 
 from diagnostics.checks.calibration.pools import DEFAULT_BINS, LOGIT_RANGE, Pools, even_edges
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import outcome_variance
 from diagnostics.maths.links import log_odds
+from diagnostics.maths.noise import outcome_variance
 
 
 @dataclass(frozen=True, kw_only=True)

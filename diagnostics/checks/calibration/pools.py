@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import effective_rows, outcome_variance
 from diagnostics.maths.information import surprise, weigh
 from diagnostics.maths.links import sigmoid
+from diagnostics.maths.noise import effective_rows, outcome_variance
 
 DEFAULT_BINS = 15  # the usual number in papers that report an ECE
 LOGIT_RANGE = 20.0  # the grid ends here, 2e-9 short of 0 and of 1

@@ -12,8 +12,8 @@ from diagnostics.checks.calibration.assessment import Assessment
 from diagnostics.checks.calibration.flags import MATTERS, MOSTLY
 from diagnostics.checks.calibration.shift_sample import MOST_CLASSES, draw_sample
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.inference import chance_gain, chi_squared_p, effective_rows
 from diagnostics.maths.losses import class_mass, row_losses
+from diagnostics.maths.noise import chance_gain, chi_squared_p, effective_rows
 from diagnostics.maths.scores import Scores, log_odds_apart
 from diagnostics.maths.temperature import ROWS_PER_BIAS
 from diagnostics.runs.predictions import Predictions

@@ -13,8 +13,8 @@ from diagnostics.checks.calibration.forecasts import Target, forecasts_of
 from diagnostics.checks.calibration.pool_table import finite_logits
 from diagnostics.checks.calibration.pools import DEFAULT_BINS, even_edges
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.inference import chi_squared_p, effective_rows
 from diagnostics.maths.links import sigmoid
+from diagnostics.maths.noise import chi_squared_p, effective_rows
 from diagnostics.maths.sums import Tally
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run

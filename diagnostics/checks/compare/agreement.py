@@ -7,7 +7,7 @@ import numpy as np
 
 from diagnostics.checks.compare.alignment import have_labels, require_one_task
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.inference import LEVEL
+from diagnostics.maths.noise import LEVEL
 from diagnostics.runs.predictions import Predictions
 
 _CLOSE_SHARE = 0.5  # of the labels that would differ by chance

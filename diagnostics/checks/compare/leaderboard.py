@@ -14,8 +14,8 @@ from diagnostics.checks.findings import INFINITE_LOSS, Finding, FindingKind, gra
 from diagnostics.checks.loss import LossResult, check_loss
 from diagnostics.checks.result import Result
 from diagnostics.errors import InputError, Message
-from diagnostics.maths.inference import LEVEL, corrected
 from diagnostics.maths.information import Unit
+from diagnostics.maths.noise import LEVEL, corrected
 from diagnostics.runs.run import Run
 from diagnostics.tables.stages import stage_of
 from diagnostics.text import counted, listing, quoted

@@ -10,7 +10,8 @@ from diagnostics.checks.calibration import has_cut_zeros, held_out_losses
 from diagnostics.checks.compare.alignment import have_scores
 from diagnostics.checks.compare.check import row_changes
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import Interval, Mean, errors_for_tests
+from diagnostics.maths.inference import Interval, Mean
+from diagnostics.maths.noise import errors_for_tests
 from diagnostics.progress import report
 from diagnostics.runs.predictions import Predictions
 

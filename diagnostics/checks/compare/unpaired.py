@@ -11,8 +11,9 @@ from diagnostics.checks.compare.verdict import clipping_finding
 from diagnostics.checks.findings import Finding, gravest_first, skipped_rows_findings
 from diagnostics.checks.loss import check_loss
 from diagnostics.checks.result import Result, defined
-from diagnostics.maths.inference import LEVEL, Interval, corrected
+from diagnostics.maths.inference import Interval
 from diagnostics.maths.information import Unit, per_nat
+from diagnostics.maths.noise import LEVEL, corrected
 from diagnostics.runs.predictions import Predictions
 from diagnostics.text import quoted
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from diagnostics.checks.findings import INFINITE_LOSS, Finding, FindingKind, gravest_first
-from diagnostics.maths.inference import LEVEL, Interval, Mean
+from diagnostics.maths.inference import Interval, Mean
 from diagnostics.maths.information import Unit, per_nat
+from diagnostics.maths.noise import LEVEL
 from diagnostics.text import counted, number, p_text, quoted, span
 
 WORSE = FindingKind("worse", "warn", "The second run is worse")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import standard_error
+from diagnostics.maths.noise import standard_error
 from diagnostics.runs.curve import WORD_OF_ROLE, Series
 
 CLEAR_ERRORS = 3.0  # standard errors beyond which a gap is taken to be real

@@ -15,8 +15,8 @@ from diagnostics.checks.init.quadrature import (
     log_sum_exp_moments,
     normal_moments,
 )
-from diagnostics.maths.inference import standard_error
 from diagnostics.maths.links import sigmoid, softplus
+from diagnostics.maths.noise import standard_error
 
 HEALTHY_EXCESS = 0.35  # nats above a uniform guess that usual initialisations stay within
 _USUAL_SPREADS = (0.0, 0.1, 0.2, 0.3, 0.45, 0.6)  # from a zeroed last layer to a fresh GPT-2's

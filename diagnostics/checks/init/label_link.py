@@ -7,7 +7,7 @@ import numpy as np
 from diagnostics.checks.init.scatter import Scatter
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.blocks import BLOCK_CELLS
-from diagnostics.maths.inference import z_score
+from diagnostics.maths.noise import z_score
 from diagnostics.runs.predictions import Predictions
 
 _MOST_CLASSES = 256  # the sums grow with its square, and rare classes add little evidence

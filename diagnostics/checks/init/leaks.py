@@ -9,8 +9,8 @@ from diagnostics.checks.findings import Finding, FindingKind, Severity
 from diagnostics.checks.init.expectation import HEALTHY_EXCESS
 from diagnostics.checks.init.statistics import SoftmaxStatistics, loss_text
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.inference import z_score
 from diagnostics.maths.information import Unit
+from diagnostics.maths.noise import z_score
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
 

@@ -7,8 +7,8 @@ import numpy as np
 from diagnostics.checks.findings import Finding, FindingKind, Severity
 from diagnostics.checks.init.expectation import HEALTHY_EXCESS
 from diagnostics.checks.init.statistics import SoftmaxStatistics, loss_text
-from diagnostics.maths.inference import LEVEL, correlation_p
 from diagnostics.maths.information import Unit
+from diagnostics.maths.noise import LEVEL, correlation_p
 from diagnostics.text import number
 
 TOO_CONFIDENT = FindingKind("too-confident", "warn", "The logits are too large")

@@ -8,7 +8,7 @@ one label, and the tokens of a sentence as nearly one each.
 import numpy as np
 
 from diagnostics.maths.arrays import dot
-from diagnostics.maths.inference import effective_rows
+from diagnostics.maths.noise import effective_rows
 from diagnostics.maths.sums import Tally
 from diagnostics.runs.predictions import Predictions
 

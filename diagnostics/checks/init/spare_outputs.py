@@ -7,7 +7,7 @@ import numpy as np
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.init.statistics import SoftmaxStatistics
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import absence_surprise
+from diagnostics.maths.noise import absence_surprise
 
 UNUSED_OUTPUTS = FindingKind("unused-outputs", "warn", "Some outputs are never a label")
 _LEAST_SEEN_SHARE = 0.7  # if the used classes have more gaps, a gap at the end says nothing

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostics.maths.arrays import Array, column_sums, row_dots
-from diagnostics.maths.inference import standard_error
+from diagnostics.maths.noise import standard_error
 from diagnostics.maths.ranks import CHANCE_AUC, centred_ranks
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered

@@ -11,9 +11,9 @@ import numpy as np
 from diagnostics.checks.slices.rates import usual_event
 from diagnostics.checks.slices.targets import loss_cap, strata_of
 from diagnostics.maths.arrays import Array, column_sums, some_indices
-from diagnostics.maths.inference import mix_error
 from diagnostics.maths.links import log_odds
 from diagnostics.maths.losses import class_mass
+from diagnostics.maths.noise import mix_error
 from diagnostics.maths.scores import log_odds_apart
 from diagnostics.maths.subsets import overlap
 from diagnostics.runs.predictions import Predictions

@@ -13,7 +13,8 @@ from diagnostics.checks.slices.features import Feature, build_feature
 from diagnostics.checks.slices.rates import Event, Rates, errors_of
 from diagnostics.errors import InputError, Option
 from diagnostics.maths.arrays import Array, largest
-from diagnostics.maths.inference import LEVEL, Interval, Mean
+from diagnostics.maths.inference import Interval, Mean
+from diagnostics.maths.noise import LEVEL
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
 from diagnostics.tables.sample import Sample

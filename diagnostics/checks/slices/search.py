@@ -23,7 +23,7 @@ from diagnostics.checks.slices.leaders import (
 from diagnostics.checks.slices.remaining import Remaining
 from diagnostics.checks.slices.sharing import Sharing
 from diagnostics.checks.slices.targets import Target, bias_targets, loss_target
-from diagnostics.maths.inference import LEVEL, corrected
+from diagnostics.maths.noise import LEVEL, corrected
 from diagnostics.runs.predictions import Predictions
 
 _LEAST_ROWS = 30  # fewer are not searched

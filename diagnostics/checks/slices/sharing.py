@@ -13,7 +13,7 @@ import numpy as np
 from diagnostics.checks.slices.rates import errors_of
 from diagnostics.checks.slices.targets import Target
 from diagnostics.maths.arrays import Array, dot
-from diagnostics.maths.inference import effective_rows
+from diagnostics.maths.noise import effective_rows
 from diagnostics.maths.sums import Tally
 from diagnostics.runs.predictions import Predictions
 

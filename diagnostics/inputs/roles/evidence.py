@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from diagnostics.maths.arrays import Array, ratio
-from diagnostics.maths.inference import corrected, correlation_p
 from diagnostics.maths.information import entropy, surprise
+from diagnostics.maths.noise import corrected, correlation_p
 from diagnostics.tables.sample import Sample
 
 _LEVEL = 0.003  # three standard errors, because a table may have many columns

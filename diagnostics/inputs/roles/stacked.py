@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from diagnostics import limits
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.inference import corrected, normal_p, share_error
+from diagnostics.maths.noise import corrected, normal_p, share_error
 from diagnostics.tables import cells, names
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import truth_value

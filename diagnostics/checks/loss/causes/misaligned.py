@@ -5,7 +5,7 @@ import numpy as np
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.loss.evidence import Evidence
 from diagnostics.checks.loss.ranking import Ranking, probabilities_of
-from diagnostics.maths.inference import mix_error
+from diagnostics.maths.noise import mix_error
 from diagnostics.maths.ranks import CHANCE_AUC
 from diagnostics.runs.run import LEAST_VOCABULARY
 from diagnostics.runs.sample import sample_of

@@ -11,8 +11,8 @@ from diagnostics.checks.loss.evidence import Evidence
 from diagnostics.checks.loss.ranking import probabilities_of
 from diagnostics.errors import Message, Option
 from diagnostics.maths.arrays import largest
-from diagnostics.maths.inference import errors_for_best_of
 from diagnostics.maths.information import coin_entropy
+from diagnostics.maths.noise import errors_for_best_of
 from diagnostics.runs.run import Run
 from diagnostics.runs.sample import sample_of
 from diagnostics.text import percent, quoted

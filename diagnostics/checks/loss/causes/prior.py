@@ -7,7 +7,7 @@ import numpy as np
 from diagnostics.checks.findings import TOO_FEW_ROWS, Finding, FindingKind
 from diagnostics.checks.loss.evidence import ENOUGH_ROWS, NO_ENTROPY, Evidence
 from diagnostics.checks.loss.gain import gain_over_prior
-from diagnostics.maths.inference import chance_gain
+from diagnostics.maths.noise import chance_gain
 from diagnostics.text import counted
 
 WORSE_THAN_PRIOR = FindingKind(
