@@ -10,19 +10,12 @@ from diagnostics.errors import AmbiguousInputError, InputError, Message, Option
 from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.runs.sequences.places import are_sequences
-from diagnostics.tables import cells, names
+from diagnostics.tables import cells, mask_names
 from diagnostics.tables.selection import NO_COLUMN
 from diagnostics.tables.where import are_zero
 from diagnostics.text import listing, quoted
 
 _FLAGS = {"0", "1", "0.0", "1.0", "true", "false", ""}
-_MASK = names.word_set("mask masks")
-_OF_THE_INPUT = names.word_set("attention attn")
-_OF_THE_TRUTH = names.word_set(
-    "loss label labels target completion response assistant answer valid decoder"
-)
-_OF_PADDING = names.word_set("pad padding")
-_SAYS_NO_MORE = names.word_set("token tokens shift shifted key is")
 
 
 def with_masks(plan: Plan, survey: Survey, rows: pa.Table) -> Plan:
@@ -61,7 +54,7 @@ def _named_like_masks(plan: Plan, survey: Survey) -> list[str]:
     """But for those to which the user has given another job."""
     taken = {*plan.used, plan.weight, *(condition.column for condition in plan.where)}
     free = [name for name in survey.sample.columns if name not in taken]
-    return [name for name in free if names.has_word(name, _MASK)]
+    return list(filter(mask_names.is_mask, free))
 
 
 def _holds_flags(survey: Survey, name: str) -> bool:
@@ -75,29 +68,22 @@ def _found(named: Sequence[str], plan: Plan, survey: Survey, rows: pa.Table) -> 
     if survey.options.uses_a_model:  # the columns are its features
         return []
     flags = [name for name in named if _holds_flags(survey, name)]
-    of_truth = [name for name in flags if _is_of(name, _OF_THE_TRUTH, also=_OF_THE_INPUT)]
+    of_truth = list(filter(mask_names.is_of_the_truth, flags))
     if of_truth or _has_ignored_labels(plan, survey):  # either has dealt with the padding
         return of_truth
 
-    of_input = [name for name in flags if _is_of(name, _OF_THE_INPUT)]
+    of_input = list(filter(mask_names.is_of_the_input, flags))
     for name in of_input:
         if not _hides_just_padding(name, plan, rows):
             raise _question(name, "They hold more than padding, so it may be an encoder's mask.")
     if of_input or not (plan.sequencing is not None or are_sequences(survey.shape)):
         return of_input
 
-    # PyTorch's padding masks have 1 for padding, and most others have 0.
-    for name in flags:
-        is_unclear = names.words(name) <= _MASK | _OF_PADDING | _SAYS_NO_MORE
-        if is_unclear and survey.sample.count_distinct(name) > 1:
+    for name in filter(mask_names.may_run_either_way, flags):
+        if survey.sample.count_distinct(name) > 1:
             inverse = Option("where", f"{name}=0")
             raise _question(name, Message("If just those rows count, set ", inverse, "."))
     return []
-
-
-def _is_of(name: str, subjects: frozenset[str], also: frozenset[str] = frozenset()) -> bool:
-    words = names.words(name)
-    return bool(words & subjects) and words <= subjects | also | _MASK | _SAYS_NO_MORE
 
 
 def _has_ignored_labels(plan: Plan, survey: Survey) -> bool:

@@ -98,7 +98,7 @@ def test_a_first_token_after_left_padding_may_be_masked(batch):
     assert run.losses == pytest.approx(losses[has_context])
 
 
-@pytest.mark.parametrize("name", ["mask", "padding_mask"])
+@pytest.mark.parametrize("name", ["mask", "padding_mask", "is_padding"])
 def test_a_mask_that_may_run_either_way_is_asked_about(batch, read_npz, name):
     _, _, losses = batch
     with pytest.raises(AmbiguousInputError) as asked:
@@ -107,6 +107,14 @@ def test_a_mask_that_may_run_either_way_is_asked_about(batch, read_npz, name):
     for options, mask in (({"mask": name}, IS_REAL), ({"where": f"{name}=0"}, ~IS_REAL)):
         run = read_npz(options, nll=losses, **{name: mask})
         assert run.losses == pytest.approx(losses[IS_REAL])
+
+
+def test_a_mask_is_taken_for_neither_labels_nor_scores(batch, read_npz):
+    ids, logits, losses = batch
+    with pytest.raises(dx.InputError, match="No column holds labels"):
+        read_npz(logits=logits, input_ids=ids, attention_mask=IS_REAL.astype(int))
+    run = read_npz(token_losses=losses[:, 1:], input_ids=ids, loss_mask=IS_ANSWER.astype(float))
+    assert run.losses == pytest.approx(losses[IS_ANSWER])
 
 
 def test_a_feature_called_mask_leaves_out_nothing():

@@ -7,7 +7,7 @@ import numpy as np
 from diagnostics.inputs.options import Options
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.sequences.places import are_sequences
-from diagnostics.tables import names, token_names
+from diagnostics.tables import mask_names, names, token_names
 from diagnostics.tables.selection import resolve
 
 _VALUES_JUDGED = 100_000
@@ -21,6 +21,7 @@ def losses_key(arrays: Mapping[str, Array], options: Options) -> str | None:
     if options.losses:
         return resolve(list(arrays), options.losses, "losses")[0]
     floats = [key for key, array in arrays.items() if array.dtype.kind == "f"]
+    floats = [key for key in floats if not mask_names.is_mask(key)]
     named = [key for key in floats if token_names.is_loss(key)]
     if not named:
         return None

@@ -12,7 +12,7 @@ from diagnostics.inputs.roles.predicted import echoes, one_to_one
 from diagnostics.inputs.roles.survey import Columns
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.classes import all_among
-from diagnostics.tables import names
+from diagnostics.tables import mask_names, names
 from diagnostics.tables.names import TruthRank
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import COLUMNS_LISTED, as_option_value
@@ -125,6 +125,9 @@ def _is_the_truth_with_a_fault(name: str, fitting: Ranks) -> bool:
 
 
 def _has_another_role(name: str) -> bool:
+    picks_rows = mask_names.is_of_the_input(name) or mask_names.is_of_the_truth(name)
+    if picks_rows and not names.truth_rank(name):  # a picture's truth may be its `target_mask`
+        return True
     return names.has_word(name, names.OUTPUT) or names.is_id(name)
 
 
