@@ -23,6 +23,8 @@ _LAYOUTS = """
 | a list in one cell | `label, probs` |
 | soft labels or multilabel | `label_a, label_b, p_a, p_b` |
 | the top label only | `true_label, pred_label, confidence` |
+| a loss for each row | `id, loss` |
+| a language model's tokens | `document, position, token, loss` |
 | labels in a second file | drop both, together or one after the other |
 | a scikit-learn model | drop it with its table of features and labels |
 | a training log | `step, loss, val_loss`, or printed lines, JSON or TensorBoard |
