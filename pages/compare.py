@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 
 import pyarrow as pa
@@ -122,6 +123,11 @@ def read(chosen: Sequence[LoadedRun]) -> list[Run]:
     return runs
 
 
+def about(chosen: Sequence[LoadedRun]) -> AbstractContextManager[None]:
+    """As `show.about`, for runs that may not be in memory yet."""
+    return show.about(*(loaded.key for loaded in chosen))
+
+
 def say_which_are_left_out(labels: dict[str, str], offered: list[str]) -> None:
     """Name the runs that are not among these."""
     if unlike := [labels[key] for key in labels if key not in offered]:
@@ -144,8 +150,14 @@ def show_readings(runs: Sequence[Run]) -> None:
 
 def show_all_runs(labels: dict[str, str], alike: list[str]) -> None:
     """The ranking of the chosen runs or, if their rows differ, their gaps."""
-    runs = read(choose_runs(labels, alike))
+    chosen = choose_runs(labels, alike)
     paired = choose_pairing()
+    with about(chosen):
+        show_ranking(read(chosen), paired)
+
+
+def show_ranking(runs: Sequence[Run], paired: bool | None) -> None:
+    """The answer for these runs as rivals."""
     result = compare_runs(runs, paired=paired, checkpoints=False, unit=workspace().unit)
     section = show_answer(result)
     for panel in section.some_panels(["board", "gaps"]):
@@ -157,6 +169,12 @@ def show_all_runs(labels: dict[str, str], alike: list[str]) -> None:
 def show_checkpoints(labels: dict[str, str], alike: list[str]) -> None:
     """The chosen runs as one model in training."""
     chosen = choose_runs(labels, alike)
+    with about(chosen):
+        show_course(chosen)
+
+
+def show_course(chosen: Sequence[LoadedRun]) -> None:
+    """The answer for these runs as checkpoints."""
     unit = workspace().unit
     runs = read(chosen)
     are_named_so = are_checkpoints([run.origin.name for run in runs])
@@ -226,9 +244,16 @@ def show_two_runs(labels: dict[str, str], alike: list[str]) -> None:
         paired = choose_pairing()
 
     say_which_are_left_out(labels, [*alike, first, second])
-    space = workspace()
-    chosen = [space.runs[first], space.runs[second]]
-    result = compare(chosen[0].run, chosen[1].run, paired=paired, unit=space.unit)
+    runs = workspace().runs
+    chosen = [runs[first], runs[second]]
+    with about(chosen):
+        show_comparison(chosen, paired)
+
+
+def show_comparison(chosen: Sequence[LoadedRun], paired: bool | None) -> None:
+    """The answer for these two runs."""
+    unit = workspace().unit
+    result = compare(*read(chosen), paired=paired, unit=unit)
     section = show_answer(result)
     if not isinstance(result, Unpaired):
         show.quiet(direction(result))
@@ -238,7 +263,7 @@ def show_two_runs(labels: dict[str, str], alike: list[str]) -> None:
         show.panel(section.panel("classes"))
         for key, gained in (("gained", True), ("lost", False)):
             count = result.count_changed(gained=gained)
-            show_rows(section.panel(key), count, partial(changed_rows, chosen, gained, space.unit))
+            show_rows(section.panel(key), count, partial(changed_rows, chosen, gained, unit))
     show_readings(result.runs)
 
 

@@ -210,7 +210,7 @@ def show_page() -> None:
     )
     with task_tab, show.working():
         calculator()
-    with run_tab, show.working():
+    with run_tab, show.working(), show.about(run and run.id):
         loaded_run(run)
 
 

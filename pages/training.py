@@ -217,7 +217,7 @@ def show_page() -> None:
             "plateau, rise or spike, marked at its step."
         )
     else:
-        with show.working():
+        with show.working(), show.about(loaded.key, loaded.log.revision):
             show_log(loaded)
         if loaded.log.serial not in space.waiting_logs:  # else the form is on its card
             with st.expander("Correct how it is read"):

@@ -43,6 +43,7 @@ _MENU = {
 }
 # A chart's own menu exports its data without making it safe for a spreadsheet. A progress bar
 # floats, or the page would jump. Below the end of a page that is filling in lies the last one.
+# Streamlit calls what is left of that "stale", and by itself would only dim it.
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { max-width: 72rem; padding: 3.8rem 2.5rem 4rem; }
 [data-testid="stElementContainer"]:has([data-testid="stVegaLiteChart"])
@@ -52,6 +53,13 @@ _STYLE = """<style>
 }
 [data-test-script-state="running"] [data-testid="stElementContainer"]:has(.dx-end) ~ *,
 [data-test-script-state="notRunning"] .dx-end { display: none; }
+[data-testid="stMain"]:has(.dx-turned) [data-stale="true"],
+[data-testid="stElementContainer"]:has(.dx-turned):has(+ [data-stale="true"]) ~ * {
+  visibility: hidden; opacity: 0; transition: none;
+}
+[data-testid="stElementContainer"]:has(.dx-turned):not(:has(+ [data-stale="true"])) {
+  display: none;
+}
 [data-testid="stVegaLiteChart"] svg.marks { max-width: 100%; }
 [data-testid="stFileUploaderDropzone"] { border: 1.5px dashed rgba(132, 138, 148, .6); }
 .st-key-drop [data-testid="stFileUploaderDropzone"] { padding: 1.6rem; }
@@ -127,7 +135,8 @@ def page(
         st.page_link(st.session_state.pages["loss"], label="See what the losses show")
         loading.drop_zone()
     else:
-        show_run(run)
+        with show.about(run.id):
+            show_run(run)
 
 
 def header(title: str) -> Run | None:

@@ -76,6 +76,23 @@ def working() -> Iterator[None]:
     slot.empty()
 
 
+@contextmanager
+def about(*subject: object) -> Iterator[None]:
+    """Around an answer that takes time. What this tab showed of another subject is hidden at once.
+
+    The `subject` is told by ids or keys, as a run itself must not be kept.
+    """
+    slot = st.empty()
+    if st.session_state.get("shown") != subject:
+        st.session_state.shown = None  # the page is a mix of both, should it be cut short
+        slot.html(html.TURNED)
+    try:
+        yield
+    finally:
+        slot.empty()
+    st.session_state.shown = subject
+
+
 def answer(section: Section, level: str | None = None) -> None:
     """The verdict, findings and key numbers. `level` takes the place of the result's own."""
     st.html(html.verdict_html(section.result, as_field, level))

@@ -18,6 +18,8 @@ from diagnostics.views.section import KeyNumber
 # For a page that is filling in: a verdict to come, and the end of what is there.
 WAITING_LINE = '<div class="dx-line dx-quiet">Checking…</div>'
 END_SO_FAR = '<div class="dx-end dx-quiet">Still working…</div>'
+# And for one that has turned to another run, of which it has nothing to show yet.
+TURNED = '<div class="dx-turned dx-quiet">Checking…</div>'
 
 _WORD_FOR_LEVEL = {"pass": "Pass", "warn": "Warning", "fail": "Fail", "note": "Note"}
 
