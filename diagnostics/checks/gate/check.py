@@ -15,6 +15,7 @@ from diagnostics.errors import InputError, Message, Option
 from diagnostics.maths.information import Unit
 from diagnostics.runs.curve import Curve
 from diagnostics.runs.run import Run
+from diagnostics.text import quoted
 
 if TYPE_CHECKING:
     from diagnostics.checks.curve import CurveResult
@@ -87,7 +88,8 @@ def _loss(run: Run, unit: Unit) -> Gate:
     result = check_loss(run, unit=unit)
     if result.tone == "note":
         raise InputError(
-            f"{result.headline} So the loss check cannot be the gate. Set a limit with ",
+            f"The loss check cannot tell whether {quoted(result.source)} may pass. "
+            f"{result.headline} Set a limit with ",
             Option("max_loss"),
             ", or name a baseline with ",
             Option("no_worse_than"),

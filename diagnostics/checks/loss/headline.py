@@ -3,8 +3,8 @@
 import math
 
 from diagnostics.checks.findings import TOO_FEW_ROWS, Finding
-from diagnostics.checks.loss.causes.frequencies import NO_BASELINE, against_frequencies
-from diagnostics.checks.loss.causes.prior import beats_prior
+from diagnostics.checks.loss.causes.frequencies import against_frequencies
+from diagnostics.checks.loss.causes.prior import NO_BASELINE, beats_prior
 from diagnostics.checks.loss.evidence import NO_ENTROPY, Evidence
 from diagnostics.text import lower_first, number
 

@@ -27,6 +27,12 @@ def test_a_model_that_ranks_well_is_not_misaligned(random, shift, scale):
     assert f"AUC of {result.auc:.2f}" in result.findings[0].message
 
 
+@pytest.mark.parametrize("classes", [2, 5])
+def test_labels_of_one_class_get_no_green_pass(random, classes):
+    result = check(np.zeros(300, int), random.dirichlet(np.ones(classes), 300))
+    assert (result.tone, codes(result)) == ("note", ["no-baseline"])
+
+
 def test_shuffled_rare_labels_are_misaligned(random):
     labels, logits = data.binary(random, 20_000, 1.5, -4.5)
     assert codes(check(random.permutation(labels), expit(logits)))[0] == "rows-misaligned"

@@ -7,8 +7,10 @@ bounded, as the classes that did not occur are unknown. A loss between the two g
 
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.loss.causes.prior import (
+    NO_BASELINE,
     NO_SKILL,
     WORSE_THAN_PRIOR,
+    all_labels_alike,
     beats_prior,
     comparison,
     is_level,
@@ -18,9 +20,6 @@ from diagnostics.checks.loss.causes.prior import (
 from diagnostics.checks.loss.evidence import ENOUGH_ROWS, NO_ENTROPY, Evidence
 from diagnostics.errors import Message, Option
 
-NO_BASELINE = FindingKind(
-    "no-baseline", "note", "Nothing says what the loss should be", cannot_tell=True
-)
 # Tokens at large cost about 7.5 nats by their frequencies. One text's own tokens may cost far less,
 # but a language model cannot know them in advance.
 _LOSS_OF_WORDS_AT_LARGE = 7.5
@@ -47,7 +46,7 @@ def against_frequencies(evidence: Evidence) -> Finding | None:
             Message("Name the labels with ", Option("label"), ", or compare with another run."),
         )
     if evidence.prior_loss <= NO_ENTROPY:
-        return NO_BASELINE.found("All labels are alike.", "Compare with another run.")
+        return all_labels_alike()
     if beats_prior(evidence):
         return None
 

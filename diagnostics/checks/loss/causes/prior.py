@@ -23,6 +23,10 @@ _LEAST_ROWS_FOR_NO_SKILL = 40  # in fewer rows, a useful model may be unlucky
 _NO_GAIN = 0.99  # a loss above this share of the prior's shows no gain, unless the test finds one
 _USEFUL_AUC = 0.65  # below it, scores that may be chance leave nothing to calibrate or to slice
 
+NO_BASELINE = FindingKind(
+    "no-baseline", "note", "Nothing says what the loss should be", cannot_tell=True
+)
+
 
 def against_prior(evidence: Evidence, is_explained: bool) -> Finding | None:
     """A loss above the prior's, level with it, or too unsure to tell.
@@ -30,7 +34,7 @@ def against_prior(evidence: Evidence, is_explained: bool) -> Finding | None:
     If it `is_explained`, the cause says more than all but the first of these would.
     """
     if _fair_prior_loss(evidence) < NO_ENTROPY:
-        return None
+        return None if is_explained else all_labels_alike()
     if is_worse(evidence):
         if is_explained:
             return WORSE_THAN_PRIOR.found(comparison(evidence))
@@ -43,6 +47,11 @@ def against_prior(evidence: Evidence, is_explained: bool) -> Finding | None:
     if is_level(evidence):
         return _symptom(NO_SKILL, evidence)
     return too_few(evidence)
+
+
+def all_labels_alike() -> Finding:
+    """The frequencies of a single class cost nothing, so they are no baseline."""
+    return NO_BASELINE.found("All labels are alike.", "Compare with another run.")
 
 
 def is_level(evidence: Evidence) -> bool:
