@@ -13,6 +13,7 @@ NAMES = {
     "commands": "whole commands on a CSV, against a pandas and scikit-learn script",
     "peers": "the checks against other tools (needs the `peers` extra)",
     "features": "every feature through Python, the command line and the dashboard",
+    "report_speed": "a report by the kind of model, and a leaderboard by its length",
     "visitors": "the dashboard's latency, traffic and memory",
     "large": "files larger than memory (writes 7 GB to a temporary folder)",
     "log_reading": "reading a training log of a million steps, in each format",

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from diagnostics.checks.calibration import CalibrationResult, check_calibration
+from diagnostics.checks.calibration import CalibrationResult, recalibrate
 from diagnostics.checks.init import InitResult
 from diagnostics.checks.loss import LossResult
 from diagnostics.checks.model import UntestedStart
@@ -75,7 +75,7 @@ def _recalibrated(loss: LossResult, calibration: CalibrationResult) -> list[Rung
     if calibration.verdict == "pass" and not loss.infinite_rows:
         return []
     sample = sample_of(loss.run)
-    found = check_calibration(sample).recalibration
+    found = recalibrate(sample)
     if found.recommended is None:
         return []
     after = found.trials[found.recommended].loss * per_nat(loss.unit)

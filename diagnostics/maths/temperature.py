@@ -28,7 +28,7 @@ _LONGEST_BIAS_STEP = 2.0  # Newton's own is far too long for a class that is har
 _WIDEST_SAFE_BIASES = 30.0  # beyond it, a row's shares or their squares may underflow in float32
 _LEAST_CURVATURE = 1e-9
 _PRECISION = 1e-3
-_ROUGH_PRECISION = 1e-2
+ROUGH_PRECISION = 1e-2  # for fits whose parameters are not shown
 _MOST_STEPS = 60
 # A first fit on a few rows saves passes over all, where there are several times as many.
 _WARM_UP_CELLS = 2**19
@@ -95,9 +95,13 @@ class SoftmaxFit:
         blocks = self.scores.map(lambda rows: self._scaled(rows, slope, bias).losses)
         return np.concatenate(list(blocks))
 
-    def derivatives(self, slope: float, bias: Array | None = None) -> Derivatives:
-        """Of the summed loss, in one pass: by the slope and, if they are given, by the biases."""
-        return self.scores.total(lambda rows: self._of_block(rows, slope, bias), _FIT_CELLS)
+    def derivatives(
+        self, slope: float, bias: Array | None, *, by_biases: bool = True
+    ) -> Derivatives:
+        """Of the summed loss, in one pass. Those by the biases take half as long again."""
+        return self.scores.total(
+            lambda rows: self._of_block(rows, slope, bias, by_biases), _FIT_CELLS
+        )
 
     def best_slope(
         self,
@@ -116,7 +120,7 @@ class SoftmaxFit:
         low = LEAST_SLOPE
         high = MOST_SLOPE
         for _ in range(_MOST_STEPS):
-            here = known or self.derivatives(slope, bias)
+            here = known or self.derivatives(slope, bias, by_biases=False)
             known = None
             gradient = here.by_slope
             curvature = here.curvature
@@ -164,19 +168,13 @@ class SoftmaxFit:
         )
         return Fitted(float(best[0]), best[1:] - best[1:].mean(), loss)
 
-    def with_rough_steps(self) -> Self:
-        """The same, for fits whose parameters are not shown. On many scores, they stop sooner."""
-        if self._few_rows() is None:
-            return self
-        return replace(self, precision=_ROUGH_PRECISION)
-
     def _few_rows(self) -> Self | None:
         """Evenly spaced rows for a first fit, if that pays."""
         rows = len(self.labels)
         few = max(_WARM_UP_CELLS // self.scores.width, _LEAST_WARM_UP_ROWS)
         if rows <= _WARM_UP_PAYS_FROM * few:
             return None
-        return replace(self.take(np.arange(0, rows, rows // few)), precision=_ROUGH_PRECISION)
+        return replace(self.take(np.arange(0, rows, rows // few)), precision=ROUGH_PRECISION)
 
     def _scaled(self, rows: slice, slope: float, bias: Array | None) -> _Block:
         given = long_side_first(floored_logits(self.scores, rows, self.floor))
@@ -200,7 +198,9 @@ class SoftmaxFit:
         sums = row_sums(shares).astype(np.float64)
         return _Block(logits, shares, sums, own_logit, np.log(sums) - own_scaled)
 
-    def _of_block(self, rows: slice, slope: float, bias: Array | None) -> Derivatives:
+    def _of_block(
+        self, rows: slice, slope: float, bias: Array | None, by_biases: bool
+    ) -> Derivatives:
         block = self._scaled(rows, slope, bias)
         weights = self.weights[rows]
         weighted = block.shares * block.logits
@@ -212,7 +212,7 @@ class SoftmaxFit:
             curvature=dot(weights, variance),
             of_biases=None,
         )
-        if bias is None:
+        if not by_biases:
             return by_slope
 
         def summed(factors: Array, cells: Array) -> Array:
@@ -220,7 +220,7 @@ class SoftmaxFit:
 
         per_share = weights / block.sums
         predicted = summed(per_share, block.shares)
-        observed = class_mass(self.labels[rows], weights, len(bias))
+        observed = class_mass(self.labels[rows], weights, self.scores.width)
         with_slope = summed(per_share, weighted) - summed(per_share * mean, block.shares)
         squares = summed(per_share / block.sums, np.square(block.shares, out=weighted))
         return by_slope._replace(of_biases=np.stack([predicted, observed, squares, with_slope]))

@@ -6,9 +6,10 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 import diagnostics as dx
+from diagnostics.checks.calibration import fit_softmax
 from diagnostics.checks.calibration.folds import fold_of_rows
 from diagnostics.checks.calibration.out_of_fold import OutOfFold
-from diagnostics.maths import temperature
+from diagnostics.maths.arrays import descending
 from diagnostics.maths.scores import Scores
 from diagnostics.maths.temperature import LEAST_SLOPE, SoftmaxFit
 
@@ -64,9 +65,8 @@ def test_the_fit_reaches_the_lowest_loss(random, model, keep_slope, dtype):
 
 @pytest.mark.parametrize("is_large", [False, True])
 def test_each_fold_is_fitted_as_if_its_rows_were_not_there(random, monkeypatch, is_large):
-    if is_large:
-        monkeypatch.setattr(temperature, "_WARM_UP_CELLS", 5000)
-    labels, _, evidence = long_tailed(random, 30_000 if is_large else 300, 4)
+    monkeypatch.setattr(fit_softmax, "_MANY_ROWS", 10_000)
+    labels, _, evidence = long_tailed(random, 15_000 if is_large else 300, 4)
     run = dx.Predictions.from_logits(labels, 2 * evidence)
     trial = dx.check_calibration(run).recalibration.trial("temperature_bias")
 
@@ -84,9 +84,9 @@ def test_the_folds_of_a_large_run_share_one_pass(random, monkeypatch):
     rows_read = []
     derivatives = SoftmaxFit.derivatives
 
-    def counting(fit, *point):
+    def counting(fit, *point, **keywords):
         rows_read.append(len(fit.labels))
-        return derivatives(fit, *point)
+        return derivatives(fit, *point, **keywords)
 
     monkeypatch.setattr(SoftmaxFit, "derivatives", counting)
     assert result.recommended == "temperature"
@@ -106,3 +106,24 @@ def test_a_remedy_stands_as_the_whole_check_judges_it(random, grouped):
     for standing, whole in [(tried.as_it_is, result), (tried.as_recommended, after)]:
         assert standing.verdict == whole.verdict != "pass"
         assert (standing.ece, standing.ece_floor) == pytest.approx((whole.ece, whole.ece_floor))
+
+
+def test_a_floor_that_many_zeros_settle_serves_every_fold(random, monkeypatch):
+    labels, prior, evidence = long_tailed(random, 6000, 4)
+    votes = random.multinomial(10, softmax(prior + evidence, axis=1)) / 10
+
+    def trial():
+        run = dx.Predictions.from_probabilities(labels, votes)
+        return dx.check_calibration(run).recalibration.trial("temperature_bias")
+
+    exact = trial()
+    monkeypatch.setattr(fit_softmax, "_MANY_ROWS", 1000)
+    shared = trial()
+    assert len({fit.floor for fit in exact.held_out.values()}) == 5
+    assert {fit.floor for fit in shared.held_out.values()} == {shared.calibrator.floor}
+    assert shared.loss == pytest.approx(exact.loss, abs=3 / len(labels))
+
+
+def test_descending_keeps_equals_in_their_order(random):
+    for values in (random.integers(20, size=5000) / 7, random.random(50), np.empty(0)):
+        assert descending(values).tolist() == np.argsort(-values, kind="stable").tolist()

@@ -13,7 +13,12 @@ from diagnostics.checks.calibration.floor import has_cut_zeros
 from diagnostics.checks.calibration.measures import Split
 from diagnostics.checks.calibration.pools import DEFAULT_BINS
 from diagnostics.checks.calibration.recalibrated import recalibrated_tables
-from diagnostics.checks.calibration.recalibration import METHODS, NEEDS, held_out_losses
+from diagnostics.checks.calibration.recalibration import (
+    METHODS,
+    NEEDS,
+    held_out_losses,
+    recalibrate,
+)
 from diagnostics.checks.calibration.recommendation import WORTHWHILE_SHARE
 from diagnostics.checks.calibration.reliability import Diagram, Method
 from diagnostics.checks.calibration.result import CalibrationResult
@@ -31,6 +36,7 @@ __all__ = [
     "has_cut_zeros",
     "held_out_losses",
     "miscalibration_loss",
+    "recalibrate",
     "recalibrated_tables",
     "usual_ece",
 ]

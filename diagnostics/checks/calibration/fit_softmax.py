@@ -9,10 +9,13 @@ from diagnostics.checks.calibration.floor import best_floor, wrong_zeros
 from diagnostics.checks.calibration.folds import filled_folds, fold_of_rows, rows_in_fold
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.sums import merged
-from diagnostics.maths.temperature import ROWS_PER_BIAS, Derivatives, SoftmaxFit
+from diagnostics.maths.temperature import ROUGH_PRECISION, ROWS_PER_BIAS, Derivatives, SoftmaxFit
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
 
+# On so many rows, a rough fit and an exact one give the same loss to about four digits.
+_MANY_ROWS = 50_000
+_ZEROS_THAT_SETTLE_A_FLOOR = 20  # so that no fold has a say of its own in it
 # Each floor that is tried takes a few passes, so it is set on evenly spaced rows.
 _CELLS_FOR_FLOOR = 2**17
 _LEAST_ROWS_FOR_FLOOR = 500
@@ -37,9 +40,9 @@ class SoftmaxFitter:
         if method == "temperature":
             return fitted
         rows = _rows_to_fit(self.run)
-        fitted = self._improved(replace(fitted, method=method), rows)
-        if fitted.floor:  # it was chosen before there was a bias
-            fitted = self._improved(fitted, rows)
+        fitted = replace(fitted, method=method)
+        for _ in range(2 if fitted.floor else 1):  # the floor was chosen before there was a bias
+            fitted = _improved(_with_own_floor(self.run, fitted, rows), rows)
         return fitted
 
     def without_each_fold(self, calibrator: Calibrator) -> dict[int, Calibrator]:
@@ -48,39 +51,28 @@ class SoftmaxFitter:
         All fits start from `calibrator`, so one pass gives the first step of each. In a large run
         they have so little way to go that they need no other.
         """
-        rows = _rows_to_fit(self.run).with_rough_steps()
-        by_fold = self._derivatives_by_fold(calibrator, rows)
+        run = self.run
+        rows = _rows_to_fit(run)
+        is_large = np.count_nonzero(run.weights) >= _MANY_ROWS
+        if is_large:
+            rows = replace(rows, precision=ROUGH_PRECISION)
+
+        def without(fold: int) -> SoftmaxFit:  # weights of 0 spare a copy of the scores
+            return replace(rows, weights=rows.weights * (fold_of_rows(run) != fold))
+
         fits = {}
-        for fold in filled_folds(self.run):
-            others = [own for other, own in by_fold.items() if other != fold]
-            # A fold is left out by weights of 0, which spares a copy of the scores.
-            kept = replace(rows, weights=rows.weights * (fold_of_rows(self.run) != fold))
-            fits[fold] = self._improved(calibrator, kept, merged(others) if others else None)
+        has_settled_floor = is_large and len(wrong_zeros(run)) >= _ZEROS_THAT_SETTLE_A_FLOOR
+        if calibrator.floor and not has_settled_floor:
+            for fold in filled_folds(run):
+                start = _with_own_floor(run, calibrator, without(fold))
+                fits[fold] = _improved(start, without(fold))
+            return fits
+
+        by_fold = _derivatives_by_fold(run, calibrator)
+        for fold in by_fold:
+            known = merged(own for other, own in by_fold.items() if other != fold)
+            fits[fold] = _improved(calibrator, without(fold), known)
         return fits
-
-    def _derivatives_by_fold(
-        self, calibrator: Calibrator, rows: SoftmaxFit
-    ) -> dict[int, Derivatives]:
-        if calibrator.floor:  # each fit moves to a floor of its own first, so they share nothing
-            return {}
-        bias = calibrator.bias if calibrator.method == "temperature_bias" else None
-        return {
-            fold: rows.take(rows_in_fold(self.run, fold)).derivatives(calibrator.slope[0], bias)
-            for fold in filled_folds(self.run)
-        }
-
-    def _improved(
-        self, start: Calibrator, rows: SoftmaxFit, known: Derivatives | None = None
-    ) -> Calibrator:
-        slope = float(start.slope[0])
-        bias = start.bias
-        if start.floor:
-            rows = _with_best_floor(self.run, rows, bias)
-        if start.method == "temperature_bias":
-            slope, bias, _ = rows.best_slope_and_bias(slope, bias, known)
-        else:
-            slope = rows.best_slope(slope, known=known)
-        return replace(start, slope=np.array([slope]), bias=bias, floor=rows.floor)
 
     def losses(self, calibrator: Calibrator, positions: Array) -> Array:
         """The recalibrated loss in nats of the rows at these ascending positions."""
@@ -92,7 +84,7 @@ class SoftmaxFitter:
 def _by_temperature(run: Predictions) -> Calibrator:
     rows = _rows_to_fit(run)
     if wrong_zeros(run).size:
-        rows = _with_best_floor(run, rows, bias=None)
+        rows = replace(rows, floor=_best_floor(run, rows, bias=None))
     return replace(
         unchanged(run),
         method="temperature",
@@ -102,11 +94,38 @@ def _by_temperature(run: Predictions) -> Calibrator:
     )
 
 
+def _derivatives_by_fold(run: Predictions, calibrator: Calibrator) -> dict[int, Derivatives]:
+    rows = replace(_rows_to_fit(run), floor=calibrator.floor)
+    by_biases = calibrator.method == "temperature_bias"
+    by_fold = {}
+    for fold in filled_folds(run):
+        own = rows.take(rows_in_fold(run, fold))
+        by_fold[fold] = own.derivatives(calibrator.slope[0], calibrator.bias, by_biases=by_biases)
+    return by_fold
+
+
+def _improved(start: Calibrator, rows: SoftmaxFit, known: Derivatives | None = None) -> Calibrator:
+    """The best calibrator with this method and floor. `known` are the derivatives at the start."""
+    rows = replace(rows, floor=start.floor)
+    slope = float(start.slope[0])
+    if start.method == "temperature":
+        return replace(start, slope=np.array([rows.best_slope(slope, known=known)]))
+    slope, bias, _ = rows.best_slope_and_bias(slope, start.bias, known)
+    return replace(start, slope=np.array([slope]), bias=bias)
+
+
 def _rows_to_fit(run: Predictions) -> SoftmaxFit:
     return SoftmaxFit(run.scores, run.labels, run.weights / run.weights.mean())
 
 
-def _with_best_floor(run: Predictions, rows: SoftmaxFit, bias: Array | None) -> SoftmaxFit:
+def _with_own_floor(run: Predictions, calibrator: Calibrator, rows: SoftmaxFit) -> Calibrator:
+    """With the floor that suits these rows, if it has one."""
+    if not calibrator.floor:
+        return calibrator
+    return replace(calibrator, floor=_best_floor(run, rows, calibrator.bias))
+
+
+def _best_floor(run: Predictions, rows: SoftmaxFit, bias: Array | None) -> float:
     some = _some_rows(rows, wrong_zeros(run))
 
     def fit_at(floor: float) -> tuple[float, float]:
@@ -114,7 +133,7 @@ def _with_best_floor(run: Predictions, rows: SoftmaxFit, bias: Array | None) -> 
         slope = floored.best_slope(bias=bias)
         return slope, dot(some.weights, floored.losses(slope, bias))
 
-    return replace(rows, floor=best_floor(fit_at))
+    return best_floor(fit_at)
 
 
 def _some_rows(rows: SoftmaxFit, zeros: Array) -> SoftmaxFit:

@@ -162,7 +162,8 @@ def held_out_losses(run: Predictions, with_bias: bool, with_floor: bool) -> Arra
     fitter = _fitter(run) if run.head.is_multiclass else SigmoidFitter(run, with_floor)
     has_bias = [method for method in fitter.methods if method in WITH_A_BIAS]
     start = fitter.fit(has_bias[0] if with_bias and has_bias else "temperature")
-    start = replace(start, floor=CLIP if with_floor else 0.0)  # each fold fits its own, if any
+    floor = start.floor or CLIP  # where the run needs none, each fold fits its own
+    start = replace(start, floor=floor if with_floor else 0.0)
     held_out = fitter.without_each_fold(start)
     after = np.nan_to_num(_out_of_fold_losses(run, held_out), posinf=CLIPPED_LOSS)
     return after if dot(run.weights, after - before) < 0 else before
