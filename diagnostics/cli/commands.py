@@ -12,7 +12,7 @@ from diagnostics.checks.row_tables import all_rows
 from diagnostics.checks.several import several
 from diagnostics.cli import log_commands
 from diagnostics.cli.arguments import as_flag
-from diagnostics.cli.naming import run_name, with_written
+from diagnostics.cli.naming import name_among, with_written
 from diagnostics.cli.option_groups import (
     CALCULATOR,
     GATES,
@@ -135,7 +135,7 @@ def compare(args: Namespace) -> Result:
     else:  # each file's train and test rows are not what is to be compared
         runs = []
         for path in args.file:
-            runs += _runs(args, path, taking_all=("scores",), name=run_name(path, args.file))
+            runs += _runs(args, path, taking_all=("scores",), name=name_among(path, args.file))
     if len(runs) == 1:
         raise InputError(
             "A comparison needs two runs: pass another file, or ", Option("other_scores"), "."
@@ -182,7 +182,7 @@ def check(args: Namespace) -> Result:
         needs_predictions = args.max_loss is not None or args.calibrated or not args.init
         return _on_each_run(args, gates, at_start=not needs_predictions)
     paths = [args.file, args.no_worse_than]
-    baselines = _runs(args, args.no_worse_than, name=run_name(args.no_worse_than, paths))
+    baselines = _runs(args, args.no_worse_than, name=name_among(args.no_worse_than, paths))
 
     def against_baseline(run: Run) -> Result:
         if not _splits(args):
@@ -192,7 +192,7 @@ def check(args: Namespace) -> Result:
                 return gates(run, no_worse_than=baseline)
         raise InputError(f"{args.no_worse_than} has no run {quoted(run.origin.name)}.")
 
-    return _on_each_run(args, against_baseline, name=run_name(args.file, paths))
+    return _on_each_run(args, against_baseline, name=name_among(args.file, paths))
 
 
 _Command = Callable[[Namespace], Result]

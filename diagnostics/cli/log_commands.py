@@ -9,7 +9,7 @@ import diagnostics as dx
 from diagnostics.checks.result import Result
 from diagnostics.checks.several import several
 from diagnostics.cli.arguments import as_flag
-from diagnostics.cli.naming import run_name, with_written
+from diagnostics.cli.naming import name_among, with_written
 from diagnostics.cli.option_groups import (
     GATES,
     LOG_CLASSES,
@@ -44,7 +44,7 @@ def _judged_curves(args: Namespace, paths: Sequence[str]) -> list["CurveResult"]
     options = READING_OF_BOTH.given(args) | LOG_READING.given(args)
     curves = []
     for path in paths:
-        own = dx.read_curves(path, **options, name=run_name(path, paths))
+        own = dx.read_curves(path, **options, name=name_among(path, paths))
         if len(paths) > 1 and len(own) > 1:
             own = [replace(each, name=f"{each.name} in {path}") for each in own]
         curves += own

@@ -10,7 +10,7 @@ from diagnostics.checks.result import Result
 WRITTEN = FindingKind("written", "note", "Wrote a file")
 
 
-def run_name(path: str, among: Sequence[str]) -> str | None:
+def name_among(path: str, among: Sequence[str]) -> str | None:
     """The whole path where the file's name would not tell the runs apart, and else no name."""
     file_names = [Path(other).name for other in among]
     if file_names.count(Path(path).name) > 1:

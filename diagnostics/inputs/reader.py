@@ -33,7 +33,7 @@ from diagnostics.inputs.roles.settle import columns_to_count, settle
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
 from diagnostics.inputs.sequencing import with_sequences
-from diagnostics.inputs.splitting import Pick, run_name, split
+from diagnostics.inputs.splitting import Pick, pick_runs, run_name
 from diagnostics.inputs.stream import Stream, located
 from diagnostics.inputs.top_k import with_losses_if_known, with_unlisted_rows
 from diagnostics.inputs.unread import Unread
@@ -165,7 +165,7 @@ class Reader:
                 with self._unread.planning(survey):
                     scored, plan = self._plan(survey)
                 self._unread.require_unused(survey, plan)
-                picks = split(self._scan, survey, plan, unasked="runs" in taking_all)
+                picks = pick_runs(self._scan, survey, plan, unasked="runs" in taking_all)
         except AmbiguousInputError as error:
             if not error.is_about_models or "scores" not in taking_all:
                 raise

@@ -23,7 +23,7 @@ Values = tuple[str, ...]  # one for each of the columns that tell the runs apart
 Pick = tuple[Condition, ...]  # that choose one run's rows
 
 
-def split(scan: Scan, survey: Survey, plan: Plan, *, unasked: bool) -> list[Pick]:
+def pick_runs(scan: Scan, survey: Survey, plan: Plan, *, unasked: bool) -> list[Pick]:
     """What picks each run. With `unasked`, runs that the user did not mention are split too."""
     if survey.options.runs == "none":
         return [()]

@@ -17,7 +17,7 @@ NAME_THE_AXIS = Message("Say where the classes are with ", Option("class_axis"),
 
 
 @dataclass(frozen=True)
-class Layout:
+class Axes:
     """How the scores lie. Any array with as many axes has its classes on the same one."""
 
     shape: tuple[int, ...]  # of the scores' rows
@@ -26,7 +26,7 @@ class Layout:
 
     @classmethod
     def of(cls, scores: Array, labels: Array | None, given_axis: int | str | None) -> Self:
-        """The layout that the user gives or that the labels show. It may ask."""
+        """As the user gives them or as the labels show them. It may ask."""
         axis = class_axis(scores, labels, _as_number(given_axis))
         moved = with_classes_last(scores, axis, scores.ndim)
         return cls(moved.shape[:-1] or moved.shape, scores.ndim, axis)

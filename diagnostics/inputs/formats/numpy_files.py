@@ -12,7 +12,7 @@ import pyarrow as pa
 from diagnostics import limits
 from diagnostics.errors import InputError, Place
 from diagnostics.inputs.formats.archives import is_content
-from diagnostics.inputs.formats.array_columns import NAME_THE_AXIS, Layout, as_column, has_rows
+from diagnostics.inputs.formats.array_columns import NAME_THE_AXIS, Axes, as_column, has_rows
 from diagnostics.inputs.formats.damage import parsing
 from diagnostics.inputs.formats.loss_arrays import losses_key, shifted_to_losses
 from diagnostics.inputs.formats.source import (
@@ -56,13 +56,13 @@ class NpySource(Source):
         )
         if self.holds_losses:
             self._column: str = named
-            self.arrange(Layout(self.main_array.shape))
+            self.arrange(Axes(self.main_array.shape))
         elif scored_rows is None:
             self._column = names.named_kind([stem]) or "scores"
-            self.arrange(Layout.of(self.main_array, None, options.class_axis))
+            self.arrange(Axes.of(self.main_array, None, options.class_axis))
         else:
             self._column = "label"
-            self.arrange(Layout((scored_rows,)))
+            self.arrange(Axes((scored_rows,)))
 
     @property
     def main_array(self) -> Array:
@@ -73,11 +73,11 @@ class NpySource(Source):
             raise InputError("It is empty: the array has no rows.")
         return array
 
-    def arrange(self, layout: Layout) -> None:
+    def arrange(self, axes: Axes) -> None:
         """Settle which axes are rows, before any row is read."""
         array = self.main_array
-        self._layout = layout
-        self.shape = layout.row_shape(array)
+        self._axes = axes
+        self.shape = axes.row_shape(array)
         self.rows = math.prod(self.shape)
         self.size = array.nbytes + self.rows * limits.BYTES_KEPT_PER_ROW
 
@@ -99,7 +99,7 @@ class NpySource(Source):
 
     def _matrix(self, start: int, end: int) -> Array:
         """These rows, of shape (rows, values in a row)."""
-        array = self._layout.arranged(self.main_array)
+        array = self._axes.arranged(self.main_array)
         if array.flags.c_contiguous or len(self.shape) == 1:
             return array.reshape(self.rows, -1)[start:end]
         # In any other order, reshaping would copy the whole array.
@@ -136,7 +136,7 @@ class NpzSource(Source):
         self.holds_losses = False
         if scored_rows is not None:
             self.main_array = self._arrays[_likely_labels(list(self._arrays), options)]
-            self.arrange(Layout((scored_rows,)))
+            self.arrange(Axes((scored_rows,)))
             return
         losses = losses_key(self._arrays, options)
         if losses is not None:
@@ -147,12 +147,12 @@ class NpzSource(Source):
         others = [key for key in self._arrays if key != scores]
         if others and options.labels_file is None:
             self._labels = self._arrays[_likely_labels(others, options)]
-        self.arrange(Layout.of(self.main_array, self._labels, options.class_axis))
+        self.arrange(Axes.of(self.main_array, self._labels, options.class_axis))
 
-    def arrange(self, layout: Layout) -> None:
+    def arrange(self, axes: Axes) -> None:
         """Settle which axes are rows, before any row is read."""
-        self._layout = layout
-        self.shape = layout.row_shape(self.main_array)
+        self._axes = axes
+        self.shape = axes.row_shape(self.main_array)
         self.rows = math.prod(self.shape)
         self._left_out = [key for key, array in self._arrays.items() if not self._fits(array)]
         self.notes = ()
@@ -166,18 +166,18 @@ class NpzSource(Source):
         self.main_array = self._arrays[key]
         self._shifted = shifted_to_losses(self._arrays, key)
         self._arrays |= self._shifted
-        self.arrange(Layout(self.main_array.shape))
+        self.arrange(Axes(self.main_array.shape))
 
     def pieces(self, columns: Sequence[str] | None = None) -> Iterator[Piece]:
         """The whole table, as one piece."""
         yield Piece.holding(self.table)
 
     def _fits(self, array: Array) -> bool:
-        arranged = self._layout.arranged(array)
+        arranged = self._axes.arranged(array)
         is_too_wide = array.size > self.rows * limits.MAX_CLASSES and array is not self.main_array
         if is_too_wide:
             return False
-        own_rows = without_ones(self._layout.row_shape(array))
+        own_rows = without_ones(self._axes.row_shape(array))
         has_the_rows = own_rows in (without_ones(self.shape), (self.rows,))
         return has_the_rows or len(arranged) == self.rows
 
@@ -186,7 +186,7 @@ class NpzSource(Source):
         columns = {}
         for key, array in self._arrays.items():
             if key not in self._left_out:
-                columns[key] = as_column(self._layout.arranged(array), self.rows)
+                columns[key] = as_column(self._axes.arranged(array), self.rows)
         for key in self._of_objects:
             columns[key] = unread_column(_NO_PICKLE, self.rows)
         return tidy_table(pa.table(columns))
@@ -211,11 +211,11 @@ def arrange_together(scores: Source, labels: Source, options: Options) -> None:
     if scores.holds_losses:
         return
     if isinstance(labels, ArraySource):
-        layout = Layout.of(array, labels.main_array, options.class_axis)
-        labels.arrange(layout)
-        scores.arrange(layout)
+        axes = Axes.of(array, labels.main_array, options.class_axis)
+        labels.arrange(axes)
+        scores.arrange(axes)
     elif array.ndim > 2:
-        scores.arrange(Layout.of(array, _label_column(labels, options), options.class_axis))
+        scores.arrange(Axes.of(array, _label_column(labels, options), options.class_axis))
 
 
 def _label_column(labels: Source, options: Options) -> Array:

@@ -11,7 +11,7 @@ from diagnostics.errors import Place, RowError
 from diagnostics.inputs.formats.source import Piece, Source
 from diagnostics.inputs.layouts.dict_cells import dict_layouts
 from diagnostics.inputs.layouts.label_sets import as_label_lists, find_label_sets
-from diagnostics.inputs.layouts.listed import Columns, Layout, Listed
+from diagnostics.inputs.layouts.listed import Layout, Listed, NewColumns
 from diagnostics.inputs.layouts.long import LongColumns, LongTable
 from diagnostics.inputs.layouts.long_search import find_long, may_go_on_later, require_not_long
 from diagnostics.inputs.layouts.naming import column_names
@@ -75,7 +75,7 @@ class ReshapedSource(Source):
         self.append(columns)
         self.new_names = {**self.new_names, **dict.fromkeys(given_as, scores)}
 
-    def append(self, columns: Columns) -> None:
+    def append(self, columns: NewColumns) -> None:
         """Add these columns after the others."""
         header = column_names([*self._table.column_names, *columns])
         self._table = pa.table([*self._table.columns, *columns.values()], header)

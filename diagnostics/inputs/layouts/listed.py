@@ -19,7 +19,7 @@ from diagnostics.text import quoted
 SUM_SLACK = 0.03  # what a few scores with two printed decimals can add to a sum, or take from it
 _BYTES_PER_SCORE = 8
 
-Columns = dict[str, pa.Array]
+NewColumns = dict[str, pa.Array]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +102,7 @@ class Listed:
         """What the scores of this class are called."""
         return f"{self.name}.{self.classes[slot]}"
 
-    def spread(self, other_classes: Sequence[str] = ()) -> Columns:
+    def spread(self, other_classes: Sequence[str] = ()) -> NewColumns:
         """A column for each class. Classes that a sample does not list share what is left of 1."""
         known = match_names(other_classes, self.classes)
         unseen = [own for own in other_classes if own not in known] if known else []
@@ -118,7 +118,7 @@ class Listed:
         by_class[self.slots, self.rows] = self.scores
         return {listed.column_name(slot): pa.array(by_class[slot]) for slot in range(width)}
 
-    def top(self) -> Columns:
+    def top(self) -> NewColumns:
         """Two columns: each sample's best class, and its score."""
         best_first = np.lexsort((-self.scores, self.rows))
         rows, starts = np.unique(self.rows[best_first], return_index=True)
