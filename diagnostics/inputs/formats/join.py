@@ -30,15 +30,11 @@ class JoinedSource(Source):
     def __init__(self, scores: Source, labels: Source, options: Options) -> None:
         self.scores = scores
         self.labels = labels
-        self.name = scores.name
+        self._take_over(scores)
         self.size = scores.size + labels.size
         self.shape = scores.shape
         self.classes = scores.classes or labels.classes
         self.tokens = scores.tokens or labels.tokens
-        self.scores_are_ordered = scores.scores_are_ordered
-        self.shortlists = scores.shortlists
-        self.new_names = scores.new_names
-        self.document = scores.document
         self.keeps_blank_cells = labels.keeps_blank_cells
 
         ours = scores.first_rows

@@ -37,15 +37,10 @@ class ReshapedSource(Source):
         table: pa.Table,
         row_of: Callable[[int, str | None], int] | None = None,
     ) -> None:
-        self.name = original.name
+        self._take_over(original)
         self.size = table.nbytes
         self.notes = original.notes
-        self.classes = original.classes
-        self.tokens = original.tokens
         self.label_columns = original.label_columns
-        self.scores_are_ordered = original.scores_are_ordered
-        self.shortlists = original.shortlists
-        self.new_names = original.new_names
         self._original = original
         self._table = table
         self._row_of = row_of

@@ -114,6 +114,16 @@ class Source(ABC):
         """At most `count` rows, from `start` on."""
         return self.table.slice(start, count)
 
+    def _take_over(self, other: "Source") -> None:
+        """For a source that is made of another: what that one knows beside its table."""
+        self.name = other.name
+        self.classes = other.classes
+        self.tokens = other.tokens
+        self.scores_are_ordered = other.scores_are_ordered
+        self.shortlists = other.shortlists
+        self.new_names = other.new_names
+        self.document = other.document
+
     def _first_table(self) -> pa.Table:
         return require_rows(next(self.tables(), pa.table({})))
 
