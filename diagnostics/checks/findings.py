@@ -81,6 +81,7 @@ CONSTANT_OUTPUT = FindingKind(
 INFINITE_LOSS = FindingKind("infinite-loss", "fail", "The loss is infinite")
 MISSING_SCORES = FindingKind("missing-scores", "fail", "Some rows have no scores")
 MISSING_LABELS = FindingKind("missing-labels", "note", "Some rows have no label")
+RAW_MARGINS = FindingKind("raw-margins", "warn", "The scores are margins, not probabilities")
 TOO_FEW_ROWS = FindingKind("too-few-rows", "note", "Too few to tell", cannot_tell=True)
 
 

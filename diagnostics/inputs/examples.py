@@ -24,6 +24,7 @@ _FOLDS = 5
 _HIDDEN_UNITS = 128
 _BATCH = 64
 _CUSTOMERS = 12_000
+_PIXEL_SCALE = 0.28  # smaller inputs make the penalty count for more, which calibrates the model
 _LONGEST_CONTEXT = 4  # letters
 _TRUST_IN_SHORTER = 4  # the guess from a shorter context counts as much as so many letters
 
@@ -51,8 +52,8 @@ def _digits(scores: Callable[[Array, Array], pd.DataFrame]) -> pd.DataFrame:
 def _logistic_regression(pixels: Array, digits: Array) -> pd.DataFrame:
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(C=0.08, solver="newton-cg", tol=1e-3)
-    return _out_of_fold(model, pixels, digits)
+    model = LogisticRegression(solver="newton-cg", tol=1e-3)
+    return _out_of_fold(model, pixels * _PIXEL_SCALE, digits)
 
 
 def _naive_bayes(pixels: Array, digits: Array) -> pd.DataFrame:

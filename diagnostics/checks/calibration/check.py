@@ -9,7 +9,7 @@ from diagnostics.checks.calibration.forecasts import pool_on_grid
 from diagnostics.checks.calibration.pools import DEFAULT_BINS, even_edges
 from diagnostics.checks.calibration.recalibration import temperature_losses
 from diagnostics.checks.calibration.result import CalibrationResult
-from diagnostics.checks.calibration.verdict import caveats, judge
+from diagnostics.checks.calibration.verdict import caveats, judge, of_margins
 from diagnostics.checks.findings import gravest_first, skipped_rows_findings
 from diagnostics.checks.unscored import or_unscored
 from diagnostics.maths.information import Unit, per_nat
@@ -61,6 +61,8 @@ def check_calibration(
     has_slope = assessment.has_slope[0]
 
     judgement = judge(evidence, ece=ece, ece_floor=ece_floor, unit=unit)
+    if run.origin.has_margins:
+        judgement = of_margins(judgement)
     return CalibrationResult(
         headline=judgement.headline,
         findings=gravest_first([*judgement.findings, *skipped_rows_findings(run), *caveats(sums)]),

@@ -8,7 +8,8 @@ from diagnostics.checks.calibration import faults, flags
 from diagnostics.checks.calibration.evidence import Evidence
 from diagnostics.checks.calibration.faults import Judgement
 from diagnostics.checks.calibration.forecasts import ForecastSums
-from diagnostics.checks.findings import TOO_FEW_ROWS, Finding, FindingKind
+from diagnostics.checks.findings import RAW_MARGINS, TOO_FEW_ROWS, Finding, FindingKind
+from diagnostics.errors import Message
 from diagnostics.maths.information import Unit
 from diagnostics.text import number, p_text
 
@@ -28,6 +29,20 @@ def judge(evidence: Evidence, *, ece: float, ece_floor: float, unit: Unit) -> Ju
     if evidence.shift is not None:
         return faults.shifted_prior(evidence, evidence.shift, unit)
     return faults.miscalibration(evidence, figures, unit)
+
+
+def of_margins(judgement: Judgement) -> Judgement:
+    """For a model without probabilities, which cannot be blamed for those of its margins."""
+    fault = next((finding for finding in judgement.findings if finding.is_problem), None)
+    if fault is None:
+        return judgement
+    message = Message(
+        "Their scale is arbitrary, so this says little about the model. They were read as logits. ",
+        fault.message,
+    )
+    advice = "Recalibrate them before you use them as probabilities."
+    headline = "The scores are margins, which are no probabilities until they are recalibrated."
+    return Judgement(headline, [RAW_MARGINS.found(message, advice)])
 
 
 def _no_fault(evidence: Evidence, figures: str) -> Judgement:

@@ -136,8 +136,8 @@ def _pieces(
 
 def _finding(pieces: int, share: float) -> Finding:
     message = (
-        "Their losses per token cannot be compared, so the measure is bits per byte. A row here is "
-        f"one of {counted(pieces, 'piece')} of text that begin and end with a token in each run."
+        "They cut the text in other ways, or score other parts of it. So the measure is bits per "
+        f"byte, on {counted(pieces, 'piece')} of text that begin and end with a token in each run."
     )
     if share < 1:
         message += f" The pieces hold {percent(share)} of the longest run's text."

@@ -47,7 +47,8 @@ def _is_a_cause(finding: Finding) -> bool:
 
 def _against_baseline(evidence: Evidence) -> str:
     baseline = evidence.prior_loss
-    name = "guessing from the class frequencies"
+    noun = "token" if evidence.run.head.vocabulary else "class"
+    name = f"guessing from the {noun} frequencies"
     if evidence.has_unseen_classes and not evidence.run.head.has_scores:
         side = "lower" if evidence.loss < baseline else "higher"  # by an unknown amount
         return f"{side} than {name}"

@@ -1,10 +1,8 @@
 """The margins of a model without probabilities. Their scale is arbitrary, and so is their loss."""
 
-from diagnostics.checks.findings import Finding, FindingKind
+from diagnostics.checks.findings import RAW_MARGINS, Finding
 from diagnostics.checks.loss.evidence import Evidence
 from diagnostics.text import percent
-
-RAW_MARGINS = FindingKind("raw-margins", "warn", "The scores are margins, not probabilities")
 
 
 def raw_margins(evidence: Evidence) -> Finding:
