@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from diagnostics.maths.arrays import Array
-from diagnostics.runs.run import LEAST_VOCABULARY, Run
-from diagnostics.text import counted
+from diagnostics.maths.information import Unit, per_nat
+from diagnostics.runs.run import Run
+from diagnostics.text import counted, number
 
 Severity = Literal["note", "warn", "fail"]
 _GRAVEST_FIRST = ("fail", "warn", "note")
@@ -85,6 +86,11 @@ RAW_MARGINS = FindingKind("raw-margins", "warn", "The scores are margins, not pr
 TOO_FEW_ROWS = FindingKind("too-few-rows", "note", "Too few to tell", cannot_tell=True)
 
 
+def amount(nats: float, unit: Unit, digits: int = 4) -> str:
+    """A loss as it stands in a sentence, with its unit."""
+    return f"{number(nats * per_nat(unit), digits)} {unit}"
+
+
 def gravest_first(findings: Iterable[Finding | None]) -> tuple[Finding, ...]:
     """Failures, then warnings, then notes, each in the order given. None is left out."""
     found = [finding for finding in findings if finding is not None]
@@ -98,8 +104,7 @@ def may_have_token_faults(run: Run, label_mass: Array, found: Iterable[Finding])
         return True
     if len(run.origin.shape) > 1 or not run.head.has_labels:
         return False
-    is_vocabulary = run.head.vocabulary is not None or len(label_mass) >= LEAST_VOCABULARY
-    may_be_padded = is_vocabulary and label_mass.max() > _PADDED_SHARE * run.census.weight
+    may_be_padded = run.may_be_text and label_mass.max() > _PADDED_SHARE * run.census.weight
     return may_be_padded or any(finding.is_problem for finding in found)
 
 

@@ -15,6 +15,7 @@ from diagnostics.checks.slices import find_slices
 from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run, remembered
+from diagnostics.text import lower_first
 
 OFF_IN_SLICES = FindingKind(
     "miscalibrated", "warn", "That upsets the calibration of the whole", is_symptom=True
@@ -180,5 +181,5 @@ def _headline(lead: RunResult, findings: tuple[Finding, ...]) -> str:
         return lead.headline
     title = findings[0].kind.title
     if lead.verdict == "pass":
-        return f"{lead.headline} But {title[0].lower()}{title[1:]}."
+        return f"{lead.headline} But {lower_first(title)}."
     return f"{lead.headline} {title}."

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from diagnostics.checks.row_tables import row_table
+from diagnostics.errors import InputError
 from diagnostics.maths.arrays import Array, largest
 from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
@@ -55,6 +56,15 @@ class WorstRows:
         both = _worst_first(pd.concat([self.table, other.table]), self.ranked_by)
         matched = self.matched + other.matched
         return WorstRows(both.iloc[: self.most], matched, self.most, self.ranked_by)
+
+
+def find_row(run: Run, row: int) -> tuple[Predictions, int]:
+    """The part of the run that holds the row with this number, and its index there."""
+    for part in run.parts_holding([range(row, row + 1)]):
+        index = part.index_of(row)
+        if index is not None:
+            return part, index
+    raise InputError(f"Row {row:,} is not among the rows that were scored.")
 
 
 def confusion_keys(part: Predictions) -> Array:

@@ -133,6 +133,11 @@ class Scores:
             return np.hstack([1 - p, p])
         return p
 
+    def probabilities_of(self, classes: int | list[int] | Array) -> Array:
+        """Every row's `class_probabilities`: of one class (rows,), or of some (rows, classes)."""
+        blocks = self.map(lambda rows: self.class_probabilities(rows).take(classes, axis=1))
+        return np.concatenate(list(blocks))
+
     def logits(self, rows: slice) -> Array:
         """Finite logits, a column for each score column. What was ruled out gets CLIP."""
         block = self.given(rows)

@@ -161,6 +161,11 @@ class Run(ABC):
         return self.origin.sequences is not None or are_sequences(self.origin.shape)
 
     @property
+    def may_be_text(self) -> bool:
+        """Whether the classes are named as tokens, or are enough for a vocabulary."""
+        return self.head.vocabulary is not None or len(self.classes) >= LEAST_VOCABULARY
+
+    @property
     def is_text(self) -> bool:
         """Whether the classes are a language model's tokens, by their names or their number."""
         if self.head.vocabulary is not None:

@@ -10,7 +10,7 @@ from diagnostics.checks.calibration.assessment import Assessment
 from diagnostics.checks.calibration.evidence import Evidence, class_target
 from diagnostics.checks.calibration.forecasts import Target
 from diagnostics.checks.calibration.prior_shift import PriorShift, may_be_shift_alone
-from diagnostics.checks.findings import Finding, FindingKind, Remedy
+from diagnostics.checks.findings import Finding, FindingKind, Remedy, amount
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.head import Head
 from diagnostics.text import number, p_text, percent, quoted
@@ -85,8 +85,8 @@ def miscalibration(evidence: Evidence, figures: str, unit: Unit) -> Judgement:
         sentences = [f"For the {case.target}, it predicts {case.rates} ({p_value})."]
     if case.slope is not None:
         sentences.append(f"The slope is {number(case.slope, 2)}, where 1 is ideal.")
-    cost = number(case.assessment.cost[0] * per_nat(unit), 2)
-    sentences.append(f"That adds about {cost} {unit} to its log loss.")
+    cost = amount(case.assessment.cost[0], unit, 2)
+    sentences.append(f"That adds about {cost} to its log loss.")
     if worst_class is not None:
         sentences.append(_classes_at_fault(evidence, worst_class, is_named=case is worst_class))
 

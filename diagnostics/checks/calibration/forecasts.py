@@ -12,7 +12,6 @@ from diagnostics.checks.calibration.pools import GRID, Pools, even_edges
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.information import weigh
 from diagnostics.maths.noise import outcome_variance
-from diagnostics.maths.scores import Scores
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import remembered
 
@@ -93,23 +92,11 @@ def forecasts_of(part: Predictions, target: Target) -> Forecasts:
         p = part.details.confidence
         outcomes = part.hits
     else:
-        p = _class_probability(part.scores, target.index)
+        p = part.scores.probabilities_of(target.index)
         outcomes = part.label_share(target.index)
     if part.scores.kind == "logits":
         p = short_of_sure(p)
     return Forecasts(p, outcomes)
-
-
-def _class_probability(scores: Scores, index: int) -> Array:
-    def of_block(rows: slice) -> Array:
-        p = scores.probabilities(rows)
-        if scores.width > 1:
-            return p[:, index].copy()  # a view would keep the whole block in memory
-        if index == 0:
-            return 1 - p[:, 0]
-        return p[:, 0]
-
-    return np.concatenate(list(scores.map(of_block)))
 
 
 def _sums(part: Predictions, target: Target, exact: Pools, outcomes: Array) -> ForecastSums:

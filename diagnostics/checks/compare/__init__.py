@@ -7,7 +7,7 @@ from their `class_mix`, and they may `overlap` after all. Runs whose `texts` agr
 their tokens, are cut into `pieces` that pair.
 """
 
-from diagnostics.checks.compare.alignment import short_names
+from diagnostics.checks.compare.alignment import have_labels, have_scores, short_names
 from diagnostics.checks.compare.check import Comparison, compare_paired
 from diagnostics.checks.compare.checkpoints import Checkpoint, Checkpoints, compare_checkpoints
 from diagnostics.checks.compare.choice import compare, compare_runs, training_first
@@ -31,6 +31,8 @@ __all__ = [
     "compare_checkpoints",
     "compare_paired",
     "compare_runs",
+    "have_labels",
+    "have_scores",
     "rank_runs",
     "short_names",
     "training_first",

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostics.checks.sequences import reading_order
 from diagnostics.errors import AmbiguousInputError, InputError
 from diagnostics.maths.arrays import Array, first
 from diagnostics.runs.classes import match_names
@@ -33,6 +32,17 @@ class Alignment:
 
     order: Array
     by: str
+
+
+def in_memory(run: Run) -> Predictions:
+    """All of a run's rows, or a refusal."""
+    return run.whole("A comparison")
+
+
+def comparable(run: Run) -> Predictions:
+    """As `in_memory`, and a run that has no loss is refused too."""
+    run.require_losses("A comparison of losses")
+    return in_memory(run)
 
 
 def distinct_names(runs: Sequence[Run]) -> list[str]:
@@ -125,7 +135,7 @@ def _by_document(run: Predictions, other: Predictions) -> Alignment | None:
 
 
 def _by_document_and_position(run: Predictions) -> Array:
-    order = reading_order(run)
+    order = run.places.reading_order()
     return np.asarray(order[np.argsort(run.places.documents[order], kind="stable")])
 
 

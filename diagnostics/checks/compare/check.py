@@ -12,8 +12,10 @@ from diagnostics.checks.calibration import miscalibration_loss
 from diagnostics.checks.compare.alignment import (
     Alignment,
     align,
+    comparable,
     distinct_names,
     have_scores,
+    in_memory,
     short_names,
 )
 from diagnostics.checks.compare.coincidence import coincidence
@@ -157,10 +159,8 @@ class Comparison(Result):
 
 def compare_paired(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:
     """As `compare`, for runs that must have the same rows, labels and weights."""
-    run.require_losses("A comparison of losses")
-    other.require_losses("A comparison of losses")
-    shared = on_shared_pieces([run, other])
-    first, second = (own.whole("A comparison") for own in shared.runs)
+    shared = on_shared_pieces([comparable(run), comparable(other)])
+    first, second = map(in_memory, shared.runs)
     scale = per_nat(unit)
 
     changes = row_changes(first, second)

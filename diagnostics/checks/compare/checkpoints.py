@@ -7,7 +7,12 @@ from typing import ClassVar, Literal, get_args
 import numpy as np
 import pyarrow as pa
 
-from diagnostics.checks.compare.alignment import distinct_names, have_scores, short_names
+from diagnostics.checks.compare.alignment import (
+    distinct_names,
+    have_scores,
+    in_memory,
+    short_names,
+)
 from diagnostics.checks.compare.leaderboard import Leaderboard, rank_runs
 from diagnostics.checks.compare.learning import Fate, Learning
 from diagnostics.checks.compare.order import Order, training_order
@@ -130,8 +135,8 @@ def follow_checkpoints(
         order = training_order([named[name].origin.name for name in ranked])
     names = [ranked[place] for place in order.places]
     labels = short_names(names)
-    runs = [named[name].whole("A comparison") for name in names]
-    leader = board.runs[0].whole("A comparison")
+    runs = [in_memory(named[name]) for name in names]
+    leader = in_memory(board.runs[0])
 
     course = follow(runs, leader)
     scale = per_nat(board.unit)

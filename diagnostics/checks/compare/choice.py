@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from diagnostics.checks.compare.alignment import UnequalWeightsError
+from diagnostics.checks.compare.alignment import UnequalWeightsError, comparable, in_memory
 from diagnostics.checks.compare.check import Comparison, compare_paired
 from diagnostics.checks.compare.checkpoints import Checkpoints, follow_checkpoints
 from diagnostics.checks.compare.field import NoPairError, require_several
 from diagnostics.checks.compare.leaderboard import Leaderboard, rank_runs
 from diagnostics.checks.compare.order import are_checkpoints, may_be_checkpoints, training_order
-from diagnostics.checks.compare.overlap import are_stages, overlap, pairs_by_accident
+from diagnostics.checks.compare.overlap import (
+    named_as_stages,
+    overlap,
+    pairs_by_accident,
+)
 from diagnostics.checks.compare.pieces import on_shared_pieces
 from diagnostics.checks.compare.unpaired import Unpaired, compare_unpaired
 from diagnostics.checks.findings import FindingKind
@@ -43,7 +47,7 @@ def compare(
     >>> round(compare(before, after).difference, 4)
     0.1959
     """
-    first, second = _in_memory([run, other])
+    first, second = map(comparable, [run, other])
     if paired or (paired is None and _do_pair(first, second)):
         return compare_paired(first, second, unit=unit)
     return _unpaired([first, second], paired is False, unit)
@@ -76,7 +80,7 @@ def compare_runs(
 
     board = None if paired is False else _leaderboard(runs, bool(paired), unit)
     if board is None:
-        return _unpaired(_in_memory(_in_their_order(runs)), paired is False, unit)
+        return _unpaired(list(map(comparable, _in_their_order(runs))), paired is False, unit)
     names = [run.origin.name for run in board.runs]
     if checkpoints is None and are_checkpoints(names):
         return follow_checkpoints(board, runs, is_assumed=True)
@@ -91,7 +95,7 @@ def compare_runs(
 
 def training_first(runs: Sequence[Run]) -> list[Run]:
     """Train, validation and test in that order, if the runs are named so. Others stay as given."""
-    if not are_stages([run.origin.name for run in runs]):
+    if not named_as_stages(*runs):
         return list(runs)
     return sorted(runs, key=lambda run: stage_of(run.origin.name) or 0)
 
@@ -111,7 +115,7 @@ def _leaderboard(runs: Sequence[Run], must_pair: bool, unit: Unit) -> Leaderboar
         if must_pair or _needs_an_answer(error.reason):
             raise
         return None
-    best, runner_up, *_ = _in_memory(board.runs)
+    best, runner_up, *_ = map(in_memory, board.runs)
     if not must_pair and pairs_by_accident(best, runner_up):
         return None
     return board
@@ -127,7 +131,7 @@ def _unpaired(runs: Sequence[Predictions], was_asked_for: bool, unit: Unit) -> U
 def _require_separate(first: Predictions, second: Predictions) -> None:
     """Refuse runs that seem meant to pair. Between train and test, shared rows are a finding."""
     found = overlap(second, first)
-    if found.extent != "most" or are_stages([first.origin.name, second.origin.name]):
+    if found.extent != "most" or named_as_stages(first, second):
         return
     try:
         compare_paired(first, second)
@@ -140,12 +144,6 @@ def _require_separate(first: Predictions, second: Predictions) -> None:
             ".",
             place=refusal.place,
         ) from None
-
-
-def _in_memory(runs: Sequence[Run]) -> list[Predictions]:
-    for run in runs:
-        run.require_losses("A comparison of losses")
-    return [run.whole("A comparison") for run in runs]
 
 
 def _do_pair(first: Predictions, second: Predictions) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagnostics.checks.compare.alignment import have_labels
+from diagnostics.checks.compare.alignment import comparable, have_labels, in_memory
 from diagnostics.checks.compare.check import compare_paired
 from diagnostics.checks.loss import check_loss
 from diagnostics.errors import InputError
@@ -60,8 +60,7 @@ def _without_a_loss(runs: Sequence[Run]) -> dict[int, InputError]:
     refusals = {}
     for place, run in enumerate(runs):
         try:
-            run.require_losses("A comparison of losses")
-            run.whole("A comparison")
+            comparable(run)
         except InputError as error:
             refusals[place] = error
     return refusals
@@ -69,7 +68,7 @@ def _without_a_loss(runs: Sequence[Run]) -> dict[int, InputError]:
 
 def _losses(run: Run) -> tuple[float, float]:
     """Infinite losses tie, so the clipped ones decide between them."""
-    result = check_loss(run.whole("A comparison"), trained=False)
+    result = check_loss(in_memory(run), trained=False)
     return result.loss or 0.0, result.clipped_loss or 0.0
 
 
@@ -93,7 +92,7 @@ def _sets_that_pair(runs: Sequence[Run], places: Sequence[int]) -> list[list[int
 
 def _class_sizes(run: Run) -> Hashable:
     """Runs that differ in this cannot pair, which spares trying every two of them."""
-    rows = run.whole("A comparison")
+    rows = in_memory(run)
     if rows.labels.ndim > 1:
         return len(rows)
     sizes = np.bincount(rows.labels)

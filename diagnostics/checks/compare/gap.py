@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from diagnostics.checks.compare.class_mix import ClassMix, at_one_mix
-from diagnostics.checks.compare.overlap import Overlap, are_stages, overlap
+from diagnostics.checks.compare.overlap import Overlap, named_as_stages, overlap
 from diagnostics.checks.compare.verdict import with_interval
-from diagnostics.checks.findings import Finding, FindingKind
+from diagnostics.checks.findings import Finding, FindingKind, amount
 from diagnostics.maths.inference import Difference, Mean
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.predictions import Predictions
@@ -46,10 +46,6 @@ class Gap:
         """The gap at one mix of classes, if they have classes enough in common."""
         return at_one_mix(self.second, self.first)
 
-    @property
-    def _are_stages(self) -> bool:
-        return are_stages([self.first.origin.name, self.second.origin.name])
-
     def in_words(self) -> str:
         """The gap with its interval, as a clause."""
         first, second = map(quoted, self.labels)
@@ -62,11 +58,11 @@ class Gap:
         if not self.difference.is_clear:
             ends = span(interval.scaled(scale))
             return f"the {loss} of {second} is within noise of that of {first} (95%: {ends})"
-        size = number(abs(self.difference.value) * scale, 3)
+        size = amount(abs(self.difference.value), self.unit, 3)
         way = "above" if self.difference.value > 0 else "below"
         low, high = sorted(abs(end) * scale for end in interval)
         ends = span((low, high))
-        return f"the {loss} of {second} is {size} {self.unit} {way} that of {first} (95%: {ends})"
+        return f"the {loss} of {second} is {size} {way} that of {first} (95%: {ends})"
 
     def shared_rows_finding(self, was_asked_for: bool) -> Finding | None:
         """What says that the runs have rows in common, and how they compare on those."""
@@ -78,7 +74,7 @@ class Gap:
             change = with_interval(self._paired_change(found), self.unit)
             message += f" On those rows, second minus first is {change}."
         advice = "Rows that were trained on flatter a test loss. Take them out of one run."
-        if found.extent == "most" and not self._are_stages:
+        if found.extent == "most" and not named_as_stages(self.first, self.second):
             advice = "If they are the same rows, a paired test sees far smaller differences."
         first, second = map(quoted, self.labels)
         return SHARED_ROWS.found(
@@ -123,7 +119,7 @@ class Gap:
     def held_out_finding(self) -> Finding | None:
         """What a gap means, if the runs are named as train and test and it is no matter of mix."""
         stages = [stage_of(run.origin.name) for run in (self.first, self.second)]
-        if not self._are_stages or TRAINING not in stages:
+        if not named_as_stages(self.first, self.second) or TRAINING not in stages:
             return None
         sign = 1 if stages[0] == TRAINING else -1
         gaps = [self.difference]

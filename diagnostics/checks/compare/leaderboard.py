@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from diagnostics.checks.calibration import usual_ece
-from diagnostics.checks.compare.alignment import distinct_names, short_names
+from diagnostics.checks.compare.alignment import distinct_names, in_memory, short_names
 from diagnostics.checks.compare.check import compare_paired, row_changes
 from diagnostics.checks.compare.field import largest_field, require_several
 from diagnostics.checks.compare.pieces import on_shared_pieces
@@ -70,7 +70,7 @@ def rank_runs(runs: Sequence[Run], *, unit: Unit = "nats") -> Leaderboard:
     names = distinct_names(runs)
     labels = short_names(names)
     order, left_out = largest_field(runs)
-    ranked = [runs[place].whole("A comparison") for place in order]
+    ranked = [in_memory(runs[place]) for place in order]
     best = ranked[0]
     tests = math.comb(len(order), 2)
     ranking = []

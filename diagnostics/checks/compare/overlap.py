@@ -16,7 +16,7 @@ from diagnostics.checks.compare.alignment import have_labels
 from diagnostics.checks.compare.shared_ids import BY_LOSS, SharedIds, shared_ids
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import remembered
+from diagnostics.runs.run import Run, remembered
 from diagnostics.tables.stages import is_irregular, stage_of
 from diagnostics.text import counted, quoted
 
@@ -41,11 +41,14 @@ def are_stages(names: Sequence[str]) -> bool:
     return None not in stages and len(set(stages)) == len(stages)
 
 
+def named_as_stages(*runs: Run) -> bool:
+    """As `are_stages`, by the runs' names."""
+    return are_stages([run.origin.name for run in runs])
+
+
 def pairs_by_accident(first: Predictions, second: Predictions) -> bool:
     """Whether they are named as train and test, and only sorted or cycling labels line them up."""
-    if not are_stages([first.origin.name, second.origin.name]):
-        return False
-    if len(first) != len(second):
+    if not named_as_stages(first, second) or len(first) != len(second):
         return False
     ours, theirs = label_codes(first, second)
     return np.array_equal(ours, theirs) and not is_irregular(ours)
@@ -72,10 +75,6 @@ class _Evidence:
     ids: SharedIds | None
 
     @property
-    def _are_stages(self) -> bool:
-        return are_stages([self.first.origin.name, self.second.origin.name])
-
-    @property
     def _sizes(self) -> str:
         return f"{len(self.first):,} and {len(self.second):,} rows"
 
@@ -84,7 +83,7 @@ class _Evidence:
 
     def _is_telling(self, agreement: Agreement) -> bool:
         """Train and test are often both sorted by label, and then agree for no other reason."""
-        if self._are_stages and not is_irregular(agreement.ours):
+        if named_as_stages(self.first, self.second) and not is_irregular(agreement.ours):
             return False
         return agreement.is_beyond_chance
 
@@ -113,7 +112,7 @@ class _Evidence:
             return self._shared(self.ids.by, self.ids.positions)
         if self.ids.are_names and self.ids.count == len(self.first) == len(self.second):
             seen = f"All rows match by {self.ids.by}, but {agreement.differing:,} labels differ."
-            return Overlap(seen, "none" if self._are_stages else "most")
+            return Overlap(seen, "none" if named_as_stages(self.first, self.second) else "most")
         return None
 
     def of_order(self) -> Overlap | None:
@@ -134,7 +133,11 @@ class _Evidence:
     def of_class_counts(self) -> Overlap | None:
         """A stratified split gives such counts too, so ids or the runs' names overrule them."""
         have_other_ids = self.ids is not None and self.ids.are_mostly_apart
-        if self._are_stages or have_other_ids or not could_be_thinned(self.ours, self.theirs):
+        if (
+            named_as_stages(self.first, self.second)
+            or have_other_ids
+            or not could_be_thinned(self.ours, self.theirs)
+        ):
             return None
         how_close = "the same" if len(self.first) == len(self.second) else "nearly the same"
         seen = f"They have {self._sizes} with {how_close} number in each class."
@@ -149,7 +152,7 @@ class _Evidence:
             return f"{seen}."
         how = self.ids.by if self.ids else "position"
         agreement = self._agreement(positions)
-        if agreement.is_close and self._are_stages:
+        if agreement.is_close and named_as_stages(self.first, self.second):
             names = " and ".join(quoted(run.origin.name) for run in (self.first, self.second))
             return f"{seen}. Their labels agree by {how}, but so may those of {names} by design."
         matched = counted(len(positions[0]), "row")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from diagnostics.checks.compare.alignment import in_memory
 from diagnostics.checks.compare.texts import Cuts, Text, cuts_in
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.sequences import has_exact_text
@@ -47,7 +48,7 @@ def on_shared_pieces(runs: Sequence[Run]) -> Shared:
     stages = {stage_of(run.origin.name) for run in runs} - {None}
     if len(stages) > 1 or not all(map(_can_be_cut, runs)):
         return Shared(runs)
-    first, *others = (run.whole("A comparison") for run in runs)
+    first, *others = map(in_memory, runs)
     return _shared(first, *others) or Shared(runs)
 
 
@@ -55,7 +56,7 @@ def _can_be_cut(run: Run) -> bool:
     """A lost score or a weight would belong to a part of a piece."""
     if not run.has_sequences or run.census.missing_scores or not has_exact_text(run):
         return False
-    rows = run.whole("A comparison")
+    rows = in_memory(run)
     return not rows.is_weighted and rows.labels.ndim == 1
 
 

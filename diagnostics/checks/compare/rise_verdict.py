@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from diagnostics.checks.compare.rise import Course, Part
 from diagnostics.checks.compare.verdict import with_interval
-from diagnostics.checks.findings import TOO_FEW_ROWS, Finding, FindingKind
+from diagnostics.checks.findings import TOO_FEW_ROWS, Finding, FindingKind, amount
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.text import number, quoted
 
@@ -27,7 +27,7 @@ class Judgement:
         """Where the loss is lowest, and what happens after that."""
         course = self.course
         loss = "clipped loss" if self.is_clipped else "loss"
-        lowest = f"{self._figure(course.losses[course.best], 4)} {self.unit}"
+        lowest = amount(course.losses[course.best], self.unit)
         if course.best == len(self.labels) - 1:
             return f"The {loss} is lowest at the last checkpoint, {self._best}: {lowest}."
         lead = f"The {loss} is lowest at {self._best}, {lowest}"

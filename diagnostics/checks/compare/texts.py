@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from diagnostics.checks.sequences import document_names, reading_order
+from diagnostics.checks.sequences import document_names
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.predictions import Predictions
 from diagnostics.tables import cells
@@ -33,7 +33,7 @@ class Text:
         assert run.head.vocabulary is not None
         pieces = run.head.vocabulary.pieces
         lengths = np.fromiter(map(len, pieces), np.int64)
-        tokens = reading_order(run)
+        tokens = run.places.reading_order()
         tokens = tokens[lengths[run.labels[tokens]] > 0]
         ids = run.labels[tokens]
         starts = np.concatenate([[0], np.cumsum(lengths[ids])])

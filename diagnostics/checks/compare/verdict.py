@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from diagnostics.checks.findings import INFINITE_LOSS, Finding, FindingKind, gravest_first
+from diagnostics.checks.findings import INFINITE_LOSS, Finding, FindingKind, amount, gravest_first
 from diagnostics.maths.inference import Interval, Mean
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.maths.noise import LEVEL
@@ -75,7 +75,7 @@ class Contest:
         return gravest_first([self._worse(), clipping_finding(infinite_rows)])
 
     def _gap(self) -> str:
-        gap = f"{number(abs(self.change.value) * per_nat(self.unit), 3)} {self.unit}"
+        gap = amount(abs(self.change.value), self.unit, 3)
         if self.bytes_a_row:
             bits = abs(self.change.value) * per_nat("bits") / self.bytes_a_row
             gap = f"{number(bits, 3)} bits per byte"
@@ -123,8 +123,7 @@ class Estimate(Protocol):
 
 def with_interval(estimate: Estimate, unit: Unit) -> str:
     """Such as "0.120 nats (95%: 0.100 to 0.140)"."""
-    scale = per_nat(unit)
-    figure = f"{number(estimate.value * scale, 3)} {unit}"
+    figure = amount(estimate.value, unit, 3)
     if estimate.interval is None:
         return figure
-    return f"{figure} (95%: {span(estimate.interval.scaled(scale))})"
+    return f"{figure} (95%: {span(estimate.interval.scaled(per_nat(unit)))})"

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diagnostics.checks.findings import amount
 from diagnostics.checks.loss.ranking import Ranking, ranking_of
 from diagnostics.checks.loss.totals import LossTotals
-from diagnostics.maths.information import Unit, coin_entropy, per_nat, surprise, weigh
+from diagnostics.maths.information import Unit, coin_entropy, surprise, weigh
 from diagnostics.runs.run import Run
-from diagnostics.text import number
 
 ENOUGH_ROWS = 20  # in fewer, a pattern may well be chance
 NO_ENTROPY = 1e-12  # a prior's loss below this is rounding error: all labels are alike
@@ -31,7 +31,7 @@ class Evidence:
 
     def amount(self, nats: float) -> str:
         """A loss as it stands in a sentence, with its unit."""
-        return f"{number(nats * per_nat(self.unit))} {self.unit}"
+        return amount(nats, self.unit)
 
     @property
     def loss(self) -> float:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from diagnostics.errors import InputError
+from diagnostics.checks.findings import amount
+from diagnostics.checks.rows import find_row
 from diagnostics.maths.arrays import Array
-from diagnostics.maths.information import Unit, per_nat
+from diagnostics.maths.information import Unit
 from diagnostics.maths.links import sigmoid
 from diagnostics.maths.losses import cell_losses
 from diagnostics.runs.predictions import Predictions
@@ -27,7 +28,7 @@ class OneRow(NamedTuple):
 
     def caption(self, unit: Unit) -> str:
         """What the row costs in its run, and why the table's cross entropy differs if it does."""
-        cost = f"In the run, this row costs {number(self.loss * per_nat(unit))} {unit}."
+        cost = f"In the run, this row costs {amount(self.loss, unit)}."
         if self.label is not None:
             return f"{cost} That is the mean over its labels. Below is {quoted(self.label)}."
         total = float(self.table.Q.sum())
@@ -43,14 +44,7 @@ def row_distributions(run: Run, row: int, label: int | None = None) -> OneRow:
     """
     run.require_losses("A row's cross entropy")
     run.require_scores("A row's predicted distribution")
-    for part in run.parts():
-        position = part.index_of(row)
-        if position is not None:
-            return _at(part, position, label)
-    raise InputError(f"Row {row:,} is not among the rows that were scored.")
-
-
-def _at(part: Predictions, position: int, label: int | None) -> OneRow:
+    part, position = find_row(run, row)
     part.scores.require_unchanged()
     loss = float(part.losses[position])
     if not part.head.is_multilabel:

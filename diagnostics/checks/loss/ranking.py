@@ -50,7 +50,7 @@ def ranking_of(run: Run) -> Ranking | None:
     sample = sample_of(run)
     classes = _ranked_classes(sample)
     labels = sample.label_shares(slice(None), classes)
-    p = probabilities_of(sample, classes)
+    p = sample.scores.probabilities_of(classes)
     shares = sample.weights / sample.census.weight
     observed = column_sums(shares, labels)
     predicted = column_sums(shares, p)
@@ -76,13 +76,6 @@ def _ranked_classes(sample: Predictions) -> Array:
     if sample.head.is_binary:  # the other class has the same AUC
         return np.array([1])
     return np.flatnonzero(sample.label_mass)
-
-
-def probabilities_of(sample: Predictions, classes: Array) -> Array:
-    """The probabilities of these classes, of shape (rows, classes)."""
-    scores = sample.scores
-    blocks = scores.map(lambda rows: scores.class_probabilities(rows)[:, classes])
-    return np.concatenate(list(blocks))
 
 
 def _spread(shares: Array) -> float:

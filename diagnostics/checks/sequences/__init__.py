@@ -7,7 +7,7 @@ tables, and fetches the `passages` that are to be read. `bytes` measures the los
 from diagnostics.checks.sequences.breakdown import Breakdown, Order
 from diagnostics.checks.sequences.bytes import bits_per_byte, has_exact_text
 from diagnostics.checks.sequences.passages import Passage, Token
-from diagnostics.checks.sequences.places import document_names, reading_order
+from diagnostics.checks.sequences.places import document_names
 from diagnostics.checks.sequences.totals import STRETCH
 
 __all__ = [
@@ -19,5 +19,4 @@ __all__ = [
     "bits_per_byte",
     "document_names",
     "has_exact_text",
-    "reading_order",
 ]

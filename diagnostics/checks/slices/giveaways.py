@@ -85,7 +85,7 @@ class Giveaways(LossGiveaways):
         positions = self._positions
         of_classes = [_balanced_positions(run, column) for column in columns]
         needed = np.unique(np.concatenate([positions, *of_classes]))
-        p_needed = _probabilities(run, needed, columns)
+        p_needed = run.scores.take(needed).probabilities_of(columns)
         self._classes = []
         for column, own, p_class in zip(columns, of_classes, p_needed.T, strict=True):
             self._classes.append(_OneClass(run, column, own, p_class[np.searchsorted(needed, own)]))
@@ -205,13 +205,6 @@ def _balanced_positions(run: Predictions, column: int) -> Array:
     has_class = run.label_share(column) > THRESHOLD
     sides = [np.flatnonzero(~has_class), np.flatnonzero(has_class)]
     return np.concatenate([side[some_indices(len(side), _ROWS_OF_A_CLASS)] for side in sides])
-
-
-def _probabilities(run: Predictions, positions: Array, columns: list[int]) -> Array:
-    """Of shape (positions, columns)."""
-    scores = run.scores.take(positions)
-    blocks = scores.map(lambda rows: scores.class_probabilities(rows)[:, columns])
-    return np.concatenate(list(blocks))
 
 
 def _ranks(columns: Array) -> Array:

@@ -42,11 +42,7 @@ class Event:
         """Both have shape (rows,)."""
         if self.is_hit and not run.head.is_multilabel:
             return Rates(run.hits.astype(float), run.details.confidence)
-
-        def of_block(rows: slice) -> Array:
-            return run.scores.class_probabilities(rows)[:, self.column].copy()
-
-        predicted = np.concatenate(list(run.scores.map(of_block)))
+        predicted = run.scores.probabilities_of(self.column)
         observed = run.label_share(self.column).astype(float)
         if not self.is_hit:
             return Rates(observed, predicted)

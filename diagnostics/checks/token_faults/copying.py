@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from diagnostics.checks.findings import Finding
+from diagnostics.checks.findings import Finding, amount
 from diagnostics.checks.token_faults.order import count_repeats
 from diagnostics.checks.token_faults.shift import LABELS_SHIFTED
-from diagnostics.checks.token_faults.wording import amount
 from diagnostics.maths.information import Unit, entropy
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import LEAST_VOCABULARY, Run

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from diagnostics.checks.findings import Finding, FindingKind, Remedy
+from diagnostics.checks.findings import Finding, FindingKind, Remedy, amount
 from diagnostics.checks.token_faults.end_runs import Cost
-from diagnostics.checks.token_faults.wording import amount, token_named
+from diagnostics.checks.token_faults.wording import token_named
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.information import Unit
 from diagnostics.maths.losses import row_losses

@@ -8,6 +8,7 @@ import pandas as pd
 
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.predictions import Predictions
+from diagnostics.runs.sequences.places import Places
 
 _KEPT_AT_EACH_END = 2  # enough to see a token repeat
 
@@ -30,18 +31,14 @@ class Tokens:
     def __getitem__(self, rows: Array) -> "Tokens":
         return Tokens(self.documents[rows], self.positions[rows], self.labels[rows])
 
-    def reading_order(self) -> Array:
-        """The rows a document at a time, and each document's by position."""
-        goes_on = self.documents[1:] == self.documents[:-1]
-        ascends = self.positions[1:] > self.positions[:-1]
-        beginnings = np.append(self.documents[:1], self.documents[1:][~goes_on])
-        if ascends[goes_on].all() and pd.Index(beginnings).is_unique:  # as usual
-            return np.arange(len(self.documents))
-        return np.lexsort((self.positions, self.documents))
+    @property
+    def places(self) -> Places:
+        """Where they stand."""
+        return Places(self.documents, self.positions)
 
     def neighbours(self, offset: int = 1) -> tuple[Array, Array]:
         """The rows that have another one `offset` places on in their document, and those others."""
-        order = self.reading_order()
+        order = self.places.reading_order()
         earlier = order[: -abs(offset)]
         later = order[abs(offset) :]
         is_pair = self.documents[earlier] == self.documents[later]
@@ -59,7 +56,7 @@ class Ends:
     @classmethod
     def of(cls, tokens: Tokens) -> Self:
         """The ends among these rows."""
-        order = tokens.reading_order()
+        order = tokens.places.reading_order()
         documents = tokens.documents[order]
         reach = _KEPT_AT_EACH_END
         is_inside = np.zeros(len(order), bool)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from diagnostics.checks.findings import Finding, FindingKind, Remedy
+from diagnostics.checks.findings import Finding, FindingKind, Remedy, amount
 from diagnostics.checks.token_faults.end_runs import (
     EndRuns,
     RunTotals,
@@ -17,7 +17,7 @@ from diagnostics.checks.token_faults.end_runs import (
     run_totals,
 )
 from diagnostics.checks.token_faults.subset import without
-from diagnostics.checks.token_faults.wording import amount, token_named
+from diagnostics.checks.token_faults.wording import token_named
 from diagnostics.checks.token_faults.zeros import LEAST_SHARE, ignored_zeros, is_zero, zeros_of
 from diagnostics.checks.variants import PADDING_COUNTED
 from diagnostics.errors import Message, Option

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from diagnostics.checks.findings import Finding, FindingKind, Remedy
+from diagnostics.checks.findings import Finding, FindingKind, Remedy, amount
 from diagnostics.checks.token_faults.order import count_repeats
 from diagnostics.checks.token_faults.pairing import (
     Shifted,
@@ -11,7 +11,6 @@ from diagnostics.checks.token_faults.pairing import (
     shifted,
     steadiness,
 )
-from diagnostics.checks.token_faults.wording import amount
 from diagnostics.maths.arrays import dot
 from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import Unit

@@ -1,13 +1,7 @@
-"""How the findings of this package name a token and a loss."""
+"""How the findings of this package name a token."""
 
-from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.head import Head
-from diagnostics.text import number, quoted
-
-
-def amount(nats: float, unit: Unit) -> str:
-    """A loss as it stands in a sentence, with its unit."""
-    return f"{number(nats * per_nat(unit))} {unit}"
+from diagnostics.text import quoted
 
 
 def token_named(head: Head, label: int) -> str:

@@ -33,6 +33,16 @@ class Places(NamedTuple):
     documents: Array
     positions: Array
 
+    def reading_order(self) -> Array:
+        """The rows' indices by document, as each first comes, and then by their position in it."""
+        goes_on = self.documents[1:] == self.documents[:-1]
+        ascends = self.positions[1:] > self.positions[:-1]
+        beginnings = np.append(self.documents[:1], self.documents[1:][~goes_on])
+        if ascends[goes_on].all() and pd.Index(beginnings).is_unique:  # as usual
+            return np.arange(len(self.documents))
+        documents, _ = pd.factorize(self.documents)
+        return np.argsort(documents * (self.positions.max() + 1) + self.positions, kind="stable")
+
 
 def are_sequences(row_shape: tuple[int, ...]) -> bool:
     """Whether an array's rows have the shape (batch, time)."""

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from diagnostics.errors import Option, RowError
 from diagnostics.maths.arrays import Array, first, renumbering
-from diagnostics.runs.sequences.places import SequenceColumns
+from diagnostics.runs.sequences.places import Places, SequenceColumns
 from diagnostics.tables import cells
 from diagnostics.tables.groups import empty_cells, group_hashes
 from diagnostics.tables.numbers import parse_numbers
@@ -59,9 +59,8 @@ class Segments:
     @cached_property
     def _as_read(self) -> tuple[Array, Array]:
         """The segments in the order of the text, and whether each then opens a document."""
-        documents = pd.factorize(self.documents)[0]
-        order = np.argsort(documents * (self.positions.max(initial=0) + 1) + self.positions)
-        return order, np.diff(documents[order], prepend=-1) != 0
+        order = Places(self.documents, self.positions).reading_order()
+        return order, ~pd.Index(self.documents[order]).duplicated()
 
     def first_rows(self) -> Array:
         """The number of the row that each document starts with."""

@@ -7,7 +7,7 @@ from functools import partial
 
 import pandas as pd
 
-from diagnostics.checks.compare import Comparison, Leaderboard, short_names
+from diagnostics.checks.compare import Comparison, Leaderboard, have_scores, short_names
 from diagnostics.maths.inference import Interval
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.run import Run
@@ -181,7 +181,7 @@ def overlays(
         f"Lower is better. A curve that ends above 0 has infinite losses.{which}",
         charts=[partial(compare_charts.loss_tails, shown, unit)],
     )
-    if not all(run.head.has_scores for run in shown.values()):
+    if not have_scores(*shown.values()):
         return {"losses": replace(losses, wide=True)}
     reliability = Panel(
         "Reliability curves",

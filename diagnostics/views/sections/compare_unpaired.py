@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from diagnostics.checks.compare import Unpaired, short_names
+from diagnostics.checks.compare import Unpaired, have_labels, short_names
 from diagnostics.text import counted, number, p_text, span
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections.compare import interval_text, overlays, table_of_runs
@@ -39,7 +39,7 @@ def _key_numbers(result: Unpaired) -> list[KeyNumber]:
         detail=interval_text(result.interval),
         meaning=f"Second minus first, unpaired; {p_text(result.p_value)}.",
     )
-    if not _have_labels(result):
+    if not have_labels(*result.runs):
         return [*shown, gap]
     same_mix = KeyNumber(
         label="At one mix of classes",
@@ -56,11 +56,7 @@ def _table(result: Unpaired) -> Table:
     name = "clipped gap" if math.inf in result.losses else "gap"
     frame[name] = ["", *(number(sample.gap, 3) for sample in others)]
     frame["95%"] = ["", *(span(sample.interval) if sample.interval else "" for sample in others)]
-    if _have_labels(result):
+    if have_labels(*result.runs):
         same_mix_gaps = [number(sample.same_mix_gap, 3) for sample in others]
         frame["at one mix of classes"] = ["", *same_mix_gaps]
     return table_of_runs(frame)
-
-
-def _have_labels(result: Unpaired) -> bool:
-    return all(run.head.has_labels for run in result.runs)

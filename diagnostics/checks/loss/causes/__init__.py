@@ -36,7 +36,7 @@ def _of_any_model(evidence: Evidence) -> list[Finding]:
 
 def _causes_and_symptom(evidence: Evidence) -> list[Finding | None]:
     if not evidence.run.head.has_scores:
-        return _causes_without_scores(evidence)
+        return [against_frequencies(evidence)]
     causes = list(filter(None, _particular_causes(evidence)))
     symptom = against_prior(evidence, is_explained=bool(causes))
     is_bad = bool(causes) or (symptom is not None and symptom.is_problem)
@@ -45,11 +45,6 @@ def _causes_and_symptom(evidence: Evidence) -> list[Finding | None]:
     if any(cause.kind not in _ALSO_AT_STEP_ZERO for cause in causes):
         return [*causes, symptom]
     return [*causes, symptom, looks_untrained(evidence, is_bad)]
-
-
-def _causes_without_scores(evidence: Evidence) -> list[Finding | None]:
-    """What each row's loss can show by itself, with the labels if there are any."""
-    return [against_frequencies(evidence)]
 
 
 def _particular_causes(evidence: Evidence) -> list[Finding | None]:

@@ -4,10 +4,9 @@ import numpy as np
 
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.checks.loss.evidence import Evidence
-from diagnostics.checks.loss.ranking import Ranking, probabilities_of
+from diagnostics.checks.loss.ranking import Ranking
 from diagnostics.maths.noise import mix_error
 from diagnostics.maths.ranks import CHANCE_AUC
-from diagnostics.runs.run import LEAST_VOCABULARY
 from diagnostics.runs.sample import sample_of
 
 ROWS_MISALIGNED = FindingKind(
@@ -69,10 +68,10 @@ def _keeps_the_mix(evidence: Evidence, ranking: Ranking) -> bool:
 def _keeps_a_weighted_mix(evidence: Evidence, ranking: Ranking) -> bool:
     """A model that was trained with class weights predicts the right mix once they are undone."""
     run = evidence.run
-    if run.head.vocabulary is not None or len(run.classes) >= LEAST_VOCABULARY:
+    if run.may_be_text:
         return False  # no one weights tokens
     sample = sample_of(run)
-    p = probabilities_of(sample, ranking.classes)
+    p = sample.scores.probabilities_of(ranking.classes)
     shares = ranking.observed
     if not run.head.is_multiclass:  # each sigmoid has two classes of its own
         p = np.stack([1 - p, p], axis=-1)

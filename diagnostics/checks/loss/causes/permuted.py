@@ -8,7 +8,6 @@ from diagnostics.checks.findings import Finding, FindingKind, Remedy
 from diagnostics.checks.loss.causes.renaming import best_outputs, by_top_class, misplaced
 from diagnostics.checks.loss.causes.undoing import Undone, undo
 from diagnostics.checks.loss.evidence import Evidence
-from diagnostics.checks.loss.ranking import probabilities_of
 from diagnostics.errors import Message, Option
 from diagnostics.maths.arrays import largest
 from diagnostics.maths.information import coin_entropy
@@ -83,7 +82,7 @@ def _strands_a_class(run: Run, mapping: dict[int, int]) -> bool:
     outputs = np.array([mapping.get(label, label) for label in labels.tolist()])
     shares = sample.label_shares(slice(None), labels)
     shares -= sample.label_mass[labels] / sample.census.weight
-    p = probabilities_of(sample, outputs)
+    p = sample.scores.probabilities_of(outputs)
     errors = errors_for_best_of(log_choices=math.log(len(labels)))
     products = shares * (p - p.mean(axis=0))
     return any(sample.mean_of(column).is_clearly_below(0, errors) for column in products.T)
@@ -105,7 +104,7 @@ def _by_probabilities(evidence: Evidence) -> dict[int, int]:
         return {}
     labels = sample.label_shares(slice(None), classes)
     labels -= sample.label_mass / sample.census.weight
-    covariances = (labels.T * sample.weights) @ probabilities_of(sample, classes)
+    covariances = (labels.T * sample.weights) @ sample.scores.probabilities_of(classes)
     mapping = misplaced(classes, best_outputs(covariances / np.mean(sample.weights)))
     if not mapping:
         return {}
