@@ -46,15 +46,15 @@ def all_rows(run: Run, unit: Unit) -> Iterator[pa.Table]:
 
 
 def _with_skipped_rows(part: Predictions, unit: Unit) -> pa.Table:
-    positions = np.arange(len(part))
-    offsets = part.scores.offsets(positions)
+    indices = np.arange(len(part))
+    offsets = part.scores.offsets(indices)
     is_skipped = np.ones(len(part) + len(part.skipped_rows), bool)
     is_skipped[offsets] = False
 
     numbers = np.empty(len(is_skipped), np.int64)
     numbers[offsets] = part.rows
     numbers[is_skipped] = part.skipped_rows
-    figures = pa.table(_figures(part, positions, unit))
+    figures = pa.table(_figures(part, indices, unit))
     if is_skipped.any():
         figures = figures.take(_places_among(~is_skipped))
     reasons = pa.array(_WHY_SKIPPED.values(), pa.string())
@@ -79,7 +79,7 @@ def row_table(
     *,
     leading: dict[str, Array] | None = None,
 ) -> pa.Table:
-    """The table of the rows at these positions, with their loss in `unit`.
+    """The table of the rows at these indices, with their loss in `unit`.
 
     A multilabel row also shows one of its labels: this one, or else its worst. A check's own
     `leading` columns follow the row's number.

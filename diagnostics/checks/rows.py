@@ -78,16 +78,16 @@ def confusion_keys(part: Predictions) -> Array:
 
 def find_worst(part: Predictions, chosen: RowFilter, count: int = WORST) -> WorstRows:
     """The worst of the chosen rows, in nats."""
-    positions = _chosen_positions(part, chosen)
+    indices = _chosen_indices(part, chosen)
     label = chosen.ranking_label(part)
     if label is None:
-        return WorstRows(worst_among(part, positions, count), len(positions), count)
-    worst = positions[largest(_losses_of_label(part, label)[positions], count)]
+        return WorstRows(worst_among(part, indices, count), len(indices), count)
+    worst = indices[largest(_losses_of_label(part, label)[indices], count)]
     table = table_as_frame(row_table(part, np.sort(worst), "nats", label))
-    return WorstRows(_worst_first(table, "its_loss"), len(positions), count, "its_loss")
+    return WorstRows(_worst_first(table, "its_loss"), len(indices), count, "its_loss")
 
 
-def _chosen_positions(part: Predictions, chosen: RowFilter) -> Array:
+def _chosen_indices(part: Predictions, chosen: RowFilter) -> Array:
     keep = np.ones(len(part), bool)
     if chosen.labels and not part.head.is_multilabel:
         keep &= np.isin(part.label_class, chosen.labels, kind="sort")
@@ -105,11 +105,9 @@ def _losses_of_label(part: Predictions, label: int) -> Array:
     return part.one_label(label).losses
 
 
-def worst_among(
-    part: Predictions, positions: Array, count: int, unit: Unit = "nats"
-) -> pd.DataFrame:
-    """The table of the `count` worst rows among those at these positions."""
-    worst = positions[largest(part.losses[positions], count)]
+def worst_among(part: Predictions, indices: Array, count: int, unit: Unit = "nats") -> pd.DataFrame:
+    """The table of the `count` worst rows among those at these indices."""
+    worst = indices[largest(part.losses[indices], count)]
     return _worst_first(table_as_frame(row_table(part, np.sort(worst), unit)), "loss")
 
 
@@ -121,4 +119,4 @@ def chosen_rows(run: Run, chosen: RowFilter, unit: Unit) -> Iterator[pa.Table]:
     """The table of all the chosen rows, in their own order and a part at a time."""
     run.require_losses("The loss of each row")
     label = chosen.ranking_label(run)
-    return (row_table(part, _chosen_positions(part, chosen), unit, label) for part in run.parts())
+    return (row_table(part, _chosen_indices(part, chosen), unit, label) for part in run.parts())

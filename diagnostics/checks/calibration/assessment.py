@@ -55,7 +55,7 @@ class Assessment:
         )
 
     def take(self, targets: Array) -> "Assessment":
-        """That of the targets at these positions."""
+        """That of the targets at these indices."""
         return Assessment(
             table=self.table.take(targets),
             edges=self.edges,

@@ -55,10 +55,10 @@ class SigmoidFitter:
         """The same method, by the fold that it is fitted without."""
         return {fold: self._fit(calibrator.method, fold) for fold in filled_folds(self.run)}
 
-    def losses(self, calibrator: Calibrator, positions: Array) -> Array:
-        """The recalibrated loss in nats of the rows at these ascending positions."""
-        outcomes = _outcomes(self.run)[positions]
-        p = calibrator.apply(self.run.scores.take(positions))
+    def losses(self, calibrator: Calibrator, indices: Array) -> Array:
+        """The recalibrated loss in nats of the rows at these ascending indices."""
+        outcomes = _outcomes(self.run)[indices]
+        p = calibrator.apply(self.run.scores.take(indices))
         sigmoids = outcomes.shape[1]
         of_sigmoids = p[:, -sigmoids:]  # of a softmax of two, the second column
         return row_losses(Scores(of_sigmoids, "probabilities", sigmoids=True), outcomes)

@@ -29,17 +29,17 @@ _SLOPE_PENALTY = 0.05  # in rows
 
 @remembered
 def wrong_zeros(run: Predictions) -> Array:
-    """The positions of the rows whose label got a probability of 0, or of a clipped 0."""
+    """The indices of the rows whose label got a probability of 0, or of a clipped 0."""
     labels_a_row = run.head.width if run.head.is_multilabel else 1
-    positions = np.flatnonzero(run.losses >= _LEAST_CLIPPED_LOSS / labels_a_row)
-    positions = positions[run.weights[positions] > 0]
-    if not positions.size:
-        return positions
-    losses = _worst_losses(run, positions)
+    indices = np.flatnonzero(run.losses >= _LEAST_CLIPPED_LOSS / labels_a_row)
+    indices = indices[run.weights[indices] > 0]
+    if not indices.size:
+        return indices
+    losses = _worst_losses(run, indices)
     if run.head.kind == "probabilities":  # the fits take anything below CLIP for 0
         losses = np.where(losses >= CLIPPED_LOSS, np.inf, losses)
     worst = losses.max()
-    pile = positions[losses >= max(worst - _SAME_LOSS, _LEAST_CLIPPED_LOSS)]
+    pile = indices[losses >= max(worst - _SAME_LOSS, _LEAST_CLIPPED_LOSS)]
     if math.isinf(worst) or len(pile) >= _LEAST_PILE:
         return np.asarray(pile)
     return np.asarray(pile[:0])
@@ -47,23 +47,23 @@ def wrong_zeros(run: Predictions) -> Array:
 
 def has_cut_zeros(run: Predictions) -> bool:
     """Whether its wrong zeros were rounded or clipped, and are not merely tiny probabilities."""
-    positions = wrong_zeros(run)
-    if not positions.size:
+    indices = wrong_zeros(run)
+    if not indices.size:
         return False
-    losses = _worst_losses(run, positions)
+    losses = _worst_losses(run, indices)
     if np.isinf(losses).any():
         return True
     return bool(np.count_nonzero(losses >= losses.max() - _SAME_LOSS) >= _LEAST_PILE)
 
 
-def _worst_losses(run: Predictions, positions: Array) -> Array:
+def _worst_losses(run: Predictions, indices: Array) -> Array:
     """The loss of each of these rows or, for multilabel, that of its dearest label."""
     if not run.head.is_multilabel:
-        return np.asarray(run.losses[positions])
-    scores = run.scores.take(positions)
+        return np.asarray(run.losses[indices])
+    scores = run.scores.take(indices)
 
     def of_block(rows: slice) -> Array:
-        truth = run.labels[positions[rows]]
+        truth = run.labels[indices[rows]]
         return row_max(cell_losses(scores.given(rows), truth, scores.kind, sigmoids=True))
 
     return np.concatenate(list(scores.map(of_block)))

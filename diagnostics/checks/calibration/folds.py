@@ -24,5 +24,5 @@ def filled_folds(run: Predictions) -> tuple[int, ...]:
 
 
 def rows_in_fold(run: Predictions, fold: int) -> Array:
-    """The positions of a fold's rows, ascending."""
+    """The indices of a fold's rows, ascending."""
     return np.flatnonzero(fold_of_rows(run) == fold)

@@ -42,8 +42,8 @@ class OutOfFold(Run):
     def parts(self) -> Iterator[Predictions]:
         """The recalibrated rows, fold by fold."""
         for fold, calibrator in self.held_out.items():
-            for positions in in_parts(self.original, rows_in_fold(self.original, fold)):
-                yield self._part(positions, calibrator)
+            for indices in in_parts(self.original, rows_in_fold(self.original, fold)):
+                yield self._part(indices, calibrator)
 
     def whole(self, purpose: str) -> Predictions:
         """Refused, as it would be a second copy of all the scores."""
@@ -53,21 +53,21 @@ class OutOfFold(Run):
         """One pass over the folds."""
         return merged(summarise(part, *arguments) for part in self.parts())
 
-    def _part(self, positions: Array, calibrator: Calibrator) -> Predictions:
+    def _part(self, indices: Array, calibrator: Calibrator) -> Predictions:
         run = self.original
         given = GivenRows(
-            labels=run.labels[positions],
-            status=np.full(len(positions), LABELLED, np.int8),
-            scores=calibrator.apply(run.scores.take(positions)),
-            weights=run.weights[positions] if run.is_weighted else None,
-            groups=None if run.groups is None else run.groups[positions],
-            top_class=None if run.top_class is None else run.top_class[positions],
+            labels=run.labels[indices],
+            status=np.full(len(indices), LABELLED, np.int8),
+            scores=calibrator.apply(run.scores.take(indices)),
+            weights=run.weights[indices] if run.is_weighted else None,
+            groups=None if run.groups is None else run.groups[indices],
+            top_class=None if run.top_class is None else run.top_class[indices],
         )
         return Predictions.score(self.head, self.origin, given)
 
 
-def in_parts(run: Predictions, positions: Array) -> Iterator[Array]:
-    """These positions, in parts whose probabilities take little memory."""
+def in_parts(run: Predictions, indices: Array) -> Iterator[Array]:
+    """These indices, in parts whose probabilities take little memory."""
     step = max(_PART_CELLS // run.scores.width, 1)
-    for start in range(0, len(positions), step):
-        yield positions[start : start + step]
+    for start in range(0, len(indices), step):
+        yield indices[start : start + step]

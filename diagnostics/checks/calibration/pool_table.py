@@ -34,7 +34,7 @@ class PoolTable:
         return len(self.weight)
 
     def take(self, targets: Array) -> "PoolTable":
-        """The table of the targets at these positions."""
+        """The table of the targets at these indices."""
         return PoolTable(
             weight=self.weight[targets],
             predicted=self.predicted[targets],

@@ -69,7 +69,7 @@ class Pools:
         )
 
     def joined(self, starts: Array, at: Array) -> Self:
-        """Neighbours joined into larger pools, which begin at the positions in `starts`."""
+        """Neighbours joined into larger pools, which begin at the indices in `starts`."""
         return type(self)(
             at=at,
             weight=np.add.reduceat(self.weight, starts),

@@ -26,13 +26,13 @@ def recalibrated_tables(run: Predictions, calibrator: Calibrator) -> Iterator[pa
     run = _with_ids_for_tokens(run)
     beside = _weights_and_groups(run)
     without_rivals = rivals_set_aside(run)
-    for positions in in_parts(run, np.arange(len(run))):
-        p = calibrator.apply(run.scores.take(positions))
-        ours = {"row": run.rows[positions]}
-        ours |= _label_columns(run, positions)
-        ours |= _score_columns(run, positions, p)
-        ours |= {name: values[positions] for name, values in beside.items()}
-        yield with_users_columns(without_rivals, positions, ours)
+    for indices in in_parts(run, np.arange(len(run))):
+        p = calibrator.apply(run.scores.take(indices))
+        ours = {"row": run.rows[indices]}
+        ours |= _label_columns(run, indices)
+        ours |= _score_columns(run, indices, p)
+        ours |= {name: values[indices] for name, values in beside.items()}
+        yield with_users_columns(without_rivals, indices, ours)
 
 
 def _with_ids_for_tokens(run: Predictions) -> Predictions:
@@ -53,8 +53,8 @@ def _weights_and_groups(run: Predictions) -> dict[str, Array]:
     return columns
 
 
-def _label_columns(run: Predictions, positions: Array) -> dict[str, Array]:
-    labels = run.labels[positions]
+def _label_columns(run: Predictions, indices: Array) -> dict[str, Array]:
+    labels = run.labels[indices]
     if _has_one_label_column(run):
         return {"label": class_names(run, labels)}
     if labels.ndim == 1:
@@ -74,9 +74,9 @@ def _has_one_label_column(run: Predictions) -> bool:
     return run.labels.ndim == 1 and not (has_formulas or has_ignored)
 
 
-def _score_columns(run: Predictions, positions: Array, p: Array) -> dict[str, Array]:
+def _score_columns(run: Predictions, indices: Array, p: Array) -> dict[str, Array]:
     if run.top_class is not None:
-        return {"predicted": class_names(run, run.top_class[positions]), "confidence": p[:, 0]}
+        return {"predicted": class_names(run, run.top_class[indices]), "confidence": p[:, 0]}
     if run.head.one_column:
         p = np.hstack([1 - p, p])
     if _positive_must_stand_alone(run):

@@ -144,8 +144,8 @@ def _out_of_fold_losses(run: Predictions, held_out: Mapping[int, Calibrator]) ->
     fitter = _fitter(run)
     losses = np.zeros(len(run))  # it stays so in a fold that has no weight
     for fold, calibrator in held_out.items():
-        positions = rows_in_fold(run, fold)
-        losses[positions] = fitter.losses(calibrator, positions)
+        indices = rows_in_fold(run, fold)
+        losses[indices] = fitter.losses(calibrator, indices)
     return losses
 
 

@@ -45,7 +45,7 @@ def _sampled_rows(part: Predictions, chances: Array) -> _Rows:
     """A row's number decides whether it is drawn, so it does not matter how the run is cut up."""
     chance = chances[part.label_class]
     is_drawn = (part.rows * _GOLDEN_RATIO) % 1 < chance
-    positions = np.flatnonzero(is_drawn & (part.weights > 0))
-    scores = part.scores.take(positions)
-    weights = part.weights[positions] / chance[positions]
-    return _Rows(list(scores.map(scores.logits)), [part.labels[positions]], [weights])
+    indices = np.flatnonzero(is_drawn & (part.weights > 0))
+    scores = part.scores.take(indices)
+    weights = part.weights[indices] / chance[indices]
+    return _Rows(list(scores.map(scores.logits)), [part.labels[indices]], [weights])

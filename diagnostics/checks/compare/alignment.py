@@ -28,7 +28,7 @@ class UnequalWeightsError(InputError):
 
 @dataclass(frozen=True)
 class Alignment:
-    """`order` has the other run's position for each row of the first. `by` says how it is known."""
+    """`order` has the other run's index for each row of the first. `by` says how it is known."""
 
     order: Array
     by: str

@@ -61,7 +61,7 @@ class Comparison(Result):
     )
 
     runs: tuple[Predictions, Predictions]
-    order: Array  # the second run's position for each of the first one's rows
+    order: Array  # the second run's index for each of the first one's rows
     changes: Array  # of each of those rows' loss, in nats and clipped
     sources: tuple[str, str]
     readings: tuple[str, str]
@@ -95,8 +95,8 @@ class Comparison(Result):
     def losses_of_row(self, row: int) -> tuple[float, float]:
         """Both losses in nats of the row with this number in the first run."""
         first, second = self.runs
-        position = first.index_of(row)
-        return float(first.losses[position]), float(second.losses[self.order[position]])
+        index = first.index_of(row)
+        return float(first.losses[index]), float(second.losses[self.order[index]])
 
     @property
     def calibration_difference(self) -> float | None:
@@ -140,21 +140,21 @@ class Comparison(Result):
         chosen = largest(amounts, self.rows if count is None else count)
         if gained is not None:
             chosen = chosen[amounts[chosen] > 0]
-        positions = np.sort(chosen)
+        indices = np.sort(chosen)
 
         scale = per_nat(self.unit)
         columns = {
-            "row": first.rows[positions],
-            "change": self.changes[positions] * scale,
-            "first_loss": first.losses[positions] * scale,
-            "second_loss": second.losses[self.order[positions]] * scale,
+            "row": first.rows[indices],
+            "change": self.changes[indices] * scale,
+            "first_loss": first.losses[indices] * scale,
+            "second_loss": second.losses[self.order[indices]] * scale,
         }
         if _has_classes(first):
-            columns["label"] = class_names(first, first.label_class[positions])
+            columns["label"] = class_names(first, first.label_class[indices])
         elif _has_classes(second):
-            columns["label"] = class_names(second, second.label_class[self.order[positions]])
-        table = with_users_columns(first, positions, columns)
-        return table.take(np.searchsorted(positions, chosen))
+            columns["label"] = class_names(second, second.label_class[self.order[indices]])
+        table = with_users_columns(first, indices, columns)
+        return table.take(np.searchsorted(indices, chosen))
 
 
 def compare_paired(run: Run, other: Run, *, unit: Unit = "nats") -> Comparison:

@@ -83,12 +83,12 @@ class Checkpoints(Leaderboard):
     @property
     def never_learned(self) -> int | None:
         """The number of rows that are wrong at every checkpoint that counts."""
-        return len(self.learning.positions("never learned")) if self.learning else None
+        return len(self.learning.indices("never learned")) if self.learning else None
 
     @property
     def forgotten(self) -> int | None:
         """The number of rows that were right and end wrong, or went from right to wrong twice."""
-        return len(self.learning.positions("forgotten")) if self.learning else None
+        return len(self.learning.indices("forgotten")) if self.learning else None
 
     def table(self, fate: Fate | None = None, count: int | None = None) -> pa.Table:
         """The rows that are "never learned", "forgotten" or, by default, either.

@@ -70,7 +70,7 @@ class Gap:
         if found.extent == "none":
             return None
         message = found.seen
-        if found.positions is not None:
+        if found.indices is not None:
             change = with_interval(self._paired_change(found), self.unit)
             message += f" On those rows, second minus first is {change}."
         advice = "Rows that were trained on flatter a test loss. Take them out of one run."
@@ -85,8 +85,8 @@ class Gap:
         )
 
     def _paired_change(self, found: Overlap) -> Mean:
-        assert found.positions is not None
-        ours, theirs = found.positions
+        assert found.indices is not None
+        ours, theirs = found.indices
         changes = np.zeros(len(self.first))
         changes[ours] = self.second.bounded_losses()[theirs] - self.first.bounded_losses()[ours]
         return self.first.mean_of(changes, ours)

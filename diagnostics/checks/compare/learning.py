@@ -67,7 +67,7 @@ class Learning:
         """Whether each row is wrong at the last checkpoint."""
         return np.asarray(self.last_right < len(self.names) - 1)
 
-    def positions(self, fate: Fate) -> Array:
+    def indices(self, fate: Fate) -> Array:
         """The rows with this fate, the plainest cases first. Rows of weight 0 have none."""
         if fate == "never learned":
             has_fate = self.times_right == 0
@@ -81,8 +81,8 @@ class Learning:
 
     def table(self, fate: Fate, count: int | None, unit: Unit) -> pa.Table:
         """The first `count` rows with this fate, or all, as the last checkpoint scores them."""
-        positions = self.positions(fate)[:count]
-        ascending = np.sort(positions)
+        indices = self.indices(fate)[:count]
+        ascending = np.sort(indices)
         last_right = self.last_right[ascending]
         record = {
             "fate": pa.repeat(fate, len(ascending)),
@@ -94,7 +94,7 @@ class Learning:
         table = row_table(self.last, ascending, unit, leading=record)
         if self.paired_by in self.last.users_columns(ascending).column_names:  # the id comes first
             table = table.select(list(dict.fromkeys(["row", self.paired_by, *table.column_names])))
-        return table.take(np.searchsorted(ascending, positions))
+        return table.take(np.searchsorted(ascending, indices))
 
 
 def _first_trained(runs: Sequence[Predictions]) -> int:

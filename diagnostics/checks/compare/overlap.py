@@ -27,12 +27,12 @@ _MOST_ROWS = 0.5  # of the smaller run: sharing fewer is a leak, and not one set
 class Overlap:
     """What was `seen` of two runs' rows, in a sentence, and whether it says that they share any.
 
-    `positions` are those of the shared rows in each run, where they are known.
+    `indices` are those of the shared rows in each run, where they are known.
     """
 
     seen: str
     extent: Literal["none", "some", "most"] = "none"
-    positions: tuple[Array, Array] | None = None
+    indices: tuple[Array, Array] | None = None
 
 
 def are_stages(names: Sequence[str]) -> bool:
@@ -78,8 +78,8 @@ class _Evidence:
     def _sizes(self) -> str:
         return f"{len(self.first):,} and {len(self.second):,} rows"
 
-    def _agreement(self, positions: tuple[Array, Array]) -> Agreement:
-        return Agreement(self.ours[positions[0]], self.theirs[positions[1]])
+    def _agreement(self, indices: tuple[Array, Array]) -> Agreement:
+        return Agreement(self.ours[indices[0]], self.theirs[indices[1]])
 
     def _is_telling(self, agreement: Agreement) -> bool:
         """Train and test are often both sorted by label, and then agree for no other reason."""
@@ -87,42 +87,42 @@ class _Evidence:
             return False
         return agreement.is_beyond_chance
 
-    def _shared(self, how: str, positions: tuple[Array, Array]) -> Overlap:
-        shared = len(positions[0])
-        differing = self._agreement(positions).differing
+    def _shared(self, how: str, indices: tuple[Array, Array]) -> Overlap:
+        shared = len(indices[0])
+        differing = self._agreement(indices).differing
         seen = f"They have {self._sizes}, of which {shared:,} match by {how}"
         if differing:
             seen += f", {differing:,} of those with another label"
         is_most = shared > _MOST_ROWS * min(len(self.first), len(self.second))
-        return Overlap(f"{seen}.", "most" if is_most else "some", positions)
+        return Overlap(f"{seen}.", "most" if is_most else "some", indices)
 
     def without_labels(self) -> Overlap:
         """No labels confirm a match, so only the rows' names count, or their very losses."""
         ids = self.ids
         if ids is not None and ids.count and (ids.are_names or ids.by == BY_LOSS):
-            return self._shared(ids.by, ids.positions)
+            return self._shared(ids.by, ids.indices)
         return Overlap(f"They have {self._sizes}.")
 
     def of_ids(self) -> Overlap | None:
         if self.ids is None or not self.ids.count:
             return None
-        agreement = self._agreement(self.ids.positions)
+        agreement = self._agreement(self.ids.indices)
         is_confirmed = self.ids.are_names and agreement.is_close
         if is_confirmed or self._is_telling(agreement):
-            return self._shared(self.ids.by, self.ids.positions)
+            return self._shared(self.ids.by, self.ids.indices)
         if self.ids.are_names and self.ids.count == len(self.first) == len(self.second):
             seen = f"All rows match by {self.ids.by}, but {agreement.differing:,} labels differ."
             return Overlap(seen, "none" if named_as_stages(self.first, self.second) else "most")
         return None
 
     def of_order(self) -> Overlap | None:
-        positions = _same_places(self.first, self.second)
-        agreement = self._agreement(positions)
+        indices = _same_places(self.first, self.second)
+        agreement = self._agreement(indices)
         if not is_irregular(agreement.ours):
             return None
         are_as_long = _rows_given(self.first) == _rows_given(self.second)
         if agreement.is_beyond_chance and (are_as_long or not agreement.differing):
-            return self._shared("position", positions)
+            return self._shared("position", indices)
         if agreement.is_a_renaming:
             return Overlap("Row by row, their labels are the same but for their names.", "most")
         if is_thinned_in_order(self.ours, self.theirs):
@@ -147,15 +147,15 @@ class _Evidence:
         seen = f"They have {self._sizes}"
         if self.ids is not None and not self.ids.count:
             return f"{seen}, and no {self.ids.by} in common."
-        positions = self.ids.positions if self.ids else _same_places(self.first, self.second)
+        indices = self.ids.indices if self.ids else _same_places(self.first, self.second)
         if self.ids is None and len(self.first) != len(self.second):
             return f"{seen}."
         how = self.ids.by if self.ids else "position"
-        agreement = self._agreement(positions)
+        agreement = self._agreement(indices)
         if agreement.is_close and named_as_stages(self.first, self.second):
             names = " and ".join(quoted(run.origin.name) for run in (self.first, self.second))
             return f"{seen}. Their labels agree by {how}, but so may those of {names} by design."
-        matched = counted(len(positions[0]), "row")
+        matched = counted(len(indices[0]), "row")
         return (
             f"{seen}. Matched by {how}, the labels differ in {agreement.differing:,} of {matched}."
         )
@@ -166,7 +166,7 @@ def _rows_given(run: Predictions) -> int:
 
 
 def _same_places(first: Predictions, second: Predictions) -> tuple[Array, Array]:
-    """The positions of the rows that stand in the same place of both tables, and count in both."""
+    """The indices of the rows that stand in the same place of both tables, and count in both."""
     places = [run.scores.offsets(np.arange(len(run))) for run in (first, second)]
     _, ours, theirs = np.intersect1d(places[0], places[1], assume_unique=True, return_indices=True)
     return ours, theirs

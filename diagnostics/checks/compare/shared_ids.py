@@ -25,17 +25,17 @@ BY_LOSS = "their loss"
 
 @dataclass(frozen=True)
 class SharedIds:
-    """The `positions` in each run of the rows that match, and what they match `by`."""
+    """The `indices` in each run of the rows that match, and what they match `by`."""
 
     by: str
-    positions: tuple[Array, Array]
+    indices: tuple[Array, Array]
     share: float  # of the smaller run
     are_names: bool  # False for numbers that each file may have given to its own rows
 
     @property
     def count(self) -> int:
         """The number of rows that match."""
-        return len(self.positions[0])
+        return len(self.indices[0])
 
     @property
     def are_mostly_apart(self) -> bool:
@@ -102,7 +102,7 @@ def _are_distinct(values: cells.Column) -> bool:
 
 
 def _matched(by: str, found: Array, their_rows: int, *, are_names: bool) -> SharedIds:
-    """`found` has the other run's position for each row, or -1. Of repeats, the first counts."""
+    """`found` has the other run's index for each row, or -1. Of repeats, the first counts."""
     ours = np.flatnonzero((found >= 0) & ~pd.Index(found).duplicated())
     share = len(ours) / min(len(found), their_rows)
     return SharedIds(by, (ours, found[ours]), share, are_names)

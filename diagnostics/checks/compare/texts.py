@@ -22,7 +22,7 @@ class Text:
     """All documents one after the other. Tokens that add nothing to the text are left out."""
 
     data: bytes
-    tokens: Array  # their positions in the run, in reading order
+    tokens: Array  # their indices in the run, in reading order
     starts: Array  # where each token starts in `data`, and where the last one ends
     documents: Array  # the first token of each document, and the number of tokens
     names: Array  # of the documents

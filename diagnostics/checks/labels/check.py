@@ -81,7 +81,7 @@ class LabelResult(RunResult):
             "p_suggested": doubts.p_suggested[ranks],
         }
         # The user's columns are fetched in the order of the rows, and once for each.
-        ascending, slots = np.unique(doubts.positions[ranks], return_inverse=True)
+        ascending, slots = np.unique(doubts.indices[ranks], return_inverse=True)
         numbers = {"row": self.run.rows[ascending]}
         table = with_users_columns(self.run, ascending, numbers, reserved=ours).take(slots)
         for place, (name, column) in enumerate(ours.items(), start=1):
@@ -104,7 +104,7 @@ class LabelResult(RunResult):
         listed = slice(self.listed)
         names = np.array(doubts.names, object)
         return Suspects(
-            self.run.rows[doubts.positions[listed]],
+            self.run.rows[doubts.indices[listed]],
             names[doubts.label[listed]],
             names[doubts.suggested[listed]],
             doubts.p_label[listed],
@@ -139,7 +139,7 @@ def find_suspect_labels(run: Run, *, top: int | None = None, unit: Unit = "nats"
     doubts = find_doubts(whole)
     listed = doubts.flagged
     if top is not None:
-        listed = min(max(top, 0), len(doubts.positions))
+        listed = min(max(top, 0), len(doubts.indices))
 
     findings = [*_notes(whole, doubts), *skipped_rows_findings(whole)]
     if not whole.is_text:

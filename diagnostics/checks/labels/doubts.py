@@ -30,7 +30,7 @@ class Doubts:
     """
 
     names: list[str]
-    positions: Array
+    indices: Array
     label: Array
     suggested: Array
     p_label: Array
@@ -47,7 +47,7 @@ def find_doubts(run: Predictions) -> Doubts:
     if run.weights.all():
         return _doubts(run)
     doubts = _doubts(run.ignoring(run.weights == 0))
-    return replace(doubts, positions=np.flatnonzero(run.weights)[doubts.positions])
+    return replace(doubts, indices=np.flatnonzero(run.weights)[doubts.indices])
 
 
 def _doubts(run: Predictions) -> Doubts:
@@ -66,7 +66,7 @@ def _joined(parts: Sequence[Doubts]) -> Doubts:
     for part in parts:
         labels.append(part.label + len(names))
         suggestions.append(part.suggested.astype(np.intp) + len(names))
-        is_unflagged.append(np.arange(len(part.positions)) >= part.flagged)
+        is_unflagged.append(np.arange(len(part.indices)) >= part.flagged)
         names += part.names
 
     margin = np.concatenate([part.margin for part in parts])
@@ -74,7 +74,7 @@ def _joined(parts: Sequence[Doubts]) -> Doubts:
     order = order[np.argsort(np.concatenate(is_unflagged)[order], kind="stable")]
     return Doubts(
         names=names,
-        positions=np.concatenate([part.positions for part in parts])[order],
+        indices=np.concatenate([part.indices for part in parts])[order],
         label=np.concatenate(labels)[order],
         suggested=np.concatenate(suggestions)[order],
         p_label=np.concatenate([part.p_label for part in parts])[order],
@@ -88,25 +88,25 @@ def _joined(parts: Sequence[Doubts]) -> Doubts:
 
 def _doubts_of_one_softmax(run: Predictions) -> Doubts:
     p_label = _label_probabilities(run)
-    positions = np.flatnonzero(run.details.predicted != run.label_class)
-    is_too_weak = positions.size > 0 and not run.is_text and knows_too_little(run)
+    indices = np.flatnonzero(run.details.predicted != run.label_class)
+    is_too_weak = indices.size > 0 and not run.is_text and knows_too_little(run)
     if is_too_weak:
-        positions = positions[:0]
-    factors = prior_correction(run) if positions.size and not run.is_text else None
+        indices = indices[:0]
+    factors = prior_correction(run) if indices.size and not run.is_text else None
 
-    margins = _margins(run, positions, p_label, factors)
+    margins = _margins(run, indices, p_label, factors)
     order = descending(margins)
     order = order[margins[order] > _LEAST_MARGIN]
-    positions = positions[order]
+    indices = indices[order]
     return Doubts(
         names=list(run.classes),
-        positions=positions,
-        label=run.label_class[positions].astype(np.intp),
-        suggested=run.details.predicted[positions],
-        p_label=p_label[positions],
-        p_suggested=run.details.confidence[positions],
+        indices=indices,
+        label=run.label_class[indices].astype(np.intp),
+        suggested=run.details.predicted[indices],
+        p_label=p_label[indices],
+        p_suggested=run.details.confidence[indices],
         margin=margins[order],
-        flagged=0 if run.is_text else _worth_a_look(run, p_label, positions),
+        flagged=0 if run.is_text else _worth_a_look(run, p_label, indices),
         is_too_weak=is_too_weak,
         corrects_prior=factors is not None,
     )
@@ -119,20 +119,20 @@ def _label_probabilities(run: Predictions) -> Array:
     return np.asarray(np.exp(-losses))
 
 
-def _margins(run: Predictions, positions: Array, p_label: Array, factors: Array | None) -> Array:
+def _margins(run: Predictions, indices: Array, p_label: Array, factors: Array | None) -> Array:
     """How far the top class leads the label. The `factors` share out what the two have anew."""
-    own = p_label[positions]
-    top = run.details.confidence[positions]
+    own = p_label[indices]
+    top = run.details.confidence[indices]
     if factors is None:
         return np.asarray(top - own)
-    corrected_own = own * factors[run.label_class[positions]]
-    corrected_top = top * factors[run.details.predicted[positions]]
+    corrected_own = own * factors[run.label_class[indices]]
+    corrected_top = top * factors[run.details.predicted[indices]]
     lead = (corrected_top - corrected_own) / (corrected_top + corrected_own)
     return np.asarray(lead * (top + own))
 
 
-def _worth_a_look(run: Predictions, p_label: Array, positions: Array) -> int:
-    """How many of the ranked `positions` to list.
+def _worth_a_look(run: Predictions, p_label: Array, indices: Array) -> int:
+    """How many of the ranked `indices` to list.
 
     A row is sure of its top class if that reaches its mean over the rows labelled so. The list has
     as large a share of all rows as disagree among the sure ones.
@@ -143,5 +143,5 @@ def _worth_a_look(run: Predictions, p_label: Array, positions: Array) -> int:
     rows = np.bincount(labels, minlength=classes)
     usual = np.nan_to_num(ratio(sums, rows), nan=_SURE_OF_UNSEEN_CLASS)
     is_sure = run.details.confidence >= usual[run.details.predicted] - _ROUNDING_ERROR
-    share = int(is_sure[positions].sum()) / max(int(np.count_nonzero(is_sure)), 1)
-    return min(round(share * len(run)), len(positions))
+    share = int(is_sure[indices].sum()) / max(int(np.count_nonzero(is_sure)), 1)
+    return min(round(share * len(run)), len(indices))

@@ -96,7 +96,7 @@ def _some(run: Predictions) -> Array:
     return some_indices(len(run), wanted)
 
 
-def _on_blocks(run: Predictions, positions: Array, work: Callable[[Array], Array]) -> list[Array]:
+def _on_blocks(run: Predictions, indices: Array, work: Callable[[Array], Array]) -> list[Array]:
     """The result of `work` on each block of these rows' probabilities."""
-    scores = run.scores.take(positions)
+    scores = run.scores.take(indices)
     return list(scores.map(lambda rows: work(scores.class_probabilities(rows))))

@@ -90,8 +90,8 @@ class LossGrid:
         weight = self._weight
         if not weight.sum():
             return np.nan
-        position = np.searchsorted(np.cumsum(weight), share * weight.sum())
-        return float(self._weighted_loss[position] / weight[position])
+        index = np.searchsorted(np.cumsum(weight), share * weight.sum())
+        return float(self._weighted_loss[index] / weight[index])
 
     def share_of_worst(self, shares: Array) -> Array:
         """The share of the finite loss that the worst such shares of the rows carry."""

@@ -44,47 +44,47 @@ def row_distributions(run: Run, row: int, label: int | None = None) -> OneRow:
     """
     run.require_losses("A row's cross entropy")
     run.require_scores("A row's predicted distribution")
-    part, position = find_row(run, row)
+    part, index = find_row(run, row)
     part.scores.require_unchanged()
-    loss = float(part.losses[position])
+    loss = float(part.losses[index])
     if not part.head.is_multilabel:
-        return OneRow(_with_rest_pooled(_every_class(part, position)), loss)
+        return OneRow(_with_rest_pooled(_every_class(part, index)), loss)
     if label is None:
-        label = _worst_label(part, position)
+        label = _worst_label(part, index)
     name = part.classes[label]
-    truth = float(part.labels[position, label])
+    truth = float(part.labels[index, label])
     columns = {
         "outcome": [f"not {name}", name],
         "P": [1 - truth, truth],
-        "Q": _no_and_yes(part, position, label),
+        "Q": _no_and_yes(part, index, label),
     }
     return OneRow(pd.DataFrame(columns), loss, name)
 
 
-def _every_class(part: Predictions, position: int) -> pd.DataFrame:
+def _every_class(part: Predictions, index: int) -> pd.DataFrame:
     if part.head.one_column:
-        predicted = _no_and_yes(part, position, 0)
+        predicted = _no_and_yes(part, index, 0)
     else:
-        predicted = part.scores.probabilities(slice(position, position + 1))[0]
+        predicted = part.scores.probabilities(slice(index, index + 1))[0]
     if part.labels.ndim == 1:
         truth = np.zeros(len(predicted))
-        truth[part.labels[position]] = 1
+        truth[part.labels[index]] = 1
     else:
-        truth = part.labels[position]
+        truth = part.labels[index]
     return pd.DataFrame({"outcome": list(map(visible, part.classes)), "P": truth, "Q": predicted})
 
 
-def _no_and_yes(part: Predictions, position: int, column: int) -> Array:
+def _no_and_yes(part: Predictions, index: int, column: int) -> Array:
     """A sigmoid's two probabilities. For a large logit, 1 - p would round to 0."""
-    given = float(part.scores.given(slice(position, position + 1))[0, column])
+    given = float(part.scores.given(slice(index, index + 1))[0, column])
     if part.scores.kind == "logits":
         return sigmoid(np.array([-given, given]))
     return np.clip([1 - given, given], 0, 1)
 
 
-def _worst_label(part: Predictions, position: int) -> int:
+def _worst_label(part: Predictions, index: int) -> int:
     scores = part.scores
-    row = slice(position, position + 1)
+    row = slice(index, index + 1)
     with np.errstate(all="ignore"):  # the log of a probability of 0 is no fault
         losses = cell_losses(scores.given(row), part.labels[row], scores.kind, sigmoids=True)
     return int(losses.argmax())

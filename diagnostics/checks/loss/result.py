@@ -118,7 +118,7 @@ class LossResult(RunResult):
     def by_class(self) -> pd.DataFrame:
         """A row for each class that occurs (each label, for multilabel), costliest first.
 
-        The index is the class's position. The columns are class, rows, loss (the mean), share (of
+        The index is the class's number. The columns are class, rows, loss (the mean), share (of
         the finite loss), infinite_rows and accuracy. Multilabel runs count positive rows, and add
         prior_loss. An infinite loss costs more than any share. Without scores there is no accuracy,
         and without labels no row.

@@ -174,7 +174,7 @@ def _agreement(part: Predictions) -> Array:
 
 
 def _finite_among(rows: slice, is_finite: Array) -> Array | slice:
-    """The positions of a block's finite losses: if that is all, a slice, which spares copies."""
+    """The indices of a block's finite losses: if that is all, a slice, which spares copies."""
     if is_finite.all():
         return rows
     return np.asarray(rows.start + np.flatnonzero(is_finite))

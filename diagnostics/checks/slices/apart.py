@@ -54,20 +54,20 @@ def _shift(run: Predictions, observed: Array, predicted: Array, among: Array, er
 
 
 def _is_as_expected(run: Predictions, losses: Array, among: Array) -> bool:
-    positions = np.flatnonzero(among & (run.weights > 0))
+    indices = np.flatnonzero(among & (run.weights > 0))
     wanted = max(_OTHER_CELLS // len(run.classes), _LEAST_OTHER_ROWS)
-    positions = positions[some_indices(len(positions), wanted)]
-    loss = np.average(losses[positions], weights=run.weights[positions])
-    expected = np.average(run.details.entropy[positions], weights=run.weights[positions])
+    indices = indices[some_indices(len(indices), wanted)]
+    loss = np.average(losses[indices], weights=run.weights[indices])
+    expected = np.average(run.details.entropy[indices], weights=run.weights[indices])
     has_its_loss = max(loss, expected) <= _MOST_FACTOR_ELSEWHERE * min(loss, expected)
-    return bool(has_its_loss) and (not run.head.is_multiclass or _has_its_mix(run, positions))
+    return bool(has_its_loss) and (not run.head.is_multiclass or _has_its_mix(run, indices))
 
 
-def _has_its_mix(run: Predictions, positions: Array) -> bool:
+def _has_its_mix(run: Predictions, indices: Array) -> bool:
     """Under a shifted prior, the top label and the loss may be right on average by accident."""
-    weights = run.weights[positions] / run.weights[positions].sum()
-    scores = run.scores.take(positions)
+    weights = run.weights[indices] / run.weights[indices].sum()
+    scores = run.scores.take(indices)
     predicted = scores.total(lambda rows: column_sums(weights[rows], scores.probabilities(rows)))
-    observed = class_mass(run.labels[positions], weights, len(run.classes))
-    allowed = _MIX_TOLERANCE + mix_error(predicted, len(positions))
+    observed = class_mass(run.labels[indices], weights, len(run.classes))
+    allowed = _MIX_TOLERANCE + mix_error(predicted, len(indices))
     return bool(abs(observed - predicted).sum() / 2 < allowed)

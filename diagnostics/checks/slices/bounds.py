@@ -87,7 +87,7 @@ class Bounds:
 
 @dataclass(frozen=True)
 class _Side:
-    """One bound of a range. `among` has the positions that the slice would have without it."""
+    """One bound of a range. `among` has the indices that the slice would have without it."""
 
     feature: Feature
     among: Array

@@ -67,12 +67,12 @@ def figures_by_value(run: Predictions, column: str, event: Event | None) -> pd.D
 
     figures = []
     for index, name in enumerate(values.names):
-        positions = np.flatnonzero(values.value_of_row == index)
-        loss = run.mean_of(losses, positions)
+        indices = np.flatnonzero(values.value_of_row == index)
+        loss = run.mean_of(losses, indices)
         low, high = loss.log_interval or _NO_INTERVAL
-        own = {"value": name, "rows": len(positions), "loss": loss.value, "low": low, "high": high}
+        own = {"value": name, "rows": len(indices), "loss": loss.value, "low": low, "high": high}
         if rates is not None:
-            own |= _rate_figures(run, rates, positions)
+            own |= _rate_figures(run, rates, indices)
         figures.append(own)
 
     table = pd.DataFrame(figures)
@@ -82,12 +82,12 @@ def figures_by_value(run: Predictions, column: str, event: Event | None) -> pd.D
     return table.sort_values("loss", ascending=False)
 
 
-def _rate_figures(run: Predictions, rates: Rates, positions: Array) -> dict[str, float]:
-    observed = run.mean_of(rates.observed, positions)
+def _rate_figures(run: Predictions, rates: Rates, indices: Array) -> dict[str, float]:
+    observed = run.mean_of(rates.observed, indices)
     interval = _rate_interval(observed)
     return {
         "observed": observed.value,
-        "predicted": run.mean_of(rates.predicted, positions).value,
+        "predicted": run.mean_of(rates.predicted, indices).value,
         "observed_low": interval.low,
         "observed_high": interval.high,
     }

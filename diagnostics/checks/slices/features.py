@@ -64,12 +64,12 @@ class Feature:
         """The number of codes."""
         return self.empty_code + 1
 
-    def is_blank(self, positions: Array) -> Array:
+    def is_blank(self, indices: Array) -> Array:
         """Whether each of these rows has an empty cell, a word for none, or an amount of 0."""
-        codes = self.codes[positions]
+        codes = self.codes[indices]
         is_empty = codes == self.empty_code
         if not self.is_category:
-            return np.asarray(is_empty | (self.values[positions] == 0))
+            return np.asarray(is_empty | (self.values[indices] == 0))
         blanks = MISSING_WORDS
         if len(self.levels) > 2:  # the 0 of a flag is a value like its 1
             blanks |= {"0"}

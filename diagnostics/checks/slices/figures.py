@@ -132,19 +132,19 @@ def _measure(
     run: Predictions, found: Found, overall_loss: float, features: Sequence[Feature]
 ) -> Slice:
     in_slice = all_hold(found.conditions)
-    positions = np.flatnonzero(in_slice)
-    weights = run.weights[positions]
+    indices = np.flatnonzero(in_slice)
+    weights = run.weights[indices]
     weight = float(weights.sum())
 
     def mean(values: Array) -> float:
         return dot(weights, values) / weight
 
-    loss = mean(run.bounded_losses()[positions])
+    loss = mean(run.bounded_losses()[indices])
     total_cost = overall_loss * run.census.weight
     by_loss = Slice(
         rule=_rule(found.conditions, features),
         kind="hard",
-        rows=len(positions),
+        rows=len(indices),
         loss=loss,
         p_value=found.p_value,
         others_loss=(total_cost - loss * weight) / (run.census.weight - weight),
@@ -155,7 +155,7 @@ def _measure(
     if not run.head.has_scores:
         return by_loss
 
-    entropies = run.details.entropy[positions]
+    entropies = run.details.entropy[indices]
     event = found.target.event or usual_event(run)
     is_biased = found.target.kind != "loss" or is_biased_apart(run, in_slice, entropies)
     rates = event.rates(run)
@@ -163,8 +163,8 @@ def _measure(
         by_loss,
         kind="biased" if is_biased else "hard",
         target=event.name(run),
-        observed=mean(rates.observed[positions]),
-        predicted=mean(rates.predicted[positions]),
+        observed=mean(rates.observed[indices]),
+        predicted=mean(rates.predicted[indices]),
         own_entropy=mean(entropies),
         event=event,
     )

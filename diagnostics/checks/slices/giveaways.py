@@ -46,13 +46,13 @@ class LossGiveaways:
 
     def __init__(self, run: Predictions) -> None:
         self._run = run
-        self._positions = some_indices(len(run), _ROWS_COMPARED)
-        self._labels = run.label_class[self._positions]
-        self._loss_ranks = _ranks(run.losses[self._positions, None])
+        self._indices = some_indices(len(run), _ROWS_COMPARED)
+        self._labels = run.label_class[self._indices]
+        self._loss_ranks = _ranks(run.losses[self._indices, None])
 
     def reason(self, feature: Feature) -> str | None:
         """One of `GIVEAWAYS`, if the feature is one."""
-        codes = feature.codes[self._positions].astype(np.intp)
+        codes = feature.codes[self._indices].astype(np.intp)
         if _errors_left(self._labels, codes) <= _ERRORS_LEFT_BY_A_COPY:
             return GIVES_LABEL_AWAY
         if self._correlates(feature, self._loss_ranks):
@@ -63,7 +63,7 @@ class LossGiveaways:
         """Whether the feature orders the rows as one of these columns does, or in reverse."""
         if feature.is_category:
             return False
-        values = feature.values[self._positions]
+        values = feature.values[self._indices]
         is_filled = ~np.isnan(values)
         if is_filled.sum() < _LEAST_ROWS_TO_CORRELATE:
             return False
@@ -82,32 +82,32 @@ class Giveaways(LossGiveaways):
             columns = largest(run.label_mass, _CLASSES_COMPARED).tolist()
         self._independent_rows = independent_rows(run)
 
-        positions = self._positions
-        of_classes = [_balanced_positions(run, column) for column in columns]
-        needed = np.unique(np.concatenate([positions, *of_classes]))
+        indices = self._indices
+        of_classes = [_balanced_indices(run, column) for column in columns]
+        needed = np.unique(np.concatenate([indices, *of_classes]))
         p_needed = run.scores.take(needed).probabilities_of(columns)
         self._classes = []
         for column, own, p_class in zip(columns, of_classes, p_needed.T, strict=True):
             self._classes.append(_OneClass(run, column, own, p_class[np.searchsorted(needed, own)]))
 
-        p = p_needed[np.searchsorted(needed, positions)]
-        truth = np.stack([run.label_share(column)[positions] for column in columns], axis=1)
-        confidence = run.details.confidence[positions]
-        self._predicted = run.details.predicted[positions]
-        self._is_right = run.hits[positions] > THRESHOLD
+        p = p_needed[np.searchsorted(needed, indices)]
+        truth = np.stack([run.label_share(column)[indices] for column in columns], axis=1)
+        confidence = run.details.confidence[indices]
+        self._predicted = run.details.predicted[indices]
+        self._is_right = run.hits[indices] > THRESHOLD
         if run.head.is_multilabel:
-            self._is_right = run.hits[positions] == 1
+            self._is_right = run.hits[indices] == 1
         self._output_ranks = _ranks(np.column_stack([p, confidence]))
-        self._error_ranks = _ranks(np.column_stack([truth - p, run.losses[positions]]))
+        self._error_ranks = _ranks(np.column_stack([truth - p, run.losses[indices]]))
 
         # Ties are shuffled, or a sorted table would look as if it were in the scores' order.
-        shuffled = np.random.default_rng(0).permutation(len(positions))
+        shuffled = np.random.default_rng(0).permutation(len(indices))
         orders = np.argsort(self._output_ranks[shuffled], axis=0, kind="stable")
         self._output_orders = shuffled[orders].T
 
     def reason(self, feature: Feature) -> str | None:
         """One of `GIVEAWAYS`, if the feature is one."""
-        codes = feature.codes[self._positions].astype(np.intp)
+        codes = feature.codes[self._indices].astype(np.intp)
         is_copy = _errors_left(self._labels, codes) <= _ERRORS_LEFT_BY_A_COPY
         if is_copy and not self._run.head.is_multilabel:
             return GIVES_LABEL_AWAY
@@ -143,10 +143,10 @@ class Giveaways(LossGiveaways):
 class _OneClass:
     """Some rows that have a class and some that lack it, each weighted to stand for its side."""
 
-    def __init__(self, run: Predictions, column: int, positions: Array, p: Array) -> None:
+    def __init__(self, run: Predictions, column: int, indices: Array, p: Array) -> None:
         has_class = run.label_share(column) > THRESHOLD
-        self._positions = positions
-        self._has_class = has_class[self._positions]
+        self._indices = indices
+        self._has_class = has_class[self._indices]
         rows_for_each = np.maximum(np.bincount(has_class, minlength=2) / _ROWS_OF_A_CLASS, 1)
         self._weights = np.take(rows_for_each, self._has_class.astype(np.intp))
         self._p = p
@@ -156,14 +156,14 @@ class _OneClass:
 
     def is_told_by(self, feature: Feature) -> bool:
         """Whether the feature gives away which rows have the class."""
-        codes = feature.codes[self._positions].astype(np.intp)
+        codes = feature.codes[self._indices].astype(np.intp)
         if self._is_a_side_of_two:
             is_copy = _errors_left(self._has_class.astype(np.intp), codes) <= _ERRORS_LEFT_BY_A_COPY
             if is_copy:
                 return True
         if not feature.is_category:
-            codes = self._bins(feature.values[self._positions])
-        is_blank = feature.is_blank(self._positions)
+            codes = self._bins(feature.values[self._indices])
+        is_blank = feature.is_blank(self._indices)
         return self._is_determined(codes) or self._is_pure(is_blank) or self._is_pure(~is_blank)
 
     def _bins(self, values: Array) -> Array:
@@ -200,7 +200,7 @@ class _OneClass:
         return False
 
 
-def _balanced_positions(run: Predictions, column: int) -> Array:
+def _balanced_indices(run: Predictions, column: int) -> Array:
     """Of as many rows with the class as without, as far as there are so many."""
     has_class = run.label_share(column) > THRESHOLD
     sides = [np.flatnonzero(~has_class), np.flatnonzero(has_class)]

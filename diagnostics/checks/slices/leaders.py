@@ -49,14 +49,14 @@ class Leader:
 
 
 class Totals:
-    """Each target's totals by code, over the remaining rows, or over those at `positions`."""
+    """Each target's totals by code, over the remaining rows, or over those at `indices`."""
 
     def __init__(
         self,
         all_menus: Sequence[Menus],
         targets: Sequence[Target],
         remaining: Remaining,
-        positions: Array | None = None,
+        indices: Array | None = None,
     ) -> None:
         self._all_menus = all_menus
         self._raters = dict(zip(targets, in_threads(remaining.rater, targets), strict=True))
@@ -66,13 +66,13 @@ class Totals:
             strata = remaining.strata(target)
             self._places[target] = [0, len(self._quantities), len(self._quantities) + 1]
             self._quantities += [strata.residuals, strata.row_variances]
-        self._positions = positions
-        self._totals = totals_by_code(all_menus, self._quantities, positions)
+        self._indices = indices
+        self._totals = totals_by_code(all_menus, self._quantities, indices)
 
     def remove(self, taken: Array) -> None:
-        """Leave out the rows at these positions, which remained so far. Only they are counted."""
-        if self._positions is not None:
-            taken = np.intersect1d(taken, self._positions, assume_unique=True)
+        """Leave out the rows at these indices, which remained so far. Only they are counted."""
+        if self._indices is not None:
+            taken = np.intersect1d(taken, self._indices, assume_unique=True)
         if not taken.size:
             return
         of_taken = totals_by_code(self._all_menus, self._quantities, taken)
@@ -124,8 +124,8 @@ def pair_totals(
     for first, second in combinations(menus[:_MOST_FEATURES_IN_PAIRS], 2):
         if first.feature.size * second.feature.size <= _MOST_CODES_OF_A_PAIR:
             pairs.append((first, second))
-    positions = some_indices(len(remaining.weights), _MOST_ROWS_FOR_PAIRS)
-    return Totals(pairs, targets, remaining, positions)
+    indices = some_indices(len(remaining.weights), _MOST_ROWS_FOR_PAIRS)
+    return Totals(pairs, targets, remaining, indices)
 
 
 def count_rules(features: Sequence[Feature]) -> dict[int, float]:
@@ -153,16 +153,16 @@ def suspect_classes(run: Predictions, features: Sequence[Feature]) -> list[int]:
         return columns
     counted = np.flatnonzero(run.weights)
     most_rows = min(_CELLS_SCREENED // len(columns), _MOST_ROWS_FOR_PAIRS)
-    positions = counted[some_indices(len(counted), most_rows)]
-    weights = run.weights[positions]
+    indices = counted[some_indices(len(counted), most_rows)]
+    weights = run.weights[indices]
     some = replace(
         run,
-        scores=run.scores.take(positions),
-        labels=run.labels[positions],
-        losses=run.losses[positions],
+        scores=run.scores.take(indices),
+        labels=run.labels[indices],
+        losses=run.losses[indices],
         weights=weights,
     )
-    menus = single_menus([replace(each, codes=each.codes[positions]) for each in features])
+    menus = single_menus([replace(each, codes=each.codes[indices]) for each in features])
 
     targets = bias_targets(some, columns)
     if run.head.is_multiclass:

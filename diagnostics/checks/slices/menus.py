@@ -75,7 +75,7 @@ def _spans_of_bins(bins: int, two_sided: bool) -> list[tuple[int, int]]:
 
 
 def totals_by_code(
-    all_menus: Sequence[Menus], quantities: Sequence[Array], positions: Array | None = None
+    all_menus: Sequence[Menus], quantities: Sequence[Array], indices: Array | None = None
 ) -> list[Array]:
     """The sum of each quantity of shape (rows,), over some rows or all.
 
@@ -84,12 +84,12 @@ def totals_by_code(
     features = {menu.feature for menus in all_menus for menu in menus}
 
     def of_block(block: slice) -> tuple[Array, ...]:
-        rows = block if positions is None else positions[block]
+        rows = block if indices is None else indices[block]
         values = np.stack([quantity[rows] for quantity in quantities], axis=1)
         codes = {feature: feature.codes[rows].astype(np.int32) for feature in features}
         return tuple(_block_totals(menus, codes, values) for menus in all_menus)
 
-    row_count = len(quantities[0] if positions is None else positions)
+    row_count = len(quantities[0] if indices is None else indices)
     return list(merged(map_blocks(of_block, row_count, width=1, cells=_ROWS_IN_CACHE)))
 
 

@@ -46,7 +46,7 @@ class Remaining:
         return Remaining(np.where(is_taken, 0, self.weights), self._sharing)
 
     def among(self, conditions: Sequence[SliceCondition]) -> Array:
-        """The positions of the remaining rows that meet all of these conditions."""
+        """The indices of the remaining rows that meet all of these conditions."""
         return np.flatnonzero(all_hold(conditions) & self._is_left)
 
     def strata(self, target: Target) -> Strata:
@@ -57,10 +57,10 @@ class Remaining:
 
     def rough_difference(self, target: Target, conditions: Sequence[SliceCondition]) -> Difference:
         """How these rows differ from the other remaining ones, as if there were no groups."""
-        positions = self.among(conditions)
-        if len(positions) < self._least_rows:
+        indices = self.among(conditions)
+        if len(indices) < self._least_rows:
             return Difference()
-        return self.strata(target).difference(positions)
+        return self.strata(target).difference(indices)
 
     def difference(self, target: Target, conditions: Sequence[SliceCondition]) -> Difference:
         """The same, allowing for groups. That takes longer, and can only lower its surprise."""
@@ -90,9 +90,9 @@ class Remaining:
 
     def own_gap(self, target: Target, conditions: Sequence[SliceCondition]) -> float:
         """The mean of observed less predicted, on these rows."""
-        positions = self.among(conditions)
-        weights = self.weights[positions]
-        gaps = target.observed[positions] - target.predicted[positions]
+        indices = self.among(conditions)
+        weights = self.weights[indices]
+        gaps = target.observed[indices] - target.predicted[indices]
         return dot(weights, gaps) / float(weights.sum())
 
     def _least_gap(self, target: Target, own_spread: float = 0.0) -> float:

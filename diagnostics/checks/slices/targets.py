@@ -140,14 +140,14 @@ def _recalibration(run: Predictions) -> Fitted:
     classes = len(run.classes)
     counted = np.flatnonzero(run.weights)
     wanted = max(_CELLS_TO_FIT // classes, _LEAST_ROWS_TO_FIT)
-    positions = counted[some_indices(len(counted), wanted)]
-    p = run.scores.take(positions).probabilities(slice(0, len(positions)))
-    weights = run.weights[positions]
+    indices = counted[some_indices(len(counted), wanted)]
+    p = run.scores.take(indices).probabilities(slice(0, len(indices)))
+    weights = run.weights[indices]
 
     scores = Scores(_logits(p), "logits", sigmoids=False)
-    fit = SoftmaxFit(scores, run.labels[positions], weights / weights.mean())
+    fit = SoftmaxFit(scores, run.labels[indices], weights / weights.mean())
     best = fit.best_slope_alone()
-    if len(positions) < ROWS_PER_BIAS * classes:
+    if len(indices) < ROWS_PER_BIAS * classes:
         return best
     return fit.best_slope_and_bias(best.slope, best.bias)
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from diagnostics.checks.findings import Finding, FindingKind, Remedy, amount
-from diagnostics.checks.token_faults.end_runs import Cost
+from diagnostics.checks.token_faults.cost import Cost
 from diagnostics.checks.token_faults.wording import token_named
 from diagnostics.maths.arrays import Array, dot
 from diagnostics.maths.information import Unit

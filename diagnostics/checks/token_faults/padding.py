@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from diagnostics.checks.findings import Finding, FindingKind, Remedy, amount
-from diagnostics.checks.token_faults.end_runs import (
-    EndRuns,
-    RunTotals,
+from diagnostics.checks.token_faults.cost import loss_of
+from diagnostics.checks.token_faults.streaks import (
+    Streaks,
+    StreakTotals,
     ends_of,
-    find_end_runs,
+    find_streaks,
     folded,
-    loss_of,
-    run_totals,
+    streak_totals,
 )
 from diagnostics.checks.token_faults.subset import without
 from diagnostics.checks.token_faults.wording import token_named
@@ -31,9 +31,9 @@ PADDING = replace(PADDING_COUNTED, breaks_pipeline=True)
 MAYBE_PADDING = FindingKind("maybe-padding", "note", "One class may be padding")
 _REMEDY = "Without the padding"
 
-_LEAST_LONGEST_RUN = 4  # a text may well end in three dots
-_LEAST_REPEATS = 8  # in all runs together
-_TIMES_CHANCE = 4  # the runs must have this many times the repeats that the label has elsewhere
+_LEAST_LONGEST_STREAK = 4  # a text may well end in three dots
+_LEAST_REPEATS = 8  # in all streaks together
+_TIMES_CHANCE = 4  # the streaks must have this many times the repeats that the label has elsewhere
 _LEAST_DOCUMENTS = 3  # where labels last long, fewer may end in a class of their own by chance
 # A class such as 'O', background or silence also lasts inside the documents.
 _MOST_INSIDE_REPEATS = 0.5
@@ -93,40 +93,40 @@ def _judged(run: Run, unit: Unit) -> tuple[Finding | None, Run | None]:
 
 
 def _by_label(run: Run, unit: Unit) -> tuple[Finding | None, Run | None]:
-    runs = find_end_runs(run)
-    if runs is None:
+    streaks = find_streaks(run)
+    if streaks is None:
         return None, None
-    totals = run.add_up(run_totals, runs)
+    totals = run.add_up(streak_totals, streaks)
     if not _stands_out(run, totals):
         return None, None
-    if not _is_padding(run.head, runs.label, totals):
-        return _doubt(run, runs, totals, unit), None
-    runs = replace(runs, keeps_first=_ends_every_document(run, runs, totals))
-    return _finding(run, runs, totals, unit), without(run, runs.mask)
+    if not _is_padding(run.head, streaks.label, totals):
+        return _doubt(run, streaks, totals, unit), None
+    streaks = replace(streaks, keeps_first=_ends_every_document(run, streaks, totals))
+    return _finding(run, streaks, totals, unit), without(run, streaks.mask)
 
 
 def _documents(run: Run) -> int:
     return len(run.total(ends_of).firsts)
 
 
-def _stands_out(run: Run, totals: RunTotals) -> bool:
-    """Whether the runs are far longer than the label's other rows would make them."""
+def _stands_out(run: Run, totals: StreakTotals) -> bool:
+    """Whether the streaks are far longer than the label's other rows would make them."""
     if totals.share < LEAST_SHARE or not totals.others.weight:
         return False
     inside = totals.inside.rows
     goes_on = totals.inside_repeats / (inside + _INSIDE_ROWS_ASSUMED)
-    if goes_on > _MOST_INSIDE_REPEATS or totals.lengths.max() < _LEAST_LONGEST_RUN:
+    if goes_on > _MOST_INSIDE_REPEATS or totals.lengths.max() < _LEAST_LONGEST_STREAK:
         return False
     if totals.inside_repeats and len(totals.lengths) < _LEAST_PADDED * _documents(run):
         return False
     share_inside = inside / (inside + totals.others.rows)
-    runs_by_chance = _documents(run) * share_inside
-    repeats_by_chance = max(runs_by_chance, goes_on * len(totals.lengths)) / (1 - goes_on)
+    streaks_by_chance = _documents(run) * share_inside
+    repeats_by_chance = max(streaks_by_chance, goes_on * len(totals.lengths)) / (1 - goes_on)
     repeats = totals.rows - len(totals.lengths)
     return repeats >= max(_TIMES_CHANCE * repeats_by_chance, _LEAST_REPEATS)
 
 
-def _is_padding(head: Head, label: int, totals: RunTotals) -> bool:
+def _is_padding(head: Head, label: int, totals: StreakTotals) -> bool:
     """A last state, such as "churned", repeats to the end too. Its name or its cost may tell."""
     name = head.classes[label]
     if _PAD_NAME.fullmatch(name):
@@ -155,67 +155,69 @@ def _may_be_special(head: Head, label: int) -> bool:
     return ids < LEAST_VOCABULARY or token < _FIRST_IDS or token > _LAST_IDS * ids
 
 
-def _may_be_end_token(run: Run, runs: EndRuns, totals: RunTotals) -> bool:
+def _may_be_end_token(run: Run, streaks: Streaks, totals: StreakTotals) -> bool:
     """GPT-2 and others pad with their end token."""
     is_ruled_out = totals.first.loss > totals.others.loss + _RULED_OUT
-    return not (runs.at_start or is_ruled_out or _PAD_NAME.fullmatch(run.classes[runs.label]))
+    return not (streaks.at_start or is_ruled_out or _PAD_NAME.fullmatch(run.classes[streaks.label]))
 
 
-def _ends_every_document(run: Run, runs: EndRuns, totals: RunTotals) -> bool:
+def _ends_every_document(run: Run, streaks: Streaks, totals: StreakTotals) -> bool:
     """As a real end token does that also pads: the longest document has it just once."""
     has_every_document = len(totals.lengths) == _documents(run)
-    return has_every_document and totals.lengths.min() == 1 and _may_be_end_token(run, runs, totals)
+    return (
+        has_every_document and totals.lengths.min() == 1 and _may_be_end_token(run, streaks, totals)
+    )
 
 
-def _seen(run: Run, runs: EndRuns, totals: RunTotals, unit: Unit) -> str:
-    where = "the start" if runs.at_start else "the end"
-    if runs.at_start and runs.at_end:
+def _seen(run: Run, streaks: Streaks, totals: StreakTotals, unit: Unit) -> str:
+    where = "the start" if streaks.at_start else "the end"
+    if streaks.at_start and streaks.at_end:
         where = "both ends"
     return (
-        f"{token_named(run.head, runs.label)} repeats at {where} of "
+        f"{token_named(run.head, streaks.label)} repeats at {where} of "
         f"{counted(len(totals.lengths), 'document')}, in {percent(totals.share)} of the rows, and "
         f"costs {amount(loss_of(totals.first, totals.later), unit)} there."
     )
 
 
-def _doubt(run: Run, runs: EndRuns, totals: RunTotals, unit: Unit) -> Finding | None:
-    is_one_sided = runs.at_start != runs.at_end
+def _doubt(run: Run, streaks: Streaks, totals: StreakTotals, unit: Unit) -> Finding | None:
+    is_one_sided = streaks.at_start != streaks.at_end
     if not is_one_sided or totals.inside.rows or len(totals.lengths) < _LEAST_DOCUMENTS:
         return None
     return MAYBE_PADDING.found(
-        f"{_seen(run, runs, totals, unit)} It occurs nowhere else. Padding looks so, but so does "
-        "a real class that lasts.",
+        f"{_seen(run, streaks, totals, unit)} It occurs nowhere else. Padding looks so, but so "
+        "does a real class that lasts.",
         Message(
             f"If it is padding, the loss is {amount(totals.others.loss, unit)}. ",
-            _ignoring(run, runs.label),
+            _ignoring(run, streaks.label),
         ),
     )
 
 
-def _finding(run: Run, runs: EndRuns, totals: RunTotals, unit: Unit) -> Finding:
-    without_runs = loss_of(totals.others, totals.inside)
+def _finding(run: Run, streaks: Streaks, totals: StreakTotals, unit: Unit) -> Finding:
+    without_streaks = loss_of(totals.others, totals.inside)
     with_end_tokens = loss_of(totals.others, totals.inside, totals.first)
-    loss = with_end_tokens if runs.keeps_first else without_runs
+    loss = with_end_tokens if streaks.keeps_first else without_streaks
 
-    advice = _ignoring(run, runs.label)
-    real = totals.inside.rows + runs.keeps_first * totals.first.rows
+    advice = _ignoring(run, streaks.label)
+    real = totals.inside.rows + streaks.keeps_first * totals.first.rows
     if real:
         advice = (
             "Set labels[attention_mask == 0] = -100, before any shift. Ignoring the id would also "
             f"drop {counted(real, 'real token')}, and give {amount(totals.others.loss, unit)}."
         )
-    if not runs.keeps_first and _may_be_end_token(run, runs, totals):
+    if not streaks.keeps_first and _may_be_end_token(run, streaks, totals):
         advice = Message(
             advice,
             " If the first in each document is a real end token, mask only the others, for "
             f"{amount(with_end_tokens, unit)}.",
         )
-    kept = ", but with each document's end token," if runs.keeps_first else ""
+    kept = ", but with each document's end token," if streaks.keeps_first else ""
     rough = ""
     if totals.inside_repeats:  # as the tag 'O' does
         rough = " That figure is rough: real rows of that label next to the padding go with it."
     return PADDING.found(
-        f"{_seen(run, runs, totals, unit)} Without that padding{kept} the loss is "
+        f"{_seen(run, streaks, totals, unit)} Without that padding{kept} the loss is "
         f"{amount(loss, unit)}.{rough}",
         advice,
         remedy=Remedy(_REMEDY, loss),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagnostics.checks.token_faults.end_runs import Cost
+from diagnostics.checks.token_faults.cost import Cost
 from diagnostics.checks.token_faults.order import Ends, Tokens
 from diagnostics.maths.arrays import Array
 from diagnostics.runs.predictions import Predictions

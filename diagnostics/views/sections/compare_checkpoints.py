@@ -124,11 +124,11 @@ def _which_are_listed(result: Checkpoints) -> str:
 def _never_learned(result: Checkpoints, learning: Learning) -> Panel:
     when = _counted_checkpoints(result, learning)
     caption = f"Wrong at {when}. Look for wrong labels among them."
-    return _rows_panel(result, "never learned", len(learning.positions("never learned")), caption)
+    return _rows_panel(result, "never learned", len(learning.indices("never learned")), caption)
 
 
 def _forgotten(result: Checkpoints, learning: Learning) -> Panel:
-    forgotten = learning.positions("forgotten")
+    forgotten = learning.indices("forgotten")
     for_good = int(learning.ends_wrong[forgotten].sum())
     caption = (
         f"Right at some checkpoint but wrong at the last ({counted(for_good, 'row')}), or right "

@@ -1,4 +1,4 @@
-"""Finds a token that repeats at the ends of documents, and adds up what it costs."""
+"""Finds streaks of one token at the ends of documents, and adds up what they cost."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from diagnostics.checks.token_faults.cost import Cost
 from diagnostics.checks.token_faults.order import Ends, Tokens
-from diagnostics.maths.arrays import Array, dot
+from diagnostics.maths.arrays import Array
 from diagnostics.maths.sums import Tally
 from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
@@ -15,44 +16,20 @@ from diagnostics.runs.run import Run
 # Padding's share of the documents is at least its share of the rows. A real token stands twice at
 # an end far less often.
 _LEAST_DOUBLED = 0.5
-_LEAST_FLAT_RUN = 4  # rows: a shorter run may be chance, and would hide the documents' length
-_LEAST_FLAT_RUNS = 3
+_LEAST_FLAT_STREAK = 4  # rows: a shorter streak may be chance, and would hide the documents' length
+_LEAST_FLAT_STREAKS = 3
 _LEAST_FLAT_LENGTH = 8
 
 
-class Cost(NamedTuple):
-    """Some rows, with their weight and their weighted sum of losses in nats."""
-
-    rows: int
-    weight: float
-    summed: float
-
-    @classmethod
-    def of(cls, part: Predictions, chosen: Array) -> "Cost":
-        """Of the rows in a mask."""
-        weights = part.weights[chosen]
-        return cls(len(weights), float(weights.sum()), dot(weights, part.bounded_losses()[chosen]))
-
-    @property
-    def loss(self) -> float:
-        """Their mean loss."""
-        return self.summed / self.weight if self.weight else math.nan
-
-
-def loss_of(*costs: Cost) -> float:
-    """The mean loss of several sets of rows together."""
-    return sum(cost.summed for cost in costs) / sum(cost.weight for cost in costs)
-
-
 @dataclass(frozen=True, eq=False)
-class EndRuns:
+class Streaks:
     """The rows with this `label` that no other label follows, or precedes, in their document."""
 
     label: int
     others: Ends  # of the rows with other labels
     at_start: bool
     at_end: bool
-    keeps_first: bool = False  # of each run at an end, as a real end token
+    keeps_first: bool = False  # of each streak at an end, as a real end token
 
     def mask(self, part: Predictions) -> Array:
         """Which rows of a part are among them."""
@@ -64,21 +41,21 @@ class EndRuns:
         return np.asarray(is_outside & (part.labels == self.label))
 
 
-class RunTotals(NamedTuple):
+class StreakTotals(NamedTuple):
     """What tells padding from a class that is common at the ends."""
 
-    first: Cost  # the first row of each run at an end
-    later: Cost  # the other rows of the runs
-    inside: Cost  # the label's rows outside the runs
+    first: Cost  # the first row of each streak at an end
+    later: Cost  # the other rows of the streaks
+    inside: Cost  # the label's rows outside the streaks
     others: Cost
-    by_document: Tally  # the rows in runs
+    by_document: Tally  # the rows in streaks
     inside_repeats: int
     other_pairs: int  # of neighbouring rows with other labels
     other_repeats: int
 
     @property
     def rows(self) -> int:
-        """The rows in the runs."""
+        """The rows in the streaks."""
         return self.first.rows + self.later.rows
 
     @property
@@ -92,7 +69,7 @@ class RunTotals(NamedTuple):
         return np.asarray(self.by_document.sums[0])
 
 
-def find_end_runs(run: Run) -> EndRuns | None:
+def find_streaks(run: Run) -> Streaks | None:
     """Of the label that most often stands twice at an end, if any does."""
     ends = run.total(ends_of)
     at_starts = ends.repeated(ends.firsts)
@@ -110,7 +87,7 @@ def find_end_runs(run: Run) -> EndRuns | None:
         return None
     # A real token that shares the padding's id may stand twice at the other end now and then.
     least = max(starts, endings) / 2
-    return EndRuns(label, others, at_start=bool(starts >= least), at_end=bool(endings >= least))
+    return Streaks(label, others, at_start=bool(starts >= least), at_end=bool(endings >= least))
 
 
 def ends_of(part: Predictions) -> Ends:
@@ -123,24 +100,24 @@ def _ends_without(part: Predictions, label: int) -> Ends | None:
     return Ends.of(Tokens.of(part)[is_other]) if is_other.any() else None
 
 
-def run_totals(part: Predictions, runs: EndRuns) -> RunTotals:
+def streak_totals(part: Predictions, streaks: Streaks) -> StreakTotals:
     """The totals of one part. A row of weight 0 is masked already."""
     tokens = Tokens.of(part)
     counts = part.weights > 0
-    in_run = runs.mask(part) & counts
-    is_later = replace(runs, keeps_first=True).mask(part) & in_run
-    is_other = (part.labels != runs.label) & counts
-    is_inside = counts & ~(in_run | is_other)
+    in_streak = streaks.mask(part) & counts
+    is_later = replace(streaks, keeps_first=True).mask(part) & in_streak
+    is_other = (part.labels != streaks.label) & counts
+    is_inside = counts & ~(in_streak | is_other)
 
     row, following = tokens.neighbours()
     are_others = is_other[row] & is_other[following]
     is_repeat = part.labels[row] == part.labels[following]
-    return RunTotals(
-        first=Cost.of(part, in_run & ~is_later),
+    return StreakTotals(
+        first=Cost.of(part, in_streak & ~is_later),
         later=Cost.of(part, is_later),
         inside=Cost.of(part, is_inside),
         others=Cost.of(part, is_other),
-        by_document=Tally.of(tokens.documents[in_run], None),
+        by_document=Tally.of(tokens.documents[in_streak], None),
         inside_repeats=int(np.count_nonzero(is_inside[row] & is_repeat)),
         other_pairs=int(np.count_nonzero(are_others)),
         other_repeats=int(np.count_nonzero(are_others & is_repeat)),
@@ -148,15 +125,15 @@ def run_totals(part: Predictions, runs: EndRuns) -> RunTotals:
 
 
 def folded(run: Run) -> Predictions | None:
-    """Flat rows as (batch, time) again, if the commonest label's runs end at regular steps."""
+    """Flat rows as (batch, time) again, if the commonest label's streaks end at regular steps."""
     if not isinstance(run, Predictions) or len(run.origin.shape) != 1:
         return None
     (rows,) = run.origin.shape
     is_commonest = np.zeros(rows + 2, np.int8)
     is_commonest[1 + run.rows[run.labels == run.label_mass.argmax()]] = 1
     starts, stops = np.flatnonzero(np.diff(is_commonest)).reshape(-1, 2).T
-    is_long = stops - starts >= _LEAST_FLAT_RUN
-    if np.count_nonzero(is_long) < _LEAST_FLAT_RUNS:
+    is_long = stops - starts >= _LEAST_FLAT_STREAK
+    if np.count_nonzero(is_long) < _LEAST_FLAT_STREAKS:
         return None
     length = max(math.gcd(rows, *edges[is_long].tolist()) for edges in (starts, stops))
     if length < _LEAST_FLAT_LENGTH:
