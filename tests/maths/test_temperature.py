@@ -9,6 +9,7 @@ import diagnostics as dx
 from diagnostics.checks.calibration import fit_softmax
 from diagnostics.checks.calibration.folds import fold_of_rows
 from diagnostics.checks.calibration.out_of_fold import OutOfFold
+from diagnostics.maths import descent
 from diagnostics.maths.arrays import descending
 from diagnostics.maths.scores import Scores
 from diagnostics.maths.temperature import LEAST_SLOPE, SoftmaxFit
@@ -61,6 +62,15 @@ def test_the_fit_reaches_the_lowest_loss(random, model, keep_slope, dtype):
     assert reached == pytest.approx(best.fun, abs=0.02)
     assert found.loss == pytest.approx(best.fun, abs=0.02)
     assert found.slope == pytest.approx(best.x[0], rel=0.005)
+
+
+def test_a_model_that_is_shrunk_to_a_long_tailed_prior_takes_few_steps(random, monkeypatch):
+    monkeypatch.setattr(descent, "_MOST_STEPS", 15)
+    labels, prior, evidence = long_tailed(random, 3000, 100)
+    logits = prior + evidence / 30
+    fit = SoftmaxFit(Scores(logits, "logits", sigmoids=False), labels, np.ones(3000))
+    best = lowest_by_scipy(logits, labels, fit.weights)
+    assert fit.best_slope_and_bias(1.0, np.zeros(100)).loss == pytest.approx(best.fun, abs=0.1)
 
 
 @pytest.mark.parametrize("is_large", [False, True])
