@@ -83,9 +83,18 @@ class Contest:
             return f"{gap} when clipped"
         return gap
 
+    def _worse_in_one_way(self) -> str:
+        second = quoted(self.second.label)
+        first = quoted(self.first.label)
+        if self.second.infinite_rows:
+            return f"{second} has an infinite loss, and {first} has not."
+        return f"{second} has a higher loss than {first} once infinite losses are clipped."
+
     def _worse(self) -> Finding | None:
         if self.first not in (self.favoured, self.only_finite):
             return None
+        if self.winner is None:
+            return WORSE.found(self._worse_in_one_way(), title="The second run is worse in one way")
         return WORSE.found(
             f"{quoted(self.second.label)} has a higher loss than {quoted(self.first.label)} on the "
             "same rows."

@@ -124,6 +124,8 @@ def test_one_infinite_row_does_not_excuse_a_far_worse_run(random):
     awful = dx.Predictions.from_probabilities(labels, expit(-z))
     assert dx.compare(baseline, awful).winner is None
     assert dx.check_gates(awful, no_worse_than=baseline).verdict == "fail"
+    assert "once infinite losses are clipped" in dx.compare(baseline, awful).findings[0].message
+    assert "has an infinite loss, and" in dx.compare(awful, baseline).findings[0].message
 
 
 def test_the_classes_parts_add_up_with_the_gains_first(before, after):
