@@ -29,6 +29,7 @@ Arguments = ParamSpec("Arguments")
 _EXAMPLES_KEPT = 5
 _LEAST_WEIGHT = 1e-100  # in all: the squares of smaller weights would be 0
 _RESULTS_KEPT = 6  # of each function: enough to go back and forth with a control
+LEAST_TOKENS = 16  # fewer classes in sequences are likelier to be states or tags
 LEAST_VOCABULARY = 1000  # so many classes in sequences are taken for tokens
 _LEAST_FLAT_VOCABULARY = 30_000  # in flat rows: more than ImageNet's 21,841
 NO_LOSS = (

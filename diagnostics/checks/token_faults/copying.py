@@ -10,13 +10,12 @@ from diagnostics.checks.token_faults.order import count_repeats
 from diagnostics.checks.token_faults.shift import LABELS_SHIFTED
 from diagnostics.maths.information import Unit, entropy
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import LEAST_VOCABULARY, Run
+from diagnostics.runs.run import LEAST_TOKENS, LEAST_VOCABULARY, Run
 
 COPIES_INPUT = replace(LABELS_SHIFTED, severity="warn", title="The model may be copying its input")
 _MOST_LOSS = 0.2  # nats, with no row in doubt
 _LEAST_ROWS = 100
 _LEAST_ENTROPY = 2.2  # of the labels: 20 letters have about 2.7, and most tag sets far less
-_LEAST_CLASSES = 16
 _MOST_REPEATS = 0.5  # of neighbours: where labels last, the last one is a good guess
 
 # A tagger has ambiguous words, and a generation has choices. A copy has neither.
@@ -47,7 +46,7 @@ def copies_input(run: Run, loss: float, unit: Unit) -> Finding | None:
 
 def _has_varied_tokens(run: Run) -> bool:
     mass = run.label_mass
-    if np.count_nonzero(mass) < _LEAST_CLASSES or entropy(mass / mass.sum()) < _LEAST_ENTROPY:
+    if np.count_nonzero(mass) < LEAST_TOKENS or entropy(mass / mass.sum()) < _LEAST_ENTROPY:
         return False
     # Ids and single characters may be tokens. Other names are tags, unless they are very many.
     are_tokens = all(name.isdecimal() or len(name) == 1 for name in run.classes)

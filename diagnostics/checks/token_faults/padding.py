@@ -24,7 +24,7 @@ from diagnostics.errors import Message, Option
 from diagnostics.maths.information import Unit
 from diagnostics.runs.head import Head
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import LEAST_VOCABULARY, Run, remembered
+from diagnostics.runs.run import LEAST_TOKENS, LEAST_VOCABULARY, Run, remembered
 from diagnostics.text import counted, percent
 
 PADDING = replace(PADDING_COUNTED, breaks_pipeline=True)
@@ -41,6 +41,7 @@ _LEAST_PADDED = 1 / 3  # of the documents, if the label repeats inside them at a
 _INSIDE_ROWS_ASSUMED = 4  # without a repeat, so that a chance pair among few rows counts for little
 _MOST_REPEATS_OF_TOKENS = 0.35  # bases of DNA and indented code come nearest
 _NEVER_TRAINED = 1.5  # nats above both the other rows' loss and what its frequency would cost
+_NEXT_TO_NOTHING = 0.1  # of the other rows' loss
 _RULED_OUT = 8.0  # nats above the other rows' loss: no real end token is such a surprise
 
 _PAD_NAME = re.compile(r"\W*_*pad(ding)?_*\W*", re.IGNORECASE)
@@ -137,7 +138,10 @@ def _is_padding(head: Head, label: int, totals: StreakTotals) -> bool:
     fair_loss = max(totals.others.loss, -math.log(totals.share))
     is_untrained = loss_of(totals.first, totals.later) > fair_loss + _NEVER_TRAINED
     is_varied = totals.other_repeats < _MOST_REPEATS_OF_TOKENS * totals.other_pairs
-    if head.vocabulary is None and not is_varied:
+    # A model sees padding in its input, and learns it at once. A last state takes some guessing.
+    is_free = totals.later.loss < _NEXT_TO_NOTHING * totals.others.loss
+    may_be_a_state = not is_varied or (len(head.classes) < LEAST_TOKENS and not is_free)
+    if head.vocabulary is None and may_be_a_state:
         return is_untrained and len(totals.lengths) >= _LEAST_DOCUMENTS
     # A generation that is stuck repeats some ordinary token, and cheaply.
     is_cheap = totals.later.loss < totals.others.loss

@@ -16,6 +16,14 @@ def check(labels, p):
     return dx.check_loss(dx.Predictions.from_probabilities(labels, p))
 
 
+@pytest.mark.parametrize("classes", [3, 5, 12])
+def test_an_output_that_takes_every_row_is_no_other_class(random, classes):
+    labels = random.integers(1, classes, ROWS)
+    logits = 3 * np.eye(classes)[labels] + random.normal(0, 1.7, (ROWS, classes))
+    logits[:, 0] += 8
+    assert codes(check(labels, softmax(logits, axis=1))) == ["worse-than-prior"]
+
+
 @pytest.fixture(params=[2, 10, 60])
 def good_model(random, request):
     """Labels, and the probabilities of a model that is nearly always right."""

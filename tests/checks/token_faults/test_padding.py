@@ -201,3 +201,15 @@ def test_a_token_that_repeats_anywhere_may_do_so_at_an_end():
     labels = ids[:, 1:]
     labels[0, 10:13] = labels[1, -12:] = labels[2, -5:] = PAD
     assert "padding-counted" not in codes(dx.check_loss(from_logits(labels, z[:, :-1])))
+
+
+def test_the_last_of_a_few_states_gets_a_question_unless_it_is_free(random):
+    has_churned = np.arange(60) > random.integers(10, 55, (30, 1))
+    labels = np.where(has_churned, 0, random.integers(1, 4, (30, 60)))
+    logits = knowing(random, labels, 4, lead=2)
+    result = dx.check_loss(from_logits(labels, logits))
+    assert (result.verdict, codes(result)) == ("pass", ["maybe-padding"])
+    fresh = from_logits(labels, random.normal(0, 0.1, logits.shape))
+    assert dx.check_init(fresh).verdict == "pass"
+    logits[has_churned, 0] = 20
+    assert codes(dx.check_loss(from_logits(labels, logits))) == ["padding-counted"]

@@ -17,6 +17,7 @@ _TIE_BREAK = 1e-3  # of a row: where all else is equal, a class keeps its own ou
 _LEAST_GAIN = 2.3  # the renamed classes' recall, as a multiple of what it is now
 _LEAST_RECALL = 0.5
 _LEAST_WAY_TO_PERFECT = 0.4  # from chance: with few classes, a recall of 0.5 is too near to luck
+_MOST_FALSE_ALARMS = 0.75  # of the recall: an output that takes every row recalls any class
 
 # An untrained network sends many classes to one output. If each has its own, less recall will do.
 _NEARLY_ALL = 0.9
@@ -92,7 +93,17 @@ def _is_convincing(counts: Array, outputs: Array) -> bool:
 
     high_enough = renamed_recall >= _least_recall(1 / len(counts), are_distinct)
     much_better = renamed_recall >= _LEAST_GAIN * recall_now
-    return bool(high_enough and much_better)
+    false_alarms = _false_alarms(counts, judged, outputs[judged])
+    tells_them_apart = false_alarms < _MOST_FALSE_ALARMS * renamed_recall
+    return bool(high_enough and much_better and tells_them_apart)
+
+
+def _false_alarms(counts: Array, classes: Array, outputs: Array) -> float:
+    """The share of another class's rows that such an output takes, on average."""
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
+    of_others = shares.sum(axis=0)[outputs] - shares[classes, outputs]
+    other_classes = np.count_nonzero(counts.sum(axis=1)) - 1
+    return float(of_others.mean() / max(other_classes, 1))
 
 
 def _least_recall(chance: float, are_distinct: bool) -> float:
