@@ -11,7 +11,7 @@ from diagnostics.tables.ids import as_ids
 
 # A column with fewer values is a category, such as a region, whatever its name.
 _LEAST_GROUPS = 10
-_LEAST_INDIVIDUALS = 5  # a study may have that few, and each fold of a fit needs one
+LEAST_INDIVIDUALS = 5  # a study may have that few, and each fold of a fit needs one
 _ENOUGH_GROUPS = 30  # from here on, tests lose little by having to judge whole groups
 # So many rows at random hold a repeated id, even if each of ten million rows has just one twin.
 _SAMPLED_ROWS = 20_000
@@ -70,7 +70,7 @@ def likely_groups(table: pa.Table, labels: cells.Column | None) -> list[str]:
         return []
     counts = {}
     for name in named:
-        least = _LEAST_INDIVIDUALS if names.is_individual(name) else _LEAST_GROUPS
+        least = LEAST_INDIVIDUALS if names.is_individual(name) else _LEAST_GROUPS
         ids = _some_cells(table[name])
         count = _count_groups(ids)
         if count >= least and not _names_the_class(ids, labels):

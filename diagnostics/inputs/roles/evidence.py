@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from diagnostics.maths.arrays import Array, ratio
 from diagnostics.maths.information import entropy, surprise
@@ -18,6 +19,9 @@ from diagnostics.tables.sample import Sample
 _LEVEL = 0.003  # three standard errors, because a table may have many columns
 _LEAST_SKILL = 0.02  # of the class prior's loss: less, and a rare flag could pass by luck
 _LEAST_PROBABILITY = 1e-3  # so that one rounded 0 does not outweigh all other rows
+_LEAST_TELLING = 0.2  # a feature's correlation with a class: a model may well ignore a weaker one
+_LEAST_LINK = 0.3  # of that correlation: a feature that merely spreads by class has less
+_MOST_CLASSES_COMPARED = 100
 
 
 class Trust(Enum):
@@ -98,6 +102,32 @@ def agree(sample: Sample, label: str, predicted: str) -> bool:
     if not correlations.size:
         return False
     return corrected(correlation_p(correlations.max(), len(said)), correlations.size) < _LEVEL
+
+
+def is_unlike_a_loss(sample: Sample, label: str, name: str, features: Sequence[str]) -> bool:
+    """Whether some features tell the classes apart, and yet this column does not follow them.
+
+    A model's loss is high where a row looks like another class. That of packets or money is not.
+    """
+    if not features or len(sample.labels(label)) > _MOST_CLASSES_COMPARED:
+        return False
+    values = sample.matrix([name, *features])
+    ranks = pd.DataFrame(values).rank(pct=True).to_numpy() - 0.5
+    ranks[:, 1:] = np.nan_to_num(ranks[:, 1:])  # a gap in a feature counts as its median
+    flags, ranks = _complete_rows(sample, label, ranks)
+
+    tellings = _correlations(flags, ranks[:, 1:])
+    telling = tellings.max(initial=0)
+    is_clear = corrected(correlation_p(telling, len(ranks)), tellings.size) < _LEVEL
+    if telling < _LEAST_TELLING or not is_clear:
+        return False
+
+    class_means = flags.T @ ranks / flags.sum(axis=0).clip(min=1)[:, None]
+    usual = flags @ class_means
+    deviations = ranks - usual
+    towards_other_classes = -(deviations * usual)[:, 1:].sum(axis=1, keepdims=True)
+    link = _correlations(deviations[:, :1], towards_other_classes).item()
+    return bool(link < _LEAST_LINK * telling or correlation_p(link, len(ranks)) > _LEVEL)
 
 
 def _flags(sample: Sample, label: str) -> Array:

@@ -10,7 +10,7 @@ from diagnostics.inputs.roles.evidence import support
 from diagnostics.inputs.roles.find import find_roles
 from diagnostics.inputs.roles.loss_doubts import doubt_of_column, doubt_of_values, may_be_losses
 from diagnostics.inputs.roles.score_columns import score_candidates
-from diagnostics.inputs.roles.score_kind import as_probabilities
+from diagnostics.inputs.roles.score_kind import as_probabilities, sums_to
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.tables import names, token_names
 from diagnostics.tables.sample import Sample
@@ -116,6 +116,8 @@ def _has_scores(survey: Survey, named: Sequence[str]) -> bool:
     try:
         roles = find_roles(survey)
     except InputError as error:
+        if _is_an_outcome(survey, named):
+            return True
         has_labels = bool(truths) or isinstance(error, AmbiguousInputError)
         return has_labels and not is_of_tokens and _may_have_scores(survey, named, truths)
 
@@ -138,6 +140,14 @@ def _has_scores(survey: Survey, named: Sequence[str]) -> bool:
     is_of_one_class = (has_labels and len(classes) <= 2) or roles.predicted is not None
     names_a_class = not token_names.is_plain_loss(score)
     return token_names.is_log_probability(score) and (is_of_one_class or names_a_class)
+
+
+def _is_an_outcome(survey: Survey, named: Sequence[str]) -> bool:
+    """Whether one of these sums to 1 with other columns, as `loss` does with `win` and `draw`."""
+    sample = survey.sample
+    groups = score_candidates(sample, list(sample.columns), [], normalize=False).best
+    with_a_loss = [group for group in groups if len(group) > 1 and set(group) & set(named)]
+    return any(sums_to(sample.matrix(group)) for group in with_a_loss)
 
 
 def _may_have_scores(survey: Survey, named: Sequence[str], truths: Sequence[str]) -> bool:

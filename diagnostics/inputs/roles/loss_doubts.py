@@ -3,6 +3,7 @@
 import numpy as np
 
 from diagnostics.errors import Message
+from diagnostics.inputs.roles.evidence import is_unlike_a_loss
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.maths.arrays import Array, has_fractions
 from diagnostics.tables import names, token_names
@@ -79,10 +80,16 @@ def _may_be_a_feature(survey: Survey, name: str, values: Array) -> bool:
     speaks_of_money = any(names.has_word(other, _OF_MONEY) for other in sample.columns)
     if _are_whole(values) or speaks_of_money or np.median(np.append(values, 0)) < 0:
         return True
-    if any(names.truth_rank(other) >= names.TruthRank.EXACT for other in survey.truth_columns):
-        return False
+    if values.size and values.mean() > _MOST_USUAL_LOSS:  # most customers may have lost nothing
+        return True
     others = [other for other in sample.columns if not token_names.is_loss(other)]
-    return any(sample.is_scalar(other) and not _is_bookkeeping(other) for other in others)
+    features = [other for other in others if sample.is_scalar(other) and not _is_bookkeeping(other)]
+    truths = survey.truth_columns
+    label = max(truths, key=names.truth_rank, default="")
+    if names.truth_rank(label) < names.TruthRank.EXACT:
+        return bool(features)
+    features = [other for other in features if other not in truths]
+    return not sample.is_list(label) and is_unlike_a_loss(sample, label, name, features)
 
 
 def _is_bookkeeping(name: str) -> bool:

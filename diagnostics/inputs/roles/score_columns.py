@@ -14,7 +14,7 @@ from diagnostics.inputs.roles.score_kind import as_probabilities, kind_of, sums_
 from diagnostics.inputs.roles.survey import Columns
 from diagnostics.maths.links import sigmoid
 from diagnostics.runs.classes import match_names
-from diagnostics.tables import names
+from diagnostics.tables import names, token_names
 from diagnostics.tables.headers import remainders
 from diagnostics.tables.sample import Sample
 
@@ -204,7 +204,8 @@ def _rank_alone(sample: Sample, name: str, classes: ClassLists) -> _Rank | None:
         return _Rank.HINTED if is_plain else _Rank.PARTIAL
     if sample.is_list(name):
         return None if names.truth_rank(name) else _Rank.SHAPED
-    return None if names.is_id(name) else _Rank.POSSIBLE
+    is_a_loss = token_names.is_plain_loss(name) and not is_plain  # unless a class has that name
+    return None if names.is_id(name) or is_a_loss else _Rank.POSSIBLE
 
 
 def _has_values_of_scores(sample: Sample, name: str, is_plain: bool) -> bool:
@@ -214,7 +215,9 @@ def _has_values_of_scores(sample: Sample, name: str, is_plain: bool) -> bool:
     seen = values[np.isfinite(values)]
     if not seen.size:  # a model that diverged
         return is_plain and bool(words & names.OUTPUT)
-    in_unit = np.mean((seen >= 0) & (seen <= 1)) > _MOSTLY
+    # Zeros say nothing: an amount of money may be 0 in nearly every row.
+    telling = seen[seen != 0] if seen.any() else seen
+    in_unit = np.mean((telling >= 0) & (telling <= 1)) > _MOSTLY
     spells_kind = words & (names.PROBABILITY | names.LOGIT) - _SHORT_FOR_PROBABILITY
     if is_plain and (spells_kind or (in_unit and words & _SHORT_FOR_PROBABILITY)):
         return True

@@ -12,6 +12,7 @@ from diagnostics.runs.groups import GroupColumn
 from diagnostics.runs.sequences.places import SequenceColumns, are_sequences
 from diagnostics.runs.sequences.segments import Segments
 from diagnostics.tables import cells, token_names
+from diagnostics.tables.groups import LEAST_INDIVIDUALS
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.selection import NO_COLUMN
 from diagnostics.text import quoted
@@ -176,13 +177,26 @@ def checked_sequencing(
     errors = []
     for columns in candidates:
         try:
-            return _checked(columns, segments_of(columns), header)
+            segments = segments_of(columns)
+            if not _is_a_feature(columns, segments, known):
+                return _checked(columns, segments, header)
         except RowError as error:
             errors.append(error)
     # Scores can be judged without an order, so names that misled stop nothing.
     if errors and (known.stated.names_a_column or not known.has_scores):
         raise errors[0]
     return None
+
+
+def _is_a_feature(columns: SequenceColumns, segments: Segments, known: Known) -> bool:
+    """Whether `document` holds a few kinds, such as invoice and receipt, or names single rows.
+
+    As groups, a few kinds would leave no test the power to find a fault.
+    """
+    if known.stated.names_a_column or known.has_tokens or columns.position is not None:
+        return False
+    documents = len(segments.first_rows())
+    return 1 < documents < LEAST_INDIVIDUALS or documents == segments.lengths.sum()
 
 
 def _checked(columns: SequenceColumns, segments: Segments, header: Collection[str]) -> Sequencing:
