@@ -13,7 +13,7 @@ from diagnostics.checks.calibration import (
 )
 from diagnostics.runs.run import Run
 from diagnostics.text import visible
-from diagnostics.ui import choices, frame, show
+from diagnostics.ui import choices, downloads, frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Section
 from diagnostics.views.sections.calibration import calibration_section
@@ -174,7 +174,7 @@ def one_remedy(result: CalibrationResult, remedy: str) -> None:
     show.side_by_side(section, "before", "after")
     show.panel(section.panel("code"))
     calibrator = result.calibrator(remedy)
-    show.download(
+    downloads.of_run(
         "Download the recalibrated predictions",
         lambda run: recalibrated_tables(run.whole("Recalibration"), calibrator),
         "recalibrated",

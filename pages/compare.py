@@ -26,8 +26,8 @@ from diagnostics.maths.information import Unit
 from diagnostics.progress import report
 from diagnostics.runs.run import Run
 from diagnostics.tables.stages import stage_of
-from diagnostics.text import listing, told_apart
-from diagnostics.ui import choices, frame, invitation, reading_text, show
+from diagnostics.text import listing
+from diagnostics.ui import choices, downloads, frame, invitation, reading_text, show
 from diagnostics.ui.workspace import LoadedRun, workspace
 from diagnostics.views.output.display import section_of
 from diagnostics.views.output.readings import reading_lines
@@ -55,8 +55,7 @@ def ask_for_a_second_run(active: Run) -> None:
 def show_page() -> None:
     """Two runs in detail and, if more than two look comparable, all of them."""
     runs = workspace().runs
-    names = told_apart([loaded.name for loaded in runs.values()])
-    labels = dict(zip(runs, names, strict=True))
+    labels = show.labels_of({key: loaded.name for key, loaded in runs.items()})
     alike = keys_of_alike_runs()
     if len(alike) <= 2:
         with show.working():
@@ -209,7 +208,7 @@ def show_rows(panel: Panel | None, count: int, all_rows: Callable[[], pa.Table])
     """A panel of the first few rows, and a download of all."""
     if panel is not None:
         show.panel(panel, downloadable=False)
-        show.download_of_several(f"Download all {count:,}", all_rows, panel.title)
+        downloads.of_several(f"Download all {count:,}", all_rows, panel.title)
 
 
 def choose_run(label: str, labels: dict[str, str], default: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from diagnostics import check_init, expected_init_loss
-from diagnostics.checks.init import MOST_LOGIT_STD, Task, judge_mean, task_of
+from diagnostics.checks.init import MOST_LOGIT_STD, Expectation, Task, judge_mean, task_of
 from diagnostics.limits import MAX_CLASSES
 from diagnostics.runs.run import Run
 from diagnostics.text import counted
@@ -74,8 +74,12 @@ def ask_rare_options(owner: str) -> dict[str, Any]:
 def show_expectation(task: Task, loss: float | None, options: dict[str, Any]) -> None:
     """The loss to expect of a task, and a verdict on the loss that was seen."""
     result = expected_init_loss(**task._asdict(), loss=loss, unit=workspace().unit, **options)
+    answer(result, "note" if loss is None else None)  # without a loss, nothing has passed
+
+
+def answer(result: Expectation, level: str | None = None) -> None:
+    """The verdict on a first loss, and its chart."""
     section = expectation_section(result)
-    level = "note" if loss is None else None  # without a loss, nothing has passed
     show.answer(section, level)
     show.panel(section.panel("spread"))
 
@@ -162,10 +166,7 @@ def run_without_scores(run: Run) -> None:
     if workspace().trained:
         show_expectation(Task(classes, "softmax", None), ask_loss(owner), ask_rare_options(owner))
         return
-    result = judge_mean(run, unit=workspace().unit, n_classes=classes, **ask_rare_options(owner))
-    section = expectation_section(result)
-    show.answer(section)
-    show.panel(section.panel("spread"))
+    answer(judge_mean(run, unit=workspace().unit, n_classes=classes, **ask_rare_options(owner)))
 
 
 def run_of_a_model(run: Run) -> None:

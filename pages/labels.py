@@ -6,7 +6,7 @@ from diagnostics import find_suspect_labels
 from diagnostics.checks.labels import LabelResult
 from diagnostics.runs.run import Run
 from diagnostics.tables.frames import table_as_frame
-from diagnostics.ui import frame, show
+from diagnostics.ui import downloads, frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Section, Table
 from diagnostics.views.sections.labels import SUSPECTS_SHOWN, label_section, list_caption
@@ -38,7 +38,7 @@ def show_suspects(run: Run, result: LabelResult, section: Section) -> None:
     show.heading("Rows to review", f"{list_caption(rows)} {hint}")
     suspects = table_as_frame(result.table(SUSPECTS_SHOWN, swap))
     show.table(Table(suspects), "suspects", downloadable=False)
-    show.download(
+    downloads.of_run(
         "Download the whole list", lambda run: [find_suspect_labels(run).table()], "suspects"
     )
 

@@ -13,13 +13,14 @@ from diagnostics.maths.information import Unit
 from diagnostics.runs.run import Run
 from diagnostics.tables.frames import frame_as_table
 from diagnostics.text import counted
-from diagnostics.ui import choices, chosen_losses, chosen_row, frame, reading_text, show
+from diagnostics.ui import choices, chosen_losses, chosen_row, downloads, frame, reading_text, show
 from diagnostics.ui.workspace import workspace
+from diagnostics.views.nouns import row_noun
 from diagnostics.views.section import Section, Table
 from diagnostics.views.sections.loss import loss_section
 from diagnostics.views.sections.loss_choice import describe_filter
 from diagnostics.views.sections.loss_logged import logged_section, variants_table
-from diagnostics.views.sections.passages import loss_text, row_noun
+from diagnostics.views.sections.passages import loss_text
 from diagnostics.views.sections.sequences import text_caption, text_title
 
 TEXT_ORDERS: dict[Order, str] = {
@@ -90,7 +91,7 @@ def sequences(breakdown: Breakdown, section: Section) -> None:
     show.side_by_side(section, "positions", "documents")
     if breakdown.documents > 1:
         rows = partial(document_table, unit=breakdown.unit)
-        show.download("Download every document's loss", rows, "documents")
+        downloads.of_run("Download every document's loss", rows, "documents")
 
 
 def document_table(run: Run, unit: Unit) -> list[pa.Table]:
@@ -116,8 +117,8 @@ def worst_rows(result: LossResult) -> None:
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         if worst.matched < result.rows:
             label = f"Download the {counted(worst.matched, 'chosen row')}"
-            show.download(label, partial(chosen_rows, chosen=chosen, unit=unit), "chosen losses")
-        show.download("Download every row's loss", partial(all_rows, unit=unit), "losses")
+            downloads.of_run(label, partial(chosen_rows, chosen=chosen, unit=unit), "chosen losses")
+        downloads.of_run("Download every row's loss", partial(all_rows, unit=unit), "losses")
         if not run.head.has_scores:
             return
         if st.button("Open the ticked row in the entropy explorer", disabled=not ticked):

@@ -6,11 +6,10 @@ from diagnostics.checks.calibration import CalibrationResult
 from diagnostics.checks.loss import LossResult
 from diagnostics.checks.overview import Overview, completed, diagnose, first_look
 from diagnostics.runs.run import Run
-from diagnostics.ui import frame, invitation, show
+from diagnostics.ui import downloads, frame, invitation, show
 from diagnostics.ui.fields import as_field
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.output import html
-from diagnostics.views.output.report import report_html
 from diagnostics.views.sections.loss_histogram import histogram
 from diagnostics.views.sections.overview import overview_section
 from diagnostics.views.sections.reliability_charts import axis_title, has_rare_events, reliability
@@ -110,19 +109,11 @@ def glances(summary: Overview) -> None:
 
 def report_button(summary: Overview) -> None:
     """The report is made on a click, from the run as it is read then."""
-    space = workspace()
-    loaded = space.loaded
+    loaded = workspace().loaded
     assert loaded is not None
     trained = summary.trained
     unit = summary.unit
-    st.download_button(
-        "Download the report",
-        lambda: report_html(diagnose(loaded.run, trained=trained, unit=unit), as_field),
-        file_name=show.file_name("report", "html"),
-        mime="text/html",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    downloads.report(lambda: diagnose(loaded.run, trained=trained, unit=unit))
 
 
 def check(run: Run) -> None:

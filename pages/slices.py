@@ -7,7 +7,7 @@ from diagnostics.checks.slices import SliceResult
 from diagnostics.runs.run import Run
 from diagnostics.tables.frames import frame_as_table
 from diagnostics.text import counted, listing
-from diagnostics.ui import choices, frame, show
+from diagnostics.ui import choices, downloads, frame, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.section import Section, Table
 from diagnostics.views.sections.slices import losses_panel, rates_panel, slice_section
@@ -53,7 +53,7 @@ def show_rows(result: SliceResult, index: int, column: str | None, name: str) ->
     if len(worst) < rows:
         show.quiet(f"The table shows the worst {len(worst):,} of {rows:,} rows.")
     unit = result.unit
-    show.download(
+    downloads.of_run(
         f"Download all {counted(rows, 'row')}",
         lambda run: [frame_as_table(find_slices(run, unit=unit).rows_of(index, column, rows))],
         name,

@@ -13,15 +13,12 @@ from diagnostics.checks.several import several
 from diagnostics.inputs.formats.opening import source_name
 from diagnostics.limits import MAX_CLASSES
 from diagnostics.runs.curve import Curve
-from diagnostics.text import told_apart
-from diagnostics.ui import choices, editing, frame, invitation, log_cards, show
-from diagnostics.ui.fields import as_field
+from diagnostics.ui import choices, downloads, editing, frame, invitation, log_cards, show
 from diagnostics.ui.logs import LoadedCurve, LogFile
 from diagnostics.ui.typed_numbers import counts_as_read, typed_counts
 from diagnostics.ui.uploads import Upload
 from diagnostics.ui.workspace import LoadedRun, workspace
 from diagnostics.views.output.readings import curve_line
-from diagnostics.views.output.report import report_html
 from diagnostics.views.sections.curve import curve_section, curves_section
 from diagnostics.views.sections.curve_charts import View
 from diagnostics.views.sections.curve_points import is_worth_smoothing
@@ -61,7 +58,7 @@ def ask_classes(log: LogFile, known: int | None) -> None:
             **choices.kept(f"counts {log.serial}", ""),
         )
         if runs:
-            names = dict(zip(runs, told_apart([run.name for run in runs.values()]), strict=True))
+            names = show.labels_of({key: loaded.name for key, loaded in runs.items()})
             st.selectbox(
                 "Or take both from a run",
                 names,
@@ -158,14 +155,7 @@ def report_button(loaded: LoadedCurve) -> None:
     """The report is made on a click, from the curve as it is read then."""
     classes = classes_of(loaded.log)
     unit = workspace().unit
-    st.download_button(
-        "Download the report",
-        lambda: report_html(check_curve(loaded.curve, **classes, unit=unit), as_field),
-        file_name=show.file_name("report", "html", of=loaded.name),
-        mime="text/html",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    downloads.report(lambda: check_curve(loaded.curve, **classes, unit=unit), of=loaded.name)
 
 
 def show_log(loaded: LoadedCurve) -> None:

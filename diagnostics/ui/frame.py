@@ -8,7 +8,7 @@ import streamlit as st
 
 from diagnostics.checks.unscored import unscored
 from diagnostics.runs.run import ONLY_LOSSES, Run
-from diagnostics.text import counted, told_apart
+from diagnostics.text import counted
 from diagnostics.ui import invitation, loading, model_start, show
 from diagnostics.ui.workspace import workspace
 from diagnostics.views.output import html
@@ -200,7 +200,7 @@ def picker(
     label: str, key: str, names: dict[str, str], active: str, on_change: Callable[[], None]
 ) -> None:
     """The choice of what a page shows, from `names` by their keys."""
-    labels = dict(zip(names, told_apart(list(names.values())), strict=True))
+    labels = show.labels_of(names)
     st.session_state[key] = active  # opening a file changes it too
     st.selectbox(
         label,

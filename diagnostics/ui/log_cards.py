@@ -1,18 +1,16 @@
 """A training log's question or error, and the form in which a visitor says how to read it."""
 
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import streamlit as st
 
 from diagnostics.errors import AmbiguousInputError
 from diagnostics.ui import editing, loading, show, waiting
-from diagnostics.ui.fields import LOG_FIELDS
+from diagnostics.ui.form import Form
 from diagnostics.ui.launch import command_for_record
 from diagnostics.ui.logs import LogFile
 from diagnostics.ui.uploads import Upload
 from diagnostics.ui.workspace import workspace
-
-_AS_FOUND = "As found"
 
 
 def waiting_cards() -> None:
@@ -58,38 +56,23 @@ def correct(log: LogFile) -> NoReturn:
 def form(log: LogFile) -> None:
     """A field for each option, with what was said so far. Sending it reads the log again."""
     with st.form(f"log {log.revision}", border=False):
-        answers: dict[str, Any] = {}
+        fields = Form(log)
         left, middle, right = st.columns(3)
         with left:
-            answers["train"] = _one_of(log, "train")
-            answers["runs"] = _one_of(log, "runs")
-            answers["sheet"] = _text(log, "sheet", _AS_FOUND)
+            fields.column("train")
+            fields.column("runs")
+            fields.text("sheet")
         with middle:
-            answers["validation"] = _one_of(log, "validation")
+            fields.column("validation")
             validation_log = _other_log(log)
         with right:
-            answers["step"] = _one_of(log, "step")
-            answers["encoding"] = _text(log, "encoding", "cp1252")
+            fields.column("step")
+            fields.text("encoding", "cp1252")
         if not st.form_submit_button("Read it this way", type="primary"):
             return
-    changed = log.changed(**{option: answer or None for option, answer in answers.items()})
+    changed = log.changed(**fields.options)
     changed.validation_log = validation_log
     correct(changed)
-
-
-def _one_of(log: LogFile, option: str) -> str | None:
-    """A name from the list, or any other: a log that could not be read has listed none."""
-    given = log.options.get(option)
-    names = list(dict.fromkeys([*log.columns, "none", *filter(None, [given])]))
-    index = None if given is None else names.index(given)
-    return st.selectbox(
-        LOG_FIELDS[option], names, index, placeholder=_AS_FOUND, accept_new_options=True
-    )
-
-
-def _text(log: LogFile, option: str, placeholder: str) -> str | None:
-    given: str = log.options.get(option, "")
-    return st.text_input(LOG_FIELDS[option], given, placeholder=placeholder)
 
 
 def _other_log(log: LogFile) -> LogFile | None:

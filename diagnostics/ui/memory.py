@@ -76,8 +76,7 @@ def _files_in_memory() -> set[int]:
     """The revisions of all visitors' files that hold runs or curves."""
     revisions = set()
     for space in list(WORKSPACES.values()):
-        revisions |= {file.revision for file in space.all_files if file.is_in_memory}
-        revisions |= {log.revision for log in space.all_logs if log.is_in_memory}
+        revisions |= {file.revision for file in space.everything if file.is_in_memory}
     return revisions
 
 

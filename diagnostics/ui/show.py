@@ -4,35 +4,26 @@ Streamlit renders Markdown in nearly every label, so users' text goes through es
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-import pyarrow as pa
 import streamlit as st
 
-from diagnostics.checks.row_tables import lists_rows
 from diagnostics.errors import InputError
 from diagnostics.progress import listening
-from diagnostics.runs.run import Run
-from diagnostics.tables.frames import frame_as_table
-from diagnostics.text import printable, shorten
-from diagnostics.ui import grid
+from diagnostics.text import printable, shorten, told_apart
+from diagnostics.ui import downloads, grid
 from diagnostics.ui.fields import as_field, on_screen
 from diagnostics.ui.given import OUT_OF_MEMORY
-from diagnostics.ui.workspace import workspace
 from diagnostics.views.charts import chart_spec
 from diagnostics.views.coloured_text import ColouredText
 from diagnostics.views.lazy_altair import Chart
 from diagnostics.views.output import html
-from diagnostics.views.output.files import csv_bytes, parquet_bytes
 from diagnostics.views.output.html_text import coloured_text_html
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 
 T = TypeVar("T")
-
-_FILE_ENDING = re.compile(r"\.[a-z]+\b")
-_LONGEST_RUN_NAME = 100  # characters: a file system allows 255
 
 
 def quiet(text: str) -> None:
@@ -51,6 +42,11 @@ def as_label(text: str) -> str:
     longest_run = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * (longest_run + 1)
     return f"{fence} {text} {fence}"
+
+
+def labels_of(names: Mapping[str, str]) -> dict[str, str]:
+    """Names by their keys, cut to fit a menu in which they still differ."""
+    return dict(zip(names, told_apart(list(names.values())), strict=True))
 
 
 def problem(error: InputError | str, level: str = "fail") -> None:
@@ -199,68 +195,5 @@ def table(
         )
         ticked = list(event.selection.rows)
     if downloadable:
-        _download(
-            "Download this table",
-            lambda: [frame_as_table(shown.frame)],
-            name,
-            quietly=True,
-            with_parquet=lists_rows(shown.frame),
-        )
+        downloads.of_table(shown.frame, name)
     return ticked
-
-
-def download(label: str, tables: Callable[[Run], Iterable[pa.Table]], name: str) -> None:
-    """Buttons that give the active run's tables as one CSV or Parquet file, made on a click.
-
-    `tables` must hold no run or result: Streamlit keeps it while the visitor is away.
-    """
-    loaded = workspace().loaded
-    assert loaded is not None
-    _download(label, lambda: tables(loaded.run), name)
-
-
-def download_of_several(label: str, table: Callable[[], pa.Table], name: str) -> None:
-    """As `download`, for a table that comes from several runs and so is named after none."""
-    _download(label, lambda: [table()], name, of="")
-
-
-def _download(
-    label: str,
-    tables: Callable[[], Iterable[pa.Table]],
-    name: str,
-    *,
-    quietly: bool = False,
-    with_parquet: bool = True,
-    of: str | None = None,
-) -> None:
-    buttons = st.container(horizontal=True, vertical_alignment="center", width="content", gap=8)
-    buttons.download_button(
-        label,
-        lambda: csv_bytes(tables()),
-        file_name=file_name(name, "csv", of),
-        mime="text/csv",
-        key=f"download {name}",
-        on_click="ignore",
-        icon=":material/download:",
-        type="tertiary" if quietly else "secondary",
-    )
-    if with_parquet:
-        buttons.download_button(
-            ":gray[or as Parquet]",
-            lambda: parquet_bytes(tables()),
-            file_name=file_name(name, "parquet", of),
-            mime="application/vnd.apache.parquet",
-            key=f"download {name} as Parquet",
-            on_click="ignore",
-            type="tertiary",
-        )
-
-
-def file_name(what: str, ending: str, of: str | None = None) -> str:
-    """A download's name: what it is `of` (the active run), what it holds, and its unit."""
-    space = workspace()
-    if of is None:
-        of = "" if space.loaded is None else space.loaded.name
-    run = _FILE_ENDING.sub("", of)
-    words = re.findall(r"[^\W_]+", f"{run[-_LONGEST_RUN_NAME:]} {what.lower()} {space.unit}")
-    return f"{'-'.join(words)}.{ending}"

@@ -8,16 +8,10 @@ from diagnostics.text import quoted
 from diagnostics.ui import editing, loading, model_start, owner, show
 from diagnostics.ui.fields import FIELDS
 from diagnostics.ui.files import File
+from diagnostics.ui.joining import lacks_labels, lacks_scores
 from diagnostics.ui.launch import command_to_run
 from diagnostics.ui.logs import LogFile
-from diagnostics.ui.opening import (
-    apply_model,
-    apply_tokenizer,
-    lacks_labels,
-    lacks_scores,
-    reopen,
-    without_tokens,
-)
+from diagnostics.ui.opening import apply_model, apply_tokenizer, reopen, without_tokens
 from diagnostics.ui.roles_form import roles_form
 from diagnostics.ui.uploads import Upload
 from diagnostics.ui.workspace import workspace

@@ -191,7 +191,7 @@ class Workspace:
 
     def free_name(self, name: str) -> str:
         """The name, numbered if it is taken: two exports are often both predictions.csv."""
-        taken = {file.name for file in self._everything}
+        taken = {file.name for file in self.everything}
         path = Path(name)
         count = 1
         while name in taken:
@@ -201,18 +201,19 @@ class Workspace:
 
     def rest(self) -> None:
         """Free the memory of every file."""
-        for file in self._everything:
+        for file in self.everything:
             file.rest()
 
     def clear(self) -> None:
         """Close everything."""
-        for file in self._everything:
+        for file in self.everything:
             self.close(file)
         for model in list(self.models):
             self.close(model)
 
     @property
-    def _everything(self) -> list[File | LogFile]:
+    def everything(self) -> list[File | LogFile]:
+        """All files and logs."""
         return [*self.all_files, *self.all_logs]
 
     def _save_memory(self) -> None:

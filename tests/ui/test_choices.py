@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from diagnostics.ui import show
+from diagnostics.ui import downloads
 from diagnostics.ui.opening import reopen
 from tests.helpers import pets
 from tests.ui.helpers import ONE_ROW, drop, find, go, space_of, start, text
@@ -48,9 +48,9 @@ def test_calibration_keeps_its_controls_for_a_run_that_is_read_again():
 
 
 def test_a_slices_download_holds_all_its_rows(random, monkeypatch):
-    downloads = {}
+    offered = {}
     monkeypatch.setattr(
-        show, "download", lambda label, tables, name: downloads.update({label: tables})
+        downloads, "of_run", lambda label, tables, name: offered.update({label: tables})
     )
     region = np.repeat(["north", "south"], [400, 1600])
     labels = random.random(2000) < np.where(region == "north", 0.7, 0.2)
@@ -58,5 +58,5 @@ def test_a_slices_download_holds_all_its_rows(random, monkeypatch):
     table["probability"] += random.normal(0, 0.02, 2000)
     app = go(start(a_csv=table.to_csv(index=False)), "slices")
     assert "the worst 100 of 400 rows" in text(app)
-    (rows,) = downloads["Download all 400 rows"](space_of(app).run)
+    (rows,) = offered["Download all 400 rows"](space_of(app).run)
     assert sorted(rows["row"].to_pylist()) == list(range(400))

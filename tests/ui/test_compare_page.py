@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 import diagnostics as dx
-from diagnostics.ui import show
 from tests.helpers import pets
 from tests.ui.helpers import find, go, space_of, start, text
 
@@ -17,7 +16,7 @@ def downloads(monkeypatch):
     def offer(label, table, name):
         offered[name] = (label, table())
 
-    monkeypatch.setattr(show, "download_of_several", offer)
+    monkeypatch.setattr("diagnostics.ui.downloads.of_several", offer)
     return offered
 
 

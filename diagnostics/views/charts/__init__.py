@@ -5,7 +5,7 @@ channel, such as alt.X("loss:Q"): a bare string takes Altair several millisecond
 """
 
 from diagnostics.views.charts.axes import loss_axis, reference_lines
-from diagnostics.views.charts.bars import plain_histogram, ranked_bars, waterfall
+from diagnostics.views.charts.bars import bar_text, plain_histogram, ranked_bars, waterfall
 from diagnostics.views.charts.names import name_axis
 from diagnostics.views.charts.spec import chart_spec
 from diagnostics.views.charts.style import (
@@ -30,6 +30,7 @@ __all__ = [
     "RED",
     "SERIES",
     "SHORT_COUNT",
+    "bar_text",
     "chart_spec",
     "colours",
     "loss_axis",

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from diagnostics.text import number
+from diagnostics.text import counted, number
 from diagnostics.views.charts.names import name_axis
 from diagnostics.views.charts.style import BLUE, GREY, ORANGE, RED, SHORT_COUNT, colours
 from diagnostics.views.lazy_altair import Chart, alt
@@ -19,28 +19,25 @@ _INFINITE_LENGTH = 1.25  # times the longest finite bar or interval
 # The share of the bars' range that is added on the right, for their text.
 _ROOM_FOR_RANKED_TEXT = 0.42
 _ROOM_FOR_STEP_TEXT = 0.22
+_ROOM_ON_THE_LEFT = 1.05  # times the longest bar that points there
+
 _ROUNDING_ERROR = 1e-7  # a step below this share of the highest level is written as 0
 
 
 def ranked_bars(
-    frame: pd.DataFrame,
-    title: str,
-    value_format: str = ".3~g",
-    colour: str = BLUE,
-    room: int | None = None,
+    frame: pd.DataFrame, title: str, value_format: str = ".3~g", colour: str = BLUE
 ) -> Chart:
     """A horizontal bar for each row, in order. A click picks its `key`, in the selection "pick".
 
     The columns are key, name, value, text and, for an interval, low and high. `value_format` is a
-    d3 format for the axis, and `room` the pixels that a name may take beside its bar. Without
-    it, long names stand above their bars.
+    d3 format for the axis.
     """
     least, longest = _bar_range(frame)
     frame = _drawable(frame, longest, colour)
     room_for_text = (longest - least) * _ROOM_FOR_RANKED_TEXT
-    scale = alt.Scale(domain=[least * 1.05, longest + room_for_text], nice=False)
+    scale = alt.Scale(domain=[least * _ROOM_ON_THE_LEFT, longest + room_for_text], nice=False)
     values = alt.Axis(format=value_format, tickCount=4, grid=False)
-    lines = name_axis(list(frame.name), room)
+    lines = name_axis(list(frame.name))
     pick = alt.selection_point("pick", fields=["key"], toggle=False)
 
     base = alt.Chart(frame.assign(name=lines.names)).encode(y=lines.y)
@@ -56,6 +53,11 @@ def ranked_bars(
         intervals = base.mark_rule(color=GREY, strokeWidth=1.5)
         layers.append(intervals.encode(x=alt.X("low:Q"), x2=alt.X2("high:Q")))
     return alt.layer(*layers).properties(height=lines.height + _AXIS_HEIGHT)
+
+
+def bar_text(figure: str, rows: int, noun: str = "row") -> str:
+    """What stands beside a ranked bar: its figure, and how many rows that comes from."""
+    return f"{figure} · {counted(rows, noun)}"
 
 
 def _bar_range(frame: pd.DataFrame) -> tuple[float, float]:
@@ -82,11 +84,6 @@ def _drawable(frame: pd.DataFrame, longest: float, colour: str) -> pd.DataFrame:
     return drawn
 
 
-def _one_line_a_name(frame: pd.DataFrame, axis: Chart) -> Chart:
-    y = alt.Y("name:N", sort=list(frame.name), title=None, axis=axis)
-    return alt.Chart(frame).encode(y=y)
-
-
 def waterfall(steps: Mapping[str, float], total: str, title: str) -> Chart:
     """A start (the first of `steps`), signed steps from it, and their sum, named `total`."""
     frame = _waterfall_rows(steps, total)
@@ -96,7 +93,8 @@ def waterfall(steps: Mapping[str, float], total: str, title: str) -> Chart:
     names = alt.Axis(ticks=False, domain=False, labelLimit=200, labelPadding=6)
     colour = colours("role", {"level": GREY, "adds": ORANGE, "saves": BLUE}, legend=False)
 
-    base = _one_line_a_name(frame, names)
+    y = alt.Y("name:N", sort=list(frame.name), title=None, axis=names)
+    base = alt.Chart(frame).encode(y=y)
     bars = base.mark_bar(height={"band": 0.66}, strokeWidth=1).encode(
         x=alt.X("start:Q", title=title, scale=scale, axis=alt.Axis(tickCount=4, grid=False)),
         x2=alt.X2("end:Q"),

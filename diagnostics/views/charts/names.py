@@ -28,16 +28,13 @@ class NameAxis(NamedTuple):
     height: int
 
 
-def name_axis(names: Sequence[str], room: int | None = None) -> NameAxis:
-    """Short names stand beside their marks. Long ones stand above, wrapped if need be.
-
-    With `room`, all stand beside them, cut to so many pixels.
-    """
+def name_axis(names: Sequence[str]) -> NameAxis:
+    """Short names stand beside their marks. Long ones stand above, wrapped if need be."""
     names = list(map(visible, names))
     plain = {"ticks": False, "domain": False, "labelOverlap": False, "grid": False}
-    if room or max(map(len, names), default=0) <= _LONGEST_BESIDE:
+    if max(map(len, names), default=0) <= _LONGEST_BESIDE:
         written = _distinct(names)
-        axis = alt.Axis(labelPadding=6, labelLimit=room or 0, **plain)
+        axis = alt.Axis(labelPadding=6, labelLimit=0, **plain)
         y = alt.Y("name:N", sort=written, title=None, axis=axis)
         return NameAxis(written, y, (_MARK_HEIGHT + _GAP) * len(names))
 

@@ -11,6 +11,7 @@ import pandas as pd
 from diagnostics.checks.calibration import CalibrationResult, Method, Split, check_calibration
 from diagnostics.text import number, p_text, percent, quoted, shorten, visible
 from diagnostics.views.charts import waterfall
+from diagnostics.views.nouns import class_noun
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import recalibration, reliability_charts
 
@@ -118,7 +119,7 @@ def _shift(result: CalibrationResult) -> Panel | None:
     if shift is None or len(shift.bias) == 1:  # the finding itself has room for one
         return None
     bias = np.array(list(shift.bias.values()))
-    noun = "label" if result.run.head.is_multilabel else "class"
+    noun = class_noun(result.run).one
     frame = pd.DataFrame(
         {noun: list(shift.bias), "add to its logit": bias, "factor on its odds": np.exp(bias)}
     )
@@ -198,7 +199,7 @@ def _p_or_why_not(p_value: float | None, why_not: str) -> str:
 
 
 def _classes(result: CalibrationResult) -> Panel:
-    noun = "label" if result.run.head.is_multilabel else "class"
+    noun = class_noun(result.run).one
     headers = {"class": noun, "ece": "ECE", "cost": "added loss", "p_value": "p-value"}
     table = Table(result.by_class.rename(columns=headers), shares=["predicted", "observed"])
     caption = "Each against the rest, worst first. The p-values allow for how many there are."

@@ -13,6 +13,7 @@ from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.run import Run
 from diagnostics.text import number, p_text, quoted, span, told_apart
 from diagnostics.views.charts import SERIES
+from diagnostics.views.nouns import class_noun
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import compare_charts
 from diagnostics.views.sections.compare_text import per_byte, text_panel
@@ -111,7 +112,7 @@ def _classes_panel(result: Comparison) -> Panel:
         caption += (
             f" These are the {_CLASSES_AT_EACH_END} at each end, of {len(result.by_class):,}."
         )
-    noun = "token" if result.runs[0].head.vocabulary else "class"
+    noun = class_noun(result.runs[0]).one
     return Panel(
         f"Change by {noun}",
         caption,

@@ -10,8 +10,8 @@ from diagnostics.checks.loss import LossResult, check_loss
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.information import Unit, per_nat
 from diagnostics.runs.run import Run
-from diagnostics.text import counted, number
-from diagnostics.views.charts import loss_axis, ranked_bars, series_colours
+from diagnostics.text import number
+from diagnostics.views.charts import bar_text, loss_axis, ranked_bars, series_colours
 from diagnostics.views.lazy_altair import Chart, alt
 from diagnostics.views.sections import reliability_charts
 
@@ -31,17 +31,14 @@ _DECADE = 10
 
 def class_changes(by_class: pd.DataFrame, unit: Unit) -> Chart:
     """A bar for each of these rows of a comparison's `by_class`."""
+    changes = [number(change, 2) for change in by_class.change]
     bars = {
         "key": by_class.index,
         "name": by_class["class"],
         "value": by_class.change,
-        "text": list(map(_bar_text, by_class.change, by_class.rows)),
+        "text": list(map(bar_text, changes, by_class.rows)),
     }
     return ranked_bars(pd.DataFrame(bars), f"Change in mean loss ({unit})")
-
-
-def _bar_text(change: float, rows: int) -> str:
-    return f"{number(change, 2)} · {counted(rows, 'row')}"
 
 
 def loss_tails(runs: Mapping[str, Run], unit: Unit) -> Chart:

@@ -6,8 +6,9 @@ from diagnostics.checks.compare import Comparison, short_names
 from diagnostics.checks.sequences import STRETCH, Passage
 from diagnostics.text import number
 from diagnostics.views.coloured_text import ColouredText
+from diagnostics.views.nouns import row_noun
 from diagnostics.views.section import KeyNumber, Panel
-from diagnostics.views.sections.passages import change_text, row_noun
+from diagnostics.views.sections.passages import change_text
 
 TITLE = "Where each run does better"
 CAPTION = "Underlined blue marks where the first run does better, and orange the second."

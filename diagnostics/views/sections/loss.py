@@ -11,10 +11,12 @@ from diagnostics.checks.loss import LossResult, Tail
 from diagnostics.checks.rows import RowFilter
 from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
-from diagnostics.text import counted, number, percent, span
+from diagnostics.text import counted, number, percent
+from diagnostics.views.nouns import class_noun
 from diagnostics.views.section import KeyNumber, Panel, Section, Table
 from diagnostics.views.sections import loss_charts as charts
 from diagnostics.views.sections.loss_histogram import histogram
+from diagnostics.views.sections.loss_numbers import loss_key_numbers
 from diagnostics.views.sections.sequences import sequence_panels
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
@@ -42,7 +44,7 @@ def loss_section(result: LossResult) -> Section:
     in_text = ["mapping", "distribution", "class_table", "rows"]
     if isinstance(result.run, Predictions):  # else that table would cost a pass
         in_text.insert(2, "documents")
-    return Section("Loss", result, _key_numbers(result), panels, in_text)
+    return Section("Loss", result, loss_key_numbers(result), panels, in_text)
 
 
 def _accuracy_section(result: LossResult) -> Section:
@@ -56,107 +58,6 @@ def _accuracy_section(result: LossResult) -> Section:
         table=lambda: Table(result.by_class[["class", "rows", "accuracy"]], ["accuracy"]),
     )
     return Section("Loss", result, key_numbers, {"class_table": accuracy}, ["class_table"])
-
-
-def _key_numbers(result: LossResult) -> list[KeyNumber]:
-    loss = KeyNumber(
-        f"Loss ({result.unit})",
-        number(result.loss),
-        detail=_loss_detail(result),
-        meaning="The mean cross entropy: minus the log of the probability given to the truth.",
-    )
-    if not result.run.head.has_scores:
-        name = "Tokens" if result.run.head.vocabulary else "Rows"
-        rows = KeyNumber(name, f"{result.rows:,}", detail="losses only, no scores")
-        return [loss, *_baselines(result), _auc_or_perplexity(result), *_per_byte(result), rows]
-
-    accuracy_detail = f"of {result.rows:,} rows"
-    if result.run.head.is_multilabel:
-        accuracy_detail = "over all labels"
-    key_numbers = [
-        loss,
-        KeyNumber(
-            "Expected loss",
-            number(result.own_entropy),
-            detail="its own entropy",
-            meaning="The loss that the model would have if its probabilities were right.",
-        ),
-        *_baselines(result),
-        KeyNumber("Accuracy", percent(result.accuracy), detail=accuracy_detail),
-        _auc_or_perplexity(result),
-        *(_per_byte(result) or [_brier(result)]),
-    ]
-    if result.kl is not None:
-        key_numbers += [
-            KeyNumber("Label entropy", number(result.label_entropy), "no model can go lower"),
-            KeyNumber("KL divergence", number(result.kl), "the part a model can remove"),
-        ]
-    return key_numbers
-
-
-def _brier(result: LossResult) -> KeyNumber:
-    return KeyNumber(
-        "Brier score",
-        number(result.brier, 3),
-        detail="0 is perfect",
-        meaning="The mean squared error of the probabilities.",
-    )
-
-
-def _per_byte(result: LossResult) -> list[KeyNumber]:
-    if result.run.head.vocabulary is None:
-        return []
-    meaning = "The loss in bits for each byte of the text. It does not depend on the tokenizer."
-    if result.bits_per_byte is None:
-        return [KeyNumber("Bits per byte", "n/a", "these tokens lose some bytes", meaning)]
-    return [KeyNumber("Bits per byte", number(result.bits_per_byte), "of the text", meaning)]
-
-
-def _baselines(result: LossResult) -> list[KeyNumber]:
-    uniform = None if result.uniform_loss is None else number(result.uniform_loss)
-    if not result.shows_prior:
-        return [KeyNumber("Uniform guess", uniform, "too few rows for a prior")] if uniform else []
-    return [
-        KeyNumber(
-            "Class prior",
-            number(result.prior_loss),
-            detail=f"uniform guess {uniform}" if uniform else "of the labels that occur",
-            meaning=(
-                "The loss of always predicting the class frequencies. A uniform guess scores log K."
-            ),
-        ),
-        KeyNumber(
-            "D²",
-            number(result.d2, 3),
-            detail="1 is perfect, 0 the prior",
-            meaning="The share of the class prior's loss that the model removes.",
-        ),
-    ]
-
-
-def _auc_or_perplexity(result: LossResult) -> KeyNumber:
-    """Two classes are judged by the one, and many by the other."""
-    if result.run.head.is_binary:
-        return KeyNumber(
-            "AUC",
-            number(result.auc, 3),
-            detail="1 is perfect, 0.5 chance",
-            meaning="The chance that a positive row gets a higher score than a negative one.",
-        )
-    return KeyNumber(
-        "Perplexity",
-        number(result.perplexity, 3),
-        detail="1 is perfect",
-        meaning="The model is as unsure as a fair die with this many sides.",
-    )
-
-
-def _loss_detail(result: LossResult) -> str:
-    if result.infinite_rows:
-        return f"finite rows {number(result.finite_loss)}, clipped {number(result.clipped_loss)}"
-    if result.interval is None:
-        return ""
-    return f"95%: {span(result.interval)}"
 
 
 def _mapping(class_mapping: dict[str, str]) -> Panel:
@@ -211,25 +112,20 @@ def _sketch(bars: pd.DataFrame) -> str:
 
 def classes_panel(result: LossResult, picked: tuple[int, ...] = ()) -> Panel:
     """The costliest classes, with the `picked` ones marked."""
+    noun = class_noun(result.run)
+    count = len(result.by_class)
     if result.run.head.vocabulary:
         title = "Tokens that carry most of the loss"
-        caption = f"Each one's share and count, of {counted(len(result.by_class), 'token')}."
+        caption = f"Each one's share and count, of {counted(count, *noun)}."
         return Panel(title, caption, [partial(charts.by_token, result, picked)])
-    if result.run.head.is_multilabel:
-        title = "Loss by label"
-        caption = "The mean for each label."
-        plural = "labels"
-    else:
-        title = "Loss by class"
-        caption = "The mean for each true class."
-        plural = "classes"
-    count = len(result.by_class)
+    each = "label" if result.run.head.is_multilabel else "true class"
+    caption = f"The mean for each {each}."
     if count > charts.MOST_BARS:
-        caption = f"The {charts.MOST_BARS} of {count:,} {plural} that carry the most loss."
+        caption = f"The {charts.MOST_BARS} of {count:,} {noun.many} that carry the most loss."
     infinite = np.count_nonzero(result.by_class.infinite_rows)
     if infinite > charts.MOST_BARS:
         caption += f" {infinite:,} have an infinite loss."
-    return Panel(title, caption, [partial(charts.by_class, result, picked)])
+    return Panel(f"Loss by {noun.one}", caption, [partial(charts.by_class, result, picked)])
 
 
 def confusions_panel(result: LossResult, picked: tuple[int, ...] = ()) -> Panel:
@@ -256,17 +152,15 @@ def _concentration(result: LossResult) -> Panel:
 
 
 def _class_table(result: LossResult) -> Panel:
-    title = "Classes by share of the loss"
+    noun = class_noun(result.run)
     share = "share of finite loss" if result.infinite_rows else "share of loss"
     frame = result.by_class.rename(columns={"share": share, "infinite_rows": "infinite rows"})
     if not result.infinite_rows:
         frame = frame.drop(columns="infinite rows")
     if result.run.head.is_multilabel:
-        title = "Labels by share of the loss"
-        frame = frame.rename(columns={"class": "label", "rows": "positives"})
-    if result.run.head.vocabulary:
-        title = "Tokens by share of the loss"
-        frame = frame.rename(columns={"class": "token"})
+        frame = frame.rename(columns={"rows": "positives"})
+    frame = frame.rename(columns={"class": noun.one})
+    title = f"{noun.many.capitalize()} by share of the loss"
     return Panel(title, table=lambda: Table(frame, [share, "accuracy"]))
 
 

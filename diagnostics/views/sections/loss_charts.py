@@ -5,7 +5,7 @@ import pandas as pd
 
 from diagnostics.checks.loss import LossResult
 from diagnostics.text import counted, number, percent, told_apart
-from diagnostics.views.charts import BLUE, GREY, HEIGHT, ORANGE, ranked_bars
+from diagnostics.views.charts import BLUE, GREY, HEIGHT, ORANGE, bar_text, ranked_bars
 from diagnostics.views.lazy_altair import Chart, alt
 
 MOST_BARS = 12
@@ -55,12 +55,7 @@ def by_class(result: LossResult, picked: tuple[int, ...] = ()) -> Chart:
     """The mean loss of the costliest classes. A click picks a class's index."""
     top = result.by_class.head(MOST_BARS).sort_values("loss", ascending=False, kind="stable")
     noun = "positive" if result.run.head.is_multilabel else "row"
-    text = []
-    for loss, rows, infinite in zip(top.loss, top.rows, top.infinite_rows, strict=True):
-        if infinite:
-            text.append(_infinite_text(infinite))
-        else:
-            text.append(f"{number(loss, 3)} · {counted(rows, noun)}")
+    text = _bar_texts(top, [number(loss, 3) for loss in top.loss], noun)
     names = told_apart(list(top["class"]), _LONGEST_NAME)
     frame = pd.DataFrame({"key": top.index, "name": names, "value": top.loss, "text": text})
     bars = ranked_bars(frame, f"Mean loss ({result.unit})")
@@ -83,12 +78,7 @@ def by_token(result: LossResult, picked: tuple[int, ...] = ()) -> Chart:
 def _shares(
     top: pd.DataFrame, names: list[str], colour: str, result: LossResult, picked: tuple[int, ...]
 ) -> Chart:
-    text = []
-    for share, rows, infinite in zip(top.share, top.rows, top.infinite_rows, strict=True):
-        if infinite:
-            text.append(_infinite_text(infinite))
-        else:
-            text.append(f"{percent(share)} · {counted(rows, 'row')}")
+    text = _bar_texts(top, list(map(percent, top.share)), "row")
     shares = top.share.mask(top.infinite_rows > 0, np.inf)
     frame = pd.DataFrame({"key": top.index, "name": names, "value": shares, "text": text})
     bars = ranked_bars(frame, _share_title(result), "~%", colour)
@@ -102,8 +92,14 @@ def pair_names(left: pd.Series, right: pd.Series) -> list[str]:
     return [f"{short[one]} → {short[other]}" for one, other in zip(left, right, strict=True)]
 
 
-def _infinite_text(rows: int) -> str:
-    return f"∞ in {counted(rows, 'row')}"
+def _bar_texts(top: pd.DataFrame, figures: list[str], noun: str) -> list[str]:
+    texts = []
+    for figure, rows, infinite in zip(figures, top.rows, top.infinite_rows, strict=True):
+        if infinite:
+            texts.append(f"∞ in {counted(infinite, 'row')}")
+        else:
+            texts.append(bar_text(figure, rows, noun))
+    return texts
 
 
 def _share_title(result: LossResult) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 
 from diagnostics.checks.sequences import Passage, Token
 from diagnostics.maths.information import Unit, per_nat
-from diagnostics.runs.run import Run
 from diagnostics.text import counted, number, percent, quoted, shorten, visible
 from diagnostics.views.coloured_text import ColouredText, Mark, Paragraph, whole_characters
 
@@ -15,15 +14,10 @@ Shading = Callable[[Sequence[Token]], tuple[str, list[str]]]  # a shade, and the
 # The steps are fixed, so that a colour means the same in every document and every run.
 _LOSS_STEPS = tuple(-math.log(p) for p in (0.5, 0.1, 0.01, 0.001, 0.0001))
 _CHANGE_STEPS = tuple(math.log(times) for times in (1.5, 3, 10, 100))
+_RARE_LOSS = -math.log(0.01)  # from here on, a probability is given as odds
+_LARGEST_EXPONENT = 700  # e to much more overflows
 _GAP = Mark(" … ", is_aside=True)
 _LONGEST_NAME = 30  # characters, in a hover
-
-
-def row_noun(run: Run) -> str:
-    """What a row of these sequences is called."""
-    columns = run.origin.sequences
-    has_tokens = run.head.vocabulary is not None or (columns and columns.token)
-    return "token" if has_tokens else "row"
 
 
 def document_title(name: str) -> str:
@@ -63,9 +57,9 @@ def _chance(loss: float) -> str:
     """A costly token's would read as 0%."""
     if math.isinf(loss):
         return "0"
-    if loss < _LOSS_STEPS[2]:
+    if loss < _RARE_LOSS:
         return percent(math.exp(-loss))
-    odds = math.exp(min(loss, 700))  # e to much more overflows
+    odds = math.exp(min(loss, _LARGEST_EXPONENT))
     return f"1 in {number(float(f'{odds:.2g}'), 2)}"
 
 

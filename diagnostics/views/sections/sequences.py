@@ -6,11 +6,12 @@ from functools import partial
 import pandas as pd
 
 from diagnostics.checks.sequences import STRETCH, Breakdown
-from diagnostics.text import counted, number, told_apart
-from diagnostics.views.charts import BLUE, HEIGHT, ranked_bars
+from diagnostics.text import number, told_apart
+from diagnostics.views.charts import BLUE, HEIGHT, bar_text, ranked_bars
 from diagnostics.views.lazy_altair import Chart, alt
+from diagnostics.views.nouns import row_noun
 from diagnostics.views.section import Panel, Table
-from diagnostics.views.sections.passages import document_title, loss_text, row_noun
+from diagnostics.views.sections.passages import document_title, loss_text
 
 DOCUMENTS_READ = 5  # at a time
 _DOCUMENTS_DRAWN = 8
@@ -106,7 +107,7 @@ def _documents_chart(worst: pd.DataFrame, breakdown: Breakdown) -> Chart:
     noun = row_noun(breakdown.run)
     text = []
     for loss, rows in zip(worst.loss, worst.rows, strict=True):
-        text.append(f"{number(loss, 3)} · {counted(rows, noun)}")
+        text.append(bar_text(number(loss, 3), rows, noun))
     names = told_apart(list(map(document_title, worst.document)))
     columns = {"key": range(len(worst)), "name": names, "value": worst.loss, "text": text}
     return ranked_bars(pd.DataFrame(columns), f"Mean loss ({breakdown.unit})")

@@ -6,8 +6,8 @@ from functools import partial
 import pandas as pd
 
 from diagnostics.checks.slices import SliceResult
-from diagnostics.text import counted, number, shorten
-from diagnostics.views.charts import GREY, ranked_bars
+from diagnostics.text import number, shorten
+from diagnostics.views.charts import GREY, bar_text, ranked_bars
 from diagnostics.views.lazy_altair import Chart
 from diagnostics.views.section import Panel, Section, Table
 from diagnostics.views.sections.slice_charts import (
@@ -83,7 +83,7 @@ def _hard_chart(result: SliceResult) -> Chart:
         "key": list(hard),
         "name": [each.rule for each in hard.values()],
         "value": [each.loss for each in hard.values()],
-        "text": [_bar_text(each.loss, each.rows) for each in hard.values()],
+        "text": [_loss_text(each.loss, each.rows) for each in hard.values()],
     }
     return _loss_bars(pd.DataFrame(bars), result)
 
@@ -116,7 +116,7 @@ def _losses_chart(result: SliceResult, column: str) -> Chart:
     rows = _chart_rows(result, column, result.by_column(column))
     if result.periods_of(column):
         return loss_over_time(rows, f"Mean loss ({result.unit})")
-    texts = list(map(_bar_text, rows.loss, rows.rows))
+    texts = list(map(_loss_text, rows.loss, rows.rows))
     return _loss_bars(rows.assign(value=rows.loss, text=texts), result)
 
 
@@ -136,8 +136,8 @@ def _loss_bars(bars: pd.DataFrame, result: SliceResult) -> Chart:
     return ranked_bars(bars, f"Mean loss ({result.unit})", colour=GREY)
 
 
-def _bar_text(loss: float, rows: int) -> str:
-    return f"{number(loss, 3)} · {counted(rows, 'row')}"
+def _loss_text(loss: float, rows: int) -> str:
+    return bar_text(number(loss, 3), rows)
 
 
 def _columns_table(result: SliceResult) -> Table:
