@@ -10,14 +10,12 @@ import diagnostics
 NAMES = {
     "answer": "the wait for the whole answer, beside the wait for the loss alone",
     "kernel": "`sample_losses` against torch and JAX (needs the `peers` extra and a C++ compiler)",
-    "commands": "whole commands on a CSV, against a pandas and scikit-learn script",
     "peers": "the checks against other tools (needs the `peers` extra)",
     "features": "every feature through Python, the command line and the dashboard",
     "report_speed": "a report by the kind of model, and a leaderboard by its length",
     "visitors": "the dashboard's latency, traffic and memory",
     "large": "files larger than memory (writes 7 GB to a temporary folder)",
     "log_reading": "reading a training log of a million steps, in each format",
-    "token_reading": "reading the losses of ten million tokens, in each format",
     "model_rates": "false alarms and causes named by `diagnose`, on really fitted models",
     "init_rates": "false alarms and faults named at init",
     "sklearn_rates": "false alarms and faults named, on fresh scikit-learn MLPs",
@@ -31,7 +29,7 @@ NAMES = {
     "losses_rates": "verdicts and slices on runs that have losses and no scores",
     "compare_rates": "causes named across checkpoints, and how often a gap's interval holds",
     "checkpoints": "time, memory and traffic of comparing up to 100 checkpoints",
-    "tokens": "time, memory and traffic for up to ten million tokens",
+    "tokens": "time, memory and traffic for up to ten million tokens, and reading each format",
 }
 
 parser = argparse.ArgumentParser(

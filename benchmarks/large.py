@@ -12,7 +12,7 @@ from numpy.random import Generator
 from scipy.special import expit
 
 from benchmarks import data
-from benchmarks.measure import duration, print_table, process
+from benchmarks.measure import print_table, process
 
 COMMANDS = {"loss": [], "init": [], "calibration": [], "check": ["--max-loss", "9", "--calibrated"]}
 
@@ -49,8 +49,7 @@ def inputs(random: Generator, folder: Path) -> Iterator[tuple[str, list[object]]
 def main(seed: int) -> None:
     def cells(source: list[object]) -> Iterator[str]:
         for command, options in COMMANDS.items():
-            elapsed, peak = process("-m", "diagnostics", command, *source, *options)
-            yield f"{duration(elapsed)}, {peak:.0f} MB"
+            yield str(process("-m", "diagnostics", command, *source, *options))
 
     with tempfile.TemporaryDirectory() as folder:
         cases = inputs(np.random.default_rng(seed), Path(folder))

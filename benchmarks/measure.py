@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 # A small parent of its own: a child's peak memory starts from that of the process that forks it.
 _MEASURE = """
@@ -12,6 +13,16 @@ start = time.perf_counter()
 status = subprocess.run(sys.argv[1:], capture_output=True).returncode
 print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
+
+
+class Usage(NamedTuple):
+    """The time and the peak memory of a process."""
+
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{duration(self.seconds)}, {self.megabytes:.0f} MB"
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:
@@ -24,7 +35,7 @@ def seconds(work: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
-def process(*arguments: object, repeats: int = 1) -> tuple[float, float]:
+def process(*arguments: object, repeats: int = 1) -> Usage:
     """The best seconds, and the peak megabytes, of Python run with these arguments."""
     runs = []
     for _ in range(repeats):
@@ -33,7 +44,7 @@ def process(*arguments: object, repeats: int = 1) -> tuple[float, float]:
         if int(status) not in (0, 1):
             raise RuntimeError(f"{arguments} failed")
         runs.append((float(elapsed), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)))
-    return min(elapsed for elapsed, _ in runs), max(peak for _, peak in runs)
+    return Usage(min(elapsed for elapsed, _ in runs), max(peak for _, peak in runs))
 
 
 def duration(elapsed: float) -> str:

@@ -12,8 +12,7 @@ from numpy.random import Generator
 from playwright.sync_api import Browser, Page
 
 from benchmarks import browser, data
-from benchmarks.commands import SCRIPT
-from benchmarks.measure import duration, print_table, process
+from benchmarks.measure import duration, print_table
 
 CONTROLS = {
     "unit": ("Loss", "bits", "nats"),
@@ -54,11 +53,7 @@ def latency(chromium: Browser, small: Path, large: Path) -> None:
     with browser.served() as (url, _):
         pages = [browser.visit(chromium, url) for _ in range(2)]
         browser.upload(pages[0], small)
-        uploads = [browser.upload(pages[1], large)]
-        for _ in range(4):
-            browser.go(pages[1], "Runs")
-            browser.choose(pages[1], "Close")
-            uploads.append(browser.upload(pages[1], large))
+        browser.upload(pages[1], large)
         timed = zip(
             [*CONTROLS, "click on a class"],
             *(list(control_times(page)) for page in pages),
@@ -72,15 +67,8 @@ def latency(chromium: Browser, small: Path, large: Path) -> None:
     print_table(("control", "1,000 rows", "1,000,000 rows", "ratio"), rows)
     with browser.served(large) as (url, _):
         traffic = largest_page(browser.visit(chromium, url))
-    figures = {
-        "from the finished upload to the overview, first time": duration(uploads[0]),
-        "the same, best of 5": duration(min(uploads)),
-        "the pandas and scikit-learn script, best of 5": duration(
-            process(SCRIPT, large, repeats=5)[0]
-        ),
-        "the most that a page sends": f"{traffic / 1000:.0f} kB",
-    }
-    print_table(("1,000,000 x 10", "measured"), figures.items())
+    most_sent = ("the most that a page sends", f"{traffic / 1000:.0f} kB")
+    print_table(("1,000,000 x 10", "measured"), [most_sent])
 
 
 def training_page(chromium: Browser, random: Generator, folder: Path) -> Iterator[tuple[str, str]]:
