@@ -15,7 +15,7 @@ from diagnostics.maths.arrays import dot
 from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import Unit
 from diagnostics.runs.predictions import Predictions
-from diagnostics.runs.run import Run
+from diagnostics.runs.run import LEAST_TOKENS, Run
 from diagnostics.text import lower_first
 
 LABELS_SHIFTED = FindingKind(
@@ -41,7 +41,7 @@ _LEAST_MENDED = 0.2
 # A sound model may fit a neighbour best, if that is its input or if labels last. But it then keeps
 # much of that fit on its own row.
 _MOST_FIT_KEPT = 0.4
-_LASTING = 0.45  # repeats between neighbours, as a share of what chance leaves room for
+_LASTING = 0.45  # of the labels' persistence
 
 # A sound model may lean to the label before, which it has seen: a forecast does, and so does a
 # young model with tied embeddings. But it has about the loss that it expects, and a shifted one
@@ -50,6 +50,9 @@ _LEAST_UNEXPECTED = 0.45  # of the loss that the shift would remove
 _LEAST_UNEXPECTED_IF_TIMID = 0.15
 _LEAST_STEADIER = 1.2  # times as often, one label must go with the same top class as the other
 _ECHO = 0.9  # the share of rows on which a copy of the input has it as the top class
+_ALWAYS = 0.98  # the share of rows on which a forecast bets on the last state
+_WORTH_A_BET = 0.1  # of the labels' persistence
+_FAR_BELOW_EXPECTED = 0.5  # of the own entropy: a model that is merely shifted has about all of it
 
 
 def labels_shifted(run: Run, unit: Unit, looks_back: bool) -> Finding | None:
@@ -71,6 +74,8 @@ def labels_shifted(run: Run, unit: Unit, looks_back: bool) -> Finding | None:
         return None
     if offset < 0 and not _is_surprised(run, unexpected / removed):
         return None
+    if offset < 0 and _is_a_forecast(run, mended, now.own_entropy.value):
+        return None
     return _finding(run, offset, mended, unit)
 
 
@@ -87,14 +92,16 @@ def _best_offset(run: Run, offsets: tuple[int, ...]) -> int | None:
 
 def _may_fit_a_neighbour(run: Run, offset: int) -> bool:
     """Whether a sound model could: if labels last, or if that neighbour is its input."""
-    return _labels_last(run) or (offset < 0 and not _reads_two_back(run))
+    return _persistence(run) > _LASTING or (offset < 0 and not _reads_two_back(run))
 
 
-def _labels_last(run: Run) -> bool:
+def _persistence(run: Run) -> float:
+    """The repeats between neighbours, as a share of what chance leaves room for."""
     pairs, repeats = run.total(count_repeats)
     shares = run.label_mass / run.census.weight
     by_chance = dot(shares, shares) * pairs
-    return bool(repeats - by_chance > _LASTING * (pairs - by_chance))
+    room = pairs - by_chance
+    return float((repeats - by_chance) / room) if room > 0 else 0.0
 
 
 class _Now(NamedTuple):
@@ -113,6 +120,14 @@ def _is_surprised(run: Run, unexpected: float) -> bool:
     if unexpected >= _LEAST_UNEXPECTED:
         return True
     return unexpected > _LEAST_UNEXPECTED_IF_TIMID and _reads_two_back(run)
+
+
+def _is_a_forecast(run: Run, mended: Shifted, own_entropy: float) -> bool:
+    """Whether a model of a few states bets on the last one, which it knows, and yet has doubts."""
+    has_states = run.head.vocabulary is None and len(run.classes) < LEAST_TOKENS
+    has_doubts = mended.loss.value < _FAR_BELOW_EXPECTED * own_entropy
+    bets_on_the_last = mended.accuracy.value > _ALWAYS and _persistence(run) > _WORTH_A_BET
+    return has_states and has_doubts and bets_on_the_last
 
 
 def _reads_two_back(run: Run) -> bool:

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 from scipy.special import softmax
+from sklearn.datasets import load_digits
 
 import diagnostics as dx
 from tests.checks.token_faults.language import (
@@ -184,3 +185,24 @@ def test_a_forecast_two_steps_ahead_is_not_shifted(random, stay):
     states = lasting(random, 6, stay, shape=(40, 60))
     logits = np.log(stay**2 * np.eye(6)[states[:, :-2]] + (1 - stay**2) / 6)
     assert "labels-shifted" not in codes(dx.check_loss(from_logits(states[:, 2:], logits)))
+
+
+@pytest.mark.parametrize("classes", [3, 5, 12])
+def test_a_forecast_that_is_too_sure_of_the_last_state_is_not_shifted(random, classes):
+    states = lasting(random, classes, 0.25, shape=(60, 60))
+    before, labels = states[:, :-1], states[:, 1:]
+    forecast = 3 * np.eye(classes)[before] + random.normal(0, 0.1, (*labels.shape, classes))
+    assert codes(dx.diagnose(from_logits(labels, forecast)))[0] == "overconfident"
+    for lead in 2.5, 4:
+        late = knowing(random, before, classes, lead)
+        assert codes(dx.check_loss(from_logits(labels, late))) == ["labels-shifted"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_labels_that_often_take_turns_tell_another_order_from_a_shift(random, step):
+    labels = load_digits().target  # often 0, 1, 2 and so on
+    logits = knowing(random, labels, 10)
+    renamed = from_logits(labels, np.roll(logits, step, axis=-1))
+    assert codes(dx.check_loss(renamed))[0] == "classes-permuted"
+    moved = from_logits(labels, np.roll(logits, step, axis=-2))
+    assert codes(dx.check_loss(moved)) == ["labels-shifted"]

@@ -19,6 +19,8 @@ from diagnostics.text import lower_first
 Judge = Callable[[Evidence], list[Finding]]
 
 _SAME_LOSS = 0.03  # as a share: a shift loses a row, and a renaming may be tried on a sample
+# Naming each output after the token before it flatters an unshifted language model, but not so far.
+_FAR_LOWER = 0.4
 
 
 def with_token_faults(evidence: Evidence, found: list[Finding], judge: Judge) -> list[Finding]:
@@ -53,10 +55,12 @@ def _faults(evidence: Evidence, found: list[Finding]) -> list[Finding]:
 
 
 def _is_a_renaming(shift: Finding, found: list[Finding]) -> bool:
-    """Where the labels take turns, a shift and classes in another order are the same thing."""
+    """Where the labels often take turns, a shift and classes in another order look alike."""
     for finding in found:
         if finding.kind is CLASSES_PERMUTED and finding.remedy and shift.remedy:
-            return math.isclose(finding.remedy.loss, shift.remedy.loss, rel_tol=_SAME_LOSS)
+            renamed = finding.remedy.loss
+            is_far_lower = renamed < _FAR_LOWER * shift.remedy.loss
+            return is_far_lower or math.isclose(renamed, shift.remedy.loss, rel_tol=_SAME_LOSS)
     return False
 
 
