@@ -86,16 +86,23 @@ def uploader(
 ) -> None:
     """Draws a drop zone, opens what is dropped, and goes to the page that shows it."""
     drops = st.session_state.setdefault("uploads", 0)
+    key = f"upload {drops}"
     with st.container(key="drop"):
-        dropped = st.file_uploader(label, accept_multiple_files=True, key=f"upload {drops}")
+        st.file_uploader(label, accept_multiple_files=True, key=key, on_change=_take, args=(key,))
+    dropped = st.session_state.pop("dropped", None)
     if not dropped:
         return
-    st.session_state.uploads += 1  # a new key gives a fresh, empty uploader
     space = workspace()
     before = _held(space)
     with reading(", ".join(file.name for file in dropped)):
         open_them(space, _stored(space, dropped))
     go_to(_page_for_new(space, before, then))
+
+
+def _take(key: str) -> None:
+    """Take the files before the uploader is drawn again, as that would copy all their bytes."""
+    st.session_state.dropped = st.session_state[key]
+    st.session_state.uploads += 1  # a new key gives a fresh, empty uploader
 
 
 def _held(space: Workspace) -> set[object]:

@@ -43,9 +43,10 @@ class _Loader:
     partition: Partition
     lacking: list[pa.Field]
     schema: pa.Schema | None
+    at_once: bool
 
     def __call__(self) -> Iterator[pa.Table]:
-        for batch in batches(self.path, self.group, self.columns):
+        for batch in batches(self.path, self.group, self.columns, at_once=self.at_once):
             yield with_columns_of(self.schema, tidy_table(self._completed(batch)))
 
     def _completed(self, batch: pa.RecordBatch) -> pa.Table:
@@ -99,6 +100,7 @@ class ParquetSource(Source):
                 partition=file.partition,
                 lacking=lacking,
                 schema=schema,
+                at_once=not self.is_large,
             )
 
 

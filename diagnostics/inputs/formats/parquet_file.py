@@ -34,12 +34,22 @@ class Metadata:
     groups: list[RowGroup]
 
 
-def batches(path: Path, group: RowGroup, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-    """These stored columns of a row group, or all, in batches of about the size of a piece."""
+def batches(
+    path: Path, group: RowGroup, columns: Sequence[str] | None, *, at_once: bool
+) -> Iterator[pa.RecordBatch]:
+    """These stored columns of a row group, or all, in batches of about the size of a piece.
+
+    Rows that all stay in memory are best read `at_once`: Arrow then has buffers for just a few
+    columns at a time, and not for all.
+    """
     rows = rows_per_piece(group.rows, group.size)
     rows_read = 0
     with _opened(path) as file, parsing():
-        for batch in file.iter_batches(rows, [group.number], columns):
+        if at_once:
+            found = file.read_row_group(group.number, columns).to_batches()
+        else:
+            found = file.iter_batches(rows, [group.number], columns)
+        for batch in found:
             require_intact(batch)
             rows_read += batch.num_rows
             yield batch
