@@ -122,7 +122,7 @@ def test_no_byte_of_a_parquet_footer_ends_the_process(write):
 
 @pytest.mark.parametrize("error", [MemoryError(), pa.ArrowMemoryError("malloc failed")])
 def test_a_lack_of_memory_is_no_damage(samples, write, monkeypatch, error):
-    monkeypatch.setattr(pq.ParquetFile, "iter_batches", raising(error))
+    monkeypatch.setattr(pq.ParquetFile, "read_row_group", raising(error))
     with pytest.raises(MemoryError):
         dx.read(write(samples["a.parquet"]))
 

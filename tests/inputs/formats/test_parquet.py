@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import diagnostics as dx
+from diagnostics import limits
 from diagnostics.checks.row_tables import all_rows
 from diagnostics.inputs.formats import source
 from diagnostics.inputs.formats.parquet import ParquetSource
@@ -48,8 +49,9 @@ def test_columns_may_share_a_name(tmp_path, either_way):
     assert column_of(dx.read(tmp_path / "a.parquet"), "x.1") == [1, 2]
 
 
-def test_a_row_group_of_lists_is_loaded_in_bounded_parts(tmp_path, monkeypatch):
+def test_a_streamed_row_group_of_lists_is_loaded_in_bounded_parts(tmp_path, monkeypatch):
     monkeypatch.setattr(source, "PIECE_BYTES", 100_000)
+    monkeypatch.setattr(limits, "STREAM_ABOVE_BYTES", 0)
     save(pd.DataFrame({"logits": list(np.zeros((100, 1000)))}), tmp_path / "a.parquet")
     (piece,) = ParquetSource(tmp_path, "folder").pieces()
     tables = list(pickle.loads(pickle.dumps(piece)).load())
