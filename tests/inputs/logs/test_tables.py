@@ -25,7 +25,7 @@ KERAS = (
         f"My run, best loss: 0.66\n\n{KERAS}".encode(),
         f"```csv\n{KERAS}```\n".encode(),
         KERAS.strip().encode(),
-        gzip.compress(KERAS.encode()),
+        gzip.compress(KERAS.encode(), mtime=0),
     ],
 )
 def test_a_table_reads_the_same_however_it_is_saved(tmp_path, content):
