@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from diagnostics.maths.arrays import Array
+from diagnostics.maths.information import LARGEST_EXPONENT
 from diagnostics.maths.noise import LEVEL, effective_rows, normal_p
 from diagnostics.maths.spread import Spread, of_groups
 from diagnostics.maths.sums import Moments, Tally
@@ -19,7 +20,6 @@ _Z_95 = 1.959963984540054
 _DEGREES_FOR_SERIES = 100  # from here on, a series gives Student's t to five digits
 _ROUNDING_ERROR = 1e-9
 _NO_DIFFERENCE = 1e-12
-_LARGEST_EXPONENT = 700  # e to any more overflows
 
 
 class Interval(NamedTuple):
@@ -121,7 +121,7 @@ class Mean:
         """The same on the log scale, for values such as losses: positive, with a long tail."""
         if math.isnan(self.error) or not self.value > 0:
             return None
-        factor = math.exp(min(self._half_width / self.value, _LARGEST_EXPONENT))
+        factor = math.exp(min(self._half_width / self.value, LARGEST_EXPONENT))
         return Interval(self.value / factor, self.value * factor)
 
     @property

@@ -10,6 +10,8 @@ from diagnostics.maths.arrays import Array, as_floats
 
 Unit = Literal["nats", "bits"]
 
+LARGEST_EXPONENT = 700  # e to much more overflows
+
 _SUM_TOLERANCE = 2e-3  # a distribution that was typed with three decimals
 
 

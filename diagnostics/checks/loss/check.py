@@ -17,15 +17,13 @@ from diagnostics.checks.result import defined
 from diagnostics.checks.several import Several
 from diagnostics.checks.unscored import or_unscored
 from diagnostics.maths.inference import Interval
-from diagnostics.maths.information import Unit, per_nat
+from diagnostics.maths.information import LARGEST_EXPONENT, Unit, per_nat
 from diagnostics.runs.run import Run
 from diagnostics.text import percent
 
 LOSS_UNKNOWN = FindingKind(
     "loss-unknown", "note", "The loss cannot be worked out", cannot_tell=True
 )
-
-_LARGEST_EXPONENT = 700  # e to much more overflows
 
 
 @or_unscored
@@ -158,6 +156,6 @@ def _interval(evidence: Evidence) -> Interval | None:
 
 
 def _perplexity(nats: float) -> float:
-    if nats < _LARGEST_EXPONENT:
+    if nats < LARGEST_EXPONENT:
         return math.exp(nats)
     return math.inf

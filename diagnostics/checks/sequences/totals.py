@@ -14,7 +14,7 @@ from diagnostics.tables import cells
 STRETCH = 256  # positions: about a paragraph, which is what one reads at a time
 
 SUMS = ["rows", "weight", "loss", "infinite_rows"]  # the weight and the loss are of finite rows
-_EXACT_POSITIONS = 8  # later ones share bins, with this many to each doubling
+_BINS_A_DOUBLING = 8  # of the position: so the first 16 positions have a bin each
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def _stretches(part: Predictions, amounts: tuple[Array | None, ...]) -> pd.DataF
 
 def bin_widths(positions: Array) -> Array:
     """How many positions share a bin with each of these. Late positions have fewer rows each."""
-    _, doublings = np.frexp(positions // (2 * _EXACT_POSITIONS))
+    _, doublings = np.frexp(positions // (2 * _BINS_A_DOUBLING))
     return np.asarray(np.left_shift(1, doublings, dtype=np.int64))
 
 

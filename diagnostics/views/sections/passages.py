@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Callable, Sequence
 
 from diagnostics.checks.sequences import Passage, Token
-from diagnostics.maths.information import Unit, per_nat
+from diagnostics.maths.information import LARGEST_EXPONENT, Unit, per_nat
 from diagnostics.text import counted, number, percent, quoted, shorten, visible
 from diagnostics.views.coloured_text import ColouredText, Mark, Paragraph, whole_characters
 
@@ -15,7 +15,6 @@ Shading = Callable[[Sequence[Token]], tuple[str, list[str]]]  # a shade, and the
 _LOSS_STEPS = tuple(-math.log(p) for p in (0.5, 0.1, 0.01, 0.001, 0.0001))
 _CHANGE_STEPS = tuple(math.log(times) for times in (1.5, 3, 10, 100))
 _RARE_LOSS = -math.log(0.01)  # from here on, a probability is given as odds
-_LARGEST_EXPONENT = 700  # e to much more overflows
 _GAP = Mark(" … ", is_aside=True)
 _LONGEST_NAME = 30  # characters, in a hover
 
@@ -59,7 +58,7 @@ def _chance(loss: float) -> str:
         return "0"
     if loss < _RARE_LOSS:
         return percent(math.exp(-loss))
-    odds = math.exp(min(loss, _LARGEST_EXPONENT))
+    odds = math.exp(min(loss, LARGEST_EXPONENT))
     return f"1 in {number(float(f'{odds:.2g}'), 2)}"
 
 
