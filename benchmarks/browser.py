@@ -86,9 +86,10 @@ def answered(page: Page, action: Callable[[], object]) -> float:
     before, start = TRAFFIC[page].runs, time.perf_counter()
     action()
     while TRAFFIC[page].runs == before:
-        if time.perf_counter() - start > 120:
+        waited = time.perf_counter() - start
+        if waited > 120:
             raise TimeoutError("The page did not answer.")
-        page.wait_for_timeout(5)
+        page.wait_for_timeout(5 + 20 * waited)  # in milliseconds: each look takes a core from it
     page.wait_for_selector('[data-test-script-state="notRunning"]')
     return time.perf_counter() - start
 

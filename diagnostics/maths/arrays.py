@@ -92,6 +92,22 @@ def row_max(block: Array) -> Array:
     return np.asarray(np.ascontiguousarray(block.T).max(axis=0))
 
 
+def row_argmax(block: Array) -> Array:
+    """The first column with each row's greatest value: (rows, columns) without NaN to (rows,)."""
+    width = block.shape[1]
+    if width > _WIDEST_FOR_TRANSPOSED_MAX:
+        return np.asarray(block.argmax(axis=1))
+    columns = np.ascontiguousarray(block.T)
+    is_greatest = columns == columns.max(axis=0)
+    from_the_end = np.arange(width, 0, -1, dtype=np.uint8)[:, None]
+    return np.asarray(width - (is_greatest * from_the_end).max(axis=0), np.intp)
+
+
+def at_least(values: Array, floor: float) -> Array:
+    """As `np.maximum` with one number, in a third of its time."""
+    return np.asarray(values.clip(floor, np.inf))
+
+
 def long_side_first(block: Array) -> Array:
     """The same block, laid out so that many steps of arithmetic on it are fastest."""
     if block.shape[1] > _WIDEST_FOR_TRANSPOSED_MAX:

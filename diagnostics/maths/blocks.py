@@ -12,7 +12,12 @@ Job = TypeVar("Job")
 
 BLOCK_CELLS = 2**19  # a few megabytes, which stay in a core's cache
 BLOCK_ROWS = 2**17
+_BLOCKS_AT_ONCE = 64  # their results are held until the last of them is done
 _MOST_THREADS = 16  # beyond this, memory is the limit
+
+# glibc gives a block's temporaries back to the system, and pays to get them again for the next,
+# until it has once seen a larger array freed. This one is never written to, so it costs nothing.
+np.empty(8 * BLOCK_CELLS, np.float32)
 
 
 def _usable_cores() -> int:
@@ -25,9 +30,32 @@ THREADS = min(_usable_cores(), _MOST_THREADS)
 
 
 def in_threads(work: Callable[[Job], T], jobs: Iterable[Job]) -> list[T]:
-    """The result of `work` on each job, in order."""
+    """The result of `work` on each job, in order. Of several errors, the earliest job's is raised.
+
+    The calling thread takes jobs too. If it only waited, each result would wake it, and it would
+    push a working thread off its core.
+    """
+    numbered = list(enumerate(jobs))
+    waiting = iter(numbered)  # shared, so that each job is taken once
+    results: dict[int, T] = {}
+    errors: dict[int, BaseException] = {}
+
+    def work_through() -> None:
+        for place, job in waiting:
+            try:
+                results[place] = work(job)
+            except BaseException as error:  # Ctrl-C too, which must stop the other threads
+                errors[place] = error
+            if errors:
+                return
+
     with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(work, jobs))
+        for _ in range(min(THREADS, len(numbered)) - 1):
+            pool.submit(work_through)
+        work_through()
+    if errors:
+        raise errors[min(errors)]
+    return [results[place] for place in range(len(numbered))]
 
 
 def map_blocks(
@@ -44,11 +72,5 @@ def map_blocks(
             return work(slice(start, min(start + step, rows)))
 
     starts = range(0, rows, step)
-    if len(starts) <= 1:
-        yield from map(quietly, starts)
-        return
-    pool = ThreadPoolExecutor(THREADS)
-    try:
-        yield from pool.map(quietly, starts)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for first in range(0, len(starts), _BLOCKS_AT_ONCE):
+        yield from in_threads(quietly, starts[first : first + _BLOCKS_AT_ONCE])

@@ -45,9 +45,14 @@ class Mean:
     by_group: Tally | None = None  # each group's weight, weighted sum and squared weight
 
     @classmethod
-    def of(cls, values: Array, weights: Array, groups: Array | None = None) -> Self:
+    def of(cls, values: Array, weights: Array | None = None, groups: Array | None = None) -> Self:
         """All have shape (rows,). Rows with one number in `groups` are not independent."""
         by_group = None
+        if weights is None:
+            if groups is not None:
+                by_group = Tally.of(groups, None, values, None)
+            moments = Moments.of(values)
+            return cls(moments, moments, by_group)
         if groups is not None:
             by_group = Tally.of(groups, weights, weights * values, weights * weights)
         return cls(Moments.of(values, weights), Moments.of(values, weights * weights), by_group)

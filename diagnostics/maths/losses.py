@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from diagnostics.maths.arrays import Array, column_sums, flat_indices, row_max, row_sums
+from diagnostics.maths.arrays import Array, at_least, column_sums, flat_indices, row_max, row_sums
 from diagnostics.maths.blocks import BLOCK_CELLS
 from diagnostics.maths.information import weigh
 from diagnostics.maths.links import log_sum_exp, softplus
@@ -62,7 +62,7 @@ def _block_losses(block: Array, truth: Array, scores: Scores) -> Array:
     if scores.kind == "logits":
         return _from_logits(block, truth)
     own = block.take(flat_indices(block, truth))
-    return np.asarray(0.0 - np.log(np.maximum(own, 0), dtype=np.float64))
+    return np.asarray(0.0 - np.log(at_least(own, 0), dtype=np.float64))
 
 
 def row_loss(cells: Array, scores: Scores) -> Array:
@@ -86,7 +86,7 @@ def cell_losses(
         return _sigmoid_losses(block, truth, kind, cap)
     block = block.astype(np.float64, copy=False)
     if kind == "probabilities":
-        surprises = -np.log(np.maximum(block, 0))
+        surprises = -np.log(at_least(block, 0))
         return weigh(truth, np.minimum(surprises, cap))
     surprises = log_sum_exp(block)[:, None] - block
     losses = weigh(truth, np.minimum(surprises, cap))
@@ -102,8 +102,8 @@ def _sigmoid_losses(block: Array, truth: Array, kind: Kind, cap: float) -> Array
         if kind == "logits":
             surprises = softplus(block * _signs_against(happened))
         else:
-            if_yes = np.log(np.maximum(block, 0))
-            if_no = np.log1p(-np.minimum(block, 1))
+            if_yes = np.log(at_least(block, 0))
+            if_no = np.log1p(-block.clip(-np.inf, 1))
             surprises = 0.0 - np.where(happened, if_yes, if_no)
         if cap == np.inf:
             return surprises

@@ -73,7 +73,7 @@ def assign_folds(rows: int, folds: int, groups: Array | None = None) -> Array:
     if groups is not None:
         distinct, group_of_row = np.unique(groups, return_inverse=True)
         return np.asarray(assign_folds(len(distinct), folds)[group_of_row])
-    in_turn = np.resize(np.arange(folds, dtype=np.int8), rows)
+    in_turn = np.tile(np.arange(folds, dtype=np.int8), rows // folds + 1)[:rows]
     return np.random.default_rng(_SEED).permuted(in_turn)
 
 

@@ -8,7 +8,7 @@ from typing import Literal, Self, TypeVar
 import numpy as np
 
 from diagnostics.errors import InputError
-from diagnostics.maths.arrays import Array, row_max
+from diagnostics.maths.arrays import Array, at_least, row_max
 from diagnostics.maths.blocks import BLOCK_CELLS, map_blocks
 from diagnostics.maths.links import log_odds, sigmoid, softmax
 from diagnostics.maths.sums import merged
@@ -81,6 +81,10 @@ class Scores:
         """The scores of the rows at these indices, without a copy."""
         return replace(self, kept=self.offsets(ascending))
 
+    def one_sigmoid(self, column: int) -> Self:
+        """One column of several sigmoids, without a copy."""
+        return replace(self, values=self.values[..., column : column + 1])
+
     def map(self, work: Callable[[slice], T], cells: int = BLOCK_CELLS) -> Iterator[T]:
         """The result of `work` on each block of about `cells` scores, in order."""
         self.require_unchanged()
@@ -103,7 +107,8 @@ class Scores:
 
     def _gather(self, rows: slice) -> Array:
         offsets = np.arange(*rows.indices(len(self))) if self.kept is None else self.kept[rows]
-        coordinates = np.unravel_index(offsets, self.values.shape[:-1])
+        is_matrix = self.values.ndim == 2
+        coordinates = [offsets] if is_matrix else np.unravel_index(offsets, self.values.shape[:-1])
         if self.columns is not None:
             as_rows = [axis[:, None] for axis in coordinates]
             return np.asarray(self.values[(*as_rows, self.columns)])
@@ -113,9 +118,9 @@ class Scores:
         if are_neighbours:  # a slice spares the copy
             sequence = self.values[tuple(axis[0] for axis in outer)]
             return np.asarray(sequence[inner[0] : inner[-1] + 1])
-        if not outer and self.values.flags.c_contiguous:  # several times faster than an index
+        if is_matrix and self.values.flags.c_contiguous:  # several times faster than an index
             return self.values.take(inner, axis=0)
-        return np.asarray(self.values[coordinates])
+        return np.asarray(self.values[tuple(coordinates)])
 
     def probabilities(self, rows: slice) -> Array:
         """Float64 probabilities, a column for each score column."""
@@ -144,10 +149,10 @@ class Scores:
         if self.kind == "probabilities" and self.sigmoids:
             return log_odds(block.clip(0, 1)).clip(-CLIPPED_LOSS, CLIPPED_LOSS)
         if self.kind == "probabilities":
-            floored = np.maximum(block, CLIP)
+            floored = at_least(block, CLIP)
             return np.asarray(np.log(floored, out=floored))
         if self.sigmoids:
-            return np.nan_to_num(block, posinf=CLIPPED_LOSS, neginf=-CLIPPED_LOSS)
+            return _without_infinities(block)
         if block.min() > MASKED_BELOW:
             return block
         return _unmasked(block)
@@ -158,6 +163,12 @@ class Scores:
         if self.width == 1:
             return np.hstack([np.zeros_like(z), z])
         return z
+
+
+def _without_infinities(logits: Array) -> Array:
+    if np.isfinite(logits).all():
+        return logits
+    return np.nan_to_num(logits, posinf=CLIPPED_LOSS, neginf=-CLIPPED_LOSS)
 
 
 def _unmasked(logits: Array) -> Array:

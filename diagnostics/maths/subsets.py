@@ -5,12 +5,15 @@ the differences are added up, as in the test of Mantel and Haenszel.
 """
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from diagnostics.maths.arrays import Array, dot
+from diagnostics.maths.blocks import map_blocks
+from diagnostics.maths.sums import merged
 
 _TINY = 1e-300
 _ROUNDING_ERROR = 1e-18  # a variance this small is none
@@ -46,20 +49,26 @@ class Strata:
         self._weights = weights
         self._size = int(strata.max()) + 1
 
-        self._rows = self._sums(weights > 0)
-        self._weight = self._sums(weights)
-        self._squared_weight = self._sums(weights * weights)
-        means = _quotient(self._sums(weights * values), self._weight)
-        gaps = values - means[self._strata]
-        self.residuals = weights * gaps
-        self._variances = _quotient(self._sums(self.residuals * gaps), self._weight)
+        def sizes(rows: slice) -> Array:
+            own = weights[rows]
+            return _sums(strata[rows], self._size, own > 0, own, own * own, own * values[rows])
 
-        # By stratum, for the rows below its mean and for those above.
-        sides = 2 * strata.astype(np.intp) + (gaps > 0)
-        squares = self.residuals * self.residuals
-        cubes = squares * np.abs(self.residuals)
-        self._squares = np.bincount(sides, squares, 2 * self._size).reshape(-1, 2).T
-        self._cubes = np.bincount(sides, cubes, 2 * self._size).reshape(-1, 2).T
+        self._rows, self._weight, self._squared_weight, total = _by_blocks(sizes, len(values))
+        means = _quotient(total, self._weight)
+        self.residuals = np.empty(len(values))
+
+        def moments(rows: slice) -> Array:
+            """By stratum, for the rows below its mean and for those above."""
+            own = strata[rows].astype(np.intp)
+            gaps = values[rows] - means.take(own)
+            residuals = np.multiply(weights[rows], gaps, out=self.residuals[rows])
+            squares = residuals * residuals
+            sides = own + self._size * (gaps > 0)
+            return _sums(sides, 2 * self._size, residuals * gaps, squares, squares * abs(residuals))
+
+        by_side = _by_blocks(moments, len(values)).reshape(3, 2, self._size)
+        weighted_squares, self._squares, self._cubes = by_side
+        self._variances = _quotient(weighted_squares.sum(axis=0), self._weight)
 
     @property
     def spread(self) -> float:
@@ -74,15 +83,16 @@ class Strata:
     @cached_property
     def row_variances(self) -> Array:
         """The variance of each row's residual."""
-        return np.asarray(self._weights * self._weights * self._variances[self._strata])
+        variances = self._variances.take(self._strata)
+        variances *= self._weights
+        variances *= self._weights
+        return np.asarray(variances)
 
     def difference(self, indices: Array) -> Difference:
         """How the rows at these indices differ from the others, if rows are independent."""
         strata = self._strata[indices]
-        weights = self._weights[indices]
-        rows = np.bincount(strata, weights > 0, self._size)
-        weight = np.bincount(strata, weights, self._size)
-        squared_weight = np.bincount(strata, weights * weights, self._size)
+        own = self._weights[indices]
+        rows, weight, squared_weight = _sums(strata, self._size, own > 0, own, own * own)
         shares = _quotient(weight, self._weight)
         compared_weight = dot(weight, 1 - shares)
         total = float(self.residuals[indices].sum())
@@ -104,11 +114,9 @@ class Strata:
 
     def pulls(self, is_inside: Array) -> Array:
         """How much each row's value counts in the total of the subset with this mask."""
-        shares = _quotient(self._sums(self._weights * is_inside), self._weight)
+        inside = np.bincount(self._strata, self._weights * is_inside, self._size)
+        shares = _quotient(inside, self._weight)
         return np.asarray(is_inside - shares[self._strata])
-
-    def _sums(self, quantity: Array) -> Array:
-        return np.bincount(self._strata, quantity, self._size)
 
     def _jump_towards(self, total: float, rows: Array, shares: Array) -> float:
         """As `jump`, for the subset's rows that push its total this way, and the others'."""
@@ -145,6 +153,16 @@ def bennett_surprise(total: float, variance: float, jump: float) -> float:
     if not reach > 0:
         return 0.0
     return variance / jump**2 * ((1 + reach) * math.log1p(reach) - reach)
+
+
+def _sums(keys: Array, size: int, *quantities: Array) -> Array:
+    """Each quantity summed by key, of shape (quantities, size)."""
+    slots = keys.astype(np.intp, copy=False)
+    return np.stack([np.bincount(slots, quantity, size) for quantity in quantities])
+
+
+def _by_blocks(work: Callable[[slice], Array], rows: int) -> Array:
+    return merged(map_blocks(work, rows, width=1))
 
 
 def _leverage(inside: Array, whole: Array, shares: Array) -> Array:

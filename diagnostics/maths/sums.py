@@ -55,15 +55,17 @@ class Moments:
     squares: float = 0.0
 
     @classmethod
-    def of(cls, values: Array, weights: Array) -> Self:
-        """The moments of values and weights of shape (rows,)."""
-        weight = float(weights.sum())
+    def of(cls, values: Array, weights: Array | None = None) -> Self:
+        """The moments of values and weights of shape (rows,). By default, each row weighs 1."""
+        weight = float(len(values) if weights is None else weights.sum())
         if weight == 0:
             return cls()
-        mean = dot(weights, values) / weight
-        gaps = values - mean
-        with np.errstate(over="ignore"):
-            return cls(weight, mean, dot(weights * gaps, gaps))
+        with np.errstate(over="ignore", invalid="ignore"):
+            total = values.sum(dtype=np.float64) if weights is None else dot(weights, values)
+            mean = float(total) / weight
+            gaps = np.subtract(values, mean, dtype=np.float64)
+            weighted_gaps = gaps if weights is None else weights * gaps
+            return cls(weight, mean, dot(weighted_gaps, gaps))
 
     def __add__(self, other: "Moments") -> "Moments":
         if not other.weight:

@@ -14,7 +14,6 @@ from diagnostics.maths.arrays import (
     row_max,
     row_sums,
 )
-from diagnostics.maths.blocks import BLOCK_CELLS
 from diagnostics.maths.descent import Surroundings, descend
 from diagnostics.maths.losses import class_mass
 from diagnostics.maths.scores import Scores
@@ -35,7 +34,6 @@ _WARM_UP_CELLS = 2**19
 _LEAST_WARM_UP_ROWS = 1000
 _WARM_UP_PAYS_FROM = 4
 _WARM_UP_ROWS_PER_BIAS = 300  # fewer give a noisier start than no bias at all
-_FIT_CELLS = BLOCK_CELLS // 2  # a fit holds two arrays of a block's size
 
 
 class Fitted(NamedTuple):
@@ -99,9 +97,7 @@ class SoftmaxFit:
         self, slope: float, bias: Array | None, *, by_biases: bool = True
     ) -> Derivatives:
         """Of the summed loss, in one pass. Those by the biases take half as long again."""
-        return self.scores.total(
-            lambda rows: self._of_block(rows, slope, bias, by_biases), _FIT_CELLS
-        )
+        return self.scores.total(lambda rows: self._of_block(rows, slope, bias, by_biases))
 
     def best_slope(
         self,

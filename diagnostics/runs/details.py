@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostics.maths.arrays import Array, flat_indices, row_dots
+from diagnostics.maths.arrays import Array, at_least, long_side_first, row_argmax, row_dots, row_max
 from diagnostics.maths.blocks import BLOCK_CELLS
-from diagnostics.maths.information import coin_entropy
 from diagnostics.maths.losses import cell_losses, row_loss
 from diagnostics.maths.scores import CLIPPED_LOSS, Scores
 from diagnostics.runs.head import Head
@@ -33,14 +32,13 @@ def row_details(head: Head, scores: Scores, labels: Array) -> Details:
     terms = 1 if head.is_multiclass else len(head.classes)
 
     def describe(rows: slice) -> None:
-        p = scores.class_probabilities(rows)
-        top = p.argmax(axis=1)
-        details.predicted[rows] = top
-        details.confidence[rows] = p.take(flat_indices(p, top))
+        p = long_side_first(scores.class_probabilities(rows))
+        details.predicted[rows] = row_argmax(p)
+        details.confidence[rows] = row_max(p)
         details.entropy[rows] = _own_entropy(p, head)
         truth = labels[rows]
         if truth.ndim == 1:
-            p.reshape(-1)[flat_indices(p, truth)] -= 1
+            p[np.arange(len(p)), truth] -= 1
         else:
             p -= truth
         details.brier[rows] = row_dots(p, p) / terms
@@ -51,8 +49,12 @@ def row_details(head: Head, scores: Scores, labels: Array) -> Details:
 
 def _own_entropy(p: Array, head: Head) -> Array:
     if head.is_multilabel:
-        return np.asarray(coin_entropy(p).mean(axis=1))
-    logs = np.maximum(p, _LEAST_PROBABILITY)
+        return np.asarray((_summed_entropy(p) + _summed_entropy(1 - p)) / p.shape[1])
+    return _summed_entropy(p)
+
+
+def _summed_entropy(p: Array) -> Array:
+    logs = at_least(p, _LEAST_PROBABILITY)
     return -row_dots(p, np.log(logs, out=logs))
 
 

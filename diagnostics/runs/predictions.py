@@ -295,7 +295,8 @@ class Predictions(Run):
         Checks take every mean here, so that none can overlook the weights or the groups.
         """
         groups = None if self.groups is None else self.groups[among]
-        return Mean.of(values[among], self.weights[among], groups)
+        weights = self.weights[among] if self.is_weighted else None
+        return Mean.of(values[among], weights, groups)
 
     # Labels
 
@@ -322,6 +323,8 @@ class Predictions(Run):
         """How much of each row's label falls on a class, or on the row's own entry of `column`."""
         if self.labels.ndim == 1:
             return np.asarray(self.labels == column)
+        if np.ndim(column) == 0:
+            return self.labels[:, column].copy()
         return np.asarray(self.labels[np.arange(len(self)), column])
 
     def label_shares(self, rows: slice, classes: Array) -> Array:
@@ -338,7 +341,7 @@ class Predictions(Run):
         labels = np.ascontiguousarray(self.labels[:, column])
         if self.has_soft_labels:
             labels = np.stack([1 - labels, labels], axis=1)
-        scores = replace(self.scores, values=self.scores.values[..., column : column + 1])
+        scores = self.scores.one_sigmoid(column)
         losses = row_losses(scores, labels)
         return replace(self, head=head, scores=scores, labels=labels, losses=losses)
 

@@ -112,13 +112,13 @@ def _list_numbers(column: cells.Column, name: str, width: int) -> Array:
 def _side_by_side(table: pa.Table, names: Sequence[str]) -> Array:
     columns = []
     for name, column in zip(names, table.select(list(names)).columns, strict=True):
-        is_float = pa.types.is_floating(column.type)
-        columns.append(column if is_float else numbers(column, name))
-    floats = pa.table(columns, names=list(names))
-    all_float32 = all(kind == pa.float32() for kind in floats.schema.types)
-    values = np.empty(floats.shape, np.float32 if all_float32 else np.float64)
+        is_plain = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
+        columns.append(column if is_plain else numbers(column, name))
+    plain = pa.table(columns, names=list(names))
+    all_float32 = all(kind == pa.float32() for kind in plain.schema.types)
+    values = np.empty(plain.shape, np.float32 if all_float32 else np.float64)
 
-    batches = floats.to_batches(max(_BATCH_CELLS // len(names), _LEAST_BATCH_ROWS))
+    batches = plain.to_batches(max(_BATCH_CELLS // len(names), _LEAST_BATCH_ROWS))
     starts = np.cumsum([0, *map(len, batches)])
 
     def fill(index: int) -> None:

@@ -16,6 +16,16 @@ def test_an_unweighted_mean_has_students_interval_and_test(random, rows):
     assert mean.p_value == pytest.approx(reference.pvalue)
 
 
+@pytest.mark.parametrize("dtype", [bool, np.float32, np.float64])
+@pytest.mark.parametrize("grouped", [False, True])
+def test_no_weights_are_weights_of_one(random, dtype, grouped):
+    groups = random.integers(40, size=500)
+    values = (groups % 3 * random.random(500)).astype(dtype)
+    means = [Mean.of(values, own, groups if grouped else None) for own in (None, np.ones(500))]
+    plain, weighted = ((mean.value, mean.error, mean.degrees) for mean in means)
+    assert plain == pytest.approx(weighted, rel=1e-6)
+
+
 def test_a_weighted_mean_by_hand():
     # The mean is 3, the weighted gaps are -2, 0 and 2, and the rows are worth 16 / 6.
     mean = Mean.of(np.array([1.0, 3.0, 5.0]), np.array([1.0, 2.0, 1.0]))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
+from diagnostics.maths import blocks
 from diagnostics.maths.subsets import Strata
 
 
@@ -12,6 +13,15 @@ def test_the_gap_is_the_risk_difference_of_mantel_and_haenszel():
     values = np.array([1, 1, 1, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0], float)
     strata = Strata(values, np.repeat([0, 1], 8), np.ones(16))
     assert strata.difference(np.array([0, 1, 2, 3, 8, 9])).gap == pytest.approx(0.5)
+
+
+def test_blocks_of_rows_add_up_to_the_whole(random, monkeypatch):
+    given = random.exponential(size=900), random.integers(7, size=900), random.random(900)
+    whole = Strata(*given)
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 64)
+    in_blocks = Strata(*given)
+    assert in_blocks.difference(np.arange(200)) == pytest.approx(whole.difference(np.arange(200)))
+    assert in_blocks.residuals == pytest.approx(whole.residuals)
 
 
 def test_a_whole_stratum_has_nothing_to_be_compared_with():

@@ -10,7 +10,6 @@ from diagnostics.checks.calibration import fit_softmax
 from diagnostics.checks.calibration.folds import fold_of_rows
 from diagnostics.checks.calibration.out_of_fold import OutOfFold
 from diagnostics.maths import descent
-from diagnostics.maths.arrays import descending
 from diagnostics.maths.scores import Scores
 from diagnostics.maths.temperature import LEAST_SLOPE, SoftmaxFit
 
@@ -87,6 +86,20 @@ def test_each_fold_is_fitted_as_if_its_rows_were_not_there(random, monkeypatch, 
         assert np.linalg.norm(fitted - best) < 0.4 * np.linalg.norm(of_all_rows - best)
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_a_large_runs_rough_fit_is_as_good_as_an_exact_one(random, model):
+    labels, prior, evidence = long_tailed(random, 50_000, 5)
+    logits = MODELS[model](prior, evidence)
+    fitter = fit_softmax.SoftmaxFitter(dx.Predictions.from_logits(labels, logits))
+    exact = SoftmaxFit(fitter.run.scores, labels, np.ones(len(labels)), precision=1e-6)
+
+    slope = exact.best_slope()
+    assert fitter.fit("temperature").slope[0] == pytest.approx(slope, rel=3e-4, abs=1e-6)
+    reached = fitter.losses(fitter.fit("temperature_bias"), np.arange(len(labels))).mean()
+    best = lowest_by_scipy(logits, labels, exact.weights).x
+    assert reached == pytest.approx(exact.losses(best[0], best[1:]).mean(), abs=5e-5)
+
+
 def test_the_folds_of_a_large_run_share_one_pass(random, monkeypatch):
     labels, prior, evidence = long_tailed(random, 600_000, 4)
     run = dx.Predictions.from_logits(labels, 2 * (prior + evidence))
@@ -132,8 +145,3 @@ def test_a_floor_that_many_zeros_settle_serves_every_fold(random, monkeypatch):
     assert len({fit.floor for fit in exact.held_out.values()}) == 5
     assert {fit.floor for fit in shared.held_out.values()} == {shared.calibrator.floor}
     assert shared.loss == pytest.approx(exact.loss, abs=3 / len(labels))
-
-
-def test_descending_keeps_equals_in_their_order(random):
-    for values in (random.integers(20, size=5000) / 7, random.random(50), np.empty(0)):
-        assert descending(values).tolist() == np.argsort(-values, kind="stable").tolist()

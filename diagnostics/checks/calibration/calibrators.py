@@ -21,7 +21,7 @@ from diagnostics.checks.calibration.parameters import (
 from diagnostics.checks.calibration.snippet import snippet
 from diagnostics.checks.calibration.snippet_input import described_scores, scores_from_table
 from diagnostics.errors import InputError
-from diagnostics.maths.arrays import Array, as_floats
+from diagnostics.maths.arrays import Array, as_floats, long_side_first
 from diagnostics.maths.links import sigmoid, softmax
 from diagnostics.maths.probabilities import check_probabilities, normalized, rounding_explains
 from diagnostics.maths.scores import MASKED_BELOW, Kind, Scores
@@ -128,8 +128,13 @@ class Calibrator:
 
     def apply(self, scores: Scores) -> Array:
         """Recalibrated probabilities of shape (rows, columns), for scores known to be valid."""
-        blocks = scores.map(lambda rows: self._apply_to_block(scores, rows))
-        return np.concatenate(list(blocks))
+        recalibrated = np.empty((len(scores), scores.width))
+
+        def fill(rows: slice) -> None:
+            recalibrated[rows] = self._apply_to_block(scores, rows)
+
+        list(scores.map(fill))
+        return recalibrated
 
     def _as_matrix(self, values: Array, kind: Kind) -> Array:
         """A user's scores with a row for each row, if they are as wide as those fitted."""
@@ -171,7 +176,10 @@ class Calibrator:
         if self.changes_nothing:
             return scores.probabilities(rows)
         if self.head.is_multiclass:
-            return softmax(floored_logits(scores, rows, self.floor) * self.slope + self.bias)
+            logits = long_side_first(floored_logits(scores, rows, self.floor))
+            scaled = np.multiply(logits, self.slope[0], dtype=np.float64)
+            scaled += self.bias
+            return softmax(scaled)
         z = sigmoid_logits(scores, rows, self.floor)
         if self.curves:
             p = self._along_curves(z)

@@ -85,7 +85,7 @@ def _observed(p: Array, labels: Array, weights: Array) -> Tally:
         cells = flat_indices(p, labels)
         mass = weights
     else:
-        cells = np.flatnonzero(labels)
+        cells = np.flatnonzero(labels > 0)  # far faster on a mask than on the labels
         mass = labels.take(cells) * weights[cells // p.shape[1]]
     return Tally.of(_slots(cells, p.take(cells), p.shape[1]), mass)
 

@@ -53,15 +53,12 @@ class SoftmaxFitter:
         """
         run = self.run
         rows = _rows_to_fit(run)
-        is_large = np.count_nonzero(run.weights) >= _MANY_ROWS
-        if is_large:
-            rows = replace(rows, precision=ROUGH_PRECISION)
 
         def without(fold: int) -> SoftmaxFit:  # weights of 0 spare a copy of the scores
             return replace(rows, weights=rows.weights * (fold_of_rows(run) != fold))
 
         fits = {}
-        has_settled_floor = is_large and len(wrong_zeros(run)) >= _ZEROS_THAT_SETTLE_A_FLOOR
+        has_settled_floor = _is_large(run) and len(wrong_zeros(run)) >= _ZEROS_THAT_SETTLE_A_FLOOR
         if calibrator.floor and not has_settled_floor:
             for fold in filled_folds(run):
                 start = _with_own_floor(run, calibrator, without(fold))
@@ -114,8 +111,15 @@ def _improved(start: Calibrator, rows: SoftmaxFit, known: Derivatives | None = N
     return replace(start, slope=np.array([slope]), bias=bias)
 
 
+def _is_large(run: Predictions) -> bool:
+    return bool(np.count_nonzero(run.weights) >= _MANY_ROWS)
+
+
 def _rows_to_fit(run: Predictions) -> SoftmaxFit:
-    return SoftmaxFit(run.scores, run.labels, run.weights / run.weights.mean())
+    rows = SoftmaxFit(run.scores, run.labels, run.weights / run.weights.mean())
+    if _is_large(run):
+        return replace(rows, precision=ROUGH_PRECISION)
+    return rows
 
 
 def _with_own_floor(run: Predictions, calibrator: Calibrator, rows: SoftmaxFit) -> Calibrator:

@@ -107,7 +107,7 @@ def _of_predictions(run: Run, unit: Unit, trained: bool) -> LossResult:
         loss=evidence.loss * scale,
         interval=_interval(evidence),
         infinite_rows=totals.rows.infinite_rows,
-        finite_loss=defined(totals.rows.finite.value * scale),
+        finite_loss=defined(totals.finite.value * scale),
         clipped_loss=evidence.clipped_loss * scale,
         own_entropy=defined(evidence.own_entropy * scale),
         d2=evidence.d2,
@@ -149,7 +149,7 @@ def _mapping_by_name(evidence: Evidence, findings: tuple[Finding, ...]) -> dict[
 def _interval(evidence: Evidence) -> Interval | None:
     if evidence.totals.rows.infinite_rows:
         return None
-    in_nats = evidence.totals.rows.finite.log_interval
+    in_nats = evidence.totals.finite.log_interval
     if in_nats is None:
         return None
     return in_nats.scaled(per_nat(evidence.unit))

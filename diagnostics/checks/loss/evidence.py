@@ -38,7 +38,7 @@ class Evidence:
         """The mean loss, which one infinite row makes infinite."""
         if self.totals.rows.infinite_rows:
             return math.inf
-        return self.totals.rows.finite.value
+        return self.totals.finite.value
 
     @property
     def clipped_loss(self) -> float:
@@ -53,7 +53,7 @@ class Evidence:
     @property
     def is_far_below_prior(self) -> bool:
         """Whether the loss alone shows that the scores go with the labels."""
-        finite = self.totals.rows.finite
+        finite = self.totals.finite
         return self.clipped_loss + finite.margin(_FAR_ERRORS) < self.prior_loss
 
     @property

@@ -10,7 +10,7 @@ from diagnostics.checks.loss.confusions import Confusions
 from diagnostics.checks.loss.grid import LossGrid
 from diagnostics.checks.loss.second_softmax import count_at_cap
 from diagnostics.checks.rows import RowFilter, WorstRows, confusion_keys, find_worst
-from diagnostics.maths.arrays import Array, column_sums, dot, row_sums
+from diagnostics.maths.arrays import Array, column_sums, dot, long_side_first, row_sums
 from diagnostics.maths.blocks import map_blocks
 from diagnostics.maths.inference import Mean
 from diagnostics.maths.information import coin_entropy, surprise, weigh
@@ -44,7 +44,6 @@ class ColumnRanges:
 class RowTotals:
     """What follows from each row's loss and top class. Losses are in nats."""
 
-    finite: Mean  # of the finite losses
     grid: LossGrid
     infinite_rows: int
     infinite_examples: Examples
@@ -61,6 +60,7 @@ class RowTotals:
 class LossTotals:
     """All that the loss check takes from a run."""
 
+    finite: Mean  # of the finite losses, in nats
     rows: RowTotals
     confusions: Confusions
     column_ranges: ColumnRanges | None  # for binary and multilabel runs
@@ -103,7 +103,9 @@ def loss_totals(part: Predictions) -> LossTotals:
         soft_rows = len(part)
         label_entropy = _label_entropy(part)
 
+    finite = _finite_among(slice(0, len(part)), np.isfinite(part.losses))
     return LossTotals(
+        finite=part.mean_of(part.losses, finite),
         rows=rows,
         confusions=confusions,
         column_ranges=ranges,
@@ -132,7 +134,6 @@ def _add_up_rows(part: Predictions) -> _Block:
         finite = _finite_among(rows, is_finite)
 
         totals = RowTotals(
-            finite=part.mean_of(part.losses, finite),
             grid=LossGrid.of(part.losses[finite], hits[finite] < 1, part.weights[finite]),
             infinite_rows=int(np.count_nonzero(is_infinite)),
             infinite_examples=Examples.of(part.rows[rows][is_infinite]),
@@ -186,10 +187,10 @@ def _add_up_labels(part: Predictions) -> _LabelTotals:
     each_with_itself = labels * scores.width + labels
 
     def add_up(rows: slice) -> _LabelTotals:
-        truth = part.labels[rows]
-        weights = part.weights[rows]
-        p = scores.probabilities(rows)
-        losses = cell_losses(scores.given(rows), truth, scores.kind, sigmoids=True)
+        truth = long_side_first(part.labels[rows])
+        weights = part.weights[rows].copy()  # an unweighted run's are a broadcast 1
+        p = long_side_first(scores.probabilities(rows))
+        losses = cell_losses(long_side_first(scores.given(rows)), truth, scores.kind, sigmoids=True)
         is_infinite = np.isinf(losses)
         losses[is_infinite] = 0
         said = p > THRESHOLD
@@ -201,7 +202,7 @@ def _add_up_labels(part: Predictions) -> _LabelTotals:
             weight=np.full(scores.width, weights.sum()),
             loss=column_sums(weights, losses),
             hits=column_sums(weights, (said == is_present).astype(float)),
-            infinite_rows=is_infinite[weights > 0].sum(axis=0),
+            infinite_rows=(is_infinite & (weights > 0)[:, None]).sum(axis=0),
         )
         return _LabelTotals(confusions, ColumnRanges.of(p))
 

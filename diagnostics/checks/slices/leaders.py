@@ -12,7 +12,6 @@ from diagnostics.checks.slices.menus import Menu, Menus, totals_by_code, totals_
 from diagnostics.checks.slices.remaining import Remaining
 from diagnostics.checks.slices.targets import Target, bias_targets
 from diagnostics.maths.arrays import Array, largest, some_indices
-from diagnostics.maths.blocks import in_threads
 from diagnostics.runs.predictions import Predictions
 
 _MOST_FEATURES_IN_PAIRS = 24  # the strongest ones, as the work grows with the square
@@ -59,7 +58,7 @@ class Totals:
         indices: Array | None = None,
     ) -> None:
         self._all_menus = all_menus
-        self._raters = dict(zip(targets, in_threads(remaining.rater, targets), strict=True))
+        self._raters = {target: remaining.rater(target) for target in targets}
         self._quantities = [remaining.weights]
         self._places = {}  # of each target's weights, residuals and variances among those
         for target in targets:

@@ -42,7 +42,10 @@ class Event:
         """Both have shape (rows,)."""
         if self.is_hit and not run.head.is_multilabel:
             return Rates(run.hits.astype(float), run.details.confidence)
-        predicted = run.scores.probabilities_of(self.column)
+        if run.head.is_multilabel:
+            predicted = run.scores.one_sigmoid(self.column).probabilities_of(1)
+        else:
+            predicted = run.scores.probabilities_of(self.column)
         observed = run.label_share(self.column).astype(float)
         if not self.is_hit:
             return Rates(observed, predicted)

@@ -12,10 +12,10 @@ from typing import Literal
 import numpy as np
 
 from diagnostics.checks.slices.rates import TOP_LABEL, Event
-from diagnostics.maths.arrays import Array, dot, flat_indices, row_dots, some_indices
+from diagnostics.maths.arrays import Array, at_least, dot, long_side_first, row_dots, some_indices
 from diagnostics.maths.blocks import in_threads
 from diagnostics.maths.links import log_odds, softmax
-from diagnostics.maths.scores import CLIP, CLIPPED_LOSS, Scores
+from diagnostics.maths.scores import CLIP, CLIPPED_LOSS, MASKED_BELOW, Scores
 from diagnostics.maths.temperature import ROWS_PER_BIAS, Fitted, SoftmaxFit
 from diagnostics.runs.predictions import Predictions
 
@@ -97,22 +97,22 @@ def _softmax_targets(run: Predictions, columns: list[int]) -> list[Target]:
     slope, bias, _ = _recalibration(run)
 
     def of_block(rows: slice) -> tuple[Array, ...]:
-        p = run.scores.probabilities(rows)
-        logits = _logits(p)
-        surprises = np.minimum(-logits, loss_cap(run))
+        p, logits = _probabilities_and_logs(run.scores, rows)
+        surprises = -at_least(logits, -loss_cap(run))
         logits *= slope
-        logits += bias
+        logits += bias.astype(logits.dtype)
         recalibrated = softmax(logits)
         truth = run.labels[rows]
         if truth.ndim == 1:
-            losses = surprises.take(flat_indices(p, truth))
+            losses = surprises[np.arange(len(truth)), truth]
         else:
             losses = row_dots(truth, surprises)
         expected = row_dots(recalibrated, surprises)
         return p[:, columns], recalibrated[:, columns], losses, row_dots(p, surprises), expected
 
     blocks = zip(*run.scores.map(of_block), strict=True)
-    p, recalibrated, losses, entropies, expected = map(np.concatenate, blocks)
+    joined = [np.concatenate(parts, dtype=np.float64) for parts in blocks]
+    p, recalibrated, losses, entropies, expected = joined
 
     targets = []
     for place, column in enumerate(columns):
@@ -141,10 +141,10 @@ def _recalibration(run: Predictions) -> Fitted:
     counted = np.flatnonzero(run.weights)
     wanted = max(_CELLS_TO_FIT // classes, _LEAST_ROWS_TO_FIT)
     indices = counted[some_indices(len(counted), wanted)]
-    p = run.scores.take(indices).probabilities(slice(0, len(indices)))
+    _, logits = _probabilities_and_logs(run.scores.take(indices), slice(0, len(indices)))
     weights = run.weights[indices]
 
-    scores = Scores(_logits(p), "logits", sigmoids=False)
+    scores = Scores(logits, "logits", sigmoids=False)
     fit = SoftmaxFit(scores, run.labels[indices], weights / weights.mean())
     best = fit.best_slope_alone()
     if len(indices) < ROWS_PER_BIAS * classes:
@@ -157,14 +157,24 @@ def _least_probability(classes: int) -> float:
 
 
 def _surprises(p: Array, classes: int) -> Array:
-    return np.asarray(-np.log(np.maximum(p, _least_probability(classes))))
+    return np.asarray(-np.log(at_least(p, _least_probability(classes))))
 
 
-def _logits(p: Array) -> Array:
-    """An exact zero mostly stands for a small vote, so it must not steer the temperature."""
-    floored = np.maximum(p, CLIP)
-    floored[p == 0] = _least_probability(p.shape[1])
-    return np.asarray(np.log(floored, out=floored))
+def _probabilities_and_logs(scores: Scores, rows: slice) -> tuple[Array, Array]:
+    """Of one softmax, in the scores' own precision: float32 is enough here, and twice as fast.
+
+    An exact zero mostly stands for a small vote, so its log must not steer the temperature.
+    """
+    given = long_side_first(scores.given(rows))
+    if scores.kind == "logits":
+        p = softmax(given)
+        is_zero = (given <= MASKED_BELOW) & (p == 0)
+    else:
+        p = given.clip(0, 1)
+        is_zero = p == 0
+    floored = at_least(p, CLIP)
+    floored[is_zero] = _least_probability(scores.width)
+    return p, np.log(floored, out=floored)
 
 
 def strata_of(logs: Array) -> Array:

@@ -115,6 +115,17 @@ def test_the_class_that_is_off_is_named(random, table, task):
     assert found.observed > found.predicted
 
 
+@pytest.mark.parametrize("scale", [1, 40])  # at 40, most probabilities are 0 in float32
+def test_float32_logits_give_the_slices_of_float64_ones(random, table, scale):
+    z = 2 * random.normal(size=(ROWS, 5))
+    lift = np.outer(table.site == "b", [0, 0, 2, 0, 0])
+    y = (z + lift + random.gumbel(size=z.shape)).argmax(axis=1)
+    given = (scale * z).astype(np.float32)
+    single, double = (biased(from_logits(y, given.astype(t), extra=table)) for t in "fd")
+    assert [found.rule for found in single] == [found.rule for found in double] == ["site = b"]
+    assert np.log(single[0].p_value) == pytest.approx(np.log(double[0].p_value), rel=0.01)
+
+
 def test_heavy_weights_in_a_slice_are_no_evidence(random, table):
     weights = np.where(table.site == "a", 100, 1) * random.lognormal(0, 1.5, ROWS)
     z = random.normal(size=ROWS)

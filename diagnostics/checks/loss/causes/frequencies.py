@@ -81,7 +81,7 @@ def _may_be_words(evidence: Evidence) -> bool:
 
 
 def _against_upper_bound(evidence: Evidence) -> Finding | None:
-    finite = evidence.totals.rows.finite
+    finite = evidence.totals.finite
     most = max(evidence.prior_loss + evidence.unseen_entropy, _LOSS_OF_WORDS_AT_LARGE)
     if finite.effective_rows >= ENOUGH_ROWS and finite.is_clearly_above(most, _CLEAR_ERRORS):
         return _symptom(WORSE_THAN_PRIOR, evidence)

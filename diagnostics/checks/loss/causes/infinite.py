@@ -23,8 +23,8 @@ def infinite_loss(evidence: Evidence) -> Finding | None:
     sentences = [
         f"The true class has probability 0 in {counted(totals.infinite_rows, 'row')} ({examples})."
     ]
-    if not math.isnan(totals.finite.value):
-        sentences.append(f"The others average {evidence.amount(totals.finite.value)}.")
+    if not math.isnan(evidence.totals.finite.value):
+        sentences.append(f"The others average {evidence.amount(evidence.totals.finite.value)}.")
     sentences.append(
         "Clipped at 2.2e-16, as scikit-learn does it, the mean is "
         f"{evidence.amount(evidence.clipped_loss)}."

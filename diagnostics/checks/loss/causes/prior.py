@@ -56,14 +56,14 @@ def all_labels_alike() -> Finding:
 
 def is_level(evidence: Evidence) -> bool:
     """Whether rows enough show no gain over the prior."""
-    finite = evidence.totals.rows.finite
+    finite = evidence.totals.finite
     has_rows_enough = finite.effective_rows >= _LEAST_ROWS_FOR_NO_SKILL
     return has_rows_enough and finite.value > _NO_GAIN * _fair_prior_loss(evidence)
 
 
 def is_worse(evidence: Evidence) -> bool:
     """Whether the loss is above the prior's by more than chance and unseen classes explain."""
-    finite = evidence.totals.rows.finite
+    finite = evidence.totals.finite
     prior = _fair_prior_loss(evidence)
     if finite.effective_rows < _LEAST_ROWS_FOR_WORSE or finite.value < _LEAST_EXCESS * prior:
         return False
@@ -73,7 +73,7 @@ def is_worse(evidence: Evidence) -> bool:
 
 def beats_prior(evidence: Evidence) -> bool:
     """Whether the loss is below the prior's by more than chance explains."""
-    finite = evidence.totals.rows.finite
+    finite = evidence.totals.finite
     if finite.effective_rows < ENOUGH_ROWS:
         return False
     # Without scores, what unseen classes add is only an upper bound, which must earn no pass.
@@ -137,18 +137,18 @@ def _flattery(evidence: Evidence) -> float:
         parameters = 1  # the loss is a mean over labels with one frequency each
     else:
         parameters = int(np.count_nonzero(evidence.totals.label_mass)) - 1
-    return 2 * chance_gain(parameters, evidence.totals.rows.finite.effective_rows)
+    return 2 * chance_gain(parameters, evidence.totals.finite.effective_rows)
 
 
 def comparison(evidence: Evidence) -> str:
     """The loss and the prior's, in a sentence."""
     if not evidence.shows_prior:
         return (
-            f"The loss is {evidence.amount(evidence.totals.rows.finite.value)}. These few rows "
+            f"The loss is {evidence.amount(evidence.totals.finite.value)}. These few rows "
             "do not show the class frequencies, but predicting those would score at most about "
             f"{evidence.amount(_fair_prior_loss(evidence))}."
         )
     return (
-        f"The loss is {evidence.amount(evidence.totals.rows.finite.value)}, and always predicting "
+        f"The loss is {evidence.amount(evidence.totals.finite.value)}, and always predicting "
         f"the class frequencies scores {evidence.amount(evidence.prior_loss)}."
     )
