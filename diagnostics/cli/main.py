@@ -22,7 +22,7 @@ BUG = 3
 INTERRUPTED = 130
 READER_LEFT = 141
 
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # Python's own few hundred would slow the imports
+_OBJECTS_BETWEEN_COLLECTIONS = 400_000  # Python's own few hundred would slow the imports
 
 
 def program() -> int:

@@ -112,6 +112,8 @@ def _list_numbers(column: cells.Column, name: str, width: int) -> Array:
 def _side_by_side(table: pa.Table, names: Sequence[str]) -> Array:
     columns = []
     for name, column in zip(names, table.select(list(names)).columns, strict=True):
+        if column.type == pa.float16():  # Arrow cannot join it with any other type
+            column = column.cast(pa.float64())
         is_plain = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
         columns.append(column if is_plain else numbers(column, name))
     plain = pa.table(columns, names=list(names))

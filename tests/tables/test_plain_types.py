@@ -65,6 +65,15 @@ def test_rare_types_inside_others_are_converted():
     assert tidied["category"].type == pa.string()
 
 
+@pytest.mark.parametrize("types", ["eef", "efq", "bdB", "Qqi", "bbb"])
+def test_score_columns_may_each_have_their_own_type(types):
+    logits = np.array([[1, 0, 0], [2, 3, 0], [0, 0, 1], [2, 1, 1]])
+    table = pd.DataFrame({f"logit_{k}": logits[:, k].astype(own) for k, own in enumerate(types)})
+    run = dx.read(table.assign(label=[0, 1, 2, 0]))
+    by_hand = np.log(np.exp(logits).sum(axis=1)) - [1, 3, 1, 2]
+    assert run.losses == pytest.approx(by_hand, rel=1e-12)
+
+
 def test_a_tensor_with_one_axis_holds_scores():
     probs = pa.FixedShapeTensorArray.from_numpy_ndarray(np.array([[0.8, 0.2], [0.4, 0.6]]))
     run = dx.read(pa.table({"label": [0, 1], "probs": probs}))

@@ -30,7 +30,7 @@ from diagnostics.checks.init.statistics import (
     mean_split,
     softmax_statistics,
 )
-from diagnostics.checks.init.totals import init_totals
+from diagnostics.checks.init.totals import count_soft_rows, init_totals
 from diagnostics.checks.init.trial import losses_after, right_bias
 from diagnostics.checks.result import RunResult
 from diagnostics.checks.unscored import or_unscored
@@ -211,6 +211,7 @@ class _Measured:
 
 @remembered
 def _measure(run: Run) -> _Measured:
+    run.total_together(count_soft_rows)  # in the pass that counts the labels
     totals = run.add_up(init_totals, run.label_mass, run.census.weight)
     return _Measured(
         softmaxes=tuple(map(softmax_statistics, totals.softmaxes)),

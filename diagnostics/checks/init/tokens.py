@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from diagnostics.checks.findings import Finding
 from diagnostics.checks.init.leaks import KNOWS_LABELS
 from diagnostics.checks.init.logit_cost import BIAS_MISMATCH, TOO_CONFIDENT
+from diagnostics.checks.init.totals import count_soft_rows
 from diagnostics.checks.token_faults import dominant_output, judge_padding, labels_shifted
 from diagnostics.maths.information import Unit
-from diagnostics.runs.predictions import Predictions
 from diagnostics.runs.run import Run
 
 Judge = Callable[[Run], list[Finding]]
@@ -17,7 +17,7 @@ _OF_TRAINED_OUTPUTS = (KNOWS_LABELS, TOO_CONFIDENT, BIAS_MISMATCH)
 
 def with_token_faults(run: Run, found: list[Finding], judge: Judge, unit: Unit) -> list[Finding]:
     """`found` is what `judge` says of the run. If padding counts, the rest is judged afresh."""
-    if run.head.is_multilabel or run.total(_count_soft_rows):
+    if run.head.is_multilabel or run.total(count_soft_rows):
         return found
     padding, rest = judge_padding(run, unit)
     if padding is None:
@@ -38,7 +38,3 @@ def _faults(run: Run, found: Sequence[Finding], unit: Unit) -> list[Finding]:
         return []
     faults = [dominant_output(run, unit), labels_shifted(run, unit, looks_back=False)]
     return list(filter(None, faults))
-
-
-def _count_soft_rows(part: Predictions) -> int:
-    return len(part) if part.labels.ndim > 1 else 0

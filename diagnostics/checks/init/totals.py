@@ -50,6 +50,11 @@ class _LogitSums:
     true_logit: float
 
 
+def count_soft_rows(part: Predictions) -> int:
+    """How many of a part's rows have shares for labels."""
+    return len(part) if part.labels.ndim > 1 else 0
+
+
 def init_totals(part: Predictions, run_mass: Array, run_weight: float) -> InitTotals:
     """The sums for one part of a run, given the whole run's label mass and weight."""
     masses = [run_mass]

@@ -39,11 +39,6 @@ class Vocabulary:
         return cls(_distinct(list(map(_readable, pieces))), pieces, byte_counts, PLAIN_TEXT)
 
     @property
-    def is_exact(self) -> bool:
-        """Whether the bytes of any text in these tokens can be counted."""
-        return not np.isnan(self.byte_counts).any()
-
-    @property
     def adds_space(self) -> bool:
         """Whether the tokenizer puts a space before a text, as SentencePiece does."""
         return self.spelling.adds_space

@@ -59,7 +59,8 @@ def test_every_form_gives_the_same_tokens(write, tmp_path):
 
 def test_a_tokenizer_tells_what_its_tokens_do_not(write):
     lower = {"type": "Sequence", "normalizers": [{"type": "Lowercase"}]}
-    assert not as_vocabulary(write(tokenizer_json(normalizer=lower), "t.json")).is_exact
+    lowering = as_vocabulary(write(tokenizer_json(normalizer=lower), "t.json"))
+    assert np.isnan(lowering.byte_counts).any()
     spaced = {"type": "ByteLevel", "add_prefix_space": True}
     assert as_vocabulary(write(tokenizer_json(pre_tokenizer=spaced), "t.json")).adds_space
     unigram = {"vocab": [["▁a", -1.0], ["b", -2.0]]}

@@ -44,8 +44,7 @@ def test_single_characters_are_the_text():
 def test_a_broken_token_alone_has_no_count():
     vocabulary = vocabulary_of([" the", "\ufffd", " \ufffd", "\ufffd", "é", ".", "."])
     np.testing.assert_equal(vocabulary.byte_counts, [4, *[np.nan] * 3, 2, np.nan, np.nan])
-    assert not vocabulary.is_exact
-    assert vocabulary.of_ids([0, 4]).is_exact
+    assert vocabulary.of_ids([0, 4]).byte_counts.tolist() == [4, 2]
     assert len(set(vocabulary.names)) == 7
 
 
@@ -82,7 +81,7 @@ def test_plain_tokens_stay_as_given_and_markup_is_no_special_token():
     vocabulary = vocabulary_of(plain + special)
     assert vocabulary.names == plain + special
     assert vocabulary.pieces == [token.encode() for token in plain] + [b""] * len(special)
-    assert vocabulary.is_exact
+    assert np.isfinite(vocabulary.byte_counts).all()
 
 
 def test_a_guess_is_named_as_the_tokens_are():
