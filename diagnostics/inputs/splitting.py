@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from diagnostics import limits
 from diagnostics.errors import AmbiguousInputError, Message, Option
@@ -13,6 +14,7 @@ from diagnostics.inputs.roles.plan import Plan
 from diagnostics.inputs.roles.survey import Survey
 from diagnostics.inputs.scan import Scan
 from diagnostics.inputs.sequencing import sequence_candidates
+from diagnostics.maths.arrays import Array
 from diagnostics.tables import cells, names
 from diagnostics.tables.sample import Sample
 from diagnostics.tables.spelling import loose
@@ -21,6 +23,8 @@ from diagnostics.text import listing, quoted
 
 Values = tuple[str, ...]  # one for each of the columns that tell the runs apart
 Pick = tuple[Condition, ...]  # that choose one run's rows
+
+_ROWS_COMPARED = 5000  # of each run in a stream
 
 
 def pick_runs(scan: Scan, survey: Survey, plan: Plan, *, unasked: bool) -> list[Pick]:
@@ -92,10 +96,12 @@ def _stacked_columns(scan: Scan, survey: Survey, plan: Plan, within: Pick) -> li
             rows = scan.many_rows([sequences.document, name], [*scan.where, *within])
             if stacked.repeats_documents(rows[name], rows[sequences.document]):
                 found.append(name)
-    elif scan.streams or not plan.labels:  # with no ids or labels to compare, sizes must do
+    elif scan.streams or not plan.labels:  # comparing takes passes, so equal sizes will do
         for name in stacked.named_like_runs(sample, free):
-            sizes = scan.add_up(partial(_count_runs, [name]), [name]).values()
-            if stacked.are_equal_sizes(list(sizes)):
+            sizes = scan.add_up(partial(_count_runs, [name]), [name])
+            largest = [(*within, _equals(name, value)) for (value,), _ in sizes.most_common(2)]
+            ids = stacked.possible_ids(sample, free, name)
+            if stacked.are_equal_sizes(list(sizes.values())) or _repeat(scan, largest, plan, ids):
                 found.append(name)
     else:
         rows = select_rows(scan.table, [*scan.where, *within]).table
@@ -103,6 +109,38 @@ def _stacked_columns(scan: Scan, survey: Survey, plan: Plan, within: Pick) -> li
         # Beside losses a label is often a token, which any column of its ids seems to repeat.
         found += repeating if plan.head.has_scores else filter(names.is_run, repeating)
     return list(dict.fromkeys(found))
+
+
+def _repeat(scan: Scan, picks: Sequence[Pick], plan: Plan, ids: Sequence[str]) -> bool:
+    """Whether the first rows of the second run stand in the first run too: in order, or by id."""
+    if len(picks) < 2 or not plan.labels:
+        return False
+    label = plan.labels[0]
+    one, other = ([*scan.where, *pick] for pick in picks)
+    starts = [scan.many_rows([label, *ids], where) for where in (one, other)]
+    if not all(map(len, starts)):
+        return False
+    ours, theirs = (_as_texts(start[:_ROWS_COMPARED], [label, *ids]) for start in starts)
+    if stacked.are_same_samples(ours, theirs, label, ids=()):
+        return True
+    for key in ids:
+        wanted = cells.one_array(theirs[key])
+        found = scan.add_up_numbered(partial(_with_ids, wanted, key, label), [key, label], one)
+        if stacked.are_same_samples(pa.concat_tables(found), theirs, label, [key]):
+            return True
+    return False
+
+
+def _as_texts(table: pa.Table, columns: Sequence[str]) -> pa.Table:
+    """A stream's pieces may differ in their types."""
+    return pa.table({name: cells.as_text(table[name]).cast(pa.string()) for name in columns})
+
+
+def _with_ids(wanted: pa.Array, key: str, label: str, table: pa.Table, _: Array) -> list[pa.Table]:
+    """Each of the wanted ids that a piece has, once with each of its labels."""
+    texts = _as_texts(table, [key, label])
+    chosen = texts.filter(pc.is_in(texts[key], wanted))
+    return [chosen.group_by([key, label]).aggregate([])]
 
 
 def _which_run(sample: Sample, found: list[str], given: list[str]) -> AmbiguousInputError:

@@ -9,6 +9,7 @@ from sklearn.metrics import log_loss
 import diagnostics as dx
 from diagnostics import limits
 from diagnostics.errors import AmbiguousInputError
+from diagnostics.inputs.formats import source
 from diagnostics.inputs.options import Options
 from diagnostics.inputs.reader import Reader
 
@@ -100,6 +101,31 @@ def test_a_streamed_table_is_asked_about_too(write, monkeypatch):
     with pytest.raises(AmbiguousInputError, match="epoch"):
         dx.read(path)
     assert [dx.check_loss(run).loss for run in dx.read_all(path)] == pytest.approx(LOSSES)
+
+
+UNEQUAL = {
+    "cut short": pd.concat([GOOD.assign(epoch=1), TIMID.assign(epoch=2)[:200]]),
+    "shuffled, with ids": pd.concat(
+        [GOOD.assign(epoch=1), TIMID.assign(epoch=2).sample(200, random_state=0)]
+    ).reset_index(names="id"),
+}
+
+
+@pytest.mark.parametrize("case", UNEQUAL)
+@pytest.mark.parametrize("streams", [False, True])
+def test_runs_of_unequal_size_are_not_pooled(write, monkeypatch, case, streams):
+    if streams:
+        monkeypatch.setattr(limits, "STREAM_ABOVE_BYTES", 0)
+        monkeypatch.setattr(source, "PIECE_BYTES", 2000)
+    runs = dx.read_all(write(UNEQUAL[case].to_parquet(index=False), "in.parquet"))
+    assert [run.census.rows for run in runs] == [300, 200]
+
+
+@pytest.mark.parametrize("with_ids", [False, True])
+def test_a_streamed_feature_that_is_named_like_runs_splits_nothing(write, monkeypatch, with_ids):
+    monkeypatch.setattr(limits, "STREAM_ABOVE_BYTES", 0)
+    table = GOOD.assign(model=np.where(np.arange(ROWS) % 3, "sedan", "van"))
+    assert dx.read(write(table.to_csv(index=with_ids, index_label="id"))).census.rows == ROWS
 
 
 def test_too_many_runs_are_refused():

@@ -18,7 +18,7 @@ from diagnostics.inputs.logs import naming
 from diagnostics.inputs.logs.entries import LogTable
 
 # A record is its length, a checksum, an event, and another checksum.
-_HEAD = struct.Struct("<Q4x")
+_HEAD = struct.Struct("<QI")
 _CHECKSUM_BYTES = 4
 _FIRST_EVENT = b"brain.Event:"
 _FIRST_EVENT_BYTES = 64
@@ -122,15 +122,31 @@ def _scalars(path: Path) -> tuple[pa.Table, bool]:
                     values.append(value)
             end = stop + _CHECKSUM_BYTES
     except DecodeError:
-        raise InputError(f"It is damaged after byte {end:,}. Copy it again.") from None
+        raise _damaged_after(end) from None
+    if not _is_a_cut_record(content[end:]):
+        raise _damaged_after(end)
     return pa.table([times, steps, tags, values], schema=_SCHEMA), end < len(content)
+
+
+def _damaged_after(byte: int) -> InputError:
+    return InputError(f"It is damaged after byte {byte:,}. Copy it again.")
+
+
+def _is_a_cut_record(rest: bytes) -> bool:
+    """Whether the writer stopped here. After a damaged length, whole events would be lost."""
+    if len(rest.rstrip(b"\0")) < _HEAD.size:  # a crash may leave zeros where it meant to write
+        return True
+    from tensorboard.compat.tensorflow_stub.pywrap_tensorflow import masked_crc32c
+
+    _, checksum = _HEAD.unpack_from(rest)
+    return bool(masked_crc32c(rest[: _HEAD.size - _CHECKSUM_BYTES]) == checksum)
 
 
 def _records(content: bytes) -> Iterator[tuple[int, int]]:
     """Where each whole event starts and stops. TensorBoard's own reader is far slower."""
     start = _HEAD.size
     while start < len(content):
-        (length,) = _HEAD.unpack_from(content, start - _HEAD.size)
+        length, _ = _HEAD.unpack_from(content, start - _HEAD.size)
         stop = start + length
         if not length or stop + _CHECKSUM_BYTES > len(content):
             return

@@ -71,7 +71,7 @@ def repeating_columns(
         is_named = names.is_run(name)
         if not (is_named or _could_be_even(sample, name, table[name])):
             continue
-        ids = _possible_ids(sample, free, name)
+        ids = possible_ids(sample, free, name)
         if not is_named and _is_a_panel(sample, name, ids):
             continue
         if _repeats_rows(table, name, label, ids, is_named=is_named):
@@ -121,7 +121,8 @@ def _could_be_even(sample: Sample, name: str, column: cells.Column) -> bool:
     return bool(pc.sum(pc.equal(column, column[0])).as_py() == rows // len(counts))
 
 
-def _possible_ids(sample: Sample, free: Sequence[str], run: str) -> list[str]:
+def possible_ids(sample: Sample, free: Sequence[str], run: str) -> list[str]:
+    """The columns that may tell the samples of one run apart, the likeliest first."""
     least_distinct = sample.rows / sample.count_distinct(run) / 2
     ids = []
     for name in free[:_COLUMNS_TRIED]:
@@ -152,17 +153,28 @@ def _repeats_rows(
 
     one = np.flatnonzero(runs.slots == largest[0])
     other = np.flatnonzero(runs.slots == largest[1])
-    labels = cells.factorize(table[label]).slots
-    if np.array_equal(labels[one], labels[other]) and is_irregular(labels[one]):
+    if _stand_again(table, label, ids, one, other):
         return True
-    for key in ids:
-        if _same_samples(cells.factorize(table[key]).slots, labels, one, other):
-            return True
     ids_could_tell = any(map(names.is_id, ids))
     return is_named and not ids_could_tell and are_equal_sizes(sizes.tolist())
 
 
-def _same_samples(ids: Array, labels: Array, one: Array, other: Array) -> bool:
+def are_same_samples(one: pa.Table, other: pa.Table, label: str, ids: Sequence[str]) -> bool:
+    """Whether two tables have the same labels in order, or most of the other's ids recur in one."""
+    both = pa.concat_tables(table.select([label, *ids]) for table in (one, other))
+    return _stand_again(both, label, ids, *np.split(np.arange(len(both)), [len(one)]))
+
+
+def _stand_again(table: pa.Table, label: str, ids: Sequence[str], one: Array, other: Array) -> bool:
+    labels = cells.factorize(table[label]).slots
+    rows = min(len(one), len(other))  # a last epoch may have been cut short
+    start = labels[one[:rows]]
+    if np.array_equal(start, labels[other[:rows]]) and is_irregular(start):
+        return True
+    return any(_ids_recur(cells.factorize(table[key]).slots, labels, one, other) for key in ids)
+
+
+def _ids_recur(ids: Array, labels: Array, one: Array, other: Array) -> bool:
     """Whether most ids of one set of rows recur in the other, each with the same label."""
     label_of_id = np.full(ids.max() + 1, -1)
     label_of_id[ids[one]] = labels[one]

@@ -63,12 +63,30 @@ def test_a_second_file_takes_the_run_up_again(tmp_path):
     assert curve.restarts == (2,)
 
 
-def test_a_last_event_that_is_cut_short_is_left_out(tmp_path):
+def last_record(path):
+    """The file's bytes, and where its last record starts. All but the first are equally long."""
+    content = path.read_bytes()
+    tag = content.rindex(b"loss")
+    return content, len(content) - (tag - content.rindex(b"loss", 0, tag))
+
+
+@pytest.mark.parametrize(("kept", "zeros"), [(3, 0), (12, 0), (30, 0), (0, 4096)])
+def test_a_last_event_that_is_cut_short_is_left_out(tmp_path, kept, zeros):
     path = write(tmp_path, falling("loss"))
-    path.write_bytes(path.read_bytes()[:-9])
+    content, start = last_record(path)
+    path.write_bytes(content[: start + kept] + bytes(zeros))
     curve = dx.read_curve(path)
     assert points(curve.train) == {1: 2.0, 2: 1.0}
     assert "cut short" in curve.reading
+
+
+@pytest.mark.parametrize("damage", [bytes(4096), b"\xff\xff" + bytes(10), b"text in between"])
+def test_events_after_damage_are_not_lost_in_silence(tmp_path, damage):
+    path = write(tmp_path, falling("loss"))
+    content, start = last_record(path)
+    path.write_bytes(content[:start] + damage + content[start:])
+    with pytest.raises(dx.InputError, match=f"damaged after byte {start}"):
+        dx.read_curve(path)
 
 
 def test_messages(tmp_path, monkeypatch):
