@@ -27,7 +27,7 @@ _LONGEST_BIAS_STEP = 2.0  # Newton's own is far too long for a class that is har
 _WIDEST_SAFE_BIASES = 30.0  # beyond it, a row's shares or their squares may underflow in float32
 _LEAST_CURVATURE = 1e-9
 _PRECISION = 1e-3
-ROUGH_PRECISION = 1e-2  # for fits whose parameters are not shown
+ROUGH_PRECISION = 1e-2  # for a first fit, or where so many rows make the last step all but exact
 _MOST_STEPS = 60
 # A first fit on a few rows saves passes over all, where there are several times as many.
 _WARM_UP_CELLS = 2**19
