@@ -67,8 +67,8 @@ READING = OptionGroup(
             "help": "the columns of the model's scores; FIRST..LAST and p_* work too",
         },
         "--kind": {
-            "choices": ("logits", "probabilities", "percentages"),
-            "help": "what the scores are; log-probabilities count as logits",
+            "choices": ("logits", "probabilities", "percentages", "log-probabilities"),
+            "help": "what the scores are",
         },
         "--losses": {
             "metavar": "COL",

@@ -9,7 +9,7 @@ from diagnostics.runs.sequences.columns import Stated
 from diagnostics.tables.selection import Names
 from diagnostics.tables.where import Where
 
-StatedKind = Literal["logits", "probabilities", "percentages"]
+StatedKind = Literal["logits", "probabilities", "percentages", "log-probabilities"]
 
 _TAKING_LISTS = ("label", "scores", "losses", "classes", "vocabulary", "mask", "runs")
 

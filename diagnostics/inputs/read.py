@@ -54,7 +54,7 @@ def read(
     Keywords:
         label: the column of true labels, or one for each class.
         scores: the column of scores, or one for each class.
-        kind: "logits", "probabilities" or "percentages". Log-probabilities count as logits.
+        kind: "logits", "probabilities", "percentages" or "log-probabilities".
         losses: the column of each row's loss, or of the log-probability of its truth, in a table
             without scores. Labels are then optional.
         loss_unit: what that column holds, if not "nats": "bits", "log10", "probability" (of the

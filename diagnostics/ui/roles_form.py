@@ -53,7 +53,7 @@ def _draw_fields(file: File) -> dict[str, Any]:
     left, middle, right = st.columns(3)
     with left:
         fields.some_columns("label")
-        fields.one_of("kind", ["probabilities", "logits", "percentages"])
+        fields.one_of("kind", ["probabilities", "logits", "percentages", "log-probabilities"])
         fields.one_of("predicted", file.columns)
         fields.column("id")
         fields.text("encoding", placeholder="cp1252")

@@ -66,10 +66,13 @@ class Contest:
         gaining = filter(self._gains_enough, lower)
         return tuple(method for method in gaining if not self._helps(method))
 
+    @property
+    def _lowest_loss(self) -> float:
+        return min(trial.loss for trial in self.trials.values())
+
     def _is_enough(self, method: str) -> bool:
         """Whether it leaves nothing to mend or to gain. That spares the others their pass."""
-        lag = self.trials[method].loss - min(trial.loss for trial in self.trials.values())
-        if lag > WORTHWHILE_SHARE * self.mean_loss:
+        if self.trials[method].loss > (1 + WORTHWHILE_SHARE) * self._lowest_loss:
             return False
         return self._helps(method) and not self.after(method).has_gap
 
@@ -79,18 +82,18 @@ class Contest:
     def _gains_enough(self, method: str) -> bool:
         gain = self.trials[method].gain
         has_infinite_loss = np.isinf(self.run.losses[self.run.weights > 0]).any()
-        if has_infinite_loss or self._counts(gain):  # any finite loss is a gain
+        if has_infinite_loss or _counts(gain, self.mean_loss):  # any finite loss is a gain
             return True
         # A gap in one rare class, or in few rows, is worth closing though the loss hardly moves.
         return self.before.has_gap and gain.value > 0 and not self.after(method).has_gap
 
-    def _counts(self, difference: Mean) -> bool:
-        is_worthwhile = difference.value > WORTHWHILE_SHARE * self.mean_loss
-        return is_worthwhile and difference.is_clearly_above(0, _CLEAR_ERRORS)
+    def _lags(self, method: str, other: str) -> bool:
+        """Judged beside what is left of the loss: beside a huge raw one, no lag would count."""
+        lag = self.run.mean_of(self.losses[method] - self.losses[other])
+        return _counts(lag, self._lowest_loss)
 
     def _is_as_good(self, simpler: str, best: str) -> bool:
-        lag = self.run.mean_of(self.losses[simpler] - self.losses[best])
-        if self._counts(lag) or not self._helps(simpler):
+        if self._lags(simpler, best) or not self._helps(simpler):
             return False
         return not self.after(simpler).is_graver_than(self.after(best))
 
@@ -107,8 +110,12 @@ class Contest:
         is_lost_in_noise = _slope_error(self.trials[biased]) > bar
         if not (is_taken_over or is_lost_in_noise):
             return False
-        lag = self.run.mean_of(self.losses[biased] - self.losses[method])
-        return not self._counts(lag) and self._helps(biased)
+        return not self._lags(biased, method) and self._helps(biased)
+
+
+def _counts(difference: Mean, loss: float) -> bool:
+    is_worthwhile = difference.value > WORTHWHILE_SHARE * loss
+    return is_worthwhile and difference.is_clearly_above(0, _CLEAR_ERRORS)
 
 
 def _typical_slope(calibrator: Calibrator) -> float:

@@ -17,6 +17,7 @@ _STRETCHES = 25  # fine enough to place a turn, and coarse enough to average bat
 _END_SHARE = 0.15  # of the points: they give the level at which a series ends
 _LEAST_END_POINTS = 2
 _BLOCKS = 6
+_FIFTHS = 5
 _LEAST_BATCHES = 100  # a shorter series is usually one of means already
 _BATCH_NOISE = 0.05  # of the loss
 _MOST_DECIMALS = 6  # finer rounding matters to no rule
@@ -193,6 +194,11 @@ class Trace:
         """By how much its last fifth is below the fifth before, or 0 if that may be noise."""
         before, last = self.last_fifths
         return before.loss - last.loss if before.errors_above(last) > CLEAR_ERRORS else 0.0
+
+    def may_get_below(self, loss: float) -> bool:
+        """Whether it would, if it fell at its latest pace for as long again."""
+        before, last = self.last_fifths
+        return last.loss - _FIFTHS * (before.loss - last.loss) < loss
 
     def is_halfway_back(self, loss: float) -> bool:
         """Whether this loss is nearer to the lowest stretch than to the highest one after that."""

@@ -12,10 +12,19 @@ from typing import Literal
 import numpy as np
 
 from diagnostics.checks.slices.rates import TOP_LABEL, Event
-from diagnostics.maths.arrays import Array, at_least, dot, long_side_first, row_dots, some_indices
+from diagnostics.maths.arrays import (
+    Array,
+    at_least,
+    dot,
+    long_side_first,
+    row_dots,
+    row_max,
+    some_indices,
+)
 from diagnostics.maths.blocks import in_threads
+from diagnostics.maths.information import LARGEST_EXPONENT
 from diagnostics.maths.links import log_odds, softmax
-from diagnostics.maths.scores import CLIP, CLIPPED_LOSS, MASKED_BELOW, Scores
+from diagnostics.maths.scores import CLIP, CLIPPED_LOSS, Scores
 from diagnostics.maths.temperature import ROWS_PER_BIAS, Fitted, SoftmaxFit
 from diagnostics.runs.predictions import Predictions
 
@@ -168,7 +177,7 @@ def _probabilities_and_logs(scores: Scores, rows: slice) -> tuple[Array, Array]:
     given = long_side_first(scores.given(rows))
     if scores.kind == "logits":
         p = softmax(given)
-        is_zero = (given <= MASKED_BELOW) & (p == 0)
+        is_zero = given < row_max(given)[:, None] - LARGEST_EXPONENT  # p is 0 sooner in float32
     else:
         p = given.clip(0, 1)
         is_zero = p == 0

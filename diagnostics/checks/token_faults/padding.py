@@ -98,7 +98,7 @@ def _by_label(run: Run, unit: Unit) -> tuple[Finding | None, Run | None]:
     if streaks is None:
         return None, None
     totals = run.add_up(streak_totals, streaks)
-    if not _stands_out(run, totals):
+    if not _stands_out(run, totals) or _is_cut_out_of_text(run, streaks, totals):
         return None, None
     if not _is_padding(run.head, streaks.label, totals):
         return _doubt(run, streaks, totals, unit), None
@@ -118,13 +118,26 @@ def _stands_out(run: Run, totals: StreakTotals) -> bool:
     goes_on = totals.inside_repeats / (inside + _INSIDE_ROWS_ASSUMED)
     if goes_on > _MOST_INSIDE_REPEATS or totals.lengths.max() < _LEAST_LONGEST_STREAK:
         return False
-    if totals.inside_repeats and len(totals.lengths) < _LEAST_PADDED * _documents(run):
+    # A space seldom repeats, but then for a whole indentation, in which many documents may end.
+    lasts = totals.inside_triples / (totals.inside_repeats + _INSIDE_ROWS_ASSUMED)
+    least_padded = max(_LEAST_PADDED, lasts) * _documents(run)
+    if totals.inside_repeats and (totals.lengths > 1).sum() < least_padded:
         return False
     share_inside = inside / (inside + totals.others.rows)
     streaks_by_chance = _documents(run) * share_inside
     repeats_by_chance = max(streaks_by_chance, goes_on * len(totals.lengths)) / (1 - goes_on)
     repeats = totals.rows - len(totals.lengths)
     return repeats >= max(_TIMES_CHANCE * repeats_by_chance, _LEAST_REPEATS)
+
+
+def _is_cut_out_of_text(run: Run, streaks: Streaks, totals: StreakTotals) -> bool:
+    """Windows of a text begin and end in its indentations and rules. Padding keeps to one side.
+
+    Where it does take both sides, most documents have it, and it never repeats inside them.
+    """
+    if not (streaks.at_start and streaks.at_end) or _PAD_NAME.fullmatch(run.classes[streaks.label]):
+        return False
+    return bool(totals.inside_repeats) or 2 * len(totals.lengths) <= _documents(run)
 
 
 def _is_padding(head: Head, label: int, totals: StreakTotals) -> bool:

@@ -50,6 +50,7 @@ class StreakTotals(NamedTuple):
     others: Cost
     by_document: Tally  # the rows in streaks
     inside_repeats: int
+    inside_triples: int  # the repeats that another one follows
     other_pairs: int  # of neighbouring rows with other labels
     other_repeats: int
 
@@ -112,13 +113,16 @@ def streak_totals(part: Predictions, streaks: Streaks) -> StreakTotals:
     row, following = tokens.neighbours()
     are_others = is_other[row] & is_other[following]
     is_repeat = part.labels[row] == part.labels[following]
+    is_repeated = np.zeros(len(part), bool)
+    is_repeated[row] = is_inside[row] & is_repeat
     return StreakTotals(
         first=Cost.of(part, in_streak & ~is_later),
         later=Cost.of(part, is_later),
         inside=Cost.of(part, is_inside),
         others=Cost.of(part, is_other),
         by_document=Tally.of(tokens.documents[in_streak], None),
-        inside_repeats=int(np.count_nonzero(is_inside[row] & is_repeat)),
+        inside_repeats=int(np.count_nonzero(is_repeated)),
+        inside_triples=int(np.count_nonzero(is_repeated[row] & is_repeated[following])),
         other_pairs=int(np.count_nonzero(are_others)),
         other_repeats=int(np.count_nonzero(are_others & is_repeat)),
     )

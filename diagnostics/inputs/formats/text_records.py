@@ -146,7 +146,8 @@ def _has_stray_quote(row: Sequence[str], lines: Sequence[str], dialect: Dialect)
 def _are_whole_rows(lines: Sequence[str], separator: str, width: int) -> bool:
     """Whether two stray quotes made one cell of lines that are each a whole row."""
     rows = [line.split(separator) for line in lines]
-    if width < 2 or any(len(row) < width for row in rows):
+    is_a_wrapped_list = lines[0].count("[") > lines[0].count("]") and "]" in lines[-1]
+    if is_a_wrapped_list or width < 2 or any(len(row) < width for row in rows):
         return False
     columns = zip(*rows, strict=False)
     return any(all(map(is_numeric, column)) for column in columns)

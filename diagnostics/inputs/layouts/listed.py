@@ -139,7 +139,7 @@ class Listed:
         """For lists that lack classes: only a probability means anything without the others."""
         words = names.words(self.name)
         listed = self
-        if words & names.LOG_PROBABILITY:
+        if kind == "log-probabilities" or words & names.LOG_PROBABILITY:
             listed = replace(self, name="probability", scores=np.exp(np.minimum(self.scores, 1)))
         elif kind == "percentages" or words & names.PERCENT:
             listed = replace(self, whole=100)

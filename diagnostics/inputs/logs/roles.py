@@ -25,6 +25,8 @@ _MOST_ABOVE_TRAINING = 2  # times its first loss: an error in percent or a perpl
 _LEAST_CLOCK_TIME = 1e9  # in seconds since 1970
 # With one of these, a file's name describes its series. A bare test.csv may be any trial.
 _DESCRIBING = {"loss", "losses", "error", "tag"}
+_INITIAL_V = ({"v"}, {"vloss"})
+_PLAIN_OR_INITIAL_T = (frozenset[str](), {"t"}, {"tloss"})
 
 
 class Losses(NamedTuple):
@@ -46,7 +48,8 @@ def find_losses(entries: Entries, options: LogOptions, file_name: str) -> Losses
     free = [name for name in entries.logged if name not in taken]
     is_settled = bool(train or validation)
     proposed = _proposed(free, entries, is_settled)
-    for_training, for_validation = _by_role(proposed, entries, "" if is_settled else file_name)
+    names_its_data = is_settled or any(map(naming.is_only_a_split, free))
+    for_training, for_validation = _by_role(proposed, entries, "" if names_its_data else file_name)
 
     if options.train is None:
         partners = [validation] if validation else for_validation
@@ -164,7 +167,19 @@ def _by_role(names: list[str], entries: Entries, file_name: str) -> tuple[list[s
     test = [name for name in names if splits[name] == "test"]
     if not training and _are_two_numbered_sets(validation):
         return _first_set_as_training(sorted(validation), entries)
+    if not (validation or test):
+        return _by_initials(training, entries)
     return training, validation or test
+
+
+def _by_initials(names: list[str], entries: Entries) -> tuple[list[str], list[str]]:
+    """The v of `vloss` is for validation. Beside `policy_loss`, it would be for a value."""
+    validation = [name for name in names if naming.subject(name) in _INITIAL_V]
+    training = [name for name in names if naming.subject(name) in _PLAIN_OR_INITIAL_T]
+    if not (training and validation) or len(training) + len(validation) < len(names):
+        return names, []
+    entries.notes.append(f"{listing(validation)} assumed to be of the validation data")
+    return training, validation
 
 
 def _are_two_numbered_sets(names: list[str]) -> bool:

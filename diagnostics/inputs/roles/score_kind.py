@@ -29,6 +29,11 @@ _NEGATIVE_ROWS_OF_LOGITS = 0.05
 _STRAY = 0.2
 _MOST_STRAYS_BELOW = 0.25
 
+# Logits that are spread out, and come this close to 0 so often, would also pass it.
+_FAR_BELOW_ZERO = -1.0
+_NEAR_ZERO = -0.1
+_ROWS_NEAR_ZERO = 8
+
 _LEAST_TOP_PERCENTAGE = 1.5  # a probability does not stray this far
 _MOST_PERCENTAGE = 100.01
 _UNLIKE_A_LOGIT = 20  # an unmarked column must reach this to be in percent
@@ -57,6 +62,8 @@ def kind_of(sample: Sample, columns: Sequence[str], stated: StatedKind | None = 
     if stated == "percentages":
         return ScoreKind("probabilities", "percent")
     values = sample.matrix(columns)
+    if stated == "log-probabilities":  # of all classes, they are logits too
+        return ScoreKind("probabilities", "log") if values.shape[1] == 1 else ScoreKind("logits")
     kind = stated or names.named_kind(columns)
     if np.isnan(values).all():
         return ScoreKind(kind or "probabilities")
@@ -71,14 +78,27 @@ def kind_of(sample: Sample, columns: Sequence[str], stated: StatedKind | None = 
 
 
 def require_clear_scale(sample: Sample, column: str) -> None:
-    """Small percentages look like probabilities, and people name both `prob_pct`."""
+    """Ask about a single score whose values fit two scales."""
     values = sample.matrix([column])
+    says_kind = names.named_kind([column]) or names.has_word(column, names.LOG_PROBABILITY)
+    if not says_kind and _end_at_zero(values[~np.isnan(values)]):
+        question = f"{quoted(column)} often comes close to 0, but never passes it."
+        question += " Does it hold logits, or the logarithms of probabilities?"
+        raise AmbiguousInputError(question, "kind", ["log-probabilities", "logits"])
+
+    # Small percentages look like probabilities, and people name both `prob_pct`.
     has_signs = any("%" in text for text in sample.texts(column))
     is_named_percent = names.has_word(column, names.PERCENT) and not has_signs
     if is_named_percent and not (values > _LEAST_TOP_PERCENTAGE).any():
         question = f"{quoted(column)} is named like percentages, but all are small."
         question += " Does 1 stand for a certainty, or for 1%?"
         raise AmbiguousInputError(question, "kind", ["probabilities", "percentages"])
+
+
+def _end_at_zero(values: Array) -> bool:
+    if not values.size or values.max() > 0 or values.min() > _FAR_BELOW_ZERO:
+        return False
+    return bool(np.count_nonzero(values > _NEAR_ZERO) >= _ROWS_NEAR_ZERO)
 
 
 def unscaled(values: Array, scale: Scale) -> Array:

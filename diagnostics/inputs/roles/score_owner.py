@@ -73,7 +73,8 @@ class Score:
         """Whether its name suits the score of the top class."""
         return names.has_word(self.name, _TOP_WORDS)
 
-    def _predictions(self, column: str) -> Array:
+    def labels_in(self, column: str) -> Array:
+        """The sampled cells of a column of true or predicted labels, loosely spelled."""
         return np.array([loose(text) for text in self.survey.sample.texts(column)], object)
 
     def _predicted_classes(self, column: str) -> list[str]:
@@ -82,7 +83,7 @@ class Score:
 
     def extent_by_prediction(self, column: str) -> dict[str, Extent]:
         """The least and the greatest score beside each label in this column."""
-        predictions = self._predictions(column)
+        predictions = self.labels_in(column)
         extents = {}
         for name in map(loose, self._predicted_classes(column)):
             own = self.p[(predictions == name) & ~np.isnan(self.p)]
@@ -92,7 +93,7 @@ class Score:
 
     def fits_once_flipped(self, column: str) -> bool:
         """Whether one threshold gives the predictions, if each score belongs to its own."""
-        predictions = self._predictions(column)
+        predictions = self.labels_in(column)
         is_first = predictions == predictions[0]
         lowest_of_first = np.nanmin(self.p[is_first], initial=1)
         lowest_of_other = np.nanmin(self.p[~is_first], initial=1)
@@ -106,7 +107,7 @@ def find_owner(score: Score) -> Owner:
     if score.survey.choices.positive is not None:
         return Owner(positive=score.survey.choices.positive)
     named = class_in_name(score.name, score.roles.labels[0], score.classes)
-    if named is None or _TRUE_CLASS.search(score.name):
+    if named is None or _TRUE_CLASS.search(score.name) or _is_high_for_any_truth(score):
         _ask_if_of_the_truth(score)
     if named is not None:
         _ask_if_only_a_number(score, named)
@@ -125,13 +126,23 @@ def _ask_if_of_the_truth(score: Score) -> None:
     words = names.words(score.name)
     says_true_class = words & {"class", "label"} and words & names.TRUTH
     may_be = says_true_class or words == {"p", "label"} or words & {"correct", "gold"}
-    if may_be and len(score.classes) == 2:
+    if (may_be or _is_high_for_any_truth(score)) and len(score.classes) == 2:
         raise _ask(
             score,
             f"Is {quoted(score.name)} the probability of each row's true class (then set ",
             Option("predicted", score.roles.labels[0]),
             "), or always that of one class?",
         )
+
+
+def _is_high_for_any_truth(score: Score) -> bool:
+    """Whether one such as `prob_true` is mostly high under each label, and not just under True."""
+    if not names.has_word(score.name, {"true"}) or score.survey.sample.rows < LEAST_ROWS_TO_SPLIT:
+        return False
+    labels = score.labels_in(score.roles.labels[0])
+    is_high = score.p > THRESHOLD
+    under_each = [is_high[labels == loose(name)] for name in score.classes]
+    return all(2 * own.sum() > len(own) for own in under_each)
 
 
 def _ask_if_only_a_number(score: Score, named: str) -> None:

@@ -128,6 +128,13 @@ def test_what_lowers_the_loss_but_raises_the_ece_is_not_recommended(random):
     np.testing.assert_allclose(result.calibrator().transform(z), softmax(z, axis=1), atol=1e-6)
 
 
+@pytest.mark.parametrize("scale", [3, 300])
+def test_the_size_of_the_logits_does_not_change_which_method_is_better(random, scale):
+    labels, logits = data.calibrated(random, 20_000, 5)
+    bent = np.sinh(logits / 2) + np.array([1.5, 0, 0, 0, 0])  # neither method closes every gap
+    assert check_logits(labels, scale * bent).recommended == "temperature_bias"
+
+
 def test_a_gap_that_nothing_mends_is_not_left_as_fine(random):
     labels, z = mostly_sure_with_a_few_blunders(random)
     text = text_of(check_logits(labels, 1.25 * z))

@@ -24,6 +24,50 @@ def on_floor(floor, start):
     return floor + batches(falling(start - floor, 0.015), spread=0.8).clip(max=start - floor)
 
 
+HEALTHY = falling(2.0, 0.1, pace=4, steps=25)
+
+
+@pytest.mark.parametrize("classes", [10, None])
+@pytest.mark.parametrize(
+    ("train", "validation"),
+    [
+        (HEALTHY, 400 * HEALTHY),  # summed over the rows
+        (HEALTHY, 13 * (HEALTHY + 0.2)),  # summed over the batches
+        (HEALTHY / 32, HEALTHY),  # divided by the rows, and not by the batches
+        (HEALTHY.cumsum(), HEALTHY),  # never reset
+    ],
+)
+def test_losses_that_are_not_averaged_alike(train, validation, classes):
+    assert problems(check(by_epoch(train, validation), classes)) == {"unlike-scales"}
+
+
+@pytest.mark.parametrize(
+    ("train", "validation"),
+    [
+        (HEALTHY / 8, np.append(2.3, HEALTHY[1:] / 8)),  # it is validated before each epoch
+        (HEALTHY, np.append([30, 20], HEALTHY[2:])),  # batch norm's statistics lag at first
+        (HEALTHY / 40, np.full(25, 0.5)),  # training goes on from a model that knows its rows
+    ],
+)
+def test_a_wide_gap_may_be_real(train, validation):
+    assert "unlike-scales" not in problems(check(by_epoch(train, validation)))
+
+
+def test_a_validation_loss_above_a_guess_is_no_pass_though_it_falls():
+    levelled = check(by_epoch(HEALTHY, 3.5 + HEALTHY / 2))
+    assert problems(levelled) == {"not-learning"}
+    on_its_way = check(by_epoch(HEALTHY, np.linspace(3.2, 2.4, 25)))
+    assert (problems(on_its_way), on_its_way.tone) == (set(), "note")
+
+
+def test_a_high_start_excuses_a_loss_above_a_guess_only_while_it_falls():
+    assert problems(check(by_epoch(np.append(20, np.full(24, 2.5))))) == {
+        "high-start",
+        "not-learning",
+    }
+    assert problems(check(by_epoch(np.linspace(20, 4, 25)))) == {"high-start"}
+
+
 def dead():
     trend = falling(np.log(3), PRIOR, pace=15)
     return by_step(batches(trend, spread=0.1), trend)

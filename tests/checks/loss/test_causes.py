@@ -86,6 +86,14 @@ def test_shifted_classes_of_a_mediocre_model(random):
     assert codes(check(labels, shifted))[0] == "classes-permuted"
 
 
+@pytest.mark.parametrize(("scale", "may_be_a_start"), [(0.1, True), (1, False)])
+def test_small_logits_of_two_classes_may_point_the_wrong_way_by_luck(random, scale, may_be_a_start):
+    labels, logits = data.binary(random, ROWS)
+    result = dx.check_loss(dx.Predictions.from_logits(labels, -scale * logits))
+    assert result.verdict == "fail"
+    assert ("looks-untrained" in codes(result)) == may_be_a_start
+
+
 def test_only_a_trained_model_is_blamed_for_knowing_nothing(random):
     labels = random.integers(3, size=ROWS)
     run = dx.Predictions.from_logits(labels, random.normal(0, 0.01, (ROWS, 3)))

@@ -46,6 +46,30 @@ def test_costly_or_free_on_either_side(free, left):
     assert (advised.loss, codes(advised)) == (pytest.approx(finding.remedy.loss), [])
 
 
+@pytest.mark.parametrize("shape", [(24, 32), (64, 128)])
+def test_windows_of_indented_text_have_no_padding(random, shape):
+    lines = []
+    for _ in range(2000):
+        words = random.integers(2, 40, (random.integers(1, 9), 5))
+        words[:, -1] = 1  # a space
+        rule = [39] * 60 * (random.random() < 0.03)
+        lines += [[1] * random.choice([0, 0, 4, 8, 30]), words.ravel(), rule, [0]]
+    text = np.concatenate(lines).astype(int)
+    for _ in range(40):
+        starts = random.integers(len(text) - shape[1], size=(shape[0], 1))
+        labels = text[starts + np.arange(shape[1])]
+        logits = random.normal(0, 0.02, (*shape, 40))
+        assert "padding-counted" not in codes(dx.check_init(from_logits(labels, logits)))
+
+
+def test_padding_on_both_sides_is_found():
+    labels, logits, _ = shifted()
+    labels[:, :3] = PAD
+    labels[:, -3:] = PAD
+    (finding,) = dx.check_loss(from_logits(labels, logits)).findings
+    assert finding.message.startswith("Id 0 repeats at both ends")
+
+
 def test_an_end_token_that_pads_too_is_kept():
     labels, logits, right = shifted(pad=END)
     last = (right != -100).sum(axis=1) - 1

@@ -378,3 +378,22 @@ def test_a_list_of_lists_is_not_dropped_in_silence():
 def test_a_value_with_an_empty_tag_is_refused():
     with pytest.raises(dx.InputError):
         dx.read_curve("value,tag\n0,\n")
+
+
+@pytest.mark.parametrize(
+    "names", [("loss", "vloss"), ("avg_loss", "avg_vloss"), ("t_loss", "v_loss")]
+)
+def test_an_initial_may_name_the_validation_loss(names):
+    curve = dx.read_curve(dict(zip(names, [[2.0, 1.0, 0.5], [2.1, 1.5, 1.7]], strict=True)))
+    assert curve.validation.losses.tolist() == [2.1, 1.5, 1.7]
+    assert "assumed to be of the validation data" in curve.reading
+
+
+def test_a_value_loss_is_no_validation_loss():
+    log = {"loss": [3.0, 2.0, 1.0], "pi_loss": [2.0, 1.5, 0.7], "v_loss": [1.0, 0.5, 0.3]}
+    assert dx.read_curve(log).validation is None
+
+
+def test_a_files_name_says_nothing_where_its_columns_name_their_data(write):
+    curve = dx.read_curve(write("loss,val\n2,2.1\n1,1.5\n.5,1.4\n.2,1.7", "loss_val.csv"))
+    assert (curve.train.losses[-1], curve.validation.losses[-1]) == (0.2, 1.7)

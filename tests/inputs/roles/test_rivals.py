@@ -107,6 +107,31 @@ def test_an_unnamed_truth_must_go_with_the_scores(columns, choices):
     assert (caught.value.option, caught.value.choices) == ("label", choices)
 
 
+@pytest.mark.parametrize("name", ["prob_true", "p_true", "TrueProb"])
+@pytest.mark.parametrize("labels", [Y, Y == 1])
+def test_the_values_tell_whether_true_may_mean_the_truth(name, labels):
+    with pytest.raises(AmbiguousInputError, match="each row's true class"):
+        loss({"label": labels, name: np.where(Y, P, 1 - P)})
+    assert loss({"label": labels, name: P}) == pytest.approx(LOSS)
+    assert loss({"label": labels, name: 1 - P}) > LOSS  # a fault for the checks to name
+
+
+def test_unnamed_log_probabilities_are_not_taken_for_logits():
+    with pytest.raises(AmbiguousInputError, match="never passes it") as caught:
+        loss({"label": Y, "score": np.log(P)})
+    assert caught.value.choices == ("log-probabilities", "logits")
+    assert loss({"label": Y, "score": np.log(P)}, kind="log-probabilities") == pytest.approx(LOSS)
+    both = {"label": Y, "score_0": np.log(1 - P), "score_1": np.log(P)}
+    assert loss(both, kind="log-probabilities") == pytest.approx(LOSS)
+    assert loss({"label": Y, "score": np.log(P) - 2}) > LOSS  # a rare event's logits
+
+
+def test_a_tensor_that_is_printed_over_two_lines_is_one_cell(loss_of):
+    cell = '"tensor([0.0, 1.0, 0.0,\n        0.0, 0.0])"'
+    content = "label,logits\n" + "".join(f"{label},{cell}\n" for label in range(5))
+    assert loss_of(content) == pytest.approx(np.log(4 + np.e) - 1 / 5)
+
+
 def test_the_probability_of_the_true_class_is_not_that_of_the_class_true():
     columns = {"label": Y, "true_class_prob": np.where(Y, P, 1 - P)}
     with pytest.raises(AmbiguousInputError, match="each row's true class"):

@@ -11,6 +11,7 @@ from diagnostics.checks.curve.causes.shared_spike import shared_spike
 from diagnostics.checks.curve.causes.sorted_rows import sorted_rows
 from diagnostics.checks.curve.causes.spike import spikes
 from diagnostics.checks.curve.causes.too_easy import too_easy
+from diagnostics.checks.curve.causes.unlike_scales import unlike_scales
 from diagnostics.checks.curve.causes.unshuffled import unshuffled
 from diagnostics.checks.curve.evidence import ENOUGH_POINTS, Evidence, Sighting
 
@@ -29,6 +30,9 @@ def causes(evidence: Evidence) -> list[Sighting | None]:
     start = high_start(evidence) if is_cross_entropy else None
     if lost:
         return [lost, start]
+    unlike = unlike_scales(evidence)
+    if unlike:  # no height can be trusted then
+        return [unlike, start, overfitting(evidence), gaps]
     order = unshuffled(evidence) or sorted_rows(evidence)
     divergence = diverged(evidence)
     if divergence:

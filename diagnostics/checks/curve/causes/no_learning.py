@@ -6,7 +6,7 @@ import numpy as np
 
 from diagnostics.checks.curve.baselines import Baselines
 from diagnostics.checks.curve.causes.floors import fits_second_softmax
-from diagnostics.checks.curve.evidence import Evidence, Sighting, sighted
+from diagnostics.checks.curve.evidence import ENOUGH_POINTS, Evidence, Sighting, sighted
 from diagnostics.checks.curve.trace import CLEAR_ERRORS, Height, Trace
 from diagnostics.checks.findings import Finding, FindingKind
 from diagnostics.errors import Message, Option
@@ -61,7 +61,7 @@ def no_learning(evidence: Evidence, *, started_high: bool) -> Sighting | None:
         return _near_guess(evidence, baselines, end)
     if is_at_guess and (moves or (baselines.is_imbalanced and is_below_uniform)):
         return _at_prior(evidence, baselines, end)
-    if moves and started_high:
+    if moves and started_high and evidence.main.may_get_below(baselines.guess):
         return None  # it is still working off its start
     if moves or not may_be_untrained:
         return _above_guess(evidence, baselines)
@@ -145,8 +145,8 @@ def _only_in_training(evidence: Evidence) -> Sighting | None:
     trace = evidence.validation
     if baselines is None or trace is None or evidence.train is None or evidence.begins_late:
         return None
-    is_on_its_way = _falls(trace) or trace.losses.argmin() == len(trace) - 1
-    if is_on_its_way or trace.least < (1 - _LEAST_GAIN) * baselines.guess:
+    is_stale = trace.steps[-1] < evidence.train.steps[len(evidence.train) // 2]
+    if is_stale or trace.least < (1 - _LEAST_GAIN) * baselines.guess:
         return None
     message = (
         f"The training loss falls to {evidence.amount(evidence.train.last_level)}, but the "
@@ -159,6 +159,10 @@ def _only_in_training(evidence: Evidence) -> Sighting | None:
         "or the rows are too few."
     )
     title = "The validation loss never beats a guess"
+    is_at_its_best = _falls(trace) or trace.losses.argmin() == len(trace) - 1
+    if is_at_its_best and (len(trace) < ENOUGH_POINTS or trace.may_get_below(baselines.guess)):
+        message += " It may still be on its way down."
+        return _throughout(trace, NEAR_GUESS.found(message, advice, title=title))
     # Other rows have other class frequencies, which move the prior but not ln K.
     if trace.least < (1 - _LEAST_GAIN) * baselines.uniform:
         message += " It may cost more on the validation rows, if their classes are more even."

@@ -14,7 +14,7 @@ from diagnostics.checks.loss.causes.misaligned import rows_misaligned
 from diagnostics.checks.loss.causes.negated import sign_flipped
 from diagnostics.checks.loss.causes.permuted import classes_permuted
 from diagnostics.checks.loss.causes.prior import against_prior
-from diagnostics.checks.loss.causes.untrained import looks_untrained
+from diagnostics.checks.loss.causes.untrained import looks_untrained, may_rank_by_luck
 from diagnostics.checks.loss.evidence import Evidence
 
 _ALSO_AT_STEP_ZERO = (CONSTANT_OUTPUT, SOFTMAX_TWICE)  # the other causes take a trained model
@@ -42,7 +42,8 @@ def _causes_and_symptom(evidence: Evidence) -> list[Finding | None]:
     is_bad = bool(causes) or (symptom is not None and symptom.is_problem)
     if is_bad and not causes and evidence.run.origin.has_margins:
         symptom = raw_margins(evidence)
-    if any(cause.kind not in _ALSO_AT_STEP_ZERO for cause in causes):
+    takes_training = any(cause.kind not in _ALSO_AT_STEP_ZERO for cause in causes)
+    if takes_training and not may_rank_by_luck(evidence):
         return [*causes, symptom]
     return [*causes, symptom, looks_untrained(evidence, is_bad)]
 

@@ -9,6 +9,7 @@ from diagnostics.maths.ranks import CHANCE_AUC
 
 LOOKS_UNTRAINED = FindingKind("looks-untrained", "note", "These may be the outputs of step 0")
 _NEARLY_UNIFORM = 0.998  # its own entropy, as a share of a uniform guess's: a weak model has less
+_AS_TIMID_AS_A_START = 0.98  # the same share, for one neuron's logits of about 0.3
 _MOST_LUCK = 0.15  # in AUC: random features do follow the labels a little, one way or the other
 
 # Training teaches the class frequencies first. That shows if they are this far from an even mix,
@@ -26,9 +27,7 @@ def looks_untrained(evidence: Evidence, is_bad: bool) -> Finding | None:
     is_nearly_uniform = evidence.own_entropy > _NEARLY_UNIFORM * evidence.uniform_loss
     if not (is_nearly_uniform or is_bad):
         return None
-    # With two classes, a random network may rank the rows about as well as a trained one.
-    may_be_luck = is_nearly_uniform and run.head.is_binary
-    if not may_be_luck and _shows_training(evidence):
+    if not may_rank_by_luck(evidence) and _shows_training(evidence):
         return None
     return LOOKS_UNTRAINED.found(
         "They were judged as a trained model's, but show no clear sign of training.",
@@ -38,6 +37,12 @@ def looks_untrained(evidence: Evidence, is_bad: bool) -> Finding | None:
             ".",
         ),
     )
+
+
+def may_rank_by_luck(evidence: Evidence) -> bool:
+    """With two classes, a random network's small logits may follow the labels well, either way."""
+    is_timid = evidence.own_entropy > _AS_TIMID_AS_A_START * evidence.uniform_loss
+    return evidence.run.head.is_binary and is_timid
 
 
 def _shows_training(evidence: Evidence) -> bool:
