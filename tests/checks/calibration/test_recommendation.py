@@ -131,7 +131,7 @@ def test_what_lowers_the_loss_but_raises_the_ece_is_not_recommended(random):
 @pytest.mark.parametrize("scale", [3, 300])
 def test_the_size_of_the_logits_does_not_change_which_method_is_better(random, scale):
     labels, logits = data.calibrated(random, 20_000, 5)
-    bent = np.sinh(logits / 2) + np.array([1.5, 0, 0, 0, 0])  # neither method closes every gap
+    bent = logits**3 / 30 + np.array([0.7, 0, 0, 0, 0])  # neither method closes every gap
     assert check_logits(labels, scale * bent).recommended == "temperature_bias"
 
 
