@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from diagnostics.errors import RowError
-from diagnostics.inputs.roles.score_kind import unscaled
+from diagnostics.inputs.roles.score_kind import require_within_scale, unscaled
 from diagnostics.inputs.roles.survey import Columns
 from diagnostics.maths.arrays import Array, renumbering
 from diagnostics.maths.probabilities import normalized
@@ -86,12 +86,16 @@ class Plan:
         return of_role.get(error.column, (error.column,))
 
     def _given(self, table: pa.Table, row_numbers: Array) -> GivenRows:
-        scores = unscaled(lists.matrix(table, self.scores, self.head.width), self.scale)
+        written = lists.matrix(table, self.scores, self.head.width)
+        labels, status = self._labels(table)
+        status = self._masked(status, table)
+        scores = unscaled(written, self.scale)
         if self.normalize:
             scores = normalized(scores, self.head.kind)
-        labels, status = self._labels(table)
+        else:
+            require_within_scale(written, self.scale, status == LABELLED)
         weights, extra = self._beside(table)
-        given = GivenRows(labels, self._masked(status, table), scores, weights=weights, extra=extra)
+        given = GivenRows(labels, status, scores, weights=weights, extra=extra)
         if self.predicted is None:
             return given
         return self._of_predicted(given, self._classes(table, self.predicted))

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagnostics.errors import AmbiguousInputError
+from diagnostics.errors import AmbiguousInputError, Option, RowError
 from diagnostics.inputs.options import StatedKind
 from diagnostics.maths.arrays import Array
 from diagnostics.maths.links import sigmoid, softmax
+from diagnostics.maths.probabilities import ROUNDING
 from diagnostics.maths.scores import Kind
 from diagnostics.runs.score_layout import Scale
 from diagnostics.tables import names
@@ -38,6 +39,7 @@ _LEAST_TOP_PERCENTAGE = 1.5  # a probability does not stray this far
 _MOST_PERCENTAGE = 100.01
 _UNLIKE_A_LOGIT = 20  # an unmarked column must reach this to be in percent
 _LARGEST_LOG = 10  # it keeps exp finite; anything above 0 is refused anyway
+_RANGES = {"log": "log-probability, which is at most 0", "percent": "percentage from 0 to 100"}
 
 
 class ScoreKind(NamedTuple):
@@ -108,6 +110,19 @@ def unscaled(values: Array, scale: Scale) -> Array:
     if scale == "percent":
         return values / 100
     return values
+
+
+def require_within_scale(values: Array, scale: Scale, is_scored: Array) -> None:
+    """Refuse a value as it is written. Once it is unscaled, nobody would find it in the file."""
+    if scale == "plain":
+        return
+    p = unscaled(values, scale)
+    outside = ((p < -ROUNDING) | (p > 1 + ROUNDING)) & is_scored[:, None]
+    if not outside.any():
+        return
+    row, column = np.argwhere(outside)[0].tolist()
+    problem = f"{values[row, column]:.6g} is not a {_RANGES[scale]}. Correct it, or "
+    raise RowError(row, column, problem, "if these are logits, set ", Option("kind", "logits"), ".")
 
 
 def as_probabilities(

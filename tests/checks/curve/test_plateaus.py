@@ -47,6 +47,7 @@ def test_losses_that_are_not_averaged_alike(train, validation, classes):
         (HEALTHY / 8, np.append(2.3, HEALTHY[1:] / 8)),  # it is validated before each epoch
         (HEALTHY, np.append([30, 20], HEALTHY[2:])),  # batch norm's statistics lag at first
         (HEALTHY / 40, np.full(25, 0.5)),  # training goes on from a model that knows its rows
+        (HEALTHY, HEALTHY + 0.8),  # they start alike, and then it learns its rows by heart
     ],
 )
 def test_a_wide_gap_may_be_real(train, validation):

@@ -126,6 +126,24 @@ def test_unnamed_log_probabilities_are_not_taken_for_logits():
     assert loss({"label": Y, "score": np.log(P) - 2}) > LOSS  # a rare event's logits
 
 
+@pytest.mark.parametrize(
+    ("kind", "scores", "wrong", "problem"),
+    [
+        ("log-probabilities", np.log(P), 0.7, "0.7 is not a log-probability"),
+        ("log-probabilities", np.log(P), np.inf, "inf is not a log-probability"),
+        ("percentages", 100 * P, 150, "150 is not a percentage"),
+        ("percentages", 100 * P, -9, "-9 is not a percentage"),
+    ],
+)
+def test_a_score_beyond_its_scale_is_quoted_as_written(kind, scores, wrong, problem):
+    is_wrong = np.arange(ROWS) == 7
+    scores = np.where(is_wrong, wrong, scores)
+    with pytest.raises(dx.InputError, match=f"row 7 .* 'score': {problem}"):
+        loss({"label": Y, "score": scores}, kind=kind)
+    ignored = {"label": np.where(is_wrong, -100, Y), "score": scores}
+    assert loss(ignored, kind=kind) == pytest.approx(log_loss(Y[~is_wrong], P[~is_wrong]))
+
+
 def test_a_tensor_that_is_printed_over_two_lines_is_one_cell(loss_of):
     cell = '"tensor([0.0, 1.0, 0.0,\n        0.0, 0.0])"'
     content = "label,logits\n" + "".join(f"{label},{cell}\n" for label in range(5))
