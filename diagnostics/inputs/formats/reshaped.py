@@ -65,6 +65,7 @@ class ReshapedSource(Source):
             if not is_one_class:
                 listed = listed.as_probabilities(options.kind)
                 self.shortlists = (*self.shortlists, listed)
+                self.holds_probabilities = True
             columns = listed.top()
             scores = listed.top_names[1:]
         self.append(columns)
@@ -84,7 +85,7 @@ def with_a_column_a_class(source: Source, options: Options) -> Source:
     first_rows = source.first_rows
     sample = source.sample
     chosen = split(options.scores)
-    layouts = dict_layouts(sample, chosen) + ranked_layouts(sample)
+    layouts = dict_layouts(sample, chosen) + ranked_layouts(sample, chosen)
     layouts = [layout for layout in layouts if not _is_overruled(layout, sample, options)]
     if layouts:
         return _with_cells_spread(source, layouts, options)
@@ -137,7 +138,8 @@ def _with_cells_spread(source: Source, layouts: Sequence[Layout], options: Optio
         listed = layout.read(table)
         _require_each_class_once(listed, (*layout.class_columns, *layout.score_columns)[0])
         ordered = listed.in_shared_order()
-        reshaped.add_scores(ordered or listed, layout.score_columns, options)
+        given_as = (*layout.score_columns, listed.name, f"{listed.name}.*")
+        reshaped.add_scores(ordered or listed, given_as, options)
         reshaped.scores_are_ordered &= ordered is not None
         reshaped.notes += (layout.description,)
     return reshaped
@@ -222,4 +224,6 @@ def with_new_names(options: Options, source: Source) -> Options:
     if len(source.shortlists) == 1 and not options.scores:
         predicted, confidence = source.shortlists[0].top_names
         changes |= {"scores": [confidence], "predicted": predicted}
+    if source.holds_probabilities and options.kind in ("logits", "log-probabilities"):
+        changes["kind"] = "probabilities"  # the user spoke of the file, not of what it became
     return replace(options, **changes)

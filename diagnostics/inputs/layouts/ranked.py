@@ -29,9 +29,10 @@ _NEARLY_ALL = 0.95  # a few damaged rows must not hide the layout
 _LEAST_ROWS_TO_SHOW_ORDER = 10  # in fewer, a column for each class may descend by chance
 
 
-def ranked_layouts(sample: Sample) -> list[Layout]:
-    """The ranked classes in a table: in numbered columns, in two lists, or in a sparse record."""
-    return [*_in_numbered_columns(sample), *_in_two_lists(sample), *_in_sparse_records(sample)]
+def ranked_layouts(sample: Sample, chosen: Sequence[str]) -> list[Layout]:
+    """The ranked classes in numbered columns, two lists or a record. `chosen` are the scores."""
+    in_records = _in_sparse_records(sample, chosen)
+    return [*_in_numbered_columns(sample), *_in_two_lists(sample), *in_records]
 
 
 def _in_numbered_columns(sample: Sample) -> Iterator[Layout]:
@@ -181,12 +182,14 @@ def _read_lists(classes: str, scores: str, table: pa.Table) -> Listed:
     return Listed.of(scores, table.num_rows, rows, named.filter(is_named), values)
 
 
-def _records(sample: Sample) -> dict[str, list[str]]:
+def _records(sample: Sample, chosen: Sequence[str] = ()) -> dict[str, list[str]]:
     """Dicts of scores that were spread into columns: the fields of each."""
+    chosen_records = {name.partition(".")[0] for name in chosen}
     fields = defaultdict(list)
     for name in sample.columns:
         record, dot, _ = name.partition(".")
-        if dot and names.has_word(record, names.OUTPUT):
+        is_named_as_scores = names.has_word(record, names.OUTPUT | names.PERCENT)
+        if dot and (is_named_as_scores or record in chosen_records):
             fields[record].append(name)
     return fields
 
@@ -199,9 +202,9 @@ def has_sorted_record(sample: Sample) -> bool:
     return False
 
 
-def _in_sparse_records(sample: Sample) -> Iterator[Layout]:
+def _in_sparse_records(sample: Sample, chosen: Sequence[str]) -> Iterator[Layout]:
     """Dicts of the best few classes, once they are spread into columns with gaps."""
-    for record, columns in _records(sample).items():
+    for record, columns in _records(sample, chosen).items():
         if not any(sample.columns[name].null_count for name in columns):
             continue
         is_filled = ~np.isnan(sample.matrix(columns))

@@ -91,7 +91,9 @@ def _encoder_with_predictions(
     """For a score of the predicted label. Of two classes, that gives both probabilities."""
     ignore_label = score.survey.sample.ignore_label
     classes = _classes_with(score, real_labels(predictions, ignore_label))
-    if len(classes) == 2 and _tells_both_classes(score):
+    is_binary = len(classes) == 2 and _tells_both_classes(score)
+    _require_no_top_logit(score, is_binary)
+    if is_binary:
         head = Head("binary", score.columns.kind, classes, one_column=True)
     else:
         _require_top_probability(score, len(classes))
@@ -120,6 +122,23 @@ def _tells_both_classes(score: Score) -> bool:
     predicted = score.roles.predicted or ""
     is_of_the_truth = predicted in score.roles.labels
     return is_of_the_truth or score.is_never_low or score.fits_once_flipped(predicted)
+
+
+def _require_no_top_logit(score: Score, is_binary: bool) -> None:
+    """The sigmoid of a softmax's largest logit is not the probability of its class."""
+    if score.columns.kind != "logits":
+        return
+    is_stated = score.survey.options.kind == "logits"
+    if is_binary and (is_stated or not score.is_called_confidence):  # the odds of one neuron
+        return
+    other_kind = "logits" if is_binary else "log-probabilities"
+    holds = "the log-odds of one output" if is_binary else "logarithms of probabilities"
+    raise InputError(
+        f"{quoted(score.name)} has the logit of just the predicted class, which gives no "
+        f"probability. Save a score for every class or, if it holds {holds}, set ",
+        Option("kind", other_kind),
+        ".",
+    )
 
 
 def _require_top_probability(score: Score, classes: int) -> None:

@@ -204,6 +204,28 @@ def test_the_best_classes_in_a_long_table(name):
     assert f"in {(~IN_TOP_TWO).sum()} of {ROWS} rows" in result.findings[0].message
 
 
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("scores", "log-probabilities"),
+        ("logprobs", "log-probabilities"),
+        ("logprobs", "logits"),
+        ("logprobs", None),
+    ],
+)
+def test_the_best_log_probabilities(name, kind):
+    table = top("lists", 2).assign(scores=np.log(RANKED[:, :2]).tolist())[IN_TOP_TWO]
+    result = dx.check_loss(dx.read(table.rename(columns={"scores": name}), kind=kind))
+    assert result.loss == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]))
+
+
+@pytest.mark.parametrize("chosen", ["best", "best.*", [f"best.{pet}" for pet in PETS]])
+def test_a_dict_of_the_best_classes_under_any_name(chosen):
+    table = top("dicts", 2).rename(columns={"probs": "best"})[IN_TOP_TWO]
+    result = dx.check_loss(dx.read(table, scores=chosen))
+    assert result.loss == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]))
+
+
 def test_the_best_logits_are_refused(refusal):
     table = top("lists", 2).rename(columns={"scores": "logits"})
     assert "logits of only some classes" in refusal(csv(table))

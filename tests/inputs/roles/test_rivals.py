@@ -167,6 +167,19 @@ def test_whole_numbers_beside_a_dict_of_classes_are_its_ids(names):
     assert loss({"label": Y3, "prob": list(P3)}, classes=classes) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_largest_logit_is_no_confidence(classes):
+    z = Z3[:, :classes] + 5  # the same softmax, with other sigmoids
+    table = pd.DataFrame({"label": Y3 % classes, "predicted": z.argmax(1), "max_logit": z.max(1)})
+    with pytest.raises(dx.InputError, match="logit of just the predicted class"):
+        dx.read(table)
+
+
+def test_the_log_odds_of_the_predicted_class():
+    table = pd.DataFrame({"label": Y, "predicted": (Z > 0).astype(int), "max_logit": abs(Z)})
+    assert dx.check_loss(dx.read(table, kind="logits")).loss == pytest.approx(LOSS)
+
+
 def test_scores_that_are_all_zero():
     columns = {"label": Y3, "scores": list(0 * Z3)}
     assert loss(columns, kind="logits") == pytest.approx(np.log(3))
