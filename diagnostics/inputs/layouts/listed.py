@@ -152,13 +152,14 @@ class Listed:
         impossible[listed.rows[listed.scores < 0]] = True
         if impossible.any():
             shortest = int(np.where(self.lengths > 0, self.lengths, np.inf).argmin())
+            other_kind = "percentages" if (self.scores > 0).any() else "log-probabilities"
             raise RowError(
                 shortest,
                 self.name,
                 f"this sample has scores for {self.lengths[shortest]} of {len(self.classes):,} "
                 "classes, and the scores are not the probabilities of one softmax. Save a score "
-                "for every class or, for percentages, set ",
-                Option("kind", "percentages"),
+                f"for every class or, for {other_kind}, set ",
+                Option("kind", other_kind),
                 ".",
             )
         return listed

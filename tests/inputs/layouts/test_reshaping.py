@@ -226,6 +226,11 @@ def test_a_dict_of_the_best_classes_under_any_name(chosen):
     assert result.loss == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]))
 
 
+def test_negative_scores_of_the_best_classes_may_be_logarithms(refusal):
+    table = top("lists", 2).assign(scores=np.log(RANKED[:, :2]).tolist())
+    assert "for log-probabilities, set" in refusal(csv(table))
+
+
 def test_the_best_logits_are_refused(refusal):
     table = top("lists", 2).rename(columns={"scores": "logits"})
     assert "logits of only some classes" in refusal(csv(table))
