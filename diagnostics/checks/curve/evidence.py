@@ -18,6 +18,7 @@ from diagnostics.text import number
 
 ENOUGH_POINTS = 5  # fewer show neither a plateau nor their own noise
 _LATE_START = 3  # a log that begins more than this many of its intervals in was resumed
+_ABOVE_ANY_START = math.log(1e6) + 1  # the largest vocabularies have under a million tokens
 _SETBACK_SHARE = 0.25  # of ln K: most warm restarts and hard batches cost less than this
 _LARGE_SETBACK = 0.5  # nats that are a setback however many classes there are
 
@@ -113,6 +114,11 @@ class Evidence:
     def untrained(self) -> float:
         """The loss of an untrained network: ln K, or else what stands in for a guess."""
         return self.baselines.uniform if self.baselines else self.guess
+
+    @property
+    def highest_start(self) -> float:
+        """The loss that a healthy untrained network seldom starts above."""
+        return self.baselines.highest_start if self.baselines else _ABOVE_ANY_START
 
     @property
     def setback(self) -> float:

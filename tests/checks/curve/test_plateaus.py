@@ -35,10 +35,23 @@ HEALTHY = falling(2.0, 0.1, pace=4, steps=25)
         (HEALTHY, 13 * (HEALTHY + 0.2)),  # summed over the batches
         (HEALTHY / 32, HEALTHY),  # divided by the rows, and not by the batches
         (HEALTHY.cumsum(), HEALTHY),  # never reset
+        (HEALTHY, HEALTHY / 50),  # the validation loss is divided by the rows
     ],
 )
 def test_losses_that_are_not_averaged_alike(train, validation, classes):
     assert problems(check(by_epoch(train, validation), classes)) == {"unlike-scales"}
+
+
+@pytest.mark.parametrize("classes", [10, None])
+def test_a_summed_training_loss_is_no_leak(classes):
+    found = problems(check(by_epoch(24 * HEALTHY, HEALTHY), classes))
+    assert found == {"unlike-scales", "high-start"}
+    stuck = by_epoch(np.full(25, 1200 * 2.32), np.full(25, 2.317))
+    assert problems(check(stuck, classes)) & {"too-easy", "not-learning"} == {"not-learning"}
+
+
+def test_a_low_flat_training_loss_hides_no_guess_in_validation():
+    assert problems(check(by_epoch(np.full(25, 2.32 / 50), np.full(25, 2.317)))) == {"not-learning"}
 
 
 @pytest.mark.parametrize(
@@ -48,6 +61,9 @@ def test_losses_that_are_not_averaged_alike(train, validation, classes):
         (HEALTHY, np.append([30, 20], HEALTHY[2:])),  # batch norm's statistics lag at first
         (HEALTHY / 40, np.full(25, 0.5)),  # training goes on from a model that knows its rows
         (HEALTHY, HEALTHY + 0.8),  # they start alike, and then it learns its rows by heart
+        (HEALTHY / 4 + 0.8, HEALTHY / 40 + 0.06),  # a pretrained model, under mixup
+        (np.append(30, HEALTHY[1:]), HEALTHY),  # a high start is worked off
+        (0.4 * 0.1 ** np.arange(25), 0.01 * 0.02 ** np.arange(25)),  # a leak, under dropout
     ],
 )
 def test_a_wide_gap_may_be_real(train, validation):

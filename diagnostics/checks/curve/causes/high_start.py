@@ -1,12 +1,9 @@
 """A first loss above that of any healthy untrained network."""
 
-import math
-
 from diagnostics.checks.curve.evidence import Evidence, Sighting, sighted
 from diagnostics.checks.findings import FindingKind
 
 HIGH_START = FindingKind("high-start", "warn", "The loss starts too high")
-_ABOVE_ANY_START = math.log(1e6) + 1  # the largest vocabularies have under a million tokens
 
 _ADVICE = (
     "Set the last layer's weights to zero and log the very first batch. If the loss is then ln K, "
@@ -20,7 +17,7 @@ def high_start(evidence: Evidence) -> Sighting | None:
     """A first point may be a mean over many steps. That can hide a high start, but not make one."""
     trace = evidence.main
     baselines = evidence.baselines
-    highest = baselines.highest_start if baselines else _ABOVE_ANY_START
+    highest = evidence.highest_start
     if trace.first <= highest or evidence.begins_late:
         return None
 

@@ -49,7 +49,8 @@ def no_learning(evidence: Evidence, *, started_high: bool) -> Sighting | None:
     baselines = evidence.baselines
     moves = any(_falls(trace) for trace in evidence.traces)
     if baselines is None or _beats_guess(evidence, baselines, moves):
-        return _only_in_training(evidence) if moves else _flat(evidence)
+        gap = _only_in_training(evidence)
+        return gap if moves or (gap and gap.finding.is_problem) else _flat(evidence)
 
     *_, end = evidence.main.thirds
     is_at_guess = end.loss < (1 + _ABOVE_GUESS) * baselines.guess + _GAIN_ERRORS * end.error
@@ -149,7 +150,7 @@ def _only_in_training(evidence: Evidence) -> Sighting | None:
     if is_stale or trace.least < (1 - _LEAST_GAIN) * baselines.guess:
         return None
     message = (
-        f"The training loss falls to {evidence.amount(evidence.train.last_level)}, but the "
+        f"The training loss ends at {evidence.amount(evidence.train.last_level)}, but the "
         f"validation loss is {evidence.figure(trace.least)} at best, and a guess costs "
         f"{evidence.figure(baselines.guess)}."
     )

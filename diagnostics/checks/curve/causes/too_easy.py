@@ -1,5 +1,7 @@
 """A loss that vanishes before the model can have learned much."""
 
+import math
+
 import numpy as np
 
 from diagnostics.checks.curve.evidence import Evidence, Sighting, sighted
@@ -28,13 +30,21 @@ def too_easy(evidence: Evidence) -> Sighting | None:
     """The loss is low at once and then next to nothing, on rows that cannot be known by heart."""
     if evidence.begins_late or _starts_trained(evidence):
         return None
+    guess = _guess(evidence)
     for trace in reversed(evidence.traces):
-        if trace.end.loss > _VANISHED * evidence.guess:
+        if trace.end.loss > _VANISHED * guess:
             continue
-        position = _first_below(trace, _LOW[trace.role] * evidence.guess)
+        position = _first_below(trace, _LOW[trace.role] * guess)
         if _is_early(evidence, trace, position):
             return _described(evidence, trace, position)
     return None
+
+
+def _guess(evidence: Evidence) -> float:
+    """A first loss that is too high for any cross entropy cannot stand in for a guess."""
+    if evidence.guess > evidence.highest_start and not evidence.curve.other_loss:
+        return math.log(2)
+    return evidence.guess
 
 
 def _starts_trained(evidence: Evidence) -> bool:
