@@ -21,6 +21,7 @@ from diagnostics.inputs.formats.reshaped import (
 )
 from diagnostics.inputs.formats.source import Source
 from diagnostics.inputs.grouping import with_groups
+from diagnostics.inputs.layouts.blanks import may_have_blank_scores
 from diagnostics.inputs.log_guard import LogGuard
 from diagnostics.inputs.masking import with_masks
 from diagnostics.inputs.options import Options
@@ -35,7 +36,11 @@ from diagnostics.inputs.scan import Scan
 from diagnostics.inputs.sequencing import with_sequences
 from diagnostics.inputs.splitting import Pick, pick_runs, run_name
 from diagnostics.inputs.stream import Stream, located
-from diagnostics.inputs.top_k import with_losses_if_known, with_unlisted_rows
+from diagnostics.inputs.top_k import (
+    with_blanks_as_unlisted,
+    with_losses_if_known,
+    with_unlisted_rows,
+)
 from diagnostics.inputs.unread import Unread
 from diagnostics.runs.containers import require_one_order
 from diagnostics.runs.run import Run
@@ -86,6 +91,11 @@ class Reader:
                 source = self._with_labels(source, opened)
             if of_losses is None:
                 source = with_labels_split(source, self.options)
+            could_list = not (self.options.uses_a_model or of_losses or source.shape)
+            has_blanks = could_list and may_have_blank_scores(source.sample)
+        if has_blanks and not source.shortlists:
+            scan = self._scan_of(source)
+            source = with_blanks_as_unlisted(scan, self._survey_of(scan))
         if source.shortlists:
             return with_losses_if_known(source, self._survey_of(self._scan_of(source)))
         return source

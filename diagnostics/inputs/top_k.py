@@ -4,16 +4,46 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from diagnostics.errors import AmbiguousInputError, InputError, Place
-from diagnostics.inputs.formats.reshaped import with_shortlist_spread
+from diagnostics.inputs.formats.reshaped import with_scores_listed, with_shortlist_spread
 from diagnostics.inputs.formats.source import Source
+from diagnostics.inputs.layouts.blanks import are_partly_filled, layout_with_blanks
 from diagnostics.inputs.layouts.listed import Listed
 from diagnostics.inputs.layouts.shortlists import Coverage
 from diagnostics.inputs.roles.find import find_roles
 from diagnostics.inputs.roles.plan import Plan
+from diagnostics.inputs.roles.settle import columns_to_count, settle
 from diagnostics.inputs.roles.survey import Survey
+from diagnostics.inputs.scan import Scan
 from diagnostics.inputs.stream import located
+from diagnostics.tables import names
 from diagnostics.tables.where import Condition, select_rows
 from diagnostics.text import counted
+
+
+def with_blanks_as_unlisted(scan: Scan, survey: Survey) -> Source:
+    """The source itself, unless its rows fill just the score columns of their best classes."""
+    source = scan.source
+    try:
+        roles = find_roles(survey)
+        if len(roles.scores) < 2 or not are_partly_filled(survey.sample, roles.scores):
+            return source
+        plan = settle(survey, roles, scan.all_values(columns_to_count(survey, roles)))
+    except InputError:  # it is raised again, with its place, when runs are made
+        return source
+    if plan.head.is_multilabel:
+        return source
+    layout = layout_with_blanks(_name_of_scores(plan), plan.scores, plan.head.classes)
+    with located(source, None):
+        return with_scores_listed(source, layout, survey.options)
+
+
+def _name_of_scores(plan: Plan) -> str:
+    """A name that says their kind."""
+    if names.shared_words(plan.scores) & names.LOG_PROBABILITY:
+        return "logprob"
+    if plan.head.kind == "logits":
+        return "logit"
+    return "percent" if plan.scale == "percent" else "probability"
 
 
 def with_losses_if_known(source: Source, survey: Survey) -> Source:

@@ -102,6 +102,11 @@ class Sample:
         values = self.numbers(name)
         return values is not None and has_fractions(values)
 
+    def has_percent_signs(self, names: Sequence[str]) -> bool:
+        """Whether these columns have cells such as 80%, which are read as fractions."""
+        texts = filter(cells.is_text, (self.columns[name] for name in names))
+        return any(cells.matches(column, "%").any() for column in texts)
+
     def are_flags(self, names: Sequence[str]) -> bool:
         """Whether these columns hold no number but 0 and 1."""
         values = self.matrix(names)

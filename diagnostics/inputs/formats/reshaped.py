@@ -138,10 +138,20 @@ def _with_cells_spread(source: Source, layouts: Sequence[Layout], options: Optio
         listed = layout.read(table)
         _require_each_class_once(listed, (*layout.class_columns, *layout.score_columns)[0])
         ordered = listed.in_shared_order()
-        given_as = (*layout.score_columns, listed.name, f"{listed.name}.*")
+        as_range = f"{layout.score_columns[0]}..{layout.score_columns[-1]}"
+        given_as = (*layout.score_columns, as_range, listed.name, f"{listed.name}.*")
         reshaped.add_scores(ordered or listed, given_as, options)
         reshaped.scores_are_ordered &= ordered is not None
+        reshaped.holds_probabilities |= source.sample.has_percent_signs(layout.score_columns)
         reshaped.notes += (layout.description,)
+    return reshaped
+
+
+def with_scores_listed(source: Source, layout: Layout, options: Options) -> Source:
+    """For a layout of the very columns that hold the scores, however the user named those."""
+    reshaped = _with_cells_spread(source, [layout], options)
+    scores = reshaped.new_names[layout.score_columns[0]]
+    reshaped.new_names = {**reshaped.new_names, **dict.fromkeys(split(options.scores), scores)}
     return reshaped
 
 
@@ -162,6 +172,7 @@ def _widened(source: Source, columns: LongColumns, options: Options) -> Source:
     with renumbering(long.first_rows):
         for listed in all_listed:
             reshaped.add_scores(listed, [listed.name], options)
+    reshaped.holds_probabilities |= source.sample.has_percent_signs(columns.scores)
     if columns.flag is not None:
         note += f", the true one marked by {quoted(columns.flag)}"
         reshaped.new_names = {**reshaped.new_names, columns.flag: (table.column_names[-1],)}
@@ -224,6 +235,6 @@ def with_new_names(options: Options, source: Source) -> Options:
     if len(source.shortlists) == 1 and not options.scores:
         predicted, confidence = source.shortlists[0].top_names
         changes |= {"scores": [confidence], "predicted": predicted}
-    if source.holds_probabilities and options.kind in ("logits", "log-probabilities"):
+    if source.holds_probabilities and options.kind is not None:
         changes["kind"] = "probabilities"  # the user spoke of the file, not of what it became
     return replace(options, **changes)

@@ -56,7 +56,7 @@ class Source(ABC):
     shape: tuple[int, ...] = ()  # of an array's rows, such as (batch, time); empty for a table
     scores_are_ordered = True  # False where each row had its classes in an order of its own
     shortlists: tuple[Listed, ...] = ()  # scores of a row's best few classes; the table has the top
-    holds_probabilities = False  # True once shortlists became those, whatever the file had
+    holds_probabilities = False  # True once reshaping gave those, whatever the file had
     new_names: Mapping[str, tuple[str, ...]] = {}  # the columns that a reshaped one became
     document: str | None = None  # the column that says which list a row came from
     keeps_blank_cells = True  # False if rows go missing where just the columns asked for are blank

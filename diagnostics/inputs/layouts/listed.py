@@ -32,7 +32,6 @@ class Listed:
     rows: Array  # each entry's sample
     slots: Array  # each entry's place in `classes`
     scores: Array
-    whole: float = 1  # what all classes' probabilities add up to: 100 for percentages
 
     @classmethod
     def of(cls, name: str, samples: int, rows: Array, named: cells.Column, scores: Array) -> Self:
@@ -112,7 +111,7 @@ class Listed:
         what = "With a column for each class, it"
         limits.require_size(size, limits.MAX_BYTES_AT_ONCE, what, "Pass a part of it.")
 
-        share = np.maximum(self.whole - self.sums, 0) / np.maximum(width - self.lengths, 1)
+        share = np.maximum(1 - self.sums, 0) / np.maximum(width - self.lengths, 1)
         share[self.lengths == 0] = np.nan
         by_class = np.tile(share, (width, 1))
         by_class[self.slots, self.rows] = self.scores
@@ -142,13 +141,16 @@ class Listed:
         if kind == "log-probabilities" or words & names.LOG_PROBABILITY:
             listed = replace(self, name="probability", scores=np.exp(np.minimum(self.scores, 1)))
         elif kind == "percentages" or words & names.PERCENT:
-            listed = replace(self, whole=100)
+            are_fractions = not (self.sums > 1 + SUM_SLACK).any()  # as cells such as 80% become
+            scores = self.scores if are_fractions else self.scores / 100
+            name = "probability" if words & names.PERCENT else self.name
+            listed = replace(self, name=name, scores=scores)
         elif kind == "logits" or words & names.LOGIT:
             raise InputError(
                 f"{quoted(self.name)} has the logits of only some classes of a sample, and those "
                 "give no probabilities. Save a score for every class."
             )
-        impossible = listed.sums / listed.whole > 1 + SUM_SLACK
+        impossible = listed.sums > 1 + SUM_SLACK
         impossible[listed.rows[listed.scores < 0]] = True
         if impossible.any():
             shortest = int(np.where(self.lengths > 0, self.lengths, np.inf).argmin())

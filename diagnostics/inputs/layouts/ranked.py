@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from diagnostics.errors import RowError
+from diagnostics.inputs.layouts.blanks import read_filled
 from diagnostics.inputs.layouts.clues import are_true_classes
 from diagnostics.inputs.layouts.listed import Layout, Listed
 from diagnostics.maths.arrays import Array, first, renumbering
@@ -24,6 +25,7 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _RANK = re.compile(rf"(\d{{1,4}})(?:st|nd|rd|th)?|({'|'.join(_ORDINALS)})", re.IGNORECASE)
 _RANK_WORDS = names.PREDICTED | {"top", "topk", "rank", "ranked", "best"}
 _CLASS_WORDS = _RANK_WORDS | names.LABEL - {"y"} | {"classes"}
+_SCORE_WORDS = names.OUTPUT | names.PERCENT
 _MOST = 0.5  # of the rows; the others are refused when they are read
 _NEARLY_ALL = 0.95  # a few damaged rows must not hide the layout
 _LEAST_ROWS_TO_SHOW_ORDER = 10  # in fewer, a column for each class may descend by chance
@@ -38,7 +40,8 @@ def ranked_layouts(sample: Sample, chosen: Sequence[str]) -> list[Layout]:
 def _in_numbered_columns(sample: Sample) -> Iterator[Layout]:
     for families in _families_by_ranks(list(sample.columns)):
         for scores in families:
-            if not names.has_word(scores[0], names.OUTPUT) or not sample.has_fractions(scores[0]):
+            is_named = names.has_word(scores[0], _SCORE_WORDS)
+            if not (is_named and any(map(sample.has_fractions, scores))):
                 continue
             fitting = [own for own in families if _rank_classes(sample, own, scores)]
             if not fitting:
@@ -188,7 +191,7 @@ def _records(sample: Sample, chosen: Sequence[str] = ()) -> dict[str, list[str]]
     fields = defaultdict(list)
     for name in sample.columns:
         record, dot, _ = name.partition(".")
-        is_named_as_scores = names.has_word(record, names.OUTPUT | names.PERCENT)
+        is_named_as_scores = names.has_word(record, _SCORE_WORDS)
         if dot and (is_named_as_scores or record in chosen_records):
             fields[record].append(name)
     return fields
@@ -213,11 +216,5 @@ def _in_sparse_records(sample: Sample, chosen: Sequence[str]) -> Iterator[Layout
         classes = [name.partition(".")[2] for name in columns]
         if is_short.mean() > 1 - _NEARLY_ALL and are_true_classes(sample, classes, columns):
             description = f"classes named in the cells of {quoted(record)}"
-            yield Layout(description, tuple(columns), (), partial(_read_record, record, columns))
-
-
-def _read_record(record: str, columns: Sequence[str], table: pa.Table) -> Listed:
-    values = lists.matrix(table, columns, len(columns))
-    rows, slots = np.nonzero(~np.isnan(values))
-    named = pa.array([name.partition(".")[2] for name in columns]).take(slots)
-    return Listed.of(record, table.num_rows, rows, named, values[rows, slots])
+            read = partial(read_filled, record, columns, classes)
+            yield Layout(description, tuple(columns), (), read)

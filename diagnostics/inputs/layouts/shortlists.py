@@ -35,7 +35,7 @@ class Coverage:
         is_counted &= np.array([value in real or value in slot_of for value in values])[slots]
         is_counted &= (listed.lengths > 0) & ~np.isnan(listed.sums)
         is_truth = listed.slots == truth[listed.rows]
-        self._probabilities = listed.scores[is_truth & is_counted[listed.rows]] / listed.whole
+        self._probabilities = listed.scores[is_truth & is_counted[listed.rows]]
         self.rows = int(np.count_nonzero(is_counted))
         self.unlisted = self.rows - len(self._probabilities)
 

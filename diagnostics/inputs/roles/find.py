@@ -44,7 +44,7 @@ def find_roles(survey: Survey) -> Roles:
     if not options.scores:
         _require_uncontested(survey, scores, labels, predicted, candidates)
     if width == 1 and options.kind is None:
-        require_clear_scale(sample, scores[0])
+        require_clear_scale(sample, scores[0], predicted)
     return Roles(
         labels=labels,
         scores=scores,

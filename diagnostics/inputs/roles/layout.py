@@ -34,7 +34,7 @@ def _cells(sample: Sample, name: str) -> Cells:
         return "lists"
     if not cells.is_text(column):
         return "numbers"
-    if cells.matches(column, "%").any():
+    if sample.has_percent_signs([name]):
         return "percent signs"
     if sample.is_list(name) or cells.matches(column, r"[\[(]").any():
         return "printed lists"

@@ -34,6 +34,7 @@ _MOST_STRAYS_BELOW = 0.25
 _FAR_BELOW_ZERO = -1.0
 _NEAR_ZERO = -0.1
 _ROWS_NEAR_ZERO = 8
+_LOG_OF_A_HALF = -0.7  # with rounding: the least that the likelier of two classes can have
 
 _LEAST_TOP_PERCENTAGE = 1.5  # a probability does not stray this far
 _MOST_PERCENTAGE = 100.01
@@ -62,7 +63,8 @@ def sums_to(values: Array, total: float = 1.0) -> bool:
 def kind_of(sample: Sample, columns: Sequence[str], stated: StatedKind | None = None) -> ScoreKind:
     """From the user's word, the names and the values. A wrong value fails later, with its line."""
     if stated == "percentages":
-        return ScoreKind("probabilities", "percent")
+        is_divided_already = sample.has_percent_signs(columns)
+        return ScoreKind("probabilities", "plain" if is_divided_already else "percent")
     values = sample.matrix(columns)
     if stated == "log-probabilities":  # of all classes, they are logits too
         return ScoreKind("probabilities", "log") if values.shape[1] == 1 else ScoreKind("logits")
@@ -79,17 +81,20 @@ def kind_of(sample: Sample, columns: Sequence[str], stated: StatedKind | None = 
     return ScoreKind("probabilities")
 
 
-def require_clear_scale(sample: Sample, column: str) -> None:
-    """Ask about a single score whose values fit two scales."""
+def require_clear_scale(sample: Sample, column: str, predicted: str | None) -> None:
+    """Ask about a single score whose values fit two scales. `predicted` is a column of labels."""
     values = sample.matrix([column])
+    seen = values[~np.isnan(values)]
+    predicts_both = predicted is not None and len(sample.labels(predicted)) == 2
+    may_be_logarithms = _end_at_zero(seen) or (predicts_both and _are_logs_of_the_likelier(seen))
     says_kind = names.named_kind([column]) or names.has_word(column, names.LOG_PROBABILITY)
-    if not says_kind and _end_at_zero(values[~np.isnan(values)]):
-        question = f"{quoted(column)} often comes close to 0, but never passes it."
+    if not says_kind and may_be_logarithms:
+        question = f"{quoted(column)} comes close to 0, but never passes it."
         question += " Does it hold logits, or the logarithms of probabilities?"
         raise AmbiguousInputError(question, "kind", ["log-probabilities", "logits"])
 
     # Small percentages look like probabilities, and people name both `prob_pct`.
-    has_signs = any("%" in text for text in sample.texts(column))
+    has_signs = sample.has_percent_signs([column])
     is_named_percent = names.has_word(column, names.PERCENT) and not has_signs
     if is_named_percent and not (values > _LEAST_TOP_PERCENTAGE).any():
         question = f"{quoted(column)} is named like percentages, but all are small."
@@ -101,6 +106,10 @@ def _end_at_zero(values: Array) -> bool:
     if not values.size or values.max() > 0 or values.min() > _FAR_BELOW_ZERO:
         return False
     return bool(np.count_nonzero(values > _NEAR_ZERO) >= _ROWS_NEAR_ZERO)
+
+
+def _are_logs_of_the_likelier(values: Array) -> bool:
+    return bool(values.size and _LOG_OF_A_HALF <= values.min() < 0 and values.max() <= 0)
 
 
 def unscaled(values: Array, scale: Scale) -> Array:

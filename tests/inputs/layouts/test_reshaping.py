@@ -226,6 +226,68 @@ def test_a_dict_of_the_best_classes_under_any_name(chosen):
     assert result.loss == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]))
 
 
+BEST_TWO = np.where(RANKED[:, [1]] <= P, P, np.nan)
+
+
+def with_blanks(header="prob_{}", scores=BEST_TWO, classes=PETS):
+    table = pd.DataFrame(scores, columns=[header.format(own) for own in classes])
+    return table.assign(label=np.asarray(classes)[Y])
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        (with_blanks(), {}),
+        (with_blanks("{}"), {}),
+        (with_blanks("p{}", classes=range(4)), {}),
+        (with_blanks("p{}", classes=range(4)).assign(label=PETS[Y]), {"classes": list(PETS)}),
+        (with_blanks().assign(label=Y), {"classes": list(PETS)}),
+        (with_blanks("logprob_{}", np.log(BEST_TWO)), {}),
+        (with_blanks("{}", np.log(BEST_TWO)), {"kind": "log-probabilities"}),
+        (with_blanks("prob_pct_{}", 100 * BEST_TWO), {}),
+        (with_blanks("best.{}", 100 * BEST_TWO), {"kind": "percentages"}),
+        (with_blanks("best.{}"), {"scores": "best.cat..best.hen"}),
+        (with_blanks("x_{}"), {"scores": "x_*"}),
+        (with_blanks("x_{}"), {"scores": "x_cat,x_dog,x_fox,x_hen"}),
+    ],
+)
+def test_rows_that_fill_just_their_best_classes(write, table, options):
+    run = dx.read(write(csv(table[IN_TOP_TWO])), **options)
+    result = dx.check_loss(run)
+    assert result.rows == IN_TOP_TWO.sum()
+    assert result.loss == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]))
+
+
+def test_blanks_beside_a_labels_file():
+    table = with_blanks()[IN_TOP_TWO]
+    run = dx.read(table.drop(columns="label"), labels_file=table[["label"]])
+    assert dx.check_loss(run).loss == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]))
+
+
+def test_a_blank_true_class_leaves_no_loss():
+    result = dx.check_loss(dx.read(with_blanks()))
+    assert (result.rows, result.loss) == (ROWS, None)
+    assert result.accuracy == pytest.approx(MODEL.score(X, Y))
+
+
+def test_logits_with_blanks_are_refused(refusal):
+    assert "logits of only some classes" in refusal(csv(with_blanks("logit_{}")))
+
+
+def test_a_softmax_that_overflowed_lists_no_classes():
+    overflowed = np.where(RANKED[:, [0]] == P, np.nan, 0)
+    overflowed[:20] = P[:20]
+    result = dx.check_loss(dx.read(with_blanks(scores=overflowed)))
+    assert result.rows == 20
+    assert "missing-scores" in [finding.code for finding in result.findings]
+
+
+def test_a_few_blanks_are_missing_scores():
+    scores = np.vstack([BEST_TWO[:20], P[20:]])
+    result = dx.check_loss(dx.read(with_blanks(scores=scores)))
+    assert (result.rows, result.loss) == (ROWS - 20, pytest.approx(log_loss(Y[20:], P[20:])))
+
+
 def test_negative_scores_of_the_best_classes_may_be_logarithms(refusal):
     table = top("lists", 2).assign(scores=np.log(RANKED[:, :2]).tolist())
     assert "for log-probabilities, set" in refusal(csv(table))
@@ -356,6 +418,37 @@ def test_records_without_their_small_scores_are_no_diverged_model():
 def test_whole_number_labels_that_are_not_all_listed(classes, given):
     result = dx.check_loss(dx.read(ranked(2, classes).assign(label=Y), classes=given))
     assert (result.loss, result.accuracy) == (None, pytest.approx(MODEL.score(X, Y)))
+
+
+def signed(table, word):
+    columns = [name for name in table if word in name]
+    return table.assign(**{name: (100 * table[name]).astype(str) + "%" for name in columns})
+
+
+@pytest.mark.parametrize("kind", [None, "percentages"])
+def test_percent_signs_are_divided_once(loss_of, kind):
+    wide = with_blanks(scores=P)
+    assert loss_of(csv(signed(wide, "prob")), kind=kind) == LOSS
+    assert loss_of(csv(signed(long(), "prob")), kind=kind) == LOSS
+    best = ranked(2).assign(label=PETS[Y])[IN_TOP_TWO]
+    expected = log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO])
+    assert loss_of(csv(signed(best, "prob")), kind=kind) == pytest.approx(expected)
+    one = pd.DataFrame({"label": Y == 0, "prob": P[:, 0]})
+    assert loss_of(csv(signed(one, "prob")), kind=kind) == pytest.approx(log_loss(Y == 0, P[:, 0]))
+
+
+def test_ranked_columns_that_are_named_as_percentages(loss_of):
+    table = ranked(2, scale=100).assign(label=PETS[Y])[IN_TOP_TWO]
+    table.columns = table.columns.str.replace("prob", "pct")
+    assert loss_of(csv(table)) == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]))
+
+
+def test_ranked_class_numbers_are_no_votes(refusal):
+    table = {"label": Y}
+    for rank in range(3):
+        table[f"top{rank + 1}_label"] = ORDER[:, rank]
+        table[f"top{rank + 1}_score"] = np.log(RANKED[:, rank] / RANKED[:, 0])  # the best is 0
+    assert "scores for 3 of 4 classes" in refusal(csv(table))
 
 
 def test_ranked_percentages():

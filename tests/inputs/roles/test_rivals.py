@@ -175,6 +175,15 @@ def test_the_largest_logit_is_no_confidence(classes):
         dx.read(table)
 
 
+@pytest.mark.parametrize("shrink", [1, 0.1])
+def test_the_logarithm_of_a_confidence_is_no_logit(shrink):
+    p = 0.5 + shrink * (P - 0.5)
+    columns = {"label": Y, "pred": (p > 0.5).astype(int), "score": np.log(np.maximum(p, 1 - p))}
+    with pytest.raises(AmbiguousInputError, match="never passes it"):
+        loss(columns)
+    assert loss(columns, kind="log-probabilities") == pytest.approx(log_loss(Y, p))
+
+
 def test_the_log_odds_of_the_predicted_class():
     table = pd.DataFrame({"label": Y, "predicted": (Z > 0).astype(int), "max_logit": abs(Z)})
     assert dx.check_loss(dx.read(table, kind="logits")).loss == pytest.approx(LOSS)
