@@ -16,7 +16,8 @@ _MOST = 0.5  # of the rows; blanks in fewer are damage, and those rows are skipp
 
 def may_have_blank_scores(sample: Sample) -> bool:
     """A quick look, which spares most tables the search for their scores."""
-    with_blanks = [name for name, column in sample.columns.items() if column.null_count]
+    scalars = filter(sample.is_scalar, sample.columns)
+    with_blanks = [name for name in scalars if np.isnan(sample.matrix([name])).any()]
     return sum(map(sample.has_fractions, with_blanks)) > 1
 
 

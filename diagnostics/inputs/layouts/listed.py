@@ -18,6 +18,7 @@ from diagnostics.text import quoted
 
 SUM_SLACK = 0.03  # what a few scores with two printed decimals can add to a sum, or take from it
 _BYTES_PER_SCORE = 8
+_MOST = 0.5  # of the samples
 
 NewColumns = dict[str, pa.Array]
 
@@ -153,12 +154,14 @@ class Listed:
         impossible = listed.sums > 1 + SUM_SLACK
         impossible[listed.rows[listed.scores < 0]] = True
         if impossible.any():
+            # Where most do not fit, they are logits, and the fault is a sample that lacks some.
             shortest = int(np.where(self.lengths > 0, self.lengths, np.inf).argmin())
+            row = shortest if impossible.mean() > _MOST else first(impossible)
             other_kind = "percentages" if (self.scores > 0).any() else "log-probabilities"
             raise RowError(
-                shortest,
+                row,
                 self.name,
-                f"this sample has scores for {self.lengths[shortest]} of {len(self.classes):,} "
+                f"this sample has scores for {self.lengths[row]} of {len(self.classes):,} "
                 "classes, and the scores are not the probabilities of one softmax. Save a score "
                 f"for every class or, for {other_kind}, set ",
                 Option("kind", other_kind),

@@ -258,6 +258,17 @@ def test_rows_that_fill_just_their_best_classes(write, table, options):
     assert result.loss == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]))
 
 
+@pytest.mark.parametrize("blank", [" ", "NA", "nan"])
+def test_a_blank_score_however_it_is_written(loss_of, blank):
+    content = with_blanks()[IN_TOP_TWO].to_csv(index=False, na_rep=blank)
+    assert loss_of(content) == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]))
+
+
+def test_best_scores_beyond_a_softmax_give_their_line(refusal):
+    scores = np.where(np.arange(ROWS)[:, None] == 7, 3 * BEST_TWO, BEST_TWO)
+    assert "line 9" in refusal(csv(with_blanks(scores=scores)))
+
+
 def test_blanks_beside_a_labels_file():
     table = with_blanks()[IN_TOP_TWO]
     run = dx.read(table.drop(columns="label"), labels_file=table[["label"]])
