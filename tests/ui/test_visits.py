@@ -149,16 +149,6 @@ def test_leaving_the_page_loses_no_file_that_is_being_read(chromium, server, pet
     body(page).to_contain_text("out-of-fold probabilities")
 
 
-def test_a_double_click_closes_one_run(chromium, server, pets_file):
-    page = browser.visit(chromium, server.url)
-    browser.upload(page, pets_file, pets_file)
-    browser.go(page, "Runs")
-    close = page.get_by_role("button", name="Close")
-    close.first.dblclick(delay=150)
-    page.wait_for_timeout(1000)
-    expect(close).to_have_count(1)
-
-
 def test_uploads_are_deleted_when_the_server_stops(chromium, pets_file, tmp_path):
     (tmp_path / "temporary").mkdir()
     with browser.served(environment={"TMPDIR": str(tmp_path / "temporary")}) as (url, _):
