@@ -104,8 +104,13 @@ class Sample:
 
     def has_percent_signs(self, names: Sequence[str]) -> bool:
         """Whether these columns have cells such as 80%, which are read as fractions."""
-        texts = filter(cells.is_text, (self.columns[name] for name in names))
-        return any(cells.matches(column, "%").any() for column in texts)
+        for name in names:
+            column = self.columns[name]
+            if cells.is_list(column):
+                column = lists.as_lists(column).flatten()
+            if cells.is_text(column) and cells.matches(column, "%").any():
+                return True
+        return False
 
     def are_flags(self, names: Sequence[str]) -> bool:
         """Whether these columns hold no number but 0 and 1."""

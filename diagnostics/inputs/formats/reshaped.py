@@ -57,13 +57,18 @@ class ReshapedSource(Source):
 
     def add_scores(self, listed: Listed, given_as: Sequence[str], options: Options) -> None:
         """Add a column for each class or, until the truth is known to be listed, the top class."""
+        kind = options.kind
+        sample = self._original.sample
+        if sample.has_percent_signs([name for name in given_as if name in sample.columns]):
+            kind = "probabilities"  # such cells were divided when they were parsed
+            self.holds_probabilities = True
         is_one_class = listed.lengths.max() <= 1
         if listed.is_complete and not is_one_class:
             columns = listed.spread()
             scores = tuple(columns)
         else:
             if not is_one_class:
-                listed = listed.as_probabilities(options.kind)
+                listed = listed.as_probabilities(kind)
                 self.shortlists = (*self.shortlists, listed)
                 self.holds_probabilities = True
             columns = listed.top()
@@ -142,7 +147,6 @@ def _with_cells_spread(source: Source, layouts: Sequence[Layout], options: Optio
         given_as = (*layout.score_columns, as_range, listed.name, f"{listed.name}.*")
         reshaped.add_scores(ordered or listed, given_as, options)
         reshaped.scores_are_ordered &= ordered is not None
-        reshaped.holds_probabilities |= source.sample.has_percent_signs(layout.score_columns)
         reshaped.notes += (layout.description,)
     return reshaped
 
@@ -172,7 +176,6 @@ def _widened(source: Source, columns: LongColumns, options: Options) -> Source:
     with renumbering(long.first_rows):
         for listed in all_listed:
             reshaped.add_scores(listed, [listed.name], options)
-    reshaped.holds_probabilities |= source.sample.has_percent_signs(columns.scores)
     if columns.flag is not None:
         note += f", the true one marked by {quoted(columns.flag)}"
         reshaped.new_names = {**reshaped.new_names, columns.flag: (table.column_names[-1],)}

@@ -142,7 +142,8 @@ class Listed:
         if kind == "log-probabilities" or words & names.LOG_PROBABILITY:
             listed = replace(self, name="probability", scores=np.exp(np.minimum(self.scores, 1)))
         elif kind == "percentages" or words & names.PERCENT:
-            are_fractions = not (self.sums > 1 + SUM_SLACK).any()  # as cells such as 80% become
+            are_small = not (self.sums > 1 + SUM_SLACK).any()
+            are_fractions = are_small and kind != "percentages"  # people name both `prob_pct`
             scores = self.scores if are_fractions else self.scores / 100
             name = "probability" if words & names.PERCENT else self.name
             listed = replace(self, name=name, scores=scores)

@@ -448,6 +448,19 @@ def test_percent_signs_are_divided_once(loss_of, kind):
     assert loss_of(csv(signed(one, "prob")), kind=kind) == pytest.approx(log_loss(Y == 0, P[:, 0]))
 
 
+def test_tiny_ranked_percentages_are_no_fractions():
+    table = ranked(2).assign(label=PETS[Y])[IN_TOP_TWO]  # each is under 1%
+    result = dx.check_loss(dx.read(table, kind="percentages"))
+    assert result.loss == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]) + np.log(100))
+
+
+def test_percent_signs_in_lists_are_divided_once():
+    scores = [[f"{100 * p}%" for p in row] for row in RANKED[:, :2]]
+    table = top("lists", 2).assign(scores=scores)[IN_TOP_TWO]
+    result = dx.check_loss(dx.read(table, kind="percentages"))
+    assert result.loss == pytest.approx(log_loss(Y[IN_TOP_TWO], P[IN_TOP_TWO]))
+
+
 def test_ranked_columns_that_are_named_as_percentages(loss_of):
     table = ranked(2, scale=100).assign(label=PETS[Y])[IN_TOP_TWO]
     table.columns = table.columns.str.replace("prob", "pct")
