@@ -91,8 +91,8 @@ class Reader:
                 source = self._with_labels(source, opened)
             if of_losses is None:
                 source = with_labels_split(source, self.options)
-            could_list = not (self.options.uses_a_model or of_losses or source.shape)
-            has_blanks = could_list and may_have_blank_scores(source.sample)
+            is_table_of_scores = not (self.options.uses_a_model or of_losses or source.shape)
+            has_blanks = is_table_of_scores and may_have_blank_scores(source.sample)
         if has_blanks and not source.shortlists:
             scan = self._scan_of(source)
             source = with_blanks_as_unlisted(scan, self._survey_of(scan))

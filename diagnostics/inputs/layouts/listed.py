@@ -18,7 +18,7 @@ from diagnostics.text import quoted
 
 SUM_SLACK = 0.03  # what a few scores with two printed decimals can add to a sum, or take from it
 _BYTES_PER_SCORE = 8
-_MOST = 0.5  # of the samples
+_MOST = 0.5  # of the samples; where fewer do not fit a softmax, those are damaged
 
 NewColumns = dict[str, pa.Array]
 

@@ -50,7 +50,9 @@ def no_learning(evidence: Evidence, *, started_high: bool) -> Sighting | None:
     moves = any(_falls(trace) for trace in evidence.traces)
     if baselines is None or _beats_guess(evidence, baselines, moves):
         gap = _only_in_training(evidence)
-        return gap if moves or (gap and gap.finding.is_problem) else _flat(evidence)
+        if gap and gap.finding.is_problem:
+            return gap
+        return gap if moves else _flat(evidence)
 
     *_, end = evidence.main.thirds
     is_at_guess = end.loss < (1 + _ABOVE_GUESS) * baselines.guess + _GAIN_ERRORS * end.error

@@ -28,7 +28,9 @@ def unlike_scales(evidence: Evidence) -> Sighting | None:
             or _validation_far_above(evidence, train, validation)
             or _training_far_above(evidence, train, validation)
         )
-    return _training_far_above(evidence, train, validation) if _has_learned(train) else None
+    if _has_learned(train):
+        return _training_far_above(evidence, train, validation)
+    return None  # that nothing is learned is the graver finding
 
 
 def _has_learned(trace: Trace) -> bool:
